@@ -1,0 +1,1 @@
+"""Is a property encoded in a language model, and does the model use it?"""

@@ -1,0 +1,48 @@
+"""What all sections of a config share: no unknown keys, and forgiving lists."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from probeline.errors import suggest
+
+T = TypeVar("T")
+
+
+class BadKey(ValueError):
+    """A fault at `keys`, counted from the section whose validator raises it."""
+
+    def __init__(self, message: str, *keys: str | int) -> None:
+        super().__init__(message)
+        self.keys = keys
+
+
+def require_known(what: str, given: object, allowed: Iterable[str], *keys: str | int) -> None:
+    names = list(allowed)
+    if given not in names:
+        raise BadKey(f"unknown {what} '{given}'. {suggest(given, names)}", *keys)
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _distinct(values: list[T]) -> list[T]:
+    return [value for place, value in enumerate(values) if value not in values[:place]]
+
+
+# A list that is not empty; a single value stands for a list of one, and repeats are dropped.
+Several = Annotated[list[T], Field(min_length=1), BeforeValidator(_as_list), AfterValidator(_distinct)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            for key in data:
+                require_known("key", key, cls.model_fields, key)
+        return data

@@ -1,0 +1,28 @@
+"""A sentence as a model is fed it, and its labels."""
+
+from typing import NamedTuple
+
+Labels = dict[str, list[str | None]]
+"""For each property, a label for each word; None where the word does not carry it."""
+
+
+class Sentence(NamedTuple):
+    text: str
+    words: list[str]
+    spans: list[tuple[int, int]]
+    """Each word's characters in `text`. Words that cannot be told apart in a token share its span."""
+
+    @classmethod
+    def from_tokens(cls, tokens: list[tuple[str, list[str]]]) -> "Sentence":
+        """Join tokens with spaces. Each is its written form and the words in it: ("don't", ["do", "n't"])."""
+        spans, start = [], 0
+        for form, words in tokens:
+            end = start + len(form)
+            if "".join(words).lower() == form.lower() and sum(map(len, words)) == len(form):
+                for word in words:
+                    spans.append((start, start + len(word)))
+                    start += len(word)
+            else:
+                spans += [(start, end)] * len(words)
+            start = end + 1
+        return cls(" ".join(form for form, _ in tokens), [word for _, words in tokens for word in words], spans)

@@ -1,0 +1,1 @@
+"""Concept erasers and their controls, on arrays."""

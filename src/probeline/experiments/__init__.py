@@ -1,0 +1,1 @@
+"""Combine dumps, probes and erasers into per-item results and table rows."""

@@ -1,0 +1,58 @@
+"""Whole-or-nothing writing, checksums and safe file names."""
+
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a place to write a file or folder, which becomes `path` only if the block succeeds."""
+    # A fixed name, so that the next attempt clears what a killed one left.
+    partial = path.with_name(f".{path.name}.partial")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _remove(partial)
+    try:
+        yield partial
+        if path.is_dir():
+            shutil.rmtree(path)
+        partial.replace(path)
+    finally:
+        _remove(partial)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(value: object) -> str:
+    """A short hash of JSON data that ignores the order of keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def slug(*parts: object) -> str:
+    """Readable text that is safe in a path and a shell. Different parts can give the same slug."""
+    words = (re.sub(r"[^A-Za-z0-9_.-]+", "_", str(part)).strip("._-")[:40] for part in parts)
+    return "-".join(filter(None, words))[:180] or "unnamed"
+
+
+def unique_slug(taken: set[str], *parts: object) -> str:
+    """A slug that is not yet in `taken`, even on a file system that ignores case; it is added there."""
+    name, count = slug(*parts), 1
+    while name.lower() in taken:
+        count += 1
+        name = f"{slug(*parts)}-{count}"
+    taken.add(name.lower())
+    return name

@@ -1,0 +1,1 @@
+"""Load a model, align its pieces with words, and read its layers."""

@@ -1,0 +1,71 @@
+"""Tokenise a sentence and align its pieces with its words, by character offsets."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tokenizers import Tokenizer
+
+from probeline.corpus.sentence import Sentence
+from probeline.errors import ProbelineError
+
+
+class Pieces(NamedTuple):
+    ids: list[int]
+    """The sentence's token ids, without special tokens."""
+    owners: list[int]
+    """For each piece, the word whose label it inherits."""
+    of_word: list[list[int]]
+    """For each word, its pieces. A word can have none, or share one."""
+
+
+class Aligner:
+    def __init__(self, tokenizer: Any) -> None:
+        if not hasattr(tokenizer, "backend_tokenizer"):
+            raise ProbelineError("its tokenizer gives no character offsets. Use a model with a tokenizer.json.")
+        # A private copy without the post-processor, whose trimming of offsets can swallow a short first word.
+        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        self._backend.no_padding()
+        self._backend.no_truncation()
+        self._backend.post_processor = None
+        self._backend.encode_special_tokens = True
+        self._special = dict(zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True))
+        self.mask_id: int | None = tokenizer.mask_token_id
+        self.pad_id: int = tokenizer.pad_token_id or 0
+        if self._backend.get_vocab_size() <= len(self._special) + 2:
+            raise ProbelineError("its tokenizer files are missing. Save the tokenizer into the model's folder.")
+        normaliser = self._backend.normalizer
+        self.lowercases: bool = normaliser is not None and "A" not in normaliser.normalize_str("A")
+
+        framed = tokenizer("a", return_special_tokens_mask=True)
+        content = [place for place, special in enumerate(framed["special_tokens_mask"]) if not special]
+        self.prefix: list[int] = framed["input_ids"][: content[0]]
+        self.suffix: list[int] = framed["input_ids"][content[-1] + 1 :]
+
+    def align(self, sentence: Sentence) -> Pieces:
+        pieces = Pieces([], [], [[] for _ in sentence.spans])
+        ends = [end for _, end in sentence.spans]
+        for token, start, end in self._tokenise(sentence.text):
+            first = min(bisect_right(ends, start), len(ends) - 1)
+            overlaps = {}
+            for word in range(first, len(ends)):
+                if (overlap := min(end, ends[word]) - max(start, sentence.spans[word][0])) <= 0:
+                    break
+                overlaps[word] = overlap
+            # A piece that is only a space belongs to the word that it opens.
+            overlaps = overlaps or {word: 0 for word, span in enumerate(sentence.spans) if span == sentence.spans[first]}
+            for word in overlaps:
+                pieces.of_word[word].append(len(pieces.ids))
+            pieces.owners.append(max(overlaps, key=overlaps.__getitem__))
+            pieces.ids.append(token)
+        return pieces
+
+    def _tokenise(self, text: str) -> Iterator[tuple[int, int, int]]:
+        encoding = self._backend.encode(text, add_special_tokens=False)
+        for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
+            # SentencePiece vocabularies list "</s>" as an ordinary piece too, so it is spelled out here.
+            if token in self._special and text[start:end].strip() == self._special[token]:
+                for character in self._special[token]:
+                    yield from ((piece.id, start, end) for piece in self._backend.model.tokenize(character))
+            else:
+                yield token, start, end

@@ -1,0 +1,53 @@
+"""What later jobs need to know of a model, after testing that it can be read correctly."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from probeline.config.layers import HEAD
+from probeline.config.model_files import weight_files
+from probeline.corpus.sentence import Sentence
+from probeline.errors import ProbelineError
+from probeline.files import sha256
+from probeline.models.model import LanguageModel
+
+_TRIAL = Sentence.from_tokens([(word, [word]) for word in ("We", "feed", "the", "old", "goat", ".")])
+
+
+def describe(model: LanguageModel, folder: Path) -> dict[str, Any]:
+    ids = model.aligner.align(_TRIAL).ids[: model.window]
+    short, long = (model.aligner.prefix + part + model.aligner.suffix for part in (ids[:3], ids))
+    alone, padded = _states(model, [short]), _states(model, [short, long])
+    tolerance = 1e-3 if model.network.dtype == torch.float32 else 0.1
+    for layer, states in alone.items():
+        if states.shape[:2] != (1, len(short)) or not states.isfinite().all():
+            raise ProbelineError(f"layer {layer} gives no finite vector for each token. Check its weights and `dtype`.")
+        if not _close(padded[layer][:1, : len(short)], states, tolerance):
+            raise ProbelineError(f"its layer {layer} changes with padding, so batches would differ. Use another model.")
+    linear_head = False
+    if model.output is not None:
+        logits = model.network(**model.inputs([short])).logits
+        ours = model.output(alone[HEAD].to(model.network.dtype))
+        linear_head = ours.shape == logits.shape and _close(ours.float(), logits.float(), tolerance)
+    return {
+        "architecture": model.network.config.model_type,
+        "kind": model.kind,
+        "depth": len(model.blocks),
+        "width": alone["0"].shape[-1],
+        "window": model.window,
+        "head": model.output is not None,
+        "linear_head": linear_head,  # false where logits are scaled or capped after the output matrix
+        "mask_token": model.aligner.mask_id is not None,
+        "weights": {file.name: sha256(file) for file in weight_files(folder)},
+    }
+
+
+def _states(model: LanguageModel, sequences: list[list[int]]) -> dict[str, torch.Tensor]:
+    states: dict[str, torch.Tensor] = {}
+    model.read(sequences, model.layers, lambda layer, values: states.update({layer: values.float().clone()}))
+    return states
+
+
+def _close(a: torch.Tensor, b: torch.Tensor, tolerance: float) -> bool:
+    return bool(((a - b).norm(dim=-1) <= tolerance * b.norm(dim=-1)).all())

@@ -1,0 +1,154 @@
+"""A loaded model, and the one way to read its layers."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+
+from probeline.config.layers import HEAD
+from probeline.errors import ProbelineError
+from probeline.models.alignment import Aligner
+from probeline.seeds import generator
+
+
+class _Done(Exception):
+    """Ends a forward pass at the last layer that is read, so that no logits are computed."""
+
+
+class LanguageModel:
+    """Layer 0 is the first block's input, layer k is block k's output, and `head` the output matrix's input.
+
+    With `random_seed`, the architecture gets fresh random weights.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        dtype: str = "float32",
+        device: torch.device | str = "cpu",
+        random_seed: int | None = None,
+    ) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            self.kind, loader = _kind(config)
+            if random_seed is None:
+                self.network, missing = _pretrained(loader, folder, dtype)
+            else:
+                with torch.random.fork_rng(devices=[]):
+                    torch.manual_seed(int(generator(random_seed, "random model").integers(2**63)))
+                    self.network, missing = loader.from_config(config, dtype=getattr(torch, dtype)), []
+        except (ProbelineError, MemoryError):
+            raise
+        except Exception as error:  # each file format has errors of its own
+            cause = str(error).strip().partition("\n")[0][:300]
+            raise ProbelineError(
+                f"transformers cannot load it ({type(error).__name__}: {cause}). "
+                "Check that its config, tokenizer and weights are whole."
+            ) from error
+        self.network.to(device).eval().requires_grad_(False)
+        self.network.config.use_cache = False
+        self.device = torch.device(device)
+        self.aligner = Aligner(tokenizer)
+        if len(tokenizer) > self.network.get_input_embeddings().weight.shape[0]:
+            raise ProbelineError("its tokenizer has more tokens than it has embeddings. Use its own tokenizer.")
+        self.blocks = _blocks(self.network)
+        self.window = _positions(self.network, tokenizer) - len(self.aligner.prefix + self.aligner.suffix)
+        # Transformers would give a classifier, or a bare encoder, a language-model head that is random or stale.
+        other_task = any(
+            name.endswith(("Classification", "QuestionAnswering", "MultipleChoice"))
+            for name in config.architectures or []
+        )
+        output = self.network.get_output_embeddings()
+        self.output = output if isinstance(output, nn.Linear) and not missing and not other_task else None
+
+    @property
+    def layers(self) -> list[str]:
+        return [*map(str, range(len(self.blocks) + 1)), *([HEAD] if self.output is not None else [])]
+
+    def inputs(self, sequences: Sequence[Sequence[int]]) -> dict[str, Tensor]:
+        """Padded on the right, where padding moves no position."""
+        longest = max(map(len, sequences))
+        ids = [[*sequence, *[self.aligner.pad_id] * (longest - len(sequence))] for sequence in sequences]
+        mask = torch.arange(longest) < torch.tensor([len(sequence) for sequence in sequences])[:, None]
+        return {"input_ids": torch.tensor(ids).to(self.device), "attention_mask": mask.long().to(self.device)}
+
+    @torch.inference_mode()
+    def read(
+        self, sequences: Sequence[Sequence[int]], layers: Sequence[str], take: Callable[[str, Tensor], None]
+    ) -> None:
+        """Call `take(layer, states)` for each of `layers`, with states of (sequences, positions, width)."""
+        waiting = set(layers)
+
+        def deliver(layer: str, states: Tensor) -> None:
+            take(layer, states)
+            waiting.discard(layer)
+            if not waiting:
+                raise _Done
+
+        def before(layer: str, _module: nn.Module, args: Any, kwargs: Any) -> None:
+            deliver(layer, args[0] if args else kwargs["hidden_states"])
+
+        def after(layer: str, _module: nn.Module, _args: Any, output: Any) -> None:
+            deliver(layer, output[0] if isinstance(output, tuple | list) else output)
+
+        with ExitStack() as hooks, suppress(_Done):
+            for layer in layers:
+                if layer in ("0", HEAD):
+                    module: Any = self.output if layer == HEAD else self.blocks[0]
+                    hook = module.register_forward_pre_hook(partial(before, layer), with_kwargs=True)
+                else:
+                    hook = self.blocks[int(layer) - 1].register_forward_hook(partial(after, layer))
+                hooks.callback(hook.remove)
+            self.network(**self.inputs(sequences))
+        if waiting:
+            raise ProbelineError(f"its forward pass never reaches layer {min(waiting)}. Use another model.")
+
+
+def _kind(config: Any) -> tuple[str, Any]:
+    if not getattr(config, "is_encoder_decoder", False):
+        if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False):
+            return "masked", transformers.AutoModelForMaskedLM
+        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+            return "causal", transformers.AutoModelForCausalLM
+    raise ProbelineError(f"'{config.model_type}' is neither a masked nor a causal language model. Use one that is.")
+
+
+def _pretrained(loader: Any, folder: Path, dtype: str) -> tuple[Any, list[str]]:
+    """The network, and the weights of its head that the checkpoint lacks."""
+    network, report = loader.from_pretrained(
+        folder, dtype=getattr(torch, dtype), output_loading_info=True, trust_remote_code=False
+    )
+    missing = sorted(report["missing_keys"])
+    if body := [key for key in missing if key.startswith(f"{network.base_model_prefix}.")]:
+        raise ProbelineError(
+            f"its checkpoint lacks {len(body)} weights, such as {body[0]}, which would be random. "
+            "Save the whole model with save_pretrained."
+        )
+    return network, missing
+
+
+def _blocks(network: Any) -> nn.ModuleList:
+    depth = getattr(network.config.get_text_config(), "num_hidden_layers", None)
+    stacks = [part for part in network.modules() if isinstance(part, nn.ModuleList) and len(part) == depth]
+    # Some architectures keep attention and feed-forward parts in parallel lists; none of those is the blocks.
+    inner = {id(part) for stack in stacks for block in stack for part in block.modules()}
+    stacks = [stack for stack in stacks if id(stack) not in inner]
+    if len(stacks) != 1:
+        raise ProbelineError(f"its {depth} blocks are not one list of modules, so they cannot be read. Use another model.")
+    return stacks[0]
+
+
+def _positions(network: Any, tokenizer: Any) -> int:
+    positions = getattr(network.config.get_text_config(), "max_position_embeddings", None)
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    if positions and (padding := getattr(table, "padding_idx", None)) is not None:
+        positions -= padding + 1  # RoBERTa and its kin count positions from after the padding id
+    return positions if positions and positions > 0 else min(tokenizer.model_max_length, 2**31)

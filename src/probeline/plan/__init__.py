@@ -1,0 +1,1 @@
+"""From a study to its jobs and paths: all that the rules import."""

@@ -1,0 +1,1 @@
+"""Probing classifiers and their baselines, on arrays."""

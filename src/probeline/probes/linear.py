@@ -1,0 +1,103 @@
+"""The linear probe."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import torch
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+
+from probeline.config.methods import Linear
+from probeline.errors import ProbelineError
+from probeline.probes.labelled import UNSEEN, Labelled, codes_in, encode
+from probeline.probes.logistic import Features, Task, solve
+
+_DEFAULT = Linear()
+
+
+class LinearProbe(ClassifierMixin, BaseEstimator):
+    """StandardScaler and then LogisticRegression(C = 1 / (penalty × rows)), with the penalty chosen on dev.
+
+    After `fit`, the logits are `(x - mean_) @ coef_.T + intercept_`, for the classes in `classes_`.
+    """
+
+    def __init__(
+        self,
+        penalties: Sequence[float] = tuple(_DEFAULT.penalties),
+        tolerance: float = _DEFAULT.tolerance,
+        max_passes: int = _DEFAULT.max_passes,
+    ) -> None:
+        self.penalties = penalties
+        self.tolerance = tolerance
+        self.max_passes = max_passes
+
+    def fit(
+        self,
+        x: np.ndarray,
+        y: np.ndarray,
+        dev: Labelled | None = None,
+        control: np.ndarray | None = None,
+        device: str = "cpu",
+    ) -> Self:
+        """Fit on rows (n, width) and labels (n,).
+
+        With `control` labels, `control_` is a probe for them with the same penalty, from the same passes.
+        """
+        if dev is None and len(self.penalties) > 1:
+            raise ProbelineError("choosing a penalty needs dev=(rows, labels). Pass it, or give one penalty.")
+        probes, targets = [self], [encode(x, y)]
+        if control is not None:
+            self.control_ = clone(self)
+            probes.append(self.control_)
+            targets.append(encode(x, control))
+        features = Features(x, torch.device(device))
+        basis = features.basis(torch.diag(torch.where(features.variance > 0, features.variance.rsqrt(), 0)))
+        tasks = [Task(features, basis, torch.tensor(codes, device=device)) for _, codes in targets]
+        if dev is not None:
+            dev_codes = codes_in(targets[0][0], dev[1])
+            if not (seen := dev_codes != UNSEEN).any():
+                raise ProbelineError("no dev label occurs in training. Use splits with the same label set.")
+            dev_rows = torch.tensor(dev[0][seen], dtype=torch.float32, device=device) - features.mean.float()
+            dev_labels = torch.tensor(dev_codes[seen], device=device)
+
+        best = np.inf
+        for penalty in sorted(self.penalties, reverse=True):
+            solve(tasks, penalty, self.tolerance, self.max_passes)
+            if dev is not None:
+                weights, intercept = tasks[0].weights()
+                logits = torch.addmm(intercept.float(), dev_rows, weights.float())
+                if (loss := float(torch.nn.functional.cross_entropy(logits, dev_labels))) > best:
+                    break
+                best = loss
+            for probe, task, (classes, _) in zip(probes, tasks, targets, strict=True):
+                probe._keep(task, classes, penalty)
+        return self
+
+    def _keep(self, task: Task, classes: np.ndarray, penalty: float) -> None:
+        weights, intercept = task.weights()
+        self.mean_, self.coef_, self.intercept_ = (
+            part.float().cpu().numpy() for part in (task.features.mean, weights.T, intercept)
+        )
+        self.classes_, self.penalty_, self.converged_ = classes, penalty, task.converged
+
+    def decision_function(self, x: np.ndarray) -> np.ndarray:
+        return (np.asarray(x) - self.mean_) @ self.coef_.T + self.intercept_
+
+    def predict_log_proba(self, x: np.ndarray) -> np.ndarray:
+        return log_softmax(self.decision_function(x), axis=1)
+
+    def predict_proba(self, x: np.ndarray) -> np.ndarray:
+        return np.exp(self.predict_log_proba(x))
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self.classes_[self.decision_function(x).argmax(axis=1)]
+
+    def weights(self) -> dict[str, np.ndarray]:
+        """The arrays to store."""
+        return {"mean": self.mean_, "coef": self.coef_, "intercept": self.intercept_, "classes": self.classes_}
+
+    def summary(self) -> dict[str, Any]:
+        """What there is to report about the fit, as JSON data."""
+        weakest = len(self.penalties) > 1 and self.penalty_ == min(self.penalties)
+        return {"penalty": self.penalty_, "converged": self.converged_, "weakest_penalty": weakest}

@@ -1,0 +1,1 @@
+"""The formats on disk: records, activation dumps and tables."""

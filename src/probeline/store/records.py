@@ -1,0 +1,94 @@
+"""Small stored results, as JSON or HDF5. Each names its format and version, and says how it was made."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import h5py
+import numpy as np
+
+from probeline.errors import ProbelineError
+from probeline.files import atomic
+
+VERSIONS = {
+    "text": 1,
+    "labels": 1,
+    "manifest": 1,
+    "check": 1,
+    "dump": 1,
+    "probe": 1,
+    "eraser": 1,
+    "behaviour": 1,
+    "table": 1,
+    "figures": 1,
+}
+
+
+class Record(NamedTuple):
+    arrays: dict[str, np.ndarray]
+    """By their path in the HDF5 file, such as "layers/3/predicted"."""
+    info: dict[str, Any]
+
+    def under(self, group: str) -> dict[str, np.ndarray]:
+        prefix = f"{group}/"
+        return {key.removeprefix(prefix): value for key, value in self.arrays.items() if key.startswith(prefix)}
+
+
+def _require_format(path: Path, kind: str, header: Any) -> None:
+    if header.get("format") != f"probeline-{kind}":
+        raise ProbelineError(f"{path} is not a probeline {kind} file. Check the path.")
+    if header["format_version"] > VERSIONS[kind]:
+        raise ProbelineError(
+            f"{path} has format version {header['format_version']}, and this probeline reads up to "
+            f"{VERSIONS[kind]}. Upgrade probeline."
+        )
+
+
+def unreadable(path: Path, cause: object) -> ProbelineError:
+    return ProbelineError(f"{path} is missing or damaged ({cause}). Delete it and run the study again.")
+
+
+def write_json(path: Path, kind: str, content: dict[str, Any], indent: int | None = 1) -> None:
+    record = {"format": f"probeline-{kind}", "format_version": VERSIONS[kind], **content}
+    with atomic(path) as partial:
+        partial.write_text(json.dumps(record, ensure_ascii=False, indent=indent), encoding="utf-8")
+
+
+def read_json(path: Path, kind: str) -> dict[str, Any]:
+    try:
+        record = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise unreadable(path, error) from error
+    _require_format(path, kind, record)
+    return record
+
+
+def write_header(file: h5py.File, kind: str, info: dict[str, Any]) -> None:
+    file.attrs.update(format=f"probeline-{kind}", format_version=VERSIONS[kind], info=json.dumps(info))
+
+
+@contextmanager
+def open_hdf5(path: Path, kind: str) -> Iterator[tuple[h5py.File, dict[str, Any]]]:
+    """The open file and its `info`."""
+    try:
+        with h5py.File(path) as file:
+            _require_format(path, kind, file.attrs)
+            yield file, json.loads(file.attrs["info"])
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def write_record(path: Path, kind: str, record: Record, provenance: dict[str, Any]) -> None:
+    with atomic(path) as partial, h5py.File(partial, "w") as file:
+        write_header(file, kind, {**record.info, "provenance": provenance})
+        for key, array in record.arrays.items():
+            file[key] = array
+
+
+def read_record(path: Path, kind: str) -> Record:
+    with open_hdf5(path, kind) as (file, info):
+        keys: list[str] = []
+        file.visit(keys.append)
+        return Record({key: file[key][()] for key in keys if isinstance(file[key], h5py.Dataset)}, info)
