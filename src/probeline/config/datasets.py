@@ -76,7 +76,9 @@ class Dataset(Section):
         if self.source:
             require_known("source", self.source, [*catalogue(), "ud"], "source")
         if self.source == "ud" and not (self.treebank and self.release):
-            raise BadKey("`source: ud` needs a treebank and a release: {treebank: UD_German-GSD, release: r2.16}.")
+            raise BadKey(
+                "`source: ud` needs a treebank and a release: {treebank: UD_German-GSD, release: r2.16}."
+            )
         if self.source != "ud" and (self.treebank or self.release or self.sha256):
             raise BadKey("`treebank`, `release` and `sha256` go with `source: ud`. Remove them, or set that.")
         require_known("format", self.format, READERS, "format")

@@ -34,6 +34,8 @@ def resolve_layers(layers: list[Layer], depth: int) -> list[str]:
     for layer in layers:
         if isinstance(layer, int):
             if not -depth - 1 <= layer <= depth:
-                raise ProbelineError(f"the model has no layer {layer}. Choose from 0 (embeddings) to {depth}.")
+                raise ProbelineError(
+                    f"the model has no layer {layer}. Choose from 0 (embeddings) to {depth}."
+                )
             numbers.add(layer % (depth + 1))
     return [*map(str, sorted(numbers)), *([HEAD] if HEAD in layers else [])]

@@ -36,14 +36,20 @@ def load_study(config: dict[str, Any], files: Sequence[Path]) -> Study:
 
 
 def _explain(error: Any) -> tuple[Keys, str]:
-    keys, context, given = tuple(key for key in error["loc"] if key != "[key]"), error.get("ctx", {}), error["input"]
+    keys, context, given = (
+        tuple(key for key in error["loc"] if key != "[key]"),
+        error.get("ctx", {}),
+        error["input"],
+    )
     if isinstance(cause := context.get("error"), BadKey):
         return keys + cause.keys, str(cause)
     match error["type"]:
         case "missing":
             return keys, "this key is missing. Add it (docs/config.md lists the keys)."
         case "literal_error":
-            return keys, f"'{given}' is not allowed. " + suggest(given, re.findall("'(.*?)'", context["expected"]))
+            return keys, f"'{given}' is not allowed. " + suggest(
+                given, re.findall("'(.*?)'", context["expected"])
+            )
         case "model_type" | "dict_type":
             return keys, f"expected keys with values, as in {{key: value}}, but found {given!r}."
         case "string_type" if isinstance(given, int | float):

@@ -30,7 +30,7 @@ def read(text: str, name: str) -> Iterator[tuple[Sentence, Labels]]:
             block = []
         elif not line.lstrip().startswith("#"):
             block.append(_split(line, f"{name}, line {number}"))
-    
+
 
 def _split(text: str, place: str) -> _Line:
     values = [value.strip(" ") for value in text.rstrip(" \t").split("\t")]
@@ -77,7 +77,9 @@ def _sentence(block: list[_Line]) -> tuple[Sentence, Labels]:
 def _labels(words: list[_Line]) -> Labels:
     labels: Labels = {"depth": _depths(words)}
     for column in ("UPOS", "XPOS", "DEPREL"):
-        labels[column.lower()] = [None if word.fields[column] == "_" else word.fields[column] for word in words]
+        labels[column.lower()] = [
+            None if word.fields[column] == "_" else word.fields[column] for word in words
+        ]
     for place, word in enumerate(words):
         for feature in [] if word.fields["FEATS"] == "_" else word.fields["FEATS"].split("|"):
             key, _, value = feature.partition("=")

@@ -1,8 +1,11 @@
 """The low-rank affine edit that every eraser and control comes down to."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+
+from probeline.store.records import open_hdf5
 
 
 class Edit(NamedTuple):
@@ -16,6 +19,12 @@ class Edit(NamedTuple):
     def projection(cls, directions: np.ndarray, centre: np.ndarray) -> "Edit":
         """Remove the orthonormal columns of `directions`."""
         return cls(centre, directions, directions.T)
+
+    @classmethod
+    def load(cls, path: str | Path, layer: str = "head") -> "Edit":
+        """The edit in an eraser file."""
+        with open_hdf5(Path(path), "eraser") as (file, _):
+            return cls(*(file[f"layers/{layer}/{part}"][()] for part in cls._fields))
 
     @property
     def rank(self) -> int:

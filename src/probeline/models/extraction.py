@@ -50,7 +50,9 @@ class Extraction:
             raise ProbelineError("only a masked model with a mask token has a masked view. Use `unmasked`.")
         self._model, self._settings = model, settings
         self._pieces = self._align(sentences)
-        self._rows = [row for number, pieces in enumerate(self._pieces) for row in self._rows_of(number, pieces)]
+        self._rows = [
+            row for number, pieces in enumerate(self._pieces) for row in self._rows_of(number, pieces)
+        ]
         if not self._rows:
             raise ProbelineError("no sentence gives a row. Raise `max_tokens`, or check the text.")
         if settings.view == "masked" and settings.max_masked_rows:
@@ -70,7 +72,9 @@ class Extraction:
     def _rows_of(self, sentence: int, pieces: Pieces) -> list[_Row]:
         if self._settings.rows == "piece":
             return [_Row(sentence, word, [piece]) for piece, word in enumerate(pieces.owners)]
-        part = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}[self._settings.pool or "mean"]
+        part = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}[
+            self._settings.pool or "mean"
+        ]
         return [_Row(sentence, word, own[part]) for word, own in enumerate(pieces.of_word) if own]
 
     @property
@@ -103,7 +107,9 @@ class Extraction:
         budget = batch_tokens or (16384 if self._model.device.type == "cuda" else 1024)
         width = self._model.network.config.get_text_config().hidden_size
         size = max(shard_bytes // (4 * width * len(layers)), 1)
-        with tqdm(total=len(self._rows), desc="activations", unit="row", unit_scale=True, delay=2, mininterval=1) as bar:
+        with tqdm(
+            total=len(self._rows), desc="activations", unit="row", unit_scale=True, delay=2, mininterval=1
+        ) as bar:
             start = 0
             while start < len(self._rows):
                 stop = start + size
@@ -112,7 +118,9 @@ class Extraction:
                 yield self._shard(self._rows[start:stop], layers, budget, bar)
                 start = stop
 
-    def _shard(self, rows: list[_Row], layers: Sequence[str], budget: int, bar: tqdm) -> dict[str, np.ndarray]:
+    def _shard(
+        self, rows: list[_Row], layers: Sequence[str], budget: int, bar: tqdm
+    ) -> dict[str, np.ndarray]:
         shard: dict[str, torch.Tensor] = {}
 
         def pool(reads: list[torch.Tensor], layer: str, states: torch.Tensor) -> None:

@@ -16,6 +16,34 @@ from probeline.probes.logistic import Features, Task, solve
 _DEFAULT = Linear()
 
 
+class _DevLoss:
+    """Follows a task's log-loss on the dev rows along the penalties."""
+
+    def __init__(self, task: Task, classes: np.ndarray, dev: Labelled) -> None:
+        codes = codes_in(classes, dev[1])
+        if not (seen := codes != UNSEEN).any():
+            raise ProbelineError("no dev label occurs in training. Use splits with the same label set.")
+        mean = task.features.mean.float()
+        self._task = task
+        self._rows = torch.tensor(dev[0][seen], dtype=torch.float32, device=mean.device) - mean
+        self._labels = torch.tensor(codes[seen], device=mean.device)
+        self._best = self._last = np.inf
+
+    def _now(self) -> float:
+        weights, intercept = self._task.weights()
+        logits = torch.addmm(intercept.float(), self._rows, weights.float())
+        return float(torch.nn.functional.cross_entropy(logits, self._labels))
+
+    def overfitting(self) -> bool:
+        """Worse than the last penalty, and getting worse: this one, the dearest to finish, will not be chosen."""
+        before, self._last = self._last, self._now()
+        return self._best < before < self._last
+
+    def improved(self) -> bool:
+        before, self._best, self._last = self._best, self._now(), np.inf
+        return self._best <= before
+
+
 class LinearProbe(ClassifierMixin, BaseEstimator):
     """StandardScaler and then LogisticRegression(C = 1 / (penalty × rows)), with the penalty chosen on dev.
 
@@ -54,22 +82,11 @@ class LinearProbe(ClassifierMixin, BaseEstimator):
         features = Features(x, torch.device(device))
         basis = features.basis(torch.diag(torch.where(features.variance > 0, features.variance.rsqrt(), 0)))
         tasks = [Task(features, basis, torch.tensor(codes, device=device)) for _, codes in targets]
-        if dev is not None:
-            dev_codes = codes_in(targets[0][0], dev[1])
-            if not (seen := dev_codes != UNSEEN).any():
-                raise ProbelineError("no dev label occurs in training. Use splits with the same label set.")
-            dev_rows = torch.tensor(dev[0][seen], dtype=torch.float32, device=device) - features.mean.float()
-            dev_labels = torch.tensor(dev_codes[seen], device=device)
-
-        best = np.inf
+        watch = _DevLoss(tasks[0], targets[0][0], dev) if dev and len(self.penalties) > 1 else None
         for penalty in sorted(self.penalties, reverse=True):
-            solve(tasks, penalty, self.tolerance, self.max_passes)
-            if dev is not None:
-                weights, intercept = tasks[0].weights()
-                logits = torch.addmm(intercept.float(), dev_rows, weights.float())
-                if (loss := float(torch.nn.functional.cross_entropy(logits, dev_labels))) > best:
-                    break
-                best = loss
+            solve(tasks, penalty, self.tolerance, self.max_passes, watch.overfitting if watch else None)
+            if watch and not watch.improved():
+                break
             for probe, task, (classes, _) in zip(probes, tasks, targets, strict=True):
                 probe._keep(task, classes, penalty)
         return self
@@ -95,7 +112,12 @@ class LinearProbe(ClassifierMixin, BaseEstimator):
 
     def weights(self) -> dict[str, np.ndarray]:
         """The arrays to store."""
-        return {"mean": self.mean_, "coef": self.coef_, "intercept": self.intercept_, "classes": self.classes_}
+        return {
+            "mean": self.mean_,
+            "coef": self.coef_,
+            "intercept": self.intercept_,
+            "classes": self.classes_,
+        }
 
     def summary(self) -> dict[str, Any]:
         """What there is to report about the fit, as JSON data."""

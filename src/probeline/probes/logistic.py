@@ -5,7 +5,7 @@ Weights are kept in the features' eigenbasis, where that is cheap to invert and 
 change of basis, a scaling or a projection therefore acts on the weights, and never on the rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from torch import Tensor
 
 from probeline.probes.lbfgs import Evaluation, minimise
 
-CHUNK = 2048  # rows that stay in the CPU's cache between the forward and the backward product
+CHUNK = 1024  # rows that stay in the CPU's cache between the forward and the backward product
 
 
 class Basis(NamedTuple):
@@ -30,7 +30,9 @@ class Features:
     def __init__(self, x: np.ndarray, device: torch.device) -> None:
         self.rows = torch.tensor(np.asarray(x), dtype=torch.float32, device=device)
         chunks = self.rows.split(CHUNK)
-        self.mean = (torch.stack([chunk.double().sum(0) for chunk in chunks]).sum(0) / len(x)).float().double()
+        self.mean = (
+            (torch.stack([chunk.double().sum(0) for chunk in chunks]).sum(0) / len(x)).float().double()
+        )
         self.rows -= self.mean.float()
         variance = torch.stack([chunk.square().sum(0) for chunk in chunks]).double().sum(0) / len(x)
         # A feature that varies by no more than its rounding error is constant.
@@ -41,7 +43,7 @@ class Features:
         # Only the speed of convergence depends on the covariance, so a sample of the rows will do.
         sample = self.rows[:: max(len(x) // (24 * self.rows.shape[1]), 1)].contiguous()
         self._covariance = (sample.T @ sample).double() / len(sample)
-        self.chunks = self.rows.split(CHUNK if device.type == "cpu" else 64 * CHUNK)
+        self.chunks = self.rows.split(CHUNK if device.type == "cpu" else 128 * CHUNK)
 
     def basis(self, transform: Tensor) -> Basis:
         """For a fit on `rows @ transform`, with the penalty on the weights of those features."""
@@ -64,17 +66,16 @@ class Task:
     def __init__(self, features: Features, basis: Basis, labels: Tensor) -> None:
         self.features, self.basis, self.labels = features, basis, labels
         self.converged = True
-        self.passes = 0
         prior = torch.bincount(labels).double() / len(labels)
         start = prior.new_zeros(len(basis.variances) + 1, len(prior))
         start[-1] = prior.log() - prior.log().mean()
-        self._start = start
+        self.start = start
         self.loss: _Loss | None = None
 
     def weights(self, point: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The (width, classes) weights and the intercept, for centred rows."""
         if point is None:
-            point = self.loss.point if self.loss else self._start
+            point = self.loss.point if self.loss else self.start
         return self.basis.vectors @ point[:-1], point[-1]
 
     def evaluation(self, loss: _Loss, penalty: float) -> Evaluation:
@@ -130,10 +131,19 @@ def _pass(tasks: Sequence[Task], points: Sequence[Tensor]) -> list[_Loss]:
     ]
 
 
-def solve(tasks: Sequence[Task], penalty: float, tolerance: float, max_passes: int) -> None:
-    """Move each task from its current solution to the one for `penalty`. The tasks share their features."""
+def solve(
+    tasks: Sequence[Task],
+    penalty: float,
+    tolerance: float,
+    max_passes: int,
+    give_up: Callable[[], bool] | None = None,
+) -> None:
+    """Move each task from its current solution to the one for `penalty`. The tasks share their features.
+
+    `give_up` is asked every few passes whether the solution is still wanted.
+    """
     if fresh := [task for task in tasks if task.loss is None]:
-        for task, loss in zip(fresh, _pass(fresh, [task._start for task in fresh]), strict=True):
+        for task, loss in zip(fresh, _pass(fresh, [task.start for task in fresh]), strict=True):
             task.loss = loss
     searches, points, best = {}, {}, {}
     for task in tasks:
@@ -142,12 +152,11 @@ def solve(tasks: Sequence[Task], penalty: float, tolerance: float, max_passes: i
         searches[task], best[task] = minimise(task.loss.point, at, tolerance), at.loss
         if (point := next(searches[task], None)) is not None:
             points[task] = point
-    for _ in range(max_passes):
-        if not points:
+    for done in range(max_passes):
+        if not points or (give_up and done and done % 4 == 0 and give_up()):
             break
         active = list(points)
         for task, loss in zip(active, _pass(active, list(points.values())), strict=True):
-            task.passes += 1
             at = task.evaluation(loss, penalty)
             if at.loss <= best[task]:
                 task.loss, best[task] = loss, at.loss

@@ -33,7 +33,9 @@ class Record(NamedTuple):
 
     def under(self, group: str) -> dict[str, np.ndarray]:
         prefix = f"{group}/"
-        return {key.removeprefix(prefix): value for key, value in self.arrays.items() if key.startswith(prefix)}
+        return {
+            key.removeprefix(prefix): value for key, value in self.arrays.items() if key.startswith(prefix)
+        }
 
 
 def _require_format(path: Path, kind: str, header: Any) -> None:
@@ -84,11 +86,15 @@ def write_record(path: Path, kind: str, record: Record, provenance: dict[str, An
     with atomic(path) as partial, h5py.File(partial, "w") as file:
         write_header(file, kind, {**record.info, "provenance": provenance})
         for key, array in record.arrays.items():
-            file[key] = array
+            file[key] = array.astype(h5py.string_dtype()) if array.dtype.kind == "U" else array
 
 
 def read_record(path: Path, kind: str) -> Record:
     with open_hdf5(path, kind) as (file, info):
         keys: list[str] = []
         file.visit(keys.append)
-        return Record({key: file[key][()] for key in keys if isinstance(file[key], h5py.Dataset)}, info)
+        return Record({key: _array(file[key]) for key in keys if isinstance(file[key], h5py.Dataset)}, info)
+
+
+def _array(dataset: h5py.Dataset) -> np.ndarray:
+    return dataset.asstr()[()] if h5py.check_string_dtype(dataset.dtype) else dataset[()]

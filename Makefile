@@ -1,0 +1,44 @@
+# make run [STUDY=studies/ewt.yaml] [CORES=4] [ARGS=-n]    make test    make lint    make bench
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+CPU_TORCH := torch==2.13.0+cpu
+
+.PHONY: run test lint bench docs
+
+run: .venv/run.done
+	@$(BIN)/snakemake $(ARGS) --cores $(CORES) $(if $(STUDY),--configfile "$(STUDY)")
+
+test: .venv/test.done
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/lint.done
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/mypy
+
+bench: .venv/run.done
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+docs: .venv/run.done
+	$(BIN)/python tools/config_reference.py
+
+# Without an NVIDIA GPU, take torch's CPU build (gigabytes smaller) from pip's own sources or else from
+# PyTorch's. Where there is none, the next step installs the ordinary build.
+.venv/made:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "probeline needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	@nvidia-smi -L >/dev/null 2>&1 \
+		|| $(BIN)/pip install -q --no-deps "$(CPU_TORCH)" 2>/dev/null \
+		|| $(BIN)/pip install -q --no-deps --retries 1 "$(CPU_TORCH)" --index-url https://download.pytorch.org/whl/cpu 2>/dev/null \
+		|| echo "No CPU-only build of torch for this machine; installing the ordinary one."
+	@touch $@
+
+.venv/run.done: pyproject.toml .venv/made
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+.venv/%.done: .venv/run.done
+	$(BIN)/pip install -q -e ".[$*]"
+	@touch $@

@@ -1,0 +1,33 @@
+# The default study: BERT on a small bundled corpus. Copy this file to start your own, and run it with
+#   make run STUDY=my-study.yaml
+# docs/config.md lists every key.
+
+name: example # the folder under results/; by default the file's stem
+seed: 0 # fixes every random choice
+
+models:
+  bert: {path: google-bert/bert-base-uncased} # a hub id or a folder; masked or causal
+
+datasets:
+  sample: {source: sample} # 1,100 model-written, model-labelled sentences
+  # ewt: {source: ud_en_ewt, max_tokens: {train: 100000}}
+  # german: {source: ud, treebank: UD_German-GSD, release: r2.16}
+  # mine: {train: train.conllu, dev: dev.conllu, test: test.conllu}
+
+experiments:
+  # Is the property encoded? Baselines, a control task and intervals come without being asked for.
+  where:
+    kind: probe
+    models: [bert]
+    datasets: [sample]
+    properties: [upos, deprel] # also xpos, depth, and features such as feats.Number
+    layers: all # 0 (embeddings) to the last block; or a list, where -1 is the last
+
+  # Is it used? Erase it just before the output matrix, and compare word prediction with random edits.
+  used:
+    kind: amnesic
+    models: [bert]
+    datasets: [sample]
+    properties: [upos]
+    erasers: [leace, inlp] # a name, or a name with settings: {method: inlp, keep_mean: true}
+    views: [unmasked] # `masked` hides each piece in turn, at about 20 times the cost

@@ -1,0 +1,28 @@
+rule eraser:
+    """Fit one eraser for one property, and test it with fresh probes."""
+    input:
+        plan.inputs("eraser"),
+    output:
+        OUTPUTS["eraser"]["eraser"],
+    log:
+        "results/logs/eraser/{name}.log",
+    threads: plan.threads(workflow.cores)
+    params:
+        job=plan.job_file("eraser"),
+    shell:
+        "{plan.run}/eraser.py {params.job:q} {log:q}"
+
+
+rule intervention:
+    """Measure word prediction under one eraser and its controls."""
+    input:
+        plan.inputs("intervention"),
+    output:
+        OUTPUTS["intervention"]["behaviour"],
+    log:
+        "results/logs/intervention/{name}.log",
+    threads: plan.threads(workflow.cores)
+    params:
+        job=plan.job_file("intervention"),
+    shell:
+        "{plan.run}/intervention.py {params.job:q} {log:q}"

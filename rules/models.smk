@@ -1,0 +1,28 @@
+rule model:
+    """Fetch a model, test that it can be read, and write its manifest."""
+    input:
+        plan.inputs("model"),
+    output:
+        OUTPUTS["model"]["manifest"],
+    log:
+        "results/logs/model/{name}.log",
+    priority: EARLY
+    params:
+        job=plan.job_file("model"),
+    shell:
+        "{plan.run}/model.py {params.job:q} {log:q}"
+
+
+rule check:
+    """Refuse a model or a property that does not fit an experiment."""
+    input:
+        plan.inputs("check"),
+    output:
+        OUTPUTS["check"]["check"],
+    log:
+        "results/logs/check/{name}.log",
+    priority: EARLY
+    params:
+        job=plan.job_file("check"),
+    shell:
+        "{plan.run}/check.py {params.job:q} {log:q}"

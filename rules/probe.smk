@@ -1,0 +1,13 @@
+rule probe:
+    """Fit one probe and its control task for one property, over all its layers."""
+    input:
+        plan.inputs("probe"),
+    output:
+        OUTPUTS["probe"]["probe"],
+    log:
+        "results/logs/probe/{name}.log",
+    threads: plan.threads(workflow.cores)
+    params:
+        job=plan.job_file("probe"),
+    shell:
+        "{plan.run}/probe.py {params.job:q} {log:q}"

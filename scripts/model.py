@@ -1,0 +1,17 @@
+from probeline.errors import concerning
+from probeline.job import Job, run
+from probeline.models.fetch import fetch
+from probeline.models.manifest import describe
+from probeline.models.model import LanguageModel
+from probeline.store.records import write_json
+
+
+def main(job: Job) -> None:
+    folder = fetch(job.context["model"], job.settings.get("revision"))
+    with concerning(f"model '{job.context['model']}'"):
+        manifest = describe(LanguageModel(folder, job.settings["dtype"]), folder)
+    manifest |= {"revision": folder.name if "id" in job.settings else None, "dtype": job.settings["dtype"]}
+    write_json(job.outputs["manifest"], "manifest", manifest | {"provenance": job.provenance})
+
+
+run(main)

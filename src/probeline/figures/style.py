@@ -1,0 +1,64 @@
+"""One look for all figures, in which a condition always has the same name, colour and marker."""
+
+import textwrap
+from typing import Any, NamedTuple
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+
+class Look(NamedTuple):
+    label: str
+    colour: str  # from the colour-blind-safe palette of Okabe and Ito
+    marker: str
+
+
+CONDITIONS = {
+    "probe": Look("probe", "#0072B2", "o"),
+    "random_model": Look("random weights", "#E69F00", "s"),
+    "control_task": Look("control task", "#CC79A7", "^"),
+    "word_identity": Look("word identity", "#009E73", ""),
+    "majority": Look("majority", "#666666", ""),
+    "vanilla": Look("no edit", "#333333", ""),
+    "amnesic": Look("erased", "#D55E00", ""),
+    "random": Look("random, same rank", "#56B4E9", ""),
+    "random_matched": Look("random, same displacement", "#0072B2", ""),
+}
+
+
+class Drawing(NamedTuple):
+    name: tuple[str, ...]
+    figure: Figure
+    caption: str
+
+
+def settings(font_size: float) -> dict[Any, Any]:
+    return {
+        "font.size": font_size,
+        "axes.titlesize": font_size,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.axisbelow": True,
+        "grid.color": "#e6e6e6",
+        "legend.frameon": False,
+        "text.parse_math": False,  # users' names stay text, dollar signs included
+        "pdf.fonttype": 42,
+    }
+
+
+def wrapped(text: str, inches: float, font_size: float) -> str:
+    return textwrap.fill(text, max(int(inches * 115 / font_size), 8))
+
+
+def add_legend(figure: Figure, font_size: float) -> None:
+    entries = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    fit = int(figure.get_figwidth() * 125 / font_size / (sum(map(len, entries)) / len(entries) + 5))
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=max(fit, 1), columnspacing=1.2)
+
+
+def whiskers(rows: pd.DataFrame) -> Any:
+    """Interval lengths below and above the values."""
+    return [(rows.value - rows.ci_low).clip(lower=0), (rows.ci_high - rows.value).clip(lower=0)]

@@ -1,0 +1,120 @@
+"""Jobs, their paths, and the files through which a rule hands one to its script."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from probeline.files import digest, slug
+from probeline.plan.fingerprints import Fingerprints
+
+SCRATCH = Path(".snakemake/probeline")
+
+# Where each rule writes. The rules take their outputs from here.
+OUTPUTS = {
+    "download": {"file": "results/cache/downloads/{name}"},
+    "parse": {
+        "text": "results/cache/data/{name}.text.json",
+        "labels": "results/cache/data/{name}.labels.json",
+    },
+    "model": {"manifest": "results/cache/models/{name}.json"},
+    "check": {"check": "results/cache/checks/{name}.json"},
+    "activations": {"dump": "results/cache/activations/{name}"},
+    "probe": {"probe": "results/cache/probes/{name}.h5"},
+    "eraser": {"eraser": "results/cache/erasers/{name}.h5"},
+    "intervention": {"behaviour": "results/cache/interventions/{name}.h5"},
+    "table": {"table": "results/{study}/tables/{name}.tsv", "folder": "results/{study}/tables/{name}"},
+    "figures": {"folder": "results/{study}/figures/{name}"},
+    "report": {"page": "results/{study}/{name}.html"},
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    rule: str
+    name: str
+    key: str
+    """A hash of the inputs' paths, the settings and the code."""
+    inputs: dict[str, Any]
+    """Paths, nested in any way."""
+    outputs: dict[str, str]
+    settings: dict[str, Any]
+    context: dict[str, Any]
+    """What the script needs that does not shape its result."""
+    cached: bool
+
+    @property
+    def file(self) -> Path:
+        return SCRATCH / "jobs" / f"{self.rule}-{self.key}.json"
+
+
+def _paths(nested: Any) -> Iterator[str]:
+    if isinstance(nested, str):
+        yield nested
+    else:
+        for part in nested.values() if isinstance(nested, dict) else nested:
+            yield from _paths(part)
+
+
+class Graph:
+    """A cached job's path holds its key, so it reruns exactly when what it is made of changes.
+
+    A study's tables, figures and report have fixed paths. Their job file, named by the key, is an input.
+    """
+
+    def __init__(self, study: str, scripts: Path) -> None:
+        self.fingerprints = Fingerprints(SCRATCH / "fingerprints.json")
+        self.jobs: dict[tuple[str, str], Job] = {}
+        self._study, self._scripts = study, scripts
+
+    def add(
+        self,
+        rule: str,
+        title: Sequence[object],
+        inputs: dict[str, Any],
+        settings: dict[str, Any],
+        context: dict[str, Any] | None = None,
+        implementations: Sequence[str] = (),
+    ) -> dict[str, str]:
+        """Plan a job, unless an equal one is planned, and return its outputs."""
+        cached = all("{study}" not in path for path in OUTPUTS[rule].values())
+        # A verified download is the same whatever code fetched it.
+        code = (
+            None
+            if rule == "download"
+            else self.fingerprints.code(self._scripts / f"{rule}.py", *implementations)
+        )
+        key = digest([inputs, settings, code, None if cached else [self._study, title]])
+        name = f"{slug(*title)}-{key}" if cached else str(title[0])
+        outputs = {role: path.format(study=self._study, name=name) for role, path in OUTPUTS[rule].items()}
+        self.jobs.setdefault(
+            (rule, name), Job(rule, name, key, inputs, outputs, settings, context or {}, cached)
+        )
+        return outputs
+
+    def inputs(self, rule: str) -> Callable[[Any], list[str]]:
+        """The rule's input function."""
+
+        def of(wildcards: Any) -> list[str]:
+            if (job := self.jobs.get((rule, wildcards.name))) is None:
+                return [f"(no such {rule} job in this study)"]
+            return sorted({*_paths(job.inputs), *([] if job.cached else [_write(job)])})
+
+        return of
+
+    def job_file(self, rule: str) -> Callable[[Any], str]:
+        """The rule's params function."""
+        return lambda wildcards: _write(job) if (job := self.jobs.get((rule, wildcards.name))) else ""
+
+
+def _write(job: Job) -> str:
+    text = json.dumps({part: getattr(job, part) for part in ("inputs", "outputs", "settings", "context")})
+    if not job.file.is_file() or job.file.read_text() != text:
+        job.file.parent.mkdir(parents=True, exist_ok=True)
+        # Not atomic(), whose fixed temporary name two planners could share.
+        partial = job.file.with_suffix(f".{os.getpid()}")
+        partial.write_text(text)
+        partial.replace(job.file)
+    return str(job.file)

@@ -1,0 +1,72 @@
+"""A study's whole plan, as the Snakefile sees it."""
+
+import atexit
+import re
+import shlex
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from probeline.config.load import load_study
+from probeline.config.study import Study
+from probeline.errors import ProbelineError
+from probeline.plan.experiments import ExperimentPlan
+from probeline.plan.graph import Graph
+from probeline.plan.sources import Sources
+
+# Checks and what they read go first. Heavy jobs take all cores, so none starts beside or before them.
+EARLY = 10
+# Lets glibc keep a batch's memory for the next one; faulting it in again costs a fifth of a forward pass.
+_ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
+
+
+class Plan(Graph):
+    def __init__(self, study: Study, root: Path) -> None:
+        """`root` holds the Snakefile."""
+        super().__init__(str(study.name), root / "scripts")
+        self.study, self.study_pattern = study, re.escape(str(study.name))
+        self.run = f"{_ALLOCATOR} {shlex.join([sys.executable, '-P'])} {shlex.quote(str(root / 'scripts'))}"
+        self._began = time.time()
+        sources = Sources(study, self)
+        template = Path(__file__).parents[1] / "report" / "page.html"
+        parts = {}
+        for name in sorted(study.experiments):
+            table = ExperimentPlan(name, study, self, sources).table()
+            figures = self.add("figures", [name], table, study.figures.model_dump())
+            parts[name] = table | {"figures": figures["folder"]}
+        settings = {"study": study.name, "template": self.fingerprints.content(template)}
+        self.report = self.add("report", ["report"], parts, settings)["page"]
+        self.fingerprints.save()
+
+    def threads(self, cores: int) -> int:
+        """For a heavy job."""
+        return self.study.compute.threads or cores
+
+    def announce_report(self) -> None:
+        page = Path(self.report)
+        if page.is_file() and page.stat().st_mtime >= self._began:
+            _last_words(f"The report is at {page.resolve()}")
+
+    def announce_errors(self) -> None:
+        """Repeat what failed jobs had to say, below Snakemake's own account."""
+        files = (job.file.with_suffix(".error") for job in self.jobs.values())
+        errors = {
+            file.read_text() for file in files if file.is_file() and file.stat().st_mtime >= self._began
+        }
+        if errors:
+            _last_words("\n".join(sorted(errors)))
+
+
+def _last_words(text: str) -> None:
+    # Snakemake logs from another thread, and goes on after its handlers.
+    atexit.register(print, f"\n{text}", file=sys.stderr)
+
+
+def plan_study(config: dict[str, Any], files: Sequence[str | Path], root: str) -> Plan:
+    """The plan, or an exit with one line."""
+    try:
+        return Plan(load_study(config, list(dict.fromkeys(map(Path, files)))), Path(root))
+    except ProbelineError as error:
+        sys.exit(f"error: {error}")

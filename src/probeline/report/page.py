@@ -1,0 +1,59 @@
+"""The study's report: one self-contained page."""
+
+import base64
+import json
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from probeline.files import atomic
+from probeline.report.summaries import SUMMARIES
+from probeline.store.records import read_json
+from probeline.store.table import Table
+
+_QUESTIONS = {"probe": "Is it encoded?", "amnesic": "Is it used?"}
+
+
+def write_report(path: Path, study: str, experiments: dict[str, tuple[Table, Path]]) -> None:
+    """`experiments` gives each one's table and its folder of figures."""
+    sections = [_section(name, table, figures) for name, (table, figures) in experiments.items()]
+    sections.sort(key=lambda section: list(_QUESTIONS.values()).index(section["question"]))
+    about = [table.provenance for table, _ in experiments.values()]
+    datasets: dict[str, dict[str, Any]] = {}
+    for name, dataset in (item for one in about for item in one["datasets"].items()):
+        datasets[name] = dataset | {"files": datasets.get(name, {}).get("files", {}) | dataset["files"]}
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    page = environment.from_string(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).render(
+        study=study,
+        sections=sections,
+        models={name: model for one in about for name, model in one["models"].items()},
+        datasets=datasets,
+        seed=about[0]["seed"],
+        versions=about[0]["versions"],
+    )
+    with atomic(path) as partial:
+        partial.write_text(page, encoding="utf-8")
+
+
+def _section(name: str, table: Table, folder: Path) -> dict[str, Any]:
+    experiment = table.provenance["experiment"]
+    captions = read_json(folder / "captions.json", "figures")["captions"]
+    return {
+        "name": name,
+        "kind": experiment["kind"],
+        "question": _QUESTIONS[experiment["kind"]],
+        "figures": [
+            {
+                "name": figure,
+                "caption": caption,
+                "png": base64.b64encode((folder / f"{figure}.png").read_bytes()).decode(),
+            }
+            for figure, caption in captions.items()
+        ],
+        "summaries": list(SUMMARIES[experiment["kind"]](table.rows)),
+        "notes": table.provenance["notes"],
+        "settings": json.dumps(experiment, indent=2, ensure_ascii=False),
+    }

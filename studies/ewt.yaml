@@ -1,0 +1,26 @@
+# BERT on the English Web Treebank, in the set-up of the amnesic probing paper (Elazar et al. 2021):
+# 100,000 training pieces, scored on dev. docs/results.md has its numbers, run time and disk use.
+models:
+  bert: {path: google-bert/bert-base-uncased}
+
+datasets:
+  ewt: {source: ud_en_ewt, max_tokens: {train: 100000}}
+
+experiments:
+  where:
+    kind: probe
+    models: [bert]
+    datasets: [ewt]
+    properties: [upos, deprel]
+    layers: all
+    split: dev
+
+  used:
+    kind: amnesic
+    models: [bert]
+    datasets: [ewt]
+    properties: [upos, deprel]
+    layers: [head]
+    views: [unmasked]
+    erasers: [leace, inlp]
+    split: dev
