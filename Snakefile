@@ -1,4 +1,4 @@
-"""probeline: from one YAML study to tables, figures and a report. Start with README.md."""
+# probeline: from one YAML study to tables, figures and a report. Start with README.md.
 
 from pathlib import Path
 

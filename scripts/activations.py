@@ -16,9 +16,7 @@ def main(job: Job) -> None:
     model = LanguageModel(folder, manifest["dtype"], device, settings["random_seed"])
     layers = resolve_layers(settings["layers"] or ["all", "head"], manifest["depth"])
     layers = [layer for layer in layers if layer != "head" or manifest["head"]]
-    extraction = Extraction(
-        model, [Sentence(*one) for one in text["sentences"]], RowSettings(**settings["rows"])
-    )
+    extraction = Extraction(model, [Sentence(*one) for one in text["sentences"]], RowSettings(**settings["rows"]))
     info = {
         "text": text["text"],
         "depth": manifest["depth"],

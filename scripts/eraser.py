@@ -14,9 +14,7 @@ def main(job: Job) -> None:
     rows = open_rows(job.inputs["dumps"], job.inputs["labels"], settings["property"], settings["label_of"])
     layers = resolve_layers(settings["layers"], rows["train"].dump.info["depth"])
     make = partial(build, settings["method"])
-    record = fit_erasers(
-        make, rows, settings["split"], layers, settings["held_back"], settings["seed"], device
-    )
+    record = fit_erasers(make, rows, settings["split"], layers, settings["held_back"], settings["seed"], device)
     write_record(job.outputs["eraser"], "eraser", record, job.provenance)
 
 

@@ -13,9 +13,7 @@ def main(job: Job) -> None:
     settings, device = job.settings, str(choose_device(job.context["device"]))
     rows = open_rows(job.inputs["dumps"], job.inputs["labels"], settings["property"], settings["label_of"])
     layers = resolve_layers(settings["layers"], rows["train"].dump.info["depth"])
-    record = fit_probes(
-        partial(build, settings["method"]), rows, settings["split"], layers, settings["seed"], device
-    )
+    record = fit_probes(partial(build, settings["method"]), rows, settings["split"], layers, settings["seed"], device)
     write_record(job.outputs["probe"], "probe", record, job.provenance)
 
 

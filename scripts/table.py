@@ -8,10 +8,7 @@ KINDS = {"probes": "probe", "random_probes": "probe", "erasers": "eraser", "beha
 
 def main(job: Job) -> None:
     results = (
-        {
-            role: {name: read_record(path, KINDS[role]) for name, path in files.items()}
-            for role, files in cell.items()
-        }
+        {role: {name: read_record(path, KINDS[role]) for name, path in files.items()} for role, files in cell.items()}
         for cell in job.inputs["cells"]
     )
     manifests = {name: read_json(path, "manifest") for name, path in job.inputs["models"].items()}

@@ -50,9 +50,7 @@ def run(main: Callable[[Job], None]) -> None:
     """Call `main` as `script JOB_FILE LOG`. A failure's message goes beside the job file, for the Snakefile."""
     file, log = map(Path, sys.argv[1:])
     content = json.loads(file.read_bytes())
-    job = Job(
-        _as_paths(content["inputs"]), _as_paths(content["outputs"]), content["settings"], content["context"]
-    )
+    job = Job(_as_paths(content["inputs"]), _as_paths(content["outputs"]), content["settings"], content["context"])
     log.parent.mkdir(parents=True, exist_ok=True)
     log.write_text(json.dumps(content, indent=1) + "\n")
     start = time.perf_counter()

@@ -37,11 +37,11 @@ class Dataset(Section):
 
     source: str | None = None
     """A name from the catalogue, or `ud` with `treebank` and `release`."""
-    treebank: str | None = Field(None, pattern=r"^UD_[A-Za-z_]+-[A-Za-z0-9]+$")
+    treebank: str | None = Field(default=None, pattern=r"^UD_[A-Za-z_]+-[A-Za-z0-9]+$")
     """With `source: ud`: the treebank, as in `UD_German-GSD`."""
     release: str | None = None
     """With `source: ud`: the release, as in `r2.16`."""
-    sha256: str | None = Field(None, pattern=r"^[0-9a-f]{64}$")
+    sha256: str | None = Field(default=None, pattern=r"^[0-9a-f]{64}$")
     """With `source: ud`: the checksum that the release's archive must have."""
     path: str | None = None
     """One file, split 80/10/10 by the study's seed."""
@@ -53,9 +53,9 @@ class Dataset(Section):
     """The file on which results are reported."""
     format: str = "conllu"
     """The files' format."""
-    max_tokens: Caps = Field({})
+    max_tokens: Caps = Field(default={})
     """A cap in pieces, for every split or as in `{train: 100000}`: whole sentences, in file order."""
-    max_masked_rows: Caps = Field({})
+    max_masked_rows: Caps = Field(default={})
     """A cap on the masked view, written like `max_tokens`: a seeded subset of the rows."""
 
     @field_validator("release", mode="before")
@@ -76,9 +76,7 @@ class Dataset(Section):
         if self.source:
             require_known("source", self.source, [*catalogue(), "ud"], "source")
         if self.source == "ud" and not (self.treebank and self.release):
-            raise BadKey(
-                "`source: ud` needs a treebank and a release: {treebank: UD_German-GSD, release: r2.16}."
-            )
+            raise BadKey("`source: ud` needs a treebank and a release: {treebank: UD_German-GSD, release: r2.16}.")
         if self.source != "ud" and (self.treebank or self.release or self.sha256):
             raise BadKey("`treebank`, `release` and `sha256` go with `source: ud`. Remove them, or set that.")
         require_known("format", self.format, READERS, "format")

@@ -26,7 +26,7 @@ class _OnActivations(Section):
     """Names from `datasets`."""
     properties: Several[Property]
     """`upos`, `xpos`, `deprel`, `depth` (in the tree; the root is 0), or a feature such as `feats.Number`."""
-    views: Several[Literal["unmasked", "masked"]] = Field(["unmasked"])
+    views: Several[Literal["unmasked", "masked"]] = Field(default=["unmasked"])
     """Whether the model sees the piece, or the mask token in its place (about 20 times the work)."""
     split: Literal["dev", "test"] | None = None
     """The split reported. By default test, or dev for a dataset without one."""
@@ -38,15 +38,15 @@ class ProbeExperiment(_OnActivations):
     """Is the property encoded? Probes by layer, with baselines and a control task."""
 
     kind: Literal["probe"]
-    layers: Layers = Field(["all"])
+    layers: Layers = Field(default=["all"])
     """`all` (0, the embeddings, to the last block), or a list of numbers (-1 is the last) and `head`."""
     rows: Literal["word", "piece"] = "word"
     """What one row is. A piece inherits its word's label."""
     pool: Literal["mean", "first", "last"] = "mean"
     """How a word's pieces make its row."""
-    probes: Several[Probe] = Field([Linear()])
+    probes: Several[Probe] = Field(default=[Linear()])
     """Each a name, or a `method` with settings."""
-    measures: Several[Literal["accuracy"]] = Field(["accuracy"])
+    measures: Several[Literal["accuracy"]] = Field(default=["accuracy"])
     """What to report for each probe."""
     random_model: bool = True
     """Also probe the same architecture with random weights. This doubles the work."""
@@ -61,15 +61,15 @@ class AmnesicExperiment(_OnActivations):
     """Is the property used? Erase it, and measure word prediction beside random edits."""
 
     kind: Literal["amnesic"]
-    layers: Layers = Field([HEAD])
+    layers: Layers = Field(default=[HEAD])
     """Where to erase: `head`, the input of the output matrix."""
     rows: Literal["piece"] = "piece"
     """What one row is: a piece, since the model predicts pieces."""
-    erasers: Several[Eraser] = Field([Leace(), Inlp()])
+    erasers: Several[Eraser] = Field(default=[Leace(), Inlp()])
     """Each a name, or a `method` with settings."""
-    draws: int = Field(5, ge=2)
+    draws: int = Field(default=5, ge=2)
     """How many times each random control is drawn."""
-    held_back: float = Field(0.3, gt=0, lt=1)
+    held_back: float = Field(default=0.3, gt=0, lt=1)
     """The share of training sentences hidden from the eraser, on which a fresh probe checks it."""
 
     @model_validator(mode="after")

@@ -1,14 +1,14 @@
 """How a config names layers, and which layers of a model that means."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import BeforeValidator
 
 from probeline.config.section import BadKey, require_known
 from probeline.errors import ProbelineError
 
-HEAD = "head"
+HEAD: Final = "head"
 Layer = int | Literal["all", "head"]
 
 
@@ -34,8 +34,6 @@ def resolve_layers(layers: list[Layer], depth: int) -> list[str]:
     for layer in layers:
         if isinstance(layer, int):
             if not -depth - 1 <= layer <= depth:
-                raise ProbelineError(
-                    f"the model has no layer {layer}. Choose from 0 (embeddings) to {depth}."
-                )
+                raise ProbelineError(f"the model has no layer {layer}. Choose from 0 (embeddings) to {depth}.")
             numbers.add(layer % (depth + 1))
     return [*map(str, sorted(numbers)), *([HEAD] if HEAD in layers else [])]

@@ -47,9 +47,7 @@ def _explain(error: Any) -> tuple[Keys, str]:
         case "missing":
             return keys, "this key is missing. Add it (docs/config.md lists the keys)."
         case "literal_error":
-            return keys, f"'{given}' is not allowed. " + suggest(
-                given, re.findall("'(.*?)'", context["expected"])
-            )
+            return keys, f"'{given}' is not allowed. " + suggest(given, re.findall("'(.*?)'", context["expected"]))
         case "model_type" | "dict_type":
             return keys, f"expected keys with values, as in {{key: value}}, but found {given!r}."
         case "string_type" if isinstance(given, int | float):

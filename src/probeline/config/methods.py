@@ -18,7 +18,7 @@ class Method(Section):
 
     method: str
     """Which method."""
-    name: str | None = Field(None, min_length=1)
+    name: str | None = Field(default=None, min_length=1)
     """The method's name in tables and figures; needed to tell two settings of one method apart."""
 
     @property
@@ -37,7 +37,7 @@ class Linear(Method):
     implementation = "probeline.probes.linear:LinearProbe"
 
     method: Literal["linear"] = "linear"
-    penalties: Several[PositiveFloat] = Field([10, 1, 0.1, 0.01, 0.001, 0.0001, 0.00001])
+    penalties: Several[PositiveFloat] = Field(default=[10, 1, 0.1, 0.01, 0.001, 0.0001, 0.00001])
     """L2 penalties, tried from the strongest down until the log-loss on dev rises."""
     tolerance: PositiveFloat = 1e-3
     """A fit has converged when its loss is estimated to be within this share of the minimum."""
@@ -53,7 +53,7 @@ class Inlp(Method):
     method: Literal["inlp"] = "inlp"
     max_rounds: PositiveInt = 100
     """The most classifiers to project out."""
-    margin: float = Field(1.0, ge=0)
+    margin: float = Field(default=1.0, ge=0)
     """Stop when a classifier's dev accuracy is within this many points of the majority baseline."""
     penalty: PositiveFloat = 1e-4
     """The classifiers' L2 penalty, on features scaled to a mean variance of 1."""

@@ -29,7 +29,7 @@ class Model(Section):
 class Compute(Section):
     """How to compute. Changing it reruns nothing."""
 
-    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """`auto` (CUDA when there is one), `cpu`, `cuda` or `cuda:N`."""
     threads: PositiveInt | None = None
     """Threads for each heavy job. By default all that `--cores` gives, so such jobs run one at a time."""
@@ -40,11 +40,11 @@ class Compute(Section):
 class Figures(Section):
     """How figures look."""
 
-    width: float = Field(6.5, ge=3, le=30)
+    width: float = Field(default=6.5, ge=3, le=30)
     """In inches."""
-    font_size: float = Field(9, ge=4, le=24)
+    font_size: float = Field(default=9, ge=4, le=24)
     """In points."""
-    dpi: int = Field(200, ge=50, le=1200)
+    dpi: int = Field(default=200, ge=50, le=1200)
     """The resolution of the PNG files."""
 
 

@@ -77,9 +77,7 @@ def _sentence(block: list[_Line]) -> tuple[Sentence, Labels]:
 def _labels(words: list[_Line]) -> Labels:
     labels: Labels = {"depth": _depths(words)}
     for column in ("UPOS", "XPOS", "DEPREL"):
-        labels[column.lower()] = [
-            None if word.fields[column] == "_" else word.fields[column] for word in words
-        ]
+        labels[column.lower()] = [None if word.fields[column] == "_" else word.fields[column] for word in words]
     for place, word in enumerate(words):
         for feature in [] if word.fields["FEATS"] == "_" else word.fields["FEATS"].split("|"):
             key, _, value = feature.partition("=")

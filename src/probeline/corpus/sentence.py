@@ -25,6 +25,4 @@ class Sentence(NamedTuple):
             else:
                 spans += [(start, end)] * len(words)
             start = end + 1
-        return cls(
-            " ".join(form for form, _ in tokens), [word for _, words in tokens for word in words], spans
-        )
+        return cls(" ".join(form for form, _ in tokens), [word for _, words in tokens for word in words], spans)

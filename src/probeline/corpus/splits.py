@@ -30,9 +30,7 @@ def read_archive(path: Path, name: str, reader: str, split: str, seed: int) -> C
                 if match and (file := archive.extractfile(member)):
                     members.setdefault(match[2], {})[match[1]] = file.read()
     except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
-        raise ProbelineError(
-            f"{name}: the archive is damaged ({error}). Delete {path} and run again."
-        ) from error
+        raise ProbelineError(f"{name}: the archive is damaged ({error}). Delete {path} and run again.") from error
     if "test" not in members:
         raise ProbelineError(f"{name} holds no *-ud-test.conllu file. Check the treebank and the release.")
     source, share = share_of(split, members)
@@ -53,9 +51,7 @@ def _parse(data: bytes, name: str, reader: str) -> Corpus:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise ProbelineError(
-            f"{name}, line {line}: this is not UTF-8 text. Save the file as UTF-8."
-        ) from error
+        raise ProbelineError(f"{name}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
     corpus = list(pkgutil.resolve_name(reader)(text, name))
     if not corpus:
         raise ProbelineError(f"{name} holds no sentence. Check that it is the right file.")

@@ -24,9 +24,7 @@ class LeaceEraser(Eraser):
         for start in range(0, len(x), CHUNK):
             rows = torch.tensor(x[start : start + CHUNK], device=device) - mean
             sigma_xx.addmm_(rows.T, rows, alpha=1 / len(x))
-            sigma_zx.index_add_(
-                0, torch.tensor(labels[start : start + CHUNK], device=device), rows, alpha=1 / len(x)
-            )
+            sigma_zx.index_add_(0, torch.tensor(labels[start : start + CHUNK], device=device), rows, alpha=1 / len(x))
 
         variances, vectors = torch.linalg.eigh(sigma_xx)
         # A layer norm leaves a direction that holds only rounding error, which whitening would blow up.

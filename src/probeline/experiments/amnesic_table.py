@@ -75,9 +75,7 @@ def _add_fresh_probe(cell: Cell, method: str, eraser: Record, split: str) -> Non
     cell.add("probe_gain_after", bootstrap.mean(after), **key)
     where = "held-back training sentences" if split == "held_back" else f"the {split} split"
     if not gain.low > 0:
-        cell.note(
-            f"on {where} a fresh probe does not beat the class prior even before erasure: no residual is given."
-        )
+        cell.note(f"on {where} a fresh probe does not beat the class prior even before erasure: no residual is given.")
         return
     residual = bootstrap.ratio(100 * after, before)
     cell.add("residual", residual, **key)

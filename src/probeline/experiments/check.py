@@ -17,18 +17,14 @@ def check_model(manifest: dict[str, Any], dumped: list[Layer] | None, experiment
             "Probe its numbered layers, or use a checkpoint that was saved with that head."
         )
     if absent := [layer for layer in wanted if layer not in kept]:
-        raise ProbelineError(
-            f"layer {absent[0]} is not among the model's `layers`. Add it there, or drop it here."
-        )
+        raise ProbelineError(f"layer {absent[0]} is not among the model's `layers`. Add it there, or drop it here.")
     if experiment["kind"] == "amnesic" and not manifest["linear_head"]:
         raise ProbelineError(
             "its logits are not a linear function of `head` (they are scaled or capped), "
             "so word prediction would be wrong. Use it in probe experiments only."
         )
     if "masked" in experiment["views"] and not (manifest["kind"] == "masked" and manifest["mask_token"]):
-        raise ProbelineError(
-            "only a masked model with a mask token has a masked view. Write `views: [unmasked]`."
-        )
+        raise ProbelineError("only a masked model with a mask token has a masked view. Write `views: [unmasked]`.")
     if experiment["label_of"] == "next" and manifest["kind"] != "causal":
         raise ProbelineError("`label_of: next` is for causal models, and this one is masked. Remove the key.")
 
@@ -36,15 +32,11 @@ def check_model(manifest: dict[str, Any], dumped: list[Layer] | None, experiment
 def check_property(annotations: dict[str, dict[str, Any]], property: str) -> None:
     """`annotations` holds the labels file of each split that the experiment reads, train first."""
     counts = {
-        split: Counter(
-            label for labels in annotation["labels"] for label in labels.get(property, ()) if label
-        )
+        split: Counter(label for labels in annotation["labels"] for label in labels.get(property, ()) if label)
         for split, annotation in annotations.items()
     }
     if not counts["train"]:
-        present = {
-            name for labels in annotations["train"]["labels"] for name, own in labels.items() if any(own)
-        }
+        present = {name for labels in annotations["train"]["labels"] for name, own in labels.items() if any(own)}
         advice = suggest(property, sorted(present)) if present else "The file has no labels at all."
         raise ProbelineError(f"no training word has the property '{property}'. {advice}")
     if len(counts["train"]) == 1:

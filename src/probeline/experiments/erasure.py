@@ -54,9 +54,7 @@ def fit_erasers(
         fits[layer] = eraser.summary() | {"converged": True}
         arrays |= {f"layers/{layer}/{part}": array for part, array in eraser.edit_._asdict().items()}
         for name, own in unseen.items():
-            results, converged = fresh_probes(
-                eraser.edit_, own.read(layer), own.labels, own.sentences, seed, device
-            )
+            results, converged = fresh_probes(eraser.edit_, own.read(layer), own.labels, own.sentences, seed, device)
             fits[layer]["converged"] &= converged
             arrays |= {f"layers/{layer}/{name}/{key}": array for key, array in results.items()}
     return Record(arrays, {"layers": fits, "training_rows": len(train)})
@@ -88,9 +86,7 @@ def fresh_probes(
         codes = codes_in(classes, labels[scored])
         log_p = {"prior": np.tile(np.log(counts / counts.sum()), (len(codes), 1))}
         for view, values in views.items():
-            probe = LinearProbe().fit(
-                values[fit], labels[fit], dev=(values[tune], labels[tune]), device=device
-            )
+            probe = LinearProbe().fit(values[fit], labels[fit], dev=(values[tune], labels[tune]), device=device)
             log_p[view] = probe.predict_log_proba(values[scored])
             converged &= probe.converged_
         for view, own in log_p.items():

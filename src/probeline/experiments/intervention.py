@@ -19,9 +19,7 @@ def intervene(model: LanguageModel, rows: Rows, edit: Edit, draws: int, seed: in
     assert model.output is not None  # the check job has refused models without a head
     rows = rows.where(rows.dump.target[rows.numbers] != NO_TARGET)
     if not len(rows):
-        raise ProbelineError(
-            "no scored row with this property has a next piece to predict. Choose another property."
-        )
+        raise ProbelineError("no scored row with this property has a next piece to predict. Choose another property.")
     x, targets = rows.read(HEAD), rows.dump.target[rows.numbers]
     conditions = {"amnesic": [edit]} | {
         name: [control(edit, x, generator(seed, name, draw)) for draw in range(draws)]
@@ -35,6 +33,4 @@ def intervene(model: LanguageModel, rows: Rows, edit: Edit, draws: int, seed: in
     for condition, edits in conditions.items():
         own = [next(scores)._asdict() | {"displacement": one.displacement(x)} for one in edits]
         arrays |= {f"{condition}/{name}": np.stack([draw[name] for draw in own]) for name in own[0]}
-    return Record(
-        arrays, {"ranks": {name: [one.rank for one in edits] for name, edits in conditions.items()}}
-    )
+    return Record(arrays, {"ranks": {name: [one.rank for one in edits] for name, edits in conditions.items()}})

@@ -14,11 +14,7 @@ def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Recor
     gold, control_gold = rows["label"], classes[first.arrays["control_label"]]
     items = cell.items["probe"] = rows | {"labels_seen": seen, "control_label": control_gold}
     masks = {"all": seen >= 0, "unseen_forms": seen == 0, "ambiguous_forms": seen > 1}
-    groups = {
-        name: (mask, Bootstrap(rows["sentence"][mask], cell.seed))
-        for name, mask in masks.items()
-        if mask.any()
-    }
+    groups = {name: (mask, Bootstrap(rows["sentence"][mask], cell.seed)) for name, mask in masks.items() if mask.any()}
 
     def add(metric: str, values: np.ndarray, least: float, **key: str) -> None:
         for group, (mask, bootstrap) in groups.items():
@@ -61,6 +57,4 @@ def _describe(cell: Cell, summaries: dict[str, dict], conditions: dict[str, str]
         if fitted == "probe" and "penalty" in summary:
             cell.add("penalty", Estimate(summary["penalty"]), condition=condition, **at)
             if summary["weakest_penalty"]:
-                cell.note(
-                    f"{where} chose the weakest penalty on offer. A weaker one in `penalties` may do better."
-                )
+                cell.note(f"{where} chose the weakest penalty on offer. A weaker one in `penalties` may do better.")

@@ -36,9 +36,7 @@ def fit_probes(
     fits = {}
     for layer in tqdm(layers, "probes", unit="layer", delay=2):
         dev_x = dev.read(layer)
-        probe = make_probe().fit(
-            train.read(layer), labels, dev=(dev_x, dev_labels), control=control, device=device
-        )
+        probe = make_probe().fit(train.read(layer), labels, dev=(dev_x, dev_labels), control=control, device=device)
         x = dev_x if split == "dev" else scored.read(layer)
         fits[layer] = {"probe": probe.summary(), "control_task": probe.control_.summary()}
         for condition, fitted in (("probe", probe), ("control_task", probe.control_)):

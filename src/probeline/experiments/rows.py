@@ -26,13 +26,9 @@ class Rows:
     def join(cls, dump: Dump, annotation: dict[str, Any], property: str, label_of: str = "current") -> "Rows":
         """`annotation` is the content of a split's labels file."""
         if dump.info["text"] != annotation["text"]:
-            raise ProbelineError(
-                f"{dump.folder} was made from other text than its labels. Delete it and run again."
-            )
+            raise ProbelineError(f"{dump.folder} was made from other text than its labels. Delete it and run again.")
         numbers, labels, forms = [], [], []
-        for number, (sentence, word) in enumerate(
-            zip(dump.sentence.tolist(), dump.word.tolist(), strict=True)
-        ):
+        for number, (sentence, word) in enumerate(zip(dump.sentence.tolist(), dump.word.tolist(), strict=True)):
             if label_of == "next":
                 if number + 1 == len(dump.word) or dump.sentence[number + 1] != sentence:
                     continue
@@ -88,9 +84,7 @@ class Rows:
         }
 
 
-def open_rows(
-    dumps: dict[str, Path], labels: dict[str, Path], property: str, label_of: str
-) -> dict[str, Rows]:
+def open_rows(dumps: dict[str, Path], labels: dict[str, Path], property: str, label_of: str) -> dict[str, Rows]:
     """The rows of each split, from its stored dump and labels."""
     return {
         split: Rows.join(Dump(folder), read_json(labels[split], "labels"), property, label_of)

@@ -21,12 +21,10 @@ def tabulate(
 ) -> tuple[Table, dict[str, pd.DataFrame]]:
     """`results` holds, for each cell of the job's settings, its records by role and method."""
     settings = provenance["settings"]
-    rows, notes, cells, items = [], [], [], {}
-    datasets = {}
+    rows, notes, cells, datasets = [], [], [], {}
+    items: dict[str, pd.DataFrame] = {}
     for name, splits in annotations:
-        files = {
-            split: {"sha256": one["sha256"], "sentences": len(one["words"])} for split, one in splits.items()
-        }
+        files = {split: {"sha256": one["sha256"], "sentences": len(one["words"])} for split, one in splits.items()}
         datasets[name] = settings["datasets"][name] | {"files": files}
         split = next(cell["split"] for cell in settings["cells"] if cell["dataset"] == name)
         notes += _dataset_notes(name, datasets[name], splits["train"]["words"], splits[split]["words"], split)
@@ -51,9 +49,7 @@ def tabulate(
     }
     about = {"models": models, "datasets": datasets, "cells": cells, "notes": notes}
     about |= {"inputs": provenance["inputs"], "versions": provenance["versions"]}
-    return Table(
-        pd.DataFrame(rows), {"experiment": settings["experiment"], "seed": settings["seed"], **about}
-    ), items
+    return Table(pd.DataFrame(rows), {"experiment": settings["experiment"], "seed": settings["seed"], **about}), items
 
 
 def _dataset_notes(
@@ -61,9 +57,7 @@ def _dataset_notes(
 ) -> list[str]:
     notes = [f"{name}: {dataset['caveat']}"] if dataset.get("caveat") else []
     if split == "dev":
-        notes.append(
-            f"{name}: results are on dev, where penalties were chosen too, so they are slightly optimistic."
-        )
+        notes.append(f"{name}: results are on dev, where penalties were chosen too, so they are slightly optimistic.")
     known = set(map(tuple, train))
     if shared := sum(tuple(words) in known for words in scored):
         notes.append(f"{name}: {shared} of {len(scored)} {split} sentences also occur in the training file.")

@@ -13,9 +13,7 @@ _METRICS = {"lm_accuracy": "word prediction accuracy (%)", "kl": "KL from the or
 
 def draw(rows: pd.DataFrame, width: float, font_size: float) -> Iterator[Drawing]:
     rows = rows[rows.metric.isin([*_METRICS, "rank"])]
-    for (model, dataset, split, view), part in rows.groupby(
-        ["model", "dataset", "split", "view"], sort=False
-    ):
+    for (model, dataset, split, view), part in rows.groupby(["model", "dataset", "split", "view"], sort=False):
         erasures = part[(part.metric == "rank") & (part.condition == "amnesic")]
         figure = Figure(figsize=(width, 0.62 * len(erasures) + 1.3), layout="constrained")
         panels = figure.subplots(1, len(_METRICS), sharey=True)
@@ -24,8 +22,7 @@ def draw(rows: pd.DataFrame, width: float, font_size: float) -> Iterator[Drawing
             axes.set_xlabel(wrapped(label, width / 2.6, font_size))
         names = [
             "\n".join(
-                wrapped(line, width / 4, font_size)
-                for line in (one.property, f"{one.method}, rank {one.value:.0f}")
+                wrapped(line, width / 4, font_size) for line in (one.property, f"{one.method}, rank {one.value:.0f}")
             )
             for one in erasures.itertuples()
         ]

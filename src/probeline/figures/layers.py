@@ -11,9 +11,7 @@ from probeline.figures.style import CONDITIONS, Drawing, add_legend, wrapped
 
 def draw(rows: pd.DataFrame, width: float, font_size: float) -> Iterator[Drawing]:
     accuracy = rows[(rows.metric == "accuracy") & (rows.group == "all")]
-    for (model, dataset, split, view), part in accuracy.groupby(
-        ["model", "dataset", "split", "view"], sort=False
-    ):
+    for (model, dataset, split, view), part in accuracy.groupby(["model", "dataset", "split", "view"], sort=False):
         panels = list(part[part.method != ""].groupby(["property", "method"], sort=False))
         columns = min(len(panels), 1 if width < 4.5 else 2 if len(panels) == 4 else 3)
         lines = -(-len(panels) // columns)
@@ -51,9 +49,7 @@ def _panel(axes: Axes, curves: pd.DataFrame, baselines: pd.DataFrame) -> None:
         look, dashes = CONDITIONS[baseline.condition], ":" if baseline.condition == "majority" else "--"
         axes.axhline(baseline.value, color=look.colour, ls=dashes, lw=1.1, label=look.label)
         axes.axhspan(baseline.ci_low, baseline.ci_high, color=look.colour, alpha=0.12, lw=0)
-    ticks = [
-        layer for layer in layers if layer == "head" or len(layers) <= 7 or int(layer) % step == 0
-    ] or layers
+    ticks = [layer for layer in layers if layer == "head" or len(layers) <= 7 or int(layer) % step == 0] or layers
     axes.set_xticks([places[layer] for layer in ticks], ticks)
     axes.set(xlabel="layer", ylim=(0, 102))
     axes.grid(axis="y")

@@ -51,12 +51,12 @@ def wrapped(text: str, inches: float, font_size: float) -> str:
 
 
 def add_legend(figure: Figure, font_size: float) -> None:
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
     fit = int(figure.get_figwidth() * 125 / font_size / (sum(map(len, entries)) / len(entries) + 5))
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=max(fit, 1), columnspacing=1.2)
+    figure.legend(entries.values(), list(entries), loc="outside lower center", ncols=max(fit, 1), columnspacing=1.2)
 
 
 def whiskers(rows: pd.DataFrame) -> Any:

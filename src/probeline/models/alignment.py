@@ -22,9 +22,7 @@ class Pieces(NamedTuple):
 class Aligner:
     def __init__(self, tokenizer: Any) -> None:
         if not hasattr(tokenizer, "backend_tokenizer"):
-            raise ProbelineError(
-                "its tokenizer gives no character offsets. Use a model with a tokenizer.json."
-            )
+            raise ProbelineError("its tokenizer gives no character offsets. Use a model with a tokenizer.json.")
         # A private copy without the post-processor, whose trimming of offsets can swallow a short first word.
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
@@ -35,9 +33,7 @@ class Aligner:
         self.mask_id: int | None = tokenizer.mask_token_id
         self.pad_id: int = tokenizer.pad_token_id or 0
         if self._backend.get_vocab_size() <= len(self._special) + 2:
-            raise ProbelineError(
-                "its tokenizer files are missing. Save the tokenizer into the model's folder."
-            )
+            raise ProbelineError("its tokenizer files are missing. Save the tokenizer into the model's folder.")
         normaliser = self._backend.normalizer
         self.lowercases: bool = normaliser is not None and "A" not in normaliser.normalize_str("A")
 

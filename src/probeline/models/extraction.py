@@ -50,9 +50,7 @@ class Extraction:
             raise ProbelineError("only a masked model with a mask token has a masked view. Use `unmasked`.")
         self._model, self._settings = model, settings
         self._pieces = self._align(sentences)
-        self._rows = [
-            row for number, pieces in enumerate(self._pieces) for row in self._rows_of(number, pieces)
-        ]
+        self._rows = [row for number, pieces in enumerate(self._pieces) for row in self._rows_of(number, pieces)]
         if not self._rows:
             raise ProbelineError("no sentence gives a row. Raise `max_tokens`, or check the text.")
         if settings.view == "masked" and settings.max_masked_rows:
@@ -72,9 +70,7 @@ class Extraction:
     def _rows_of(self, sentence: int, pieces: Pieces) -> list[_Row]:
         if self._settings.rows == "piece":
             return [_Row(sentence, word, [piece]) for piece, word in enumerate(pieces.owners)]
-        part = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}[
-            self._settings.pool or "mean"
-        ]
+        part = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}[self._settings.pool or "mean"]
         return [_Row(sentence, word, own[part]) for word, own in enumerate(pieces.of_word) if own]
 
     @property
@@ -118,9 +114,7 @@ class Extraction:
                 yield self._shard(self._rows[start:stop], layers, budget, bar)
                 start = stop
 
-    def _shard(
-        self, rows: list[_Row], layers: Sequence[str], budget: int, bar: tqdm
-    ) -> dict[str, np.ndarray]:
+    def _shard(self, rows: list[_Row], layers: Sequence[str], budget: int, bar: tqdm) -> dict[str, np.ndarray]:
         shard: dict[str, torch.Tensor] = {}
 
         def pool(reads: list[torch.Tensor], layer: str, states: torch.Tensor) -> None:

@@ -47,9 +47,7 @@ def _download(path: str, revision: str | None) -> Path:
     except RevisionNotFoundError as error:
         raise ProbelineError(f"model '{path}' has no revision '{revision}'. Correct `revision`.") from error
     except GatedRepoError as error:
-        raise ProbelineError(
-            f"model '{path}' is gated. Accept its terms, then run `hf auth login`."
-        ) from error
+        raise ProbelineError(f"model '{path}' is gated. Accept its terms, then run `hf auth login`.") from error
     except Exception as error:  # the hub's client raises its own errors and those of its HTTP library
         status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
         at = f" at revision '{revision}'" if revision else ""

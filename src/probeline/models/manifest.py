@@ -22,13 +22,9 @@ def describe(model: LanguageModel, folder: Path) -> dict[str, Any]:
     tolerance = 1e-3 if model.network.dtype == torch.float32 else 0.1
     for layer, states in alone.items():
         if states.shape[:2] != (1, len(short)) or not states.isfinite().all():
-            raise ProbelineError(
-                f"layer {layer} gives no finite vector for each token. Check its weights and `dtype`."
-            )
+            raise ProbelineError(f"layer {layer} gives no finite vector for each token. Check its weights and `dtype`.")
         if not _close(padded[layer][:1, : len(short)], states, tolerance):
-            raise ProbelineError(
-                f"its layer {layer} changes with padding, so batches would differ. Use another model."
-            )
+            raise ProbelineError(f"its layer {layer} changes with padding, so batches would differ. Use another model.")
     linear_head = False
     if model.output is not None:
         logits = model.network(**model.inputs([short])).logits

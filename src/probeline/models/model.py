@@ -58,9 +58,7 @@ class LanguageModel:
         self.device = torch.device(device)
         self.aligner = Aligner(tokenizer)
         if len(tokenizer) > self.network.get_input_embeddings().weight.shape[0]:
-            raise ProbelineError(
-                "its tokenizer has more tokens than it has embeddings. Use its own tokenizer."
-            )
+            raise ProbelineError("its tokenizer has more tokens than it has embeddings. Use its own tokenizer.")
         self.blocks = _blocks(self.network)
         self.window = _positions(self.network, tokenizer) - len(self.aligner.prefix + self.aligner.suffix)
         # Transformers would give a classifier, or a bare encoder, a language-model head that is random or stale.
@@ -116,15 +114,11 @@ class LanguageModel:
 
 def _kind(config: Any) -> tuple[str, Any]:
     if not getattr(config, "is_encoder_decoder", False):
-        if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(
-            config, "is_decoder", False
-        ):
+        if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False):
             return "masked", transformers.AutoModelForMaskedLM
         if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
             return "causal", transformers.AutoModelForCausalLM
-    raise ProbelineError(
-        f"'{config.model_type}' is neither a masked nor a causal language model. Use one that is."
-    )
+    raise ProbelineError(f"'{config.model_type}' is neither a masked nor a causal language model. Use one that is.")
 
 
 def _pretrained(loader: Any, folder: Path, dtype: str) -> tuple[Any, list[str]]:

@@ -75,9 +75,7 @@ def score_edits(
             logits = torch.addmm(bias[first : first + BLOCK], states[rows], block.T)
             scratch = torch.empty_like(logits)
             for softmax, (coordinates, _), effect in zip(edited, changes, effects, strict=True):
-                softmax.add(
-                    torch.addmm(logits, coordinates[rows], effect, alpha=-1, out=scratch), rows, first
-                )
+                softmax.add(torch.addmm(logits, coordinates[rows], effect, alpha=-1, out=scratch), rows, first)
             weights, rescale = original.add(logits, rows, first)
             expected[rows].mul_(rescale[:, None]).addmm_(weights, block)
     expected /= original.total[:, None]

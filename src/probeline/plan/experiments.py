@@ -47,11 +47,7 @@ class ExperimentPlan:
 
     def _describe(self, name: str) -> dict[str, Any]:
         dataset = self._study.datasets[name]
-        credit = (
-            dataset.entry.model_dump(include={"title", "licence", "citation", "caveat"})
-            if dataset.entry
-            else {}
-        )
+        credit = dataset.entry.model_dump(include={"title", "licence", "citation", "caveat"}) if dataset.entry else {}
         return {"config": dataset.model_dump(mode="json", exclude_defaults=True), **credit}
 
     def _split(self, dataset: str) -> Split:
@@ -77,9 +73,7 @@ class ExperimentPlan:
             title = [self._sources.corpus(name, "train")["title"], property]
             context = {"subject": f"dataset '{name}'"}
             checks.append(
-                self._graph.add(
-                    "check", title, {"labels": self._labels(name)}, {"property": property}, context
-                )
+                self._graph.add("check", title, {"labels": self._labels(name)}, {"property": property}, context)
             )
         return [check["check"] for check in checks]
 
@@ -88,9 +82,7 @@ class ExperimentPlan:
         experiment = self._experiment
         if isinstance(experiment, ProbeExperiment):
             return {
-                role: {
-                    probe.label: self._fit("probe", cell, probe, random=random) for probe in experiment.probes
-                }
+                role: {probe.label: self._fit("probe", cell, probe, random=random) for probe in experiment.probes}
                 for role, random in (("probes", False), ("random_probes", True))
                 if experiment.random_model or not random
             }
@@ -109,16 +101,11 @@ class ExperimentPlan:
 
     def _rows(self, cell: dict[str, str], splits: list[Split], random: bool = False) -> dict[str, Any]:
         experiment = self._experiment
-        pool = (
-            experiment.pool if isinstance(experiment, ProbeExperiment) and experiment.rows == "word" else None
-        )
+        pool = experiment.pool if isinstance(experiment, ProbeExperiment) and experiment.rows == "word" else None
         rows = {"rows": experiment.rows, "pool": pool}
         model, dataset = cell["model"], cell["dataset"]
         return {
-            "dumps": {
-                split: self._sources.dump(model, dataset, split, cell["view"], rows, random)
-                for split in splits
-            },
+            "dumps": {split: self._sources.dump(model, dataset, split, cell["view"], rows, random) for split in splits},
             "labels": {split: self._sources.corpus(dataset, split)["labels"] for split in splits},
         }
 
@@ -153,9 +140,7 @@ class ExperimentPlan:
         settings["method"] = {"implementation": method.implementation, "settings": method.settings}
         inputs = self._rows(cell, self._splits(cell["dataset"]), random)
         title = self._title(cell, method, random)
-        return self._graph.add(rule, title, inputs, settings, self._context(cell), [method.implementation])[
-            rule
-        ]
+        return self._graph.add(rule, title, inputs, settings, self._context(cell), [method.implementation])[rule]
 
     def _intervention(self, cell: dict[str, str], method: Method, eraser: str, draws: int) -> str:
         model = self._sources.model(cell["model"])
@@ -167,6 +152,4 @@ class ExperimentPlan:
             self._settings(cell) | {"draws": draws},
             self._context(cell) | {"model": model["path"]},
         )
-        return self._graph.add("intervention", self._title(cell, method), inputs, settings, context)[
-            "behaviour"
-        ]
+        return self._graph.add("intervention", self._title(cell, method), inputs, settings, context)["behaviour"]

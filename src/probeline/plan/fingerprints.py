@@ -41,9 +41,7 @@ class Fingerprints:
             if key not in self._memo or self._memo[key][0] != stamp:
                 self._memo[key], self._changed = [stamp, compute(path)], True
         except OSError as error:
-            raise ProbelineError(
-                f"cannot read {path}: {error.strerror}. Check the file's permissions."
-            ) from error
+            raise ProbelineError(f"cannot read {path}: {error.strerror}. Check the file's permissions.") from error
         return self._memo[key][1]
 
     def content(self, path: Path) -> str:

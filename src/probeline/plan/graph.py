@@ -81,17 +81,11 @@ class Graph:
         """Plan a job, unless an equal one is planned, and return its outputs."""
         cached = all("{study}" not in path for path in OUTPUTS[rule].values())
         # A verified download is the same whatever code fetched it.
-        code = (
-            None
-            if rule == "download"
-            else self.fingerprints.code(self._scripts / f"{rule}.py", *implementations)
-        )
+        code = None if rule == "download" else self.fingerprints.code(self._scripts / f"{rule}.py", *implementations)
         key = digest([inputs, settings, code, None if cached else [self._study, title]])
         name = f"{slug(*title)}-{key}" if cached else str(title[0])
         outputs = {role: path.format(study=self._study, name=name) for role, path in OUTPUTS[rule].items()}
-        self.jobs.setdefault(
-            (rule, name), Job(rule, name, key, inputs, outputs, settings, context or {}, cached)
-        )
+        self.jobs.setdefault((rule, name), Job(rule, name, key, inputs, outputs, settings, context or {}, cached))
         return outputs
 
     def inputs(self, rule: str) -> Callable[[Any], list[str]]:

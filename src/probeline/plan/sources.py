@@ -41,9 +41,7 @@ class Sources:
                 inputs["file"] = self._download(entry.files[source], title)
                 context = {"shown": url}
             else:
-                path = (
-                    PACKAGE / str(entry.files[source].bundled) if entry else Path(dataset.own_files[source])
-                )
+                path = PACKAGE / str(entry.files[source].bundled) if entry else Path(dataset.own_files[source])
                 path = path.expanduser()
                 # By content, and not as a Snakemake input: a time stamp can both miss and invent a change.
                 settings["sha256"] = self._graph.fingerprints.content(path)
@@ -57,18 +55,14 @@ class Sources:
         settings: dict[str, Any] = {"dtype": model.dtype}
         if folder := model_folder(model.path):
             title = folder.resolve().name
-            settings["files"] = {
-                file.name: self._graph.fingerprints.content(file) for file in model_files(folder)
-            }
+            settings["files"] = {file.name: self._graph.fingerprints.content(file) for file in model_files(folder)}
         else:
             title = model.path.rpartition("/")[2]
             settings |= {"id": model.path, "revision": model.revision}
         outputs = self._graph.add("model", [title], {}, settings, {"model": model.path})
         return outputs | {"path": model.path, "title": title}
 
-    def dump(
-        self, model: str, dataset: str, split: Split, view: str, rows: dict[str, Any], random: bool
-    ) -> str:
+    def dump(self, model: str, dataset: str, split: Split, view: str, rows: dict[str, Any], random: bool) -> str:
         """`rows` holds the kind of row and its pooling."""
         config, caps = self._study.models[model], self._study.datasets[dataset]
         network, corpus = self.model(model), self.corpus(dataset, split)

@@ -52,9 +52,7 @@ class Plan(Graph):
     def announce_errors(self) -> None:
         """Repeat what failed jobs had to say, below Snakemake's own account."""
         files = (job.file.with_suffix(".error") for job in self.jobs.values())
-        errors = {
-            file.read_text() for file in files if file.is_file() and file.stat().st_mtime >= self._began
-        }
+        errors = {file.read_text() for file in files if file.is_file() and file.stat().st_mtime >= self._began}
         if errors:
             _last_words("\n".join(sorted(errors)))
 

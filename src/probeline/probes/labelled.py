@@ -13,9 +13,7 @@ UNSEEN = -1
 def encode(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's place among them."""
     if np.ndim(x) != 2 or np.shape(y) != (len(x),) or not len(x):
-        raise ProbelineError(
-            f"expected rows (n, width) and n labels, but got {np.shape(x)} and {np.shape(y)}."
-        )
+        raise ProbelineError(f"expected rows (n, width) and n labels, but got {np.shape(x)} and {np.shape(y)}.")
     if not np.isfinite([np.min(x), np.max(x)]).all():
         raise ProbelineError("the rows hold NaN or infinite values. Remove them.")
     return np.unique(y, return_inverse=True)

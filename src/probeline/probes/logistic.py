@@ -30,9 +30,7 @@ class Features:
     def __init__(self, x: np.ndarray, device: torch.device) -> None:
         self.rows = torch.tensor(np.asarray(x), dtype=torch.float32, device=device)
         chunks = self.rows.split(CHUNK)
-        self.mean = (
-            (torch.stack([chunk.double().sum(0) for chunk in chunks]).sum(0) / len(x)).float().double()
-        )
+        self.mean = (torch.stack([chunk.double().sum(0) for chunk in chunks]).sum(0) / len(x)).float().double()
         self.rows -= self.mean.float()
         variance = torch.stack([chunk.square().sum(0) for chunk in chunks]).double().sum(0) / len(x)
         # A feature that varies by no more than its rounding error is constant.

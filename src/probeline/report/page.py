@@ -23,9 +23,7 @@ def write_report(path: Path, study: str, experiments: dict[str, tuple[Table, Pat
     datasets: dict[str, dict[str, Any]] = {}
     for name, dataset in (item for one in about for item in one["datasets"].items()):
         datasets[name] = dataset | {"files": datasets.get(name, {}).get("files", {}) | dataset["files"]}
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     page = environment.from_string(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).render(
         study=study,
         sections=sections,

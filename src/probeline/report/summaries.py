@@ -26,9 +26,7 @@ def _number(rows: pd.DataFrame, digits: int = 1, **where: str) -> Number:
     if rows.empty:
         return Number("–")
     (row,) = rows.itertuples()
-    value, low, high = (
-        f"{one:z.{digits}f}".replace("-", "−") for one in (row.value, row.ci_low, row.ci_high)
-    )
+    value, low, high = (f"{one:z.{digits}f}".replace("-", "−") for one in (row.value, row.ci_low, row.ci_high))
     return Number(value, "" if pd.isna(row.ci_low) else f"{low} to {high}")
 
 
@@ -37,22 +35,17 @@ def _probes(rows: pd.DataFrame, title: str, help: str) -> Summary:
     overall = rows[(rows.group == "all") & (rows.metric == "accuracy") & (rows.condition == "probe")]
     for (property, method), curve in overall.groupby(["property", "method"], sort=False):
         layer = curve.layer[curve.value.idxmax()]
-        own = rows[
-            (rows.property == property) & rows.method.isin([method, ""]) & rows.layer.isin([layer, ""])
-        ]
-        accuracy, whole = own[own.metric == "accuracy"], {"group": "all"}
+        own = rows[(rows.property == property) & rows.method.isin([method, ""]) & rows.layer.isin([layer, ""])]
+        accuracy = own[own.metric == "accuracy"]
         baselines = ("probe", "majority", "word_identity", "random_model")
         lines.append(
             [
                 property,
                 method,
                 Number(layer),
-                *(_number(accuracy, condition=condition, **whole) for condition in baselines),
-                _number(own, metric="selectivity", **whole),
-                *(
-                    _number(accuracy, condition="probe", group=group)
-                    for group in ("unseen_forms", "ambiguous_forms")
-                ),
+                *(_number(accuracy, condition=condition, group="all") for condition in baselines),
+                _number(own, metric="selectivity", group="all"),
+                *(_number(accuracy, condition="probe", group=group) for group in ("unseen_forms", "ambiguous_forms")),
             ]
         )
     header = [
@@ -86,19 +79,14 @@ def amnesic_summaries(rows: pd.DataFrame) -> Iterator[Summary]:
         where = f"{model} on {dataset} ({split}, {view})"
         behaviour: list[list[str | Number]] = []
         erasure: list[list[str | Number]] = []
-        for (property, method), _ in part[part.condition == "amnesic"].groupby(
-            ["property", "method"], sort=False
-        ):
+        for (property, method), _ in part[part.condition == "amnesic"].groupby(["property", "method"], sort=False):
             own = part[(part.property == property) & part.method.isin([method, ""])]
             behaviour.append(
                 [
                     property,
                     method,
                     _number(own, 0, metric="rank", condition="amnesic"),
-                    *(
-                        _number(own, metric="lm_accuracy", condition=one)
-                        for one in ("vanilla", "amnesic", *controls)
-                    ),
+                    *(_number(own, metric="lm_accuracy", condition=one) for one in ("vanilla", "amnesic", *controls)),
                     *(_number(own, 2, metric="excess_damage", condition=one) for one in controls),
                 ]
             )

@@ -58,9 +58,7 @@ def _storable(rows: np.ndarray, layer: str, dtype: str) -> np.ndarray:
             f"layer {layer} reaches {np.abs(rows).max():.0f}, beyond the range of {dtype}. "
             "Set the model's `dump_dtype: float32`."
         )
-    raise ProbelineError(
-        f"layer {layer} has values that are not finite. Check the weights, or set `dtype: float32`."
-    )
+    raise ProbelineError(f"layer {layer} has values that are not finite. Check the weights, or set `dtype: float32`.")
 
 
 class Dump:
@@ -73,9 +71,7 @@ class Dump:
             self.word: np.ndarray = file["word"][:]
             self.token: np.ndarray = file["token"][:]
             self.target: np.ndarray = file["target"][:]
-            self.widths: dict[str, int] = {
-                name: file["layers"][name].shape[1] for name in self.info["layers"]
-            }
+            self.widths: dict[str, int] = {name: file["layers"][name].shape[1] for name in self.info["layers"]}
         for shard in self.info["shards"]:
             path = self.folder / shard["file"]
             if not path.is_file() or path.stat().st_size != shard["bytes"]:

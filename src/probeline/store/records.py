@@ -33,9 +33,7 @@ class Record(NamedTuple):
 
     def under(self, group: str) -> dict[str, np.ndarray]:
         prefix = f"{group}/"
-        return {
-            key.removeprefix(prefix): value for key, value in self.arrays.items() if key.startswith(prefix)
-        }
+        return {key.removeprefix(prefix): value for key, value in self.arrays.items() if key.startswith(prefix)}
 
 
 def _require_format(path: Path, kind: str, header: Any) -> None:

@@ -43,9 +43,7 @@ def write_table(path: Path, table: Table, items: dict[str, pd.DataFrame]) -> Non
 
 
 def _write_tsv(frame: pd.DataFrame, path: Path, compression: dict[str, Any] | None) -> None:
-    frame.to_csv(
-        path, sep="\t", index=False, float_format="%.6g", lineterminator="\n", compression=compression
-    )
+    frame.to_csv(path, sep="\t", index=False, float_format="%.6g", lineterminator="\n", compression=compression)
 
 
 def read_table(path: str | Path) -> Table:

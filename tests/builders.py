@@ -1,0 +1,29 @@
+"""Inputs that several test files share."""
+
+import numpy as np
+
+from probeline.config.catalogue import PACKAGE
+from probeline.corpus import conllu
+from probeline.corpus.sentence import Sentence
+
+
+def sample_text(split):
+    return (PACKAGE / "corpus" / "sample" / f"{split}.conllu").read_text(encoding="utf-8")
+
+
+def sample(split):
+    return list(conllu.read(sample_text(split), split))
+
+
+def sentence(text):
+    return Sentence.from_tokens([(word, [word]) for word in text.split(" ")])
+
+
+def classes_in_noise(rows=1500, width=24, classes=4, seed=0, signal=0.5):
+    """Unbalanced classes in correlated, badly scaled features with a large mean."""
+    random = np.random.default_rng(seed)
+    prior = np.arange(1, classes + 1) / np.arange(1, classes + 1).sum()
+    y = random.choice(classes, rows, p=prior)
+    x = signal * random.standard_normal((classes, width))[y] + random.standard_normal((rows, width))
+    mixing = np.eye(width) + 0.15 * random.standard_normal((width, width))
+    return (x @ mixing * random.uniform(0.3, 5, width) + 10).astype(np.float32), y

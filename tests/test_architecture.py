@@ -1,0 +1,41 @@
+"""Imports run one way (docs/architecture.md)."""
+
+import ast
+import subprocess
+import sys
+
+from probeline.config.catalogue import PACKAGE
+
+ROWS = [
+    {"errors"},
+    {"files", "seeds", "devices"},
+    {"stats", "job"},
+    {"config"},
+    {"corpus", "store"},
+    {"models"},
+    {"probes"},
+    {"erasers"},
+    {"experiments"},
+    {"figures", "report"},
+    {"plan"},
+]
+
+
+def test_a_package_imports_only_from_rows_above_its_own():
+    row = {name: number for number, names in enumerate(ROWS) for name in names}
+    for file in PACKAGE.rglob("[!_]*.py"):
+        own = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("probeline."):
+                other = node.module.split(".")[1]
+                assert other == own or row[other] < row[own], f"{file} imports {node.module}"
+
+
+def imports_of(*modules):
+    code = f"import sys, {', '.join(f'probeline.{module}' for module in modules)}; print(*sys.modules)"
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+
+
+def test_fits_need_no_transformers_and_tables_no_torch():
+    assert "transformers" not in imports_of("experiments.probing", "experiments.erasure", "erasers.inlp")
+    assert "torch" not in imports_of("experiments.tabulation", "figures.gallery", "report.page")

@@ -1,0 +1,102 @@
+"""Configs: defaults, and one message for each mistake."""
+
+import subprocess
+import sys
+
+import pytest
+import yaml
+from workspace import ROOT
+
+from probeline.config.layers import resolve_layers
+from probeline.config.load import load_study
+from probeline.config.methods import ERASERS, PROBES, build
+from probeline.errors import ProbelineError
+
+CONFIG = """\
+models:
+  bert: {path: owner/name}
+datasets:
+  data: {source: sample}
+experiments:
+  e:
+    kind: amnesic
+    models: [bert]
+    datasets: [data]
+    properties: [upos]
+    erasers: [leace, {method: inlp, max_rounds: 3}]
+"""
+
+
+def load(folder, text):
+    (folder / "my study.yaml").write_text(text)
+    return load_study(yaml.safe_load(text), [folder / "my study.yaml"])
+
+
+def test_defaults_and_forgiving_forms(tmp_path):
+    study = load(tmp_path, CONFIG.replace("[upos]", "upos").replace("max_rounds: 3", "penalty: 1e-3"))
+    experiment = study.experiments["e"]
+    assert (study.name, experiment.properties, experiment.layers) == ("my_study", ["upos"], ["head"])
+    assert experiment.erasers[1].penalty == 0.001
+
+
+@pytest.mark.parametrize(
+    "old,new,expected",
+    [
+        ("models:\n", "modles:\n", "line 1: modles: unknown key 'modles'. Did you mean 'models'?"),
+        ("path:", "pth:", "line 2: models.bert.pth: unknown key 'pth'. Did you mean 'path'?"),
+        ("owner/name", "./nowhere", "line 2: models.bert.path: './nowhere' is neither a folder nor a hub id"),
+        ("sample", "ud_en_etw", "line 4: datasets.data.source: unknown source 'ud_en_etw'. Did you mean 'ud_en_ewt'?"),
+        ("sample", "sample, max_tokens: {trian: 5}", "line 4: datasets.data.max_tokens.trian: 'trian' is not allowed"),
+        ("sample", "ud, treebank: UD_A-B, release: 2.10", "line 4: datasets.data.release: write the release with an r"),
+        ("source: sample", "train: absent.conllu", "line 4: datasets.data.train: there is no file 'absent.conllu'"),
+        ("amnesic", "amnesiac", "line 7: experiments.e.kind: unknown kind 'amnesiac'. Did you mean 'amnesic'?"),
+        ("[bert]", "[brt]", "line 8: experiments.e.models: unknown model 'brt'. Did you mean 'bert'?"),
+        ("[upos]", "[UPOS]", "line 10: experiments.e.properties: unknown property 'UPOS'. Did you mean 'upos'?"),
+        ("[upos]", "[Case]", "unknown property 'Case'. Did you mean 'feats.Case'?"),
+        ("    properties: [upos]\n", "", "line 6: experiments.e.properties: this key is missing"),
+        ("leace", "lease", "line 11: experiments.e.erasers: unknown eraser 'lease'. Did you mean 'leace'?"),
+        ("max_rounds", "rounds", "line 11: experiments.e.erasers.rounds: unknown key 'rounds'. Did you mean"),
+        ("leace", "inlp", "line 11: experiments.e.erasers: two methods are called 'inlp'"),
+        (": 3", ": 0", "erasers.max_rounds: the value should be greater than 0, but it is 0"),
+        ("    kind", "    layers: [6]\n    kind", "line 7: experiments.e.layers: erasure works at `head` only"),
+        ("    kind", "    models: [x]\n    kind", "line 9: 'models' is given twice"),
+        ("  e:", "  a/b:", "line 6: experiments.a/b: the name becomes a file name"),
+        ("models:\n", "name: cache\nmodels:\n", "line 1: name: results/cache is reserved"),
+    ],
+)
+def test_a_mistake_gets_one_message_with_its_place(old, new, expected, tmp_path):
+    with pytest.raises(ProbelineError) as error:
+        load(tmp_path, CONFIG.replace(old, new, 1))
+    assert expected in str(error.value)
+    assert str(error.value).startswith(str(tmp_path / "my study.yaml")) and "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "treebank,url",
+    [
+        ("UD_English-EWT", "en_ewt-ud-train.conllu"),
+        ("UD_German-GSD", "github.com/UniversalDependencies/UD_German-GSD/archive/refs/tags/r2.16.tar.gz"),
+    ],
+)
+def test_a_treebank_by_name_and_release(treebank, url, tmp_path):
+    study = load(tmp_path, CONFIG.replace("sample", f"ud, treebank: {treebank}, release: '2.16'"))
+    assert next(iter(study.datasets["data"].entry.files.values())).url.endswith(url)
+
+
+def test_layers():
+    assert resolve_layers(["head", -1, 2, 12, 10], 12) == ["2", "10", "12", "head"]
+    assert resolve_layers(["all"], 2) == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("method", [*PROBES.values(), *ERASERS.values()])
+def test_each_registered_method_takes_its_settings(method):
+    assert (
+        build({"implementation": method.implementation, "settings": method().settings}).get_params()
+        == method().settings
+    )
+
+
+def test_the_reference_and_the_json_schema_are_current(tmp_path):
+    subprocess.run([sys.executable, ROOT / "tools/config_reference.py", tmp_path], check=True)
+    for name in ("config.md", "config.schema.json"):
+        assert (tmp_path / name).read_text() == (ROOT / "docs" / name).read_text(), "run `make docs`"

@@ -1,0 +1,138 @@
+"""Loading models, refusing those that would be read wrongly, and scoring edits."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+
+from probeline.errors import ProbelineError
+from probeline.experiments.check import check_model
+from probeline.models.fetch import fetch, locate
+from probeline.models.manifest import describe
+from probeline.models.model import LanguageModel
+from probeline.models.readout import score_edits
+
+AMNESIC = {"kind": "amnesic", "layers": ["head"], "views": ["unmasked"], "label_of": "current"}
+PROBE = AMNESIC | {"kind": "probe", "layers": ["all"]}
+
+
+@pytest.fixture
+def bert(folder_of, tmp_path):
+    return shutil.copytree(folder_of("bert"), tmp_path / "bert")
+
+
+def test_the_manifest(family, model_of, folder_of):
+    manifest = describe(model_of(family), folder_of(family))
+    window = {"bert": 62, "roberta": 60, "xlmr": 60, "gpt2": 64, "llama": 63}[family]
+    assert manifest["kind"] == ("causal" if family in ("gpt2", "llama") else "masked")
+    assert [manifest[key] for key in ("depth", "width", "window", "linear_head")] == [3, 32, window, True]
+    assert model_of(family).aligner.lowercases == (family == "bert")
+
+
+def test_a_hub_model_is_pinned_to_its_commit():
+    folder = fetch("google-bert/bert-base-uncased")
+    assert len(folder.name) == 40
+    assert locate("google-bert/bert-base-uncased", folder.name) == folder
+
+
+def test_an_unknown_hub_model(tmp_path):
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(401)
+            self.send_header("X-Error-Code", "RepoNotFound")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        environment = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path)}
+        code = "from probeline.models.fetch import fetch; fetch('owner/mistyped')"
+        result = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+        server.shutdown()
+    assert "ProbelineError: unknown model 'owner/mistyped'" in result.stderr.splitlines()[-1]
+
+
+def test_random_weights_follow_the_seed(folder_of, model_of):
+    def weights(model):
+        return model.blocks[0].output.dense.weight
+
+    first, again, other = (weights(LanguageModel(folder_of("bert"), random_seed=seed)) for seed in (0, 0, 1))
+    assert first.equal(again) and not first.equal(other) and not first.equal(weights(model_of("bert")))
+
+
+def test_missing_weights_are_never_silently_random(bert):
+    weights = load_file(bert / "model.safetensors")
+    save_file({key: value.clone() for key, value in weights.items() if "layer.1.output" not in key}, bert / "cut")
+    (bert / "cut").replace(bert / "model.safetensors")
+    with pytest.raises(ProbelineError, match=r"lacks 4 weights, such as bert\.encoder\.layer\.1"):
+        LanguageModel(bert)
+
+
+def test_a_folder_without_its_tokenizer(bert):
+    for file in [*bert.glob("tokenizer*"), *bert.glob("vocab*")]:
+        file.unlink()
+    with pytest.raises(ProbelineError, match="tokenizer"):
+        LanguageModel(bert)
+
+
+@pytest.mark.parametrize("architecture", [transformers.BertModel, transformers.BertForSequenceClassification])
+def test_a_model_without_a_language_model_head_serves_probes_only(architecture, bert):
+    architecture(transformers.AutoConfig.from_pretrained(bert)).save_pretrained(bert)
+    manifest = describe(LanguageModel(bert), bert)
+    check_model(manifest, None, PROBE)
+    with pytest.raises(ProbelineError, match="no language-model head"):
+        check_model(manifest, None, AMNESIC)
+
+
+def test_scaled_logits_are_refused_for_word_prediction(folder_of, tmp_path):
+    folder = shutil.copytree(folder_of("llama"), tmp_path / "scaled")
+    size = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.GraniteConfig(vocab_size=900, logits_scaling=8.0, **size)
+    transformers.GraniteForCausalLM(config).save_pretrained(folder)
+    with pytest.raises(ProbelineError, match="not a linear function"):
+        check_model(describe(LanguageModel(folder), folder), None, AMNESIC)
+
+
+def test_a_model_that_sees_its_padding_is_refused(bert):
+    config = transformers.FNetConfig(vocab_size=30522, hidden_size=32, intermediate_size=32, num_hidden_layers=2)
+    transformers.FNetForMaskedLM(config).save_pretrained(bert)
+    with pytest.raises(ProbelineError, match="changes with padding"):
+        describe(LanguageModel(bert), bert)
+
+
+@pytest.mark.parametrize(
+    "name,dumped,change,message",
+    [
+        ("gpt2", None, {"views": ["masked"]}, "masked view"),
+        ("bert", None, {"label_of": "next"}, "causal"),
+        ("bert", None, {"layers": [-5]}, "no layer -5"),
+        ("bert", [0, -1], {"layers": [2]}, "layer 2 is not among"),
+    ],
+)
+def test_experiments_that_do_not_fit_the_model(name, dumped, change, message, model_of, folder_of):
+    with pytest.raises(ProbelineError, match=message):
+        check_model(describe(model_of(name), folder_of(name)), dumped, PROBE | change)
+
+
+@pytest.mark.parametrize("bias", [True, False])
+def test_scores_of_edits_equal_full_logits(bias):
+    torch.manual_seed(0)
+    output, random = torch.nn.Linear(16, 5000, bias), np.random.default_rng(0)
+    output.weight.data = 2 * torch.randn(5000, 16) + 3
+    x, targets = random.standard_normal((1100, 16), np.float32), random.integers(5000, size=1100)
+    edits = [(random.standard_normal((1100, rank)), random.standard_normal((rank, 16)) / 3) for rank in (0, 1, 9)]
+    ours = score_edits(output, x, targets, edits)
+    output.double().requires_grad_(False)
+    original = output(torch.tensor(x).double()).log_softmax(1)
+    for scores, rows in zip(ours, [x, *(x - amounts @ directions for amounts, directions in edits)], strict=True):
+        log_p = output(torch.tensor(rows).double()).log_softmax(1)
+        assert list(scores.predicted) == log_p.argmax(1).tolist()
+        np.testing.assert_allclose(scores.loss, -log_p[range(1100), targets], atol=1e-4)
+        np.testing.assert_allclose(scores.kl, (original.exp() * (original - log_p)).sum(1), atol=1e-4)

@@ -1,0 +1,178 @@
+"""What reruns after each kind of change, through the real Snakemake."""
+
+import os
+import shutil
+from collections import Counter
+
+import pytest
+import torch
+import transformers
+import yaml
+from workspace import MODEL, jobs_in
+
+SPLITS = ("train", "dev", "test")
+REPORT = ["report:report"]
+WHERE, USED = ["table:where", "figures:where"], ["table:used", "figures:used"]
+
+
+def dumps(model="tiny", splits=SPLITS):
+    return [f"activations:{model}{kind}-{split}-unmasked-piece" for kind in ("", "-random") for split in splits]
+
+
+def probes(*properties, model="tiny"):
+    return [f"probe:{model}{kind}-test-unmasked-{one}-linear" for kind in ("", "-random") for one in properties]
+
+
+HEAD_PROBE = ["probe:tiny-test-unmasked-upos-linear"]
+ERASURES = [f"{rule}:tiny-test-unmasked-upos-{one}" for rule in ("eraser", "intervention") for one in ("leace", "inlp")]
+FITS = [*probes("upos", "deprel"), *HEAD_PROBE, *ERASURES, *WHERE, *USED, *REPORT]
+MODEL_JOBS = ["model:tiny", "check:tiny", "check:tiny"]
+PROPERTY_CHECKS = ["check:train-upos", "check:train-deprel"]
+
+
+@pytest.fixture
+def space(finished, tmp_path):
+    return finished.copy(tmp_path)
+
+
+def test_the_first_run_does_each_job_once(finished):
+    parses = [f"parse:{split}" for split in SPLITS]
+    assert jobs_in(finished.first_run) == Counter([*parses, *MODEL_JOBS, *PROPERTY_CHECKS, *dumps(), *FITS])
+
+
+def test_no_change(space):
+    assert "Nothing to be done" in space.run()
+
+
+def test_a_comment_or_the_key_order(space):
+    text = yaml.safe_dump(space.config, sort_keys=True)
+    assert text != (space.folder / "study.yaml").read_text()
+    (space.folder / "study.yaml").write_text(f"# a comment\n{text}")
+    assert not space.planned()
+
+
+def test_device_threads_or_batch_budget(space):
+    space.config["compute"] = {"device": "cuda:1", "threads": 3, "batch_tokens": 77}
+    space.save()
+    assert not space.planned(cores=7)
+
+
+def test_a_default_written_out(space):
+    space.config["experiments"]["used"]["erasers"] = ["leace", {"method": "inlp", "max_rounds": 100}]
+    space.save()
+    assert not space.planned()
+
+
+def test_time_stamps_of_data_and_weights(space):
+    for file in ("train.conllu", "tiny/model.safetensors"):
+        (space.folder / file).touch()
+    assert not space.planned()
+
+
+def test_a_fresh_copy_of_the_code_with_a_new_comment(space):
+    space.edit_code("models/extraction.py", "\n# a comment\n")
+    assert not space.planned()
+
+
+def test_a_figure_setting(space):
+    space.config["figures"] = {"dpi": 72}
+    space.save()
+    assert jobs_in(space.run()) == Counter(["figures:where", "figures:used", *REPORT])
+    assert not space.planned()
+
+
+def test_the_plotting_code(space):
+    space.edit_code("figures/style.py")
+    assert space.planned() == Counter(["figures:where", "figures:used", *REPORT])
+
+
+def test_a_probe_setting(space):
+    space.config["experiments"]["where"]["probes"] = [{"method": "linear", "penalties": [0.1]}]
+    space.save()
+    assert space.planned() == Counter([*probes("upos", "deprel"), *WHERE, *REPORT])
+
+
+def test_the_probes_code(space):
+    space.edit_code("probes/lbfgs.py")  # erasers are tested with fresh probes, so they follow
+    assert space.planned() == Counter(FITS)
+
+
+def test_one_erasers_code(space):
+    space.edit_code("erasers/leace.py")
+    assert space.planned() == Counter([*(job for job in ERASURES if "leace" in job), *USED, *REPORT])
+
+
+def test_one_more_property(space):
+    space.config["experiments"]["where"]["properties"].append("feats.Number")
+    space.save()
+    assert jobs_in(space.run()) == Counter(["check:train-feats.Number", *probes("feats.Number"), *WHERE, *REPORT])
+
+
+def test_one_more_model(space, folder_of):
+    space.config["models"]["other"] = {"path": str(folder_of("gpt2"))}
+    space.config["experiments"]["where"]["models"].append("other")
+    space.save()
+    new = ["model:gpt2", "check:gpt2", *dumps("gpt2"), *probes("upos", "deprel", model="gpt2")]
+    assert space.planned() == Counter([*new, *WHERE, *REPORT])
+
+
+def test_one_more_experiment(space):
+    space.config["experiments"]["more"] = space.config["experiments"]["where"] | {"properties": ["upos", "xpos"]}
+    space.save()
+    assert space.planned() == Counter(["check:train-xpos", *probes("xpos"), "table:more", "figures:more", *REPORT])
+
+
+def test_another_study_with_other_names_shares_all_dumps_and_fits(space):
+    where = space.config["experiments"]["where"] | {"models": ["m"], "datasets": ["d"]}
+    models, datasets = {"m": space.config["models"][MODEL]}, {"d": space.config["datasets"]["NA"]}
+    space.config = {"name": "second", "models": models, "datasets": datasets, "experiments": {"e": where}}
+    space.save()
+    assert space.planned() == Counter(["table:e", "figures:e", *REPORT])
+
+
+def test_a_data_files_content_even_with_its_old_size_and_time(space):
+    file = space.folder / "dev.conllu"
+    before = file.stat()
+    file.write_text(file.read_text().replace("\tthe\t", "\tteh\t", 1))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert space.planned() == Counter(["parse:dev", *PROPERTY_CHECKS, *dumps(splits=["dev"]), *FITS])
+
+
+def test_a_model_folders_weights(space):
+    network = transformers.AutoModelForMaskedLM.from_pretrained(space.folder / "tiny")
+    with torch.no_grad():
+        network.bert.encoder.layer[0].output.dense.bias += 1
+    network.save_pretrained(space.folder / "tiny")
+    assert space.planned() == Counter([*MODEL_JOBS, *dumps(), *FITS])
+
+
+def test_the_extraction_code(space):
+    space.edit_code("models/extraction.py")
+    assert space.planned() == Counter([*dumps(), *FITS])
+
+
+def test_another_seed_keeps_the_trained_models_dumps(space):
+    space.config["seed"] = 1
+    space.save()
+    assert space.planned() == Counter([*(job for job in dumps() if "random" in job), *FITS])
+
+
+def test_a_table_follows_the_config_even_without_snakemakes_records(space):
+    shutil.rmtree(space.folder / ".snakemake")
+    space.config["experiments"]["where"]["properties"] = ["upos"]
+    space.save()
+    assert space.planned() == Counter([*WHERE, *USED, *REPORT])
+
+
+def test_going_back_to_an_earlier_config_restores_its_table(space):
+    original = space.table("where").read_bytes()
+    for properties in (["upos"], ["upos", "deprel"]):
+        space.config["experiments"]["where"]["properties"] = properties
+        space.save()
+        assert jobs_in(space.run()) == Counter([*WHERE, *REPORT])
+        assert (space.table("where").read_bytes() == original) == (len(properties) == 2)
+
+
+def test_deleted_dumps_are_not_remade_until_needed(space):
+    shutil.rmtree(space.folder / "results/cache/activations")
+    assert not space.planned()

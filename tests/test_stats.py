@@ -1,0 +1,36 @@
+"""Intervals against closed forms and simulations with a known truth."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from probeline.stats import Bootstrap
+
+
+@pytest.mark.parametrize("sentences,draws", [(200, 1), (10, 1), (200, 5)])
+def test_intervals_cover_the_truth_when_rows_of_a_sentence_are_dependent(sentences, draws):
+    random = np.random.default_rng(0)
+    clusters = np.repeat(np.arange(sentences), random.integers(5, 15, sentences))
+    bootstrap, covered = Bootstrap(clusters, seed=0), 0
+    for _ in range(1000):
+        values = random.normal(size=sentences)[clusters] + random.normal(size=(draws, len(clusters)))
+        estimate = bootstrap.mean(values + (draws > 1) * random.normal(0, 0.3, (draws, 1)))
+        covered += estimate.low <= 0 <= estimate.high
+    assert 920 <= covered <= 980
+
+
+def test_few_sentences_get_the_t_interval():
+    values = np.random.default_rng(0).normal(size=8)
+    estimate = Bootstrap(np.arange(8), seed=0).mean(values)
+    assert (estimate.low, estimate.high) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval(), abs=0.03)
+
+
+def test_one_sentence_has_no_interval():
+    estimate = Bootstrap(np.zeros(4), seed=0).mean(np.arange(4))
+    assert (estimate.value, estimate.n) == (1.5, 4) and np.isnan(estimate.low)
+
+
+def test_a_ratio_pairs_its_resamples_and_needs_a_sure_denominator():
+    values, bootstrap = np.random.default_rng(0).uniform(size=100), Bootstrap(np.arange(100), seed=0)
+    assert bootstrap.ratio(values, 4 * values)[:3] == pytest.approx((0.25, 0.25, 0.25))
+    assert np.isnan(bootstrap.ratio(values, values - 0.5).low)

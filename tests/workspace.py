@@ -1,0 +1,85 @@
+"""A working directory in which tests run the real Snakemake."""
+
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from os import environ
+from pathlib import Path
+
+import yaml
+from builders import sample_text
+
+ROOT = Path(__file__).parent.parent
+MODEL = "tiny $x_1$ <b>/NA"  # users' names stay text
+
+
+class Workspace:
+    def __init__(self, folder):
+        self.folder, self.root = folder, ROOT
+        self.config = yaml.safe_load((folder / "study.yaml").read_text())
+
+    @classmethod
+    def create(cls, folder, model):
+        shutil.copytree(model, folder / "tiny")
+        for split, count in (("train", 200), ("dev", 50), ("test", 50)):
+            blocks = sample_text(split).split("\n\n")[:count]
+            (folder / f"{split}.conllu").write_text("\n\n".join(blocks).replace("\tpobj\t", "\tA/B:c\t") + "\n\n")
+        on = {"models": [MODEL], "datasets": ["NA"]}
+        config = {
+            "models": {MODEL: {"path": "tiny"}},
+            "datasets": {"NA": {split: f"{split}.conllu" for split in ("train", "dev", "test")}},
+            "experiments": {
+                "where": {"kind": "probe", **on, "properties": ["upos", "deprel"], "rows": "piece"},
+                "used": {"kind": "amnesic", **on, "properties": ["upos"], "draws": 2},
+            },
+        }
+        (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+        return cls(folder)
+
+    def copy(self, parent):
+        return Workspace(shutil.copytree(self.folder, parent / "copy"))
+
+    def save(self):
+        (self.folder / "study.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
+
+    def edit_code(self, module, addition="\nCHANGED = 1\n"):
+        """Switch to a private copy of the workflow, and append to one of its modules."""
+        if self.root == ROOT:
+            self.root = self.folder.parent / "workflow"
+            for part in ("src", "rules", "scripts", "profiles"):
+                shutil.copytree(ROOT / part, self.root / part, copy_function=shutil.copy)
+            shutil.copy(ROOT / "Snakefile", self.root)
+        with (self.root / "src" / "probeline" / module).open("a") as file:
+            file.write(addition)
+
+    def snakemake(self, *arguments, cores=2):
+        command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores), "-s", self.root / "Snakefile"]
+        command += ["--directory", self.folder, "--configfile", self.folder / "study.yaml"]
+        environment = environ | {"PYTHONPATH": str(self.root / "src")}
+        return subprocess.run(
+            command,
+            cwd=self.folder.parent,
+            env=environment,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+
+    def run(self, *arguments, **options):
+        result = self.snakemake(*arguments, **options)
+        assert result.returncode == 0, result.stdout
+        return result.stdout
+
+    def planned(self, **options):
+        return jobs_in(self.run("-n", **options))
+
+    def table(self, experiment):
+        return self.folder / "results" / "study" / "tables" / f"{experiment}.tsv"
+
+
+def jobs_in(output):
+    """The jobs that Snakemake lists, as `rule:name` without the hash."""
+    logs = re.findall(r"log: results/logs/(?:\S+/)?(\w+)/(\S+?)(?:-[0-9a-f]{16})?\.log", output)
+    return Counter(f"{rule}:{name}" for rule, name in logs)

@@ -1,0 +1,57 @@
+"""Write config.md and config.schema.json from the typed schema, into docs/ or the folder given."""
+
+import json
+import sys
+from pathlib import Path
+
+from pydantic_core import to_jsonable_python
+
+from probeline.config.datasets import Dataset
+from probeline.config.experiments import KINDS
+from probeline.config.methods import ERASERS, PROBES, Method
+from probeline.config.section import Section
+from probeline.config.study import Compute, Figures, Model, Study
+
+INTRODUCTION = """\
+<!-- Written by `make docs` from src/probeline/config. -->
+# Config reference
+
+A study is one YAML file; [config.yaml](../config.yaml) is a commented example. A study given with `--configfile` stands
+alone. Relative paths start from the working directory. Where a list is expected, a single value will do.
+For completion in an editor, point its YAML plug-in at [config.schema.json](config.schema.json).
+"""
+SECTIONS: dict[str, type[Section]] = {
+    "The study": Study,
+    "`models.<name>`": Model,
+    "`datasets.<name>`": Dataset,
+    **{f"`experiments.<name>` with `kind: {kind}`": section for kind, section in KINDS.items()},
+    **{f"Probe `{name}`": section for name, section in PROBES.items()},
+    **{f"Eraser `{name}`": section for name, section in ERASERS.items()},
+    "`compute`": Compute,
+    "`figures`": Figures,
+}
+
+
+def shown(default: object) -> str:
+    if default is None or default == {} or isinstance(default, Section):
+        return ""
+    if isinstance(default, list):
+        default = [item.method if isinstance(item, Method) else item for item in default]
+    return "`" + json.dumps(to_jsonable_python(default)).replace('"', "") + "`"
+
+
+def main(folder: Path) -> None:
+    lines = [INTRODUCTION]
+    for title, section in SECTIONS.items():
+        lines += [f"## {title}\n", f"{section.__doc__}\n", "| key | default | meaning |", "| --- | --- | --- |"]
+        for key, field in section.model_fields.items():
+            if key not in ("kind", "method"):
+                default = "required" if field.is_required() else shown(field.default)
+                lines.append(f"| `{key}` | {default} | {field.description} |")
+        lines.append("")
+    (folder / "config.md").write_text("\n".join(lines), encoding="utf-8")
+    (folder / "config.schema.json").write_text(json.dumps(Study.model_json_schema(), indent=1) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent.parent / "docs")
