@@ -7,6 +7,7 @@ CPU_TORCH := torch==2.13.0+cpu
 .PHONY: run test lint bench docs
 
 run: .venv/run.done
+	@$(BIN)/python -m probeline.config.load "$(or $(STUDY),config.yaml)"
 	@$(BIN)/snakemake $(ARGS) --cores $(CORES) $(if $(STUDY),--configfile "$(STUDY)")
 
 test: .venv/test.done

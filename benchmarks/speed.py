@@ -88,7 +88,8 @@ def head_rows(model: LanguageModel, corpus: Corpus, count: int) -> Labelled:
 
 def inlp(train: Labelled, dev: Labelled, repeats: int, rounds: int = 5) -> None:
     """The first rounds, which are our slowest, with our set-up. The other side is timed for its fits alone."""
-    eraser, peers = InlpEraser(max_rounds=rounds).fit(*train, dev=dev), []
+    eraser = InlpEraser(max_rounds=rounds).fit(*train, dev=dev)
+    peers: list[SGDClassifier] = []
     per_round = eraser.edit_.rank // rounds
     bases = [eraser.edit_.read[:, : done * per_round].astype(np.float32) for done in range(rounds)]
     projected = [train[0] - train[0] @ basis @ basis.T for basis in bases]

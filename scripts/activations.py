@@ -3,8 +3,7 @@ from probeline.corpus.sentence import Sentence
 from probeline.devices import choose_device
 from probeline.job import Job, run
 from probeline.models.extraction import Extraction, RowSettings
-from probeline.models.fetch import locate
-from probeline.models.model import LanguageModel
+from probeline.models.manifest import reopen
 from probeline.store.dump import write_dump
 from probeline.store.records import read_json
 
@@ -12,8 +11,7 @@ from probeline.store.records import read_json
 def main(job: Job) -> None:
     settings = job.settings
     manifest, text = read_json(job.inputs["manifest"], "manifest"), read_json(job.inputs["text"], "text")
-    folder, device = locate(job.context["model"], manifest["revision"]), choose_device(job.context["device"])
-    model = LanguageModel(folder, manifest["dtype"], device, settings["random_seed"])
+    model = reopen(job.context["model"], manifest, choose_device(job.context["device"]), settings["random_seed"])
     layers = resolve_layers(settings["layers"] or ["all", "head"], manifest["depth"])
     layers = [layer for layer in layers if layer != "head" or manifest["head"]]
     extraction = Extraction(model, [Sentence(*one) for one in text["sentences"]], RowSettings(**settings["rows"]))

@@ -3,15 +3,13 @@ from probeline.erasers.edit import Edit
 from probeline.experiments.intervention import intervene
 from probeline.experiments.rows import open_rows
 from probeline.job import Job, run
-from probeline.models.fetch import locate
-from probeline.models.model import LanguageModel
+from probeline.models.manifest import reopen
 from probeline.store.records import read_json, write_record
 
 
 def main(job: Job) -> None:
     settings, manifest = job.settings, read_json(job.inputs["manifest"], "manifest")
-    folder, device = locate(job.context["model"], manifest["revision"]), choose_device(job.context["device"])
-    model = LanguageModel(folder, manifest["dtype"], device)
+    model = reopen(job.context["model"], manifest, choose_device(job.context["device"]))
     rows = open_rows(job.inputs["dumps"], job.inputs["labels"], settings["property"], settings["label_of"])
     edit = Edit.load(job.inputs["eraser"], "head")
     record = intervene(model, rows[settings["split"]], edit, settings["draws"], settings["seed"])

@@ -1,7 +1,7 @@
 from probeline.errors import concerning
 from probeline.job import Job, run
 from probeline.models.fetch import fetch
-from probeline.models.manifest import describe
+from probeline.models.manifest import describe, require_unchanged
 from probeline.models.model import LanguageModel
 from probeline.store.records import write_json
 
@@ -10,6 +10,8 @@ def main(job: Job) -> None:
     folder = fetch(job.context["model"], job.settings.get("revision"))
     with concerning(f"model '{job.context['model']}'"):
         manifest = describe(LanguageModel(folder, job.settings["dtype"]), folder)
+    if "files" in job.settings:
+        require_unchanged(folder, job.settings["files"])
     manifest |= {"revision": folder.name if "id" in job.settings else None, "dtype": job.settings["dtype"]}
     write_json(job.outputs["manifest"], "manifest", manifest | {"provenance": job.provenance})
 

@@ -14,7 +14,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-_SIZE = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "initializer_range": 0.3}
+_SIZE = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "initializer_range": 0.12}
 _ENCODER = {**_SIZE, "intermediate_size": 64, "max_position_embeddings": 64}
 _MODELS = {
     "bert": ("google-bert/bert-base-uncased", transformers.BertForMaskedLM, _ENCODER),

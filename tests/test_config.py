@@ -83,6 +83,13 @@ def test_a_treebank_by_name_and_release(treebank, url, tmp_path):
     assert next(iter(study.datasets["data"].entry.files.values())).url.endswith(url)
 
 
+def test_broken_yaml_gets_its_line(tmp_path):
+    (tmp_path / "a.yaml").write_text(CONFIG.replace("sample}", "sample"))
+    command = [sys.executable, "-m", "probeline.config.load", "a.yaml"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode and result.stderr.startswith("error: a.yaml, line 4: this is not valid YAML")
+
+
 def test_layers():
     assert resolve_layers(["head", -1, 2, 12, 10], 12) == ["2", "10", "12", "head"]
     assert resolve_layers(["all"], 2) == ["0", "1", "2"]

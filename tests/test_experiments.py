@@ -35,6 +35,7 @@ def test_only_words_that_carry_the_property_are_rows(tmp_path):
 def test_the_next_label_never_crosses_a_sentence(tmp_path):
     rows = Rows.join(*planted(tmp_path / "d", [["a", "b", "c"], ["d", "e"]]), "p", "next")
     assert (list(rows.numbers), list(rows.labels)) == ([0, 1, 3], list("bce"))
+    assert rows.forms == ["W0.0", "W0.1", "W1.0"]  # word identity must not see the word to come
 
 
 def test_a_dump_from_other_text_is_refused(tmp_path):

@@ -13,10 +13,12 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
+from probeline.config.model_files import model_files
 from probeline.errors import ProbelineError
 from probeline.experiments.check import check_model
+from probeline.files import sha256
 from probeline.models.fetch import fetch, locate
-from probeline.models.manifest import describe
+from probeline.models.manifest import describe, reopen
 from probeline.models.model import LanguageModel
 from probeline.models.readout import score_edits
 
@@ -73,6 +75,15 @@ def test_missing_weights_are_never_silently_random(bert):
     (bert / "cut").replace(bert / "model.safetensors")
     with pytest.raises(ProbelineError, match=r"lacks 4 weights, such as bert\.encoder\.layer\.1"):
         LanguageModel(bert)
+
+
+def test_a_checkpoint_that_is_overwritten_during_a_study_is_refused(bert):
+    files = {file.name: sha256(file) for file in model_files(bert)}
+    manifest = {"revision": None, "dtype": "float32", "provenance": {"settings": {"files": files}}}
+    network = reopen(str(bert), manifest, "cpu").network
+    type(network)(network.config).save_pretrained(bert)
+    with pytest.raises(ProbelineError, match="changed while the study was running"):
+        reopen(str(bert), manifest, "cpu")
 
 
 def test_a_folder_without_its_tokenizer(bert):

@@ -48,6 +48,13 @@ def test_the_penalty_is_the_best_on_dev_and_the_control_shares_it(seed):
     np.testing.assert_allclose(probe.control_.predict_proba(x), theirs, atol=5e-3)
 
 
+def test_the_search_crosses_a_plateau_to_a_signal_of_low_variance():
+    random = np.random.default_rng(0)
+    y, shared = random.integers(2, size=4000), random.standard_normal(4000)
+    x = np.c_[shared, shared + 0.01 * y + 0.001 * random.standard_normal(4000), random.standard_normal((4000, 30))]
+    assert LinearProbe().fit(x[:3000], y[:3000], dev=(x[3000:], y[3000:])).score(x[3000:], y[3000:]) > 0.95
+
+
 def test_scale_offset_and_constant_features_change_nothing():
     x, y = classes_in_noise()
     odd = np.c_[x * np.geomspace(1e-4, 1e4, x.shape[1]), np.full(len(x), 3000.1)].astype(np.float32)

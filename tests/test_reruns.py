@@ -110,7 +110,7 @@ def test_one_more_property(space):
 
 def test_one_more_model(space, folder_of):
     space.config["models"]["other"] = {"path": str(folder_of("gpt2"))}
-    space.config["experiments"]["where"]["models"].append("other")
+    space.config["experiments"]["where"]["models"] = [MODEL, "other"]
     space.save()
     new = ["model:gpt2", "check:gpt2", *dumps("gpt2"), *probes("upos", "deprel", model="gpt2")]
     assert space.planned() == Counter([*new, *WHERE, *REPORT])
@@ -169,8 +169,29 @@ def test_going_back_to_an_earlier_config_restores_its_table(space):
     for properties in (["upos"], ["upos", "deprel"]):
         space.config["experiments"]["where"]["properties"] = properties
         space.save()
-        assert jobs_in(space.run()) == Counter([*WHERE, *REPORT])
+        assert jobs_in(space.run("--rerun-triggers", "mtime")) == Counter([*WHERE, *REPORT])
         assert (space.table("where").read_bytes() == original) == (len(properties) == 2)
+
+
+def test_a_dry_run_of_another_config_changes_nothing(space):
+    for dpi, expected in ((72, 3), (200, 0)):
+        space.config["figures"] = {"dpi": dpi}
+        space.save()
+        assert space.planned().total() == expected
+
+
+def test_the_defaults_of_the_probes_that_test_an_erasure(space):
+    space.edit_code("config/methods.py", "\nLinear.settings = {'tolerance': 0.1}\n")
+    assert space.planned() == Counter(FITS)
+
+
+def test_two_files_with_one_content_get_their_own_job_files(space):
+    shutil.copy(space.folder / "dev.conllu", space.folder / "twin.conllu")
+    space.config["datasets"]["twin"] = space.config["datasets"]["NA"] | {"dev": "twin.conllu"}
+    space.config["experiments"]["where"]["datasets"] = ["NA", "twin"]
+    space.save()
+    assert "parse:twin-dev" in space.planned()
+    assert len(list(space.folder.glob(".snakemake/probeline/jobs/parse-*"))) == 4
 
 
 def test_deleted_dumps_are_not_remade_until_needed(space):

@@ -1,7 +1,7 @@
 sample:
   title: The bundled sample of model-written, model-labelled English sentences
   licence: MIT
-  caveat: The sample is model-written and model-labelled. It is for trying the pipeline, not for publishing findings.
+  caveat: these sentences are model-written and model-labelled. They are for trying the pipeline, not for publishing findings.
   files:
     train: {bundled: corpus/sample/train.conllu}
     dev: {bundled: corpus/sample/dev.conllu}

@@ -11,13 +11,15 @@ from probeline.config.section import BadKey, Section, require_known
 
 Split = Literal["train", "dev", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
+_COLUMNS = ("upos", "xpos", "deprel", "depth")
 
 
 def _known_property(name: str) -> str:
     # Which features exist is known only once the corpus is read.
     if not re.fullmatch(r"feats\..+", name):
-        feature = name.rpartition(".")[2] if "." in name or name[:1].isupper() else "Number"
-        require_known("property", name, ["upos", "xpos", "deprel", "depth", f"feats.{feature}"])
+        if "." in name or (name.istitle() and name.lower() not in _COLUMNS):
+            raise BadKey(f"unknown property '{name}'. Did you mean 'feats.{name.rpartition('.')[2]}'?")
+        require_known("property", name, [*_COLUMNS, "feats.Number"])
     return name
 
 

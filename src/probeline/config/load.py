@@ -1,6 +1,7 @@
 """Turn a config into a study, or into one message that names the file, the line and the key."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -78,8 +79,17 @@ def _lines(file: Path) -> Iterator[tuple[Keys, int]]:
 
     try:
         return walk(yaml.compose(file.read_bytes(), yaml.SafeLoader), ())
-    except yaml.YAMLError:  # valid JSON that is not YAML: messages then give no line
-        return iter(())
+    except OSError as error:
+        raise ProbelineError(f"cannot read the study {file}: {error.strerror}. Check the path.") from error
+    except yaml.YAMLError as error:
+        if file.suffix == ".json":  # JSON with tabs is not YAML: messages then give no line
+            return iter(())
+        mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", "it is not UTF-8 text")
+        raise ProbelineError(
+            f"{file}{f', line {mark.line + 1}' if mark else ''}: this is not valid YAML ({cause}). "
+            "From there on, check brackets, quotes and indentation (spaces, not tabs)."
+        ) from error
 
 
 def _require_files(study: Study) -> None:
@@ -99,3 +109,11 @@ def _require_files(study: Study) -> None:
         if not folder and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", model.path):
             message = f"'{model.path}' is neither a folder nor a hub id such as owner/name. {where}"
             raise BadKey(message, "models", name, "path")
+
+
+if __name__ == "__main__":
+    # For `make run`: Snakemake reads a config before the Snakefile can, and names no line if it is not YAML.
+    try:
+        list(_lines(Path(sys.argv[1])))
+    except ProbelineError as problem:
+        sys.exit(f"error: {problem}")

@@ -38,7 +38,7 @@ class Linear(Method):
 
     method: Literal["linear"] = "linear"
     penalties: Several[PositiveFloat] = Field(default=[10, 1, 0.1, 0.01, 0.001, 0.0001, 0.00001])
-    """L2 penalties, tried from the strongest down until the log-loss on dev rises."""
+    """L2 penalties, tried from the strongest down until the log-loss on dev is 5% above its best."""
     tolerance: PositiveFloat = 1e-3
     """A fit has converged when its loss is estimated to be within this share of the minimum."""
     max_passes: PositiveInt = 300

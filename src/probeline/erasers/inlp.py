@@ -48,10 +48,11 @@ class InlpEraser(Eraser):
         remaining = torch.eye(len(features.mean), dtype=torch.float64, device=device)
         removed = remaining[:, :0]
         self.accuracies_: list[float] = []
-        self.rounds_, self.stopped_ = 0, "max_rounds"
+        self.rounds_, self.stopped_, self.converged_ = 0, "max_rounds", True
         for _ in tqdm(range(self.max_rounds), "INLP", unit="round", delay=2, mininterval=1):
             task = Task(features, features.basis(remaining / scale), labels)
             solve([task], self.penalty, _SOLVER.tolerance, _SOLVER.max_passes)
+            self.converged_ &= task.converged
             weights, intercept = task.weights()
             predicted = torch.addmm(intercept.float(), dev_rows, weights.float()).argmax(1)
             self.accuracies_.append(100 * float((predicted == dev_labels).double().mean()))
@@ -76,6 +77,7 @@ class InlpEraser(Eraser):
             "rounds": self.rounds_,
             "directions": self.rounds_ * len(self.classes_),  # as the amnesic probing paper counts them
             "stopped": self.stopped_,
+            "converged": self.converged_,
             "dev_accuracies": self.accuracies_,
             "dev_majority": self.majority_,
         }

@@ -48,7 +48,9 @@ def _add_fit(cell: Cell, method: str, eraser: Record) -> None:
             cell.add(metric, Estimate(fit[metric]), layer=HEAD, method=method, condition="amnesic")
     if fit.get("stopped") == "max_rounds":
         cell.note(f"{method} stopped at `max_rounds`, with its classifier still above the majority baseline.")
-    if not fit["converged"]:
+    if not fit.get("converged", True):
+        cell.note(f"a classifier of {method} did not converge. Raise its `penalty`.")
+    if not fit["fresh_probes_converged"]:
         cell.note(f"a fresh probe for {method} did not converge, so the residual may be wrong.")
     width = len(eraser.arrays[f"layers/{HEAD}/centre"])
     if fit["rank"] == 0:

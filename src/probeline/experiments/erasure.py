@@ -51,11 +51,11 @@ def fit_erasers(
     for layer in layers:
         dev = (rows["dev"].read(layer), rows["dev"].labels)
         eraser = make_eraser().fit(train.read(layer), train.labels, dev=dev, device=device)
-        fits[layer] = eraser.summary() | {"converged": True}
+        fits[layer] = eraser.summary() | {"fresh_probes_converged": True}
         arrays |= {f"layers/{layer}/{part}": array for part, array in eraser.edit_._asdict().items()}
         for name, own in unseen.items():
             results, converged = fresh_probes(eraser.edit_, own.read(layer), own.labels, own.sentences, seed, device)
-            fits[layer]["converged"] &= converged
+            fits[layer]["fresh_probes_converged"] &= converged
             arrays |= {f"layers/{layer}/{name}/{key}": array for key, array in results.items()}
     return Record(arrays, {"layers": fits, "training_rows": len(train)})
 

@@ -34,6 +34,8 @@ def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Recor
             real = accuracy(own["probe/predicted"], gold, condition="probe", **at)
             control = accuracy(own["control_task/predicted"], control_gold, condition="control_task", **at)
             add("selectivity", real - control, -100, condition="probe", **at)
+            on_dev = Estimate(fit.info["layers"][layer]["dev_accuracy"], n=fit.info["counts"]["dev"]["labelled_rows"])
+            cell.add("dev_accuracy", on_dev, condition="probe", **at)
             _describe(cell, fit.info["layers"][layer], {"probe": "probe", "control_task": "control_task"}, at)
             if random := random_fits.get(method):
                 predicted = random.arrays[f"layers/{layer}/probe/predicted"]

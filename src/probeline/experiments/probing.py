@@ -39,6 +39,7 @@ def fit_probes(
         probe = make_probe().fit(train.read(layer), labels, dev=(dev_x, dev_labels), control=control, device=device)
         x = dev_x if split == "dev" else scored.read(layer)
         fits[layer] = {"probe": probe.summary(), "control_task": probe.control_.summary()}
+        fits[layer]["dev_accuracy"] = 100 * float(np.mean(probe.predict(dev_x) == dev_labels))
         for condition, fitted in (("probe", probe), ("control_task", probe.control_)):
             for name, array in (fitted.weights() | {"predicted": fitted.predict(x)}).items():
                 arrays[f"layers/{layer}/{condition}/{name}"] = array

@@ -20,7 +20,7 @@ class Rows:
     """Their places in the dump."""
     labels: np.ndarray
     forms: list[str]
-    """The words that the labels belong to, as written."""
+    """The rows' own words, as written, even where the label is the next one's: baselines must not see ahead."""
 
     @classmethod
     def join(cls, dump: Dump, annotation: dict[str, Any], property: str, label_of: str = "current") -> "Rows":
@@ -29,14 +29,15 @@ class Rows:
             raise ProbelineError(f"{dump.folder} was made from other text than its labels. Delete it and run again.")
         numbers, labels, forms = [], [], []
         for number, (sentence, word) in enumerate(zip(dump.sentence.tolist(), dump.word.tolist(), strict=True)):
+            labelled = word
             if label_of == "next":
                 if number + 1 == len(dump.word) or dump.sentence[number + 1] != sentence:
                     continue
-                word = int(dump.word[number + 1])
+                labelled = int(dump.word[number + 1])
             own = annotation["labels"][sentence].get(property)
-            if own and own[word] is not None:
+            if own and own[labelled] is not None:
                 numbers.append(number)
-                labels.append(own[word])
+                labels.append(own[labelled])
                 forms.append(annotation["words"][sentence][word])
         if not numbers:
             raise ProbelineError(

@@ -60,5 +60,5 @@ def _dataset_notes(
         notes.append(f"{name}: results are on dev, where penalties were chosen too, so they are slightly optimistic.")
     known = set(map(tuple, train))
     if shared := sum(tuple(words) in known for words in scored):
-        notes.append(f"{name}: {shared} of {len(scored)} {split} sentences also occur in the training file.")
+        notes.append(f"{name}: {shared} of {len(scored)} {split} sentences also occur in training (before any cap).")
     return notes

@@ -27,9 +27,9 @@ def draw(rows: pd.DataFrame, width: float, font_size: float) -> Iterator[Drawing
         add_legend(figure, font_size)
         caption = (
             f"Probe accuracy by layer for {model} on {dataset} ({split} split, {view} view); layer 0 is the "
-            "embeddings. What the probe gains over word identity and over random weights is owed to context and "
-            "to training. The control task gives each word type a random label: the further the probe is above "
-            "it, the less its score can be memorised words. Bands are 95% intervals over sentences."
+            "embeddings. Word identity is what memorising the training words gives, and random weights what the "
+            "untrained architecture gives. The control task gives each word type a random label: the further the "
+            "probe is above it, the less its score can be memorised words. Bands are 95% intervals over sentences."
         )
         yield Drawing(("accuracy", model, dataset, view), figure, caption)
 

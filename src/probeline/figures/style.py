@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 class Look(NamedTuple):
     label: str
-    colour: str  # from the colour-blind-safe palette of Okabe and Ito
+    colour: str  # Okabe and Ito's colour-blind-safe palette, with greys and a navy
     marker: str
 
 
@@ -22,7 +22,7 @@ CONDITIONS = {
     "vanilla": Look("no edit", "#333333", ""),
     "amnesic": Look("erased", "#D55E00", ""),
     "random": Look("random, same rank", "#56B4E9", ""),
-    "random_matched": Look("random, same displacement", "#0072B2", ""),
+    "random_matched": Look("random, same displacement", "#1B3A6B", ""),
 }
 
 

@@ -6,10 +6,11 @@ from typing import Any
 import torch
 
 from probeline.config.layers import HEAD
-from probeline.config.model_files import weight_files
+from probeline.config.model_files import model_files, weight_files
 from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
 from probeline.files import sha256
+from probeline.models.fetch import locate
 from probeline.models.model import LanguageModel
 
 _TRIAL = Sentence.from_tokens([(word, [word]) for word in ("We", "feed", "the", "old", "goat", ".")])
@@ -41,6 +42,21 @@ def describe(model: LanguageModel, folder: Path) -> dict[str, Any]:
         "mask_token": model.aligner.mask_id is not None,
         "weights": {file.name: sha256(file) for file in weight_files(folder)},
     }
+
+
+def reopen(path: str, manifest: dict[str, Any], device: torch.device, random_seed: int | None = None) -> LanguageModel:
+    """The very model that `manifest` describes."""
+    folder = locate(path, manifest["revision"])
+    model = LanguageModel(folder, manifest["dtype"], device, random_seed)
+    if not manifest["revision"]:
+        require_unchanged(folder, manifest["provenance"]["settings"]["files"])
+    return model
+
+
+def require_unchanged(folder: Path, checksums: dict[str, str]) -> None:
+    """A checkpoint that is overwritten during a study must not be cached under its old content's name."""
+    if {file.name: sha256(file) for file in model_files(folder)} != checksums:
+        raise ProbelineError(f"the files in {folder} changed while the study was running. Run it again.")
 
 
 def _states(model: LanguageModel, sequences: list[list[int]]) -> dict[str, torch.Tensor]:

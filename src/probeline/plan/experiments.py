@@ -86,10 +86,9 @@ class ExperimentPlan:
                 for role, random in (("probes", False), ("random_probes", True))
                 if experiment.random_model or not random
             }
-        erasers = {
-            eraser.label: self._fit("eraser", cell, eraser, held_back=experiment.held_back)
-            for eraser in experiment.erasers
-        }
+        # Fresh probes and INLP's classifiers run with the linear probe's defaults, so those are settings too.
+        checking: dict[str, Any] = {"held_back": experiment.held_back, "linear_probe": Linear().settings}
+        erasers = {eraser.label: self._fit("eraser", cell, eraser, **checking) for eraser in experiment.erasers}
         return {
             "probes": {"linear": self._fit("probe", cell, Linear())},
             "erasers": erasers,

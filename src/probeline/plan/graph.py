@@ -43,11 +43,12 @@ class Job:
     settings: dict[str, Any]
     context: dict[str, Any]
     """What the script needs that does not shape its result."""
-    cached: bool
+    stamp: Path | None
+    """For a job with fixed output paths: an input that holds its key, and so is rewritten when that changes."""
 
     @property
     def file(self) -> Path:
-        return SCRATCH / "jobs" / f"{self.rule}-{self.key}.json"
+        return SCRATCH / "jobs" / f"{self.rule}-{digest([self.name, self.key])}.json"
 
 
 def _paths(nested: Any) -> Iterator[str]:
@@ -61,7 +62,7 @@ def _paths(nested: Any) -> Iterator[str]:
 class Graph:
     """A cached job's path holds its key, so it reruns exactly when what it is made of changes.
 
-    A study's tables, figures and report have fixed paths. Their job file, named by the key, is an input.
+    A study's tables, figures and report have fixed paths, and take a stamp with their key as an input.
     """
 
     def __init__(self, study: str, scripts: Path) -> None:
@@ -82,10 +83,11 @@ class Graph:
         cached = all("{study}" not in path for path in OUTPUTS[rule].values())
         # A verified download is the same whatever code fetched it.
         code = None if rule == "download" else self.fingerprints.code(self._scripts / f"{rule}.py", *implementations)
-        key = digest([inputs, settings, code, None if cached else [self._study, title]])
+        key = digest([inputs, settings, code, None if cached else self._study])
         name = f"{slug(*title)}-{key}" if cached else str(title[0])
         outputs = {role: path.format(study=self._study, name=name) for role, path in OUTPUTS[rule].items()}
-        self.jobs.setdefault((rule, name), Job(rule, name, key, inputs, outputs, settings, context or {}, cached))
+        stamp = None if cached else SCRATCH / "stamps" / self._study / f"{rule}-{name}"
+        self.jobs.setdefault((rule, name), Job(rule, name, key, inputs, outputs, settings, context or {}, stamp))
         return outputs
 
     def inputs(self, rule: str) -> Callable[[Any], list[str]]:
@@ -94,21 +96,28 @@ class Graph:
         def of(wildcards: Any) -> list[str]:
             if (job := self.jobs.get((rule, wildcards.name))) is None:
                 return [f"(no such {rule} job in this study)"]
-            return sorted({*_paths(job.inputs), *([] if job.cached else [_write(job)])})
+            return sorted({*_paths(job.inputs), *([_write(job.stamp, job.key)] if job.stamp else [])})
 
         return of
 
     def job_file(self, rule: str) -> Callable[[Any], str]:
         """The rule's params function."""
-        return lambda wildcards: _write(job) if (job := self.jobs.get((rule, wildcards.name))) else ""
+
+        def of(wildcards: Any) -> str:
+            if (job := self.jobs.get((rule, wildcards.name))) is None:
+                return ""
+            parts = ("inputs", "outputs", "settings", "context")
+            return _write(job.file, json.dumps({part: getattr(job, part) for part in parts}))
+
+        return of
 
 
-def _write(job: Job) -> str:
-    text = json.dumps({part: getattr(job, part) for part in ("inputs", "outputs", "settings", "context")})
-    if not job.file.is_file() or job.file.read_text() != text:
-        job.file.parent.mkdir(parents=True, exist_ok=True)
+def _write(file: Path, text: str) -> str:
+    """Leaves the file and its time stamp alone if it holds `text` already."""
+    if not file.is_file() or file.read_text() != text:
+        file.parent.mkdir(parents=True, exist_ok=True)
         # Not atomic(), whose fixed temporary name two planners could share.
-        partial = job.file.with_suffix(f".{os.getpid()}")
+        partial = file.with_suffix(f".{os.getpid()}")
         partial.write_text(text)
-        partial.replace(job.file)
-    return str(job.file)
+        partial.replace(file)
+    return str(file)

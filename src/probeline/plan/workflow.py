@@ -18,7 +18,7 @@ from probeline.plan.sources import Sources
 
 # Checks and what they read go first. Heavy jobs take all cores, so none starts beside or before them.
 EARLY = 10
-# Lets glibc keep a batch's memory for the next one; faulting it in again costs a fifth of a forward pass.
+# Lets glibc keep a batch's memory for the next one, instead of faulting it in again.
 _ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
 
 

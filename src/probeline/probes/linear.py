@@ -14,6 +14,9 @@ from probeline.probes.labelled import UNSEEN, Labelled, codes_in, encode
 from probeline.probes.logistic import Features, Task, solve
 
 _DEFAULT = Linear()
+# The search ends when the dev loss is this many times its best. A smaller rise can be a bump on a plateau,
+# before weaker penalties let in a signal that lies in directions of low variance.
+CLEARLY_WORSE = 1.05
 
 
 class _DevLoss:
@@ -35,13 +38,15 @@ class _DevLoss:
         return float(torch.nn.functional.cross_entropy(logits, self._labels))
 
     def overfitting(self) -> bool:
-        """Worse than the last penalty, and getting worse: this one, the dearest to finish, will not be chosen."""
+        """Clearly worse than the best, and getting worse: this penalty, the dearest to finish, will not be chosen."""
         before, self._last = self._last, self._now()
-        return self._best < before < self._last
+        return CLEARLY_WORSE * self._best < before < self._last
 
-    def improved(self) -> bool:
-        before, self._best, self._last = self._best, self._now(), np.inf
-        return self._best <= before
+    def against_best(self) -> float:
+        """Close a penalty: its loss over the best earlier one."""
+        now, best = max(self._now(), 1e-12), self._best
+        self._best, self._last = min(now, best), np.inf
+        return now / best
 
 
 class LinearProbe(ClassifierMixin, BaseEstimator):
@@ -85,10 +90,12 @@ class LinearProbe(ClassifierMixin, BaseEstimator):
         watch = _DevLoss(tasks[0], targets[0][0], dev) if dev and len(self.penalties) > 1 else None
         for penalty in sorted(self.penalties, reverse=True):
             solve(tasks, penalty, self.tolerance, self.max_passes, watch.overfitting if watch else None)
-            if watch and not watch.improved():
+            ratio = watch.against_best() if watch else 0
+            if ratio > CLEARLY_WORSE:
                 break
-            for probe, task, (classes, _) in zip(probes, tasks, targets, strict=True):
-                probe._keep(task, classes, penalty)
+            if ratio < 1:
+                for probe, task, (classes, _) in zip(probes, tasks, targets, strict=True):
+                    probe._keep(task, classes, penalty)
         return self
 
     def _keep(self, task: Task, classes: np.ndarray, penalty: float) -> None:

@@ -32,32 +32,24 @@ def _number(rows: pd.DataFrame, digits: int = 1, **where: str) -> Number:
 
 def _probes(rows: pd.DataFrame, title: str, help: str) -> Summary:
     lines: list[list[str | Number]] = []
-    overall = rows[(rows.group == "all") & (rows.metric == "accuracy") & (rows.condition == "probe")]
-    for (property, method), curve in overall.groupby(["property", "method"], sort=False):
+    names = {"probe": "accuracy", "majority": "majority", "word_identity": "word identity"}
+    if "random_model" in set(rows.condition):
+        names["random_model"] = "random weights"
+    for (property, method), curve in rows[rows.metric == "dev_accuracy"].groupby(["property", "method"], sort=False):
         layer = curve.layer[curve.value.idxmax()]
         own = rows[(rows.property == property) & rows.method.isin([method, ""]) & rows.layer.isin([layer, ""])]
         accuracy = own[own.metric == "accuracy"]
-        baselines = ("probe", "majority", "word_identity", "random_model")
         lines.append(
             [
                 property,
                 method,
                 Number(layer),
-                *(_number(accuracy, condition=condition, group="all") for condition in baselines),
+                *(_number(accuracy, condition=condition, group="all") for condition in names),
                 _number(own, metric="selectivity", group="all"),
                 *(_number(accuracy, condition="probe", group=group) for group in ("unseen_forms", "ambiguous_forms")),
             ]
         )
-    header = [
-        "property",
-        "probe",
-        "layer",
-        "accuracy",
-        "majority",
-        "word identity",
-        "random weights",
-        "selectivity",
-    ]
+    header = ["property", "probe", "layer", *names.values(), "selectivity"]
     return Summary(title, help, [*header, "unseen forms", "ambiguous forms"], lines)
 
 
@@ -66,9 +58,8 @@ def probe_summaries(rows: pd.DataFrame) -> Iterator[Summary]:
         yield _probes(
             part,
             f"Best layer: {model} on {dataset} ({part.split.iloc[0]}, {view})",
-            "Accuracy in per cent at the layer where it is highest; choosing that layer on the reported split "
-            "flatters it a little. Selectivity is accuracy minus control-task accuracy. The last two columns "
-            "score only words that training never saw, or saw with several labels.",
+            "Accuracy in per cent at the layer that is best on dev. Selectivity is accuracy minus control-task "
+            "accuracy. The last two columns score only words that training never saw, or saw with several labels.",
         )
 
 
