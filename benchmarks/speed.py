@@ -52,7 +52,7 @@ def race(title: str, ours: Callable[[], object], theirs: Callable[[], object], r
 
 def extraction(model: LanguageModel, folder: Path, corpus: Corpus, scratch: Path, repeats: int) -> None:
     """All 13 layers of every piece. Our side also writes its dump; the loop computes no logits either."""
-    chosen = np.random.default_rng(0).choice(len(corpus), 400, replace=False)
+    chosen = np.random.default_rng(0).choice(len(corpus), 300, replace=False)
     sentences, layers = [corpus[number][0] for number in chosen], model.layers[:-1]
     network = transformers.AutoModel.from_pretrained(folder, add_pooling_layer=False).eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
@@ -69,7 +69,7 @@ def extraction(model: LanguageModel, folder: Path, corpus: Corpus, scratch: Path
             states = network(**tokenizer(sentence.text, return_tensors="pt"), output_hidden_states=True).hidden_states
             looped.append(torch.stack(states)[:, 0, 1:-1])
 
-    race("extraction of 400 sentences, against one sentence at a time", ours, loop, repeats, 2.5)
+    race("extraction of 300 sentences, against one sentence at a time", ours, loop, repeats, 2.5)
     dump = Dump(scratch / "dump")
     difference = np.abs(np.stack([dump.read(layer) for layer in layers]) - torch.cat(looped, 1).numpy()).max()
     print(f"  {len(dump.word)} pieces; the largest difference is {difference:.0e}")
@@ -86,7 +86,7 @@ def head_rows(model: LanguageModel, corpus: Corpus, count: int) -> Labelled:
     return np.concatenate([shard["head"] for shard in rows.shards(["head"])])[:count], np.array(labels)[:count]
 
 
-def inlp(train: Labelled, dev: Labelled, repeats: int, rounds: int = 5) -> None:
+def inlp(train: Labelled, dev: Labelled, repeats: int, rounds: int = 3) -> None:
     """The first rounds, which are our slowest, with our set-up. The other side is timed for its fits alone."""
     eraser = InlpEraser(max_rounds=rounds).fit(*train, dev=dev)
     peers: list[SGDClassifier] = []

@@ -13,7 +13,9 @@ def main(job: Job) -> None:
     settings, device = job.settings, str(choose_device(job.context["device"]))
     rows = open_rows(job.inputs["dumps"], job.inputs["labels"], settings["property"], settings["label_of"])
     layers = resolve_layers(settings["layers"], rows["train"].dump.info["depth"])
-    record = fit_probes(partial(build, settings["method"]), rows, settings["split"], layers, settings["seed"], device)
+    make, trained = partial(build, settings["method"]), not settings["random_model"]
+    # Nothing reads a control task on the model with random weights.
+    record = fit_probes(make, rows, settings["split"], layers, settings["seed"], device, with_control=trained)
     write_record(job.outputs["probe"], "probe", record, job.provenance)
 
 

@@ -19,12 +19,13 @@ def fit_probes(
     layers: list[str],
     seed: int,
     device: str,
+    with_control: bool = True,
 ) -> Record:
     """Train on `rows["train"]`, tune on dev, predict `split`. Predictions are places in `classes`."""
     train, dev, scored = rows["train"], rows["dev"], rows[split]
     classes = train.classes()
     labels, dev_labels = codes_in(classes, train.labels), codes_in(classes, dev.labels)
-    control = control_task(train.types, labels, seed)
+    control = control_task(train.types, labels, seed) if with_control else None
     identity = WordIdentity(train.types, labels)
     arrays = scored.identity("rows") | {
         "classes": classes,
@@ -33,14 +34,15 @@ def fit_probes(
         "baselines/majority": np.full(len(scored), majority(labels)),
         "baselines/word_identity": identity.predict(scored.types),
     }
-    fits = {}
+    fits: dict[str, dict[str, Any]] = {}
     for layer in tqdm(layers, "probes", unit="layer", delay=2):
         dev_x = dev.read(layer)
         probe = make_probe().fit(train.read(layer), labels, dev=(dev_x, dev_labels), control=control, device=device)
         x = dev_x if split == "dev" else scored.read(layer)
-        fits[layer] = {"probe": probe.summary(), "control_task": probe.control_.summary()}
-        fits[layer]["dev_accuracy"] = 100 * float(np.mean(probe.predict(dev_x) == dev_labels))
-        for condition, fitted in (("probe", probe), ("control_task", probe.control_)):
+        fits[layer] = {"dev_accuracy": 100 * float(np.mean(probe.predict(dev_x) == dev_labels))}
+        conditions = {"probe": probe, "control_task": probe.control_} if with_control else {"probe": probe}
+        for condition, fitted in conditions.items():
+            fits[layer][condition] = fitted.summary()
             for name, array in (fitted.weights() | {"predicted": fitted.predict(x)}).items():
                 arrays[f"layers/{layer}/{condition}/{name}"] = array
     counts = {name: own.dump.info["counts"] | {"labelled_rows": len(own)} for name, own in rows.items()}

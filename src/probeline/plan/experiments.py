@@ -134,7 +134,7 @@ class ExperimentPlan:
         return {"subject": subject, "device": self._study.compute.device}
 
     def _fit(self, rule: str, cell: dict[str, str], method: Method, random: bool = False, **more: Any) -> str:
-        settings = self._settings(cell) | more
+        settings = self._settings(cell) | more | {"random_model": random}
         settings["layers"] = self._experiment.layers
         settings["method"] = {"implementation": method.implementation, "settings": method.settings}
         inputs = self._rows(cell, self._splits(cell["dataset"]), random)
