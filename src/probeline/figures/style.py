@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 class Look(NamedTuple):
     label: str
-    colour: str  # Okabe and Ito's colour-blind-safe palette, with greys and a navy
+    colour: str  # Okabe and Ito's colour-blind-safe palette, with greys and a violet
     marker: str
 
 
@@ -22,7 +22,7 @@ CONDITIONS = {
     "vanilla": Look("no edit", "#333333", ""),
     "amnesic": Look("erased", "#D55E00", ""),
     "random": Look("random, same rank", "#56B4E9", ""),
-    "random_matched": Look("random, same displacement", "#1B3A6B", ""),
+    "random_matched": Look("random, same displacement", "#6A5FB0", ""),
 }
 
 
