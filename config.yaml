@@ -20,7 +20,7 @@ experiments:
     kind: probe
     models: [bert]
     datasets: [sample]
-    properties: [upos] # also deprel, xpos, depth, and features such as feats.Number
+    properties: [upos, deprel] # also xpos, depth, and features such as feats.Number
     layers: all # 0 (embeddings) to the last block; or a list, where -1 is the last
 
   # Is it used? Erase it just before the output matrix, and compare word prediction with random edits.
