@@ -22,6 +22,7 @@ wildcard_constraints:
 rule all:
     input:
         plan.report,
+        *plan.exhibits.values(),
 
 
 include: "rules/data.smk"
@@ -31,6 +32,7 @@ include: "rules/probe.smk"
 include: "rules/amnesic.smk"
 include: "rules/tables.smk"
 include: "rules/figures.smk"
+include: "rules/exhibits.smk"
 
 
 onsuccess:

@@ -16,10 +16,9 @@ import transformers
 from sklearn.linear_model import SGDClassifier
 
 from probeline.config.catalogue import catalogue
-from probeline.config.methods import READERS
-from probeline.config.shares import WHOLE
+from probeline.config.formats import FORMATS
 from probeline.corpus.download import download
-from probeline.corpus.splits import Corpus, read_file
+from probeline.corpus.splits import Corpus, Reading, read_files
 from probeline.erasers.inlp import InlpEraser
 from probeline.models.extraction import Extraction, RowSettings
 from probeline.models.fetch import fetch
@@ -29,9 +28,9 @@ from probeline.store.dump import Dump, write_dump
 
 
 def ewt(split: str, scratch: Path) -> Corpus:
-    file = catalogue()["ud_en_ewt"].files[split]
+    (file,) = catalogue()["ud_en_ewt"].files[split]
     download(str(file.url), file.sha256, scratch / split)
-    return read_file(scratch / split, split, READERS["conllu"], WHOLE, None)
+    return read_files([(scratch / split, split)], Reading(FORMATS["conllu"].reader))
 
 
 def race(title: str, ours: Callable[[], object], theirs: Callable[[], object], repeats: int, target: float) -> None:

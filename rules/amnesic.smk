@@ -13,8 +13,23 @@ rule eraser:
         "{plan.run}/eraser.py {params.job:q} {log:q}"
 
 
+rule scrubbing:
+    """Fit an eraser for each layer in turn, on rows that those below have edited."""
+    input:
+        plan.inputs("scrubbing"),
+    output:
+        OUTPUTS["scrubbing"]["eraser"],
+    log:
+        "results/logs/scrubbing/{name}.log",
+    threads: plan.threads(workflow.cores)
+    params:
+        job=plan.job_file("scrubbing"),
+    shell:
+        "{plan.run}/scrubbing.py {params.job:q} {log:q}"
+
+
 rule intervention:
-    """Measure word prediction under one eraser and its controls."""
+    """Measure a behaviour under one eraser and its controls."""
     input:
         plan.inputs("intervention"),
     output:

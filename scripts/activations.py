@@ -1,4 +1,4 @@
-from probeline.config.layers import resolve_layers
+from probeline.config.layers import HEAD, resolve_layers
 from probeline.corpus.sentence import Sentence
 from probeline.devices import choose_device
 from probeline.job import Job, run
@@ -12,10 +12,11 @@ def main(job: Job) -> None:
     settings = job.settings
     manifest, text = read_json(job.inputs["manifest"], "manifest"), read_json(job.inputs["text"], "text")
     model = reopen(job.context["model"], manifest, choose_device(job.context["device"]), settings["random_seed"])
-    layers = resolve_layers(settings["layers"] or ["all", "head"], manifest["depth"])
-    layers = [layer for layer in layers if layer != "head" or manifest["head"]]
     extraction = Extraction(model, [Sentence(*one) for one in text["sentences"]], RowSettings(**settings["rows"]))
+    layers = resolve_layers(settings["layers"] or ["all", HEAD], manifest["depth"])
+    layers = [layer for layer in layers if layer in extraction.layers]
     info = {
+        "rows": settings["rows"]["rows"],
         "text": text["text"],
         "depth": manifest["depth"],
         "lowercases": model.aligner.lowercases,

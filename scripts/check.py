@@ -1,14 +1,17 @@
-from probeline.experiments.check import check_model, check_property
+from probeline.experiments.check import check_model, check_property, check_scored
 from probeline.job import Job, run
 from probeline.store.records import read_json, write_json
 
 
 def main(job: Job) -> None:
-    if "manifest" in job.inputs:
-        check_model(read_json(job.inputs["manifest"], "manifest"), job.settings["dumped"], job.settings["experiment"])
+    manifest = read_json(job.inputs["manifest"], "manifest") if "manifest" in job.inputs else {}
+    if "scored" in job.inputs:
+        check_scored(read_json(job.inputs["scored"], "labels"), manifest, job.settings["experiment"])
+    elif manifest:
+        check_model(manifest, job.settings["dumped"], job.settings["experiment"])
     else:
         annotations = {split: read_json(path, "labels") for split, path in job.inputs["labels"].items()}
-        check_property(annotations, job.settings["property"])
+        check_property(annotations, **job.settings)
     write_json(job.outputs["check"], "check", {"provenance": job.provenance})
 
 

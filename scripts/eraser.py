@@ -4,6 +4,7 @@ from probeline.config.layers import resolve_layers
 from probeline.config.methods import build
 from probeline.devices import choose_device
 from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.labels import Concept
 from probeline.experiments.rows import open_rows
 from probeline.job import Job, run
 from probeline.store.records import write_record
@@ -11,10 +12,9 @@ from probeline.store.records import write_record
 
 def main(job: Job) -> None:
     settings, device = job.settings, str(choose_device(job.context["device"]))
-    rows = open_rows(job.inputs["dumps"], job.inputs["labels"], settings["property"], settings["label_of"])
+    rows = open_rows(job.inputs["dumps"], job.inputs["labels"], Concept(**settings["concept"]))
     layers = resolve_layers(settings["layers"], rows["train"].dump.info["depth"])
-    make = partial(build, settings["method"])
-    record = fit_erasers(make, rows, settings["split"], layers, settings["held_back"], settings["seed"], device)
+    record = fit_erasers(partial(build, settings["method"]), rows, layers=layers, device=device, **settings["fit"])
     write_record(job.outputs["eraser"], "eraser", record, job.provenance)
 
 

@@ -1,18 +1,34 @@
+from probeline.config.layers import resolve_layers
+from probeline.corpus.sentence import Sentence
 from probeline.devices import choose_device
-from probeline.erasers.edit import Edit
-from probeline.experiments.intervention import intervene
+from probeline.experiments.behaviours import BEHAVIOURS
+from probeline.experiments.intervention import Intervention
+from probeline.experiments.labels import Concept
+from probeline.experiments.placement import Placement
 from probeline.experiments.rows import open_rows
 from probeline.job import Job, run
+from probeline.models.extraction import RowSettings
 from probeline.models.manifest import reopen
-from probeline.store.records import read_json, write_record
+from probeline.store.dump import Dump
+from probeline.store.records import read_json, read_record, write_record
 
 
 def main(job: Job) -> None:
-    settings, manifest = job.settings, read_json(job.inputs["manifest"], "manifest")
+    settings, inputs, manifest = job.settings, job.inputs, read_json(job.inputs["manifest"], "manifest")
     model = reopen(job.context["model"], manifest, choose_device(job.context["device"]))
-    rows = open_rows(job.inputs["dumps"], job.inputs["labels"], settings["property"], settings["label_of"])
-    edit = Edit.load(job.inputs["eraser"], "head")
-    record = intervene(model, rows[settings["split"]], edit, settings["draws"], settings["seed"])
+    concept, rows = Concept(**settings["concept"]), RowSettings(**settings["rows"])
+    annotation = read_json(inputs["labels"], "labels")
+    sentences = [Sentence(*one) for one in read_json(inputs["text"], "text")["sentences"]]
+    intervention = Intervention(
+        BEHAVIOURS[settings["behaviour"]](model, sentences, annotation, rows, concept, settings),
+        read_record(inputs["eraser"], "eraser"),
+        {name: Placement(model, annotation, rows.pool, concept.given, at) for name, at in settings["at"]},
+        resolve_layers(settings["probed_layers"] or [], manifest["depth"]),
+        Dump(inputs["dump"]) if "dump" in inputs else None,
+        job.context["batch_tokens"],
+    )
+    training = open_rows(**inputs["training"], concept=concept)["train"] if "training" in inputs else None
+    record = intervention.measure(settings, settings["seed"], str(model.device), training)
     write_record(job.outputs["behaviour"], "behaviour", record, job.provenance)
 
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from probeline.corpus.splits import read_archive, read_file
+from probeline.corpus.splits import Reading, clusters_of, read_archive, read_files
 from probeline.errors import ProbelineError
 from probeline.files import digest, sha256
 from probeline.job import Job, run
@@ -8,25 +8,29 @@ from probeline.store.records import write_json
 
 
 def main(job: Job) -> None:
-    settings, shown = job.settings, job.context["shown"]
-    path = job.inputs.get("archive") or job.inputs.get("file") or Path(job.context["path"])
-    checksum = sha256(path)
-    if settings.get("sha256", checksum) != checksum:
-        raise ProbelineError(f"{shown} changed while the study was running. Run it again.")
+    reading, shown = Reading(**job.settings["reading"]), job.context["shown"]
+    paths = job.inputs.get("archive") or job.inputs.get("files") or [Path(job.context["path"])]
+    checksums = [sha256(path) for path in paths]
+    if job.settings.get("sha256", checksums[0]) != checksums[0]:
+        raise ProbelineError(f"{shown[0]} changed while the study was running. Run it again.")
     if "archive" in job.inputs:
-        corpus = read_archive(path, shown, settings["reader"], settings["split"], settings["seed"])
+        corpus = read_archive(paths[0], shown[0], reading)
     else:
-        corpus = read_file(path, shown, settings["reader"], settings["share"], settings["seed"])
+        corpus = read_files(list(zip(paths, shown, strict=True)), reading)
     sentences, labels = zip(*corpus, strict=True)
     about = {
-        "split": settings["split"],
-        "sha256": checksum,
+        "split": reading.split,
+        "sha256": checksums[0] if len(checksums) == 1 else None,  # those of several files are in the provenance
         "text": digest(sentences),
         "provenance": job.provenance,
     }
-    words = [sentence.words for sentence in sentences]
     write_json(job.outputs["text"], "text", about | {"sentences": sentences}, indent=None)
-    write_json(job.outputs["labels"], "labels", about | {"words": words, "labels": labels}, indent=None)
+    annotation = {
+        "words": [sentence.words for sentence in sentences],
+        "labels": labels,
+        "clusters": clusters_of(corpus, reading.split_by),
+    }
+    write_json(job.outputs["labels"], "labels", about | annotation, indent=None)
 
 
 run(main)

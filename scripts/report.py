@@ -1,10 +1,9 @@
 from probeline.job import Job, run
 from probeline.report.page import write_report
-from probeline.store.table import read_table
 
 
 def main(job: Job) -> None:
-    experiments = {name: (read_table(files["table"]), files["figures"]) for name, files in job.inputs.items()}
+    experiments = {name: (files["table"], files["figures"]) for name, files in job.inputs.items()}
     write_report(job.outputs["page"], job.settings["study"], experiments)
 
 

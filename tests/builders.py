@@ -27,3 +27,9 @@ def classes_in_noise(rows=1500, width=24, classes=4, seed=0, signal=0.5):
     x = signal * random.standard_normal((classes, width))[y] + random.standard_normal((rows, width))
     mixing = np.eye(width) + 0.15 * random.standard_normal((width, width))
     return (x @ mixing * random.uniform(0.3, 5, width) + 10).astype(np.float32), y
+
+
+def annotation(corpus):
+    """A labels file's content."""
+    sentences, labels = zip(*corpus, strict=True)
+    return {"text": "t", "split": "dev", "words": [one.words for one in sentences], "labels": list(labels)}

@@ -58,7 +58,18 @@ def test_defaults_and_forgiving_forms(tmp_path):
         ("max_rounds", "rounds", "line 11: experiments.e.erasers.rounds: unknown key 'rounds'. Did you mean"),
         ("leace", "inlp", "line 11: experiments.e.erasers: two methods are called 'inlp'"),
         (": 3", ": 0", "erasers.max_rounds: the value should be greater than 0, but it is 0"),
-        ("    kind", "    layers: [6]\n    kind", "line 7: experiments.e.layers: erasure works at `head` only"),
+        ("[upos]", "[ner]", "line 10: experiments.e.properties: unknown property 'ner'"),
+        ("sample", "wikigold", "unknown property 'upos'. Choose from: ner, ner_tag."),
+        ("sample", "sample, text: review", "line 4: datasets.data.text: this key goes with `format: csv`"),
+        ("    kind", "    behaviour: classification\n    kind", "line 7: experiments.e.behaviour: name the column"),
+        ("    kind", "    behaviour: minimal_pairs\n    kind", "dataset 'data' holds no minimal pairs"),
+        ("    kind", "    apply_to: dat\n    kind", "experiments.e.apply_to: unknown dataset 'dat'. Did you mean"),
+        ("    kind", "    given: upos\n    kind", "line 7: experiments.e.given: a property cannot be erased within"),
+        ("    kind", "    at: [{name: x}]\n    kind", "line 7: experiments.e.at: say which words"),
+        ("    kind", "    layers: 3\n    controls: restored\n    kind", "controls: `restored` needs word prediction"),
+        ("leace", "alterrep", "line 11: experiments.e.erasers.toward: this key is missing"),
+        ("models:\n", "exhibits: {f: {show: rounds, experiments: e}}\nmodels:\n", "f.show: this figure needs `curve`"),
+        ("models:\n", "exhibits: {t: {show: labels, experiments: e, erasers: lace}}\nmodels:\n", "mean 'leace'?"),
         ("    kind", "    models: [x]\n    kind", "line 9: 'models' is given twice"),
         ("  e:", "  a/b:", "line 6: experiments.a/b: the name becomes a file name"),
         ("models:\n", "name: cache\nmodels:\n", "line 1: name: results/cache is reserved"),
@@ -80,7 +91,7 @@ def test_a_mistake_gets_one_message_with_its_place(old, new, expected, tmp_path)
 )
 def test_a_treebank_by_name_and_release(treebank, url, tmp_path):
     study = load(tmp_path, CONFIG.replace("sample", f"ud, treebank: {treebank}, release: '2.16'"))
-    assert next(iter(study.datasets["data"].entry.files.values())).url.endswith(url)
+    assert next(iter(study.datasets["data"].entry.files.values()))[0].url.endswith(url)
 
 
 def test_broken_yaml_gets_its_line(tmp_path):
@@ -97,10 +108,8 @@ def test_layers():
 
 @pytest.mark.parametrize("method", [*PROBES.values(), *ERASERS.values()])
 def test_each_registered_method_takes_its_settings(method):
-    assert (
-        build({"implementation": method.implementation, "settings": method().settings}).get_params()
-        == method().settings
-    )
+    settings = method(**{} if method.erases else {"toward": "a"}).settings
+    assert build({"implementation": method.implementation, "settings": settings}).get_params() == settings
 
 
 def test_the_reference_and_the_json_schema_are_current(tmp_path):

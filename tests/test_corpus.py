@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probeline.config.catalogue import catalogue
-from probeline.config.methods import READERS
+from probeline.config.formats import FORMATS
 from probeline.config.shares import WHOLE, share_of
 from probeline.corpus import conllu
 from probeline.corpus.download import download
-from probeline.corpus.splits import read_archive, read_file
+from probeline.corpus.splits import Reading, read_archive, read_files
 from probeline.errors import ProbelineError
 
-SPLITS, READER = ("train", "dev", "test"), READERS["conllu"]
+SPLITS, READER = ("train", "dev", "test"), FORMATS["conllu"].reader
 TEXT = """# sent_id = 1
 1-2 Don't _ _ _ _ _ _ _ _
 1 Do do AUX VB Mood=Imp 3 aux _ _
@@ -29,6 +29,10 @@ TEXT = """# sent_id = 1
 1 Café _ NOUN _ _ _ _ _ _
 
 """.replace(" ", "\t")
+
+
+def read_file(path, name, share, seed):
+    return read_files([(path, name)], Reading(READER, share=share, seed=seed))
 
 
 def test_words_spans_and_labels():
@@ -58,7 +62,7 @@ def test_words_spans_and_labels():
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(data, tmp_path):
     (tmp_path / "a").write_bytes(data)
-    assert read_file(tmp_path / "a", "a", READER, WHOLE, None) == list(conllu.read(TEXT, "a"))
+    assert read_file(tmp_path / "a", "a", WHOLE, None) == list(conllu.read(TEXT, "a"))
 
 
 @pytest.mark.parametrize(
@@ -78,13 +82,13 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(data, tmp_path):
 def test_a_malformed_line_is_named(old, new, message, tmp_path):
     (tmp_path / "a").write_text(TEXT.replace(old, new))
     with pytest.raises(ProbelineError, match=f"^a.conllu,? {message}"):
-        read_file(tmp_path / "a", "a.conllu", READER, WHOLE, None)
+        read_file(tmp_path / "a", "a.conllu", WHOLE, None)
 
 
 def test_another_encoding_is_named(tmp_path):
     (tmp_path / "a").write_bytes(TEXT.encode("cp1252"))
     with pytest.raises(ProbelineError, match="line 9: this is not UTF-8"):
-        read_file(tmp_path / "a", "a", READER, WHOLE, None)
+        read_file(tmp_path / "a", "a", WHOLE, None)
 
 
 @given(st.integers(0, len(TEXT)), st.integers(0, 4), st.text("\t\n 0123-._#|=a", max_size=4))
@@ -98,7 +102,7 @@ def test_one_file_is_split_by_seed_and_copies_stay_together(tmp_path):
     (tmp_path / "a").write_text(sample_text("dev") * 2)
 
     def texts(split, seed):
-        corpus = read_file(tmp_path / "a", "a", READER, share_of(split, ["path"])[1], seed)
+        corpus = read_file(tmp_path / "a", "a", share_of(split, ["path"])[1], seed)
         return [sentence.text for sentence, _ in corpus]
 
     parts = [texts(split, 0) for split in SPLITS]
@@ -121,10 +125,10 @@ def test_a_treebanks_archive(members, sizes, tmp_path):
             data, member = sample_text(split).encode(), tarfile.TarInfo(f"UD_X-Y-r2.16/x_y-ud-{name}.conllu")
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
-    assert [len(read_archive(tmp_path / "a.tar.gz", "a", READER, split, 0)) for split in SPLITS] == sizes
+    assert [len(read_archive(tmp_path / "a.tar.gz", "a", Reading(READER, split=split))) for split in SPLITS] == sizes
     (tmp_path / "cut.tar.gz").write_bytes((tmp_path / "a.tar.gz").read_bytes()[:-3000])
     with pytest.raises(ProbelineError, match="damaged"):
-        read_archive(tmp_path / "cut.tar.gz", "a", READER, "train", 0)
+        read_archive(tmp_path / "cut.tar.gz", "a", Reading(READER))
 
 
 def test_the_sample_has_distinct_sentences_with_every_label():
@@ -144,5 +148,5 @@ def test_the_catalogues_treebanks(name, counts, mirror, tmp_path):
     for split, expected in zip(SPLITS, counts, strict=True):
         file = catalogue()[name].files[split]
         download(file.url, file.sha256, tmp_path / split)
-        corpus = read_file(tmp_path / split, split, READER, WHOLE, None)
+        corpus = read_file(tmp_path / split, split, WHOLE, None)
         assert (len(corpus), sum(len(sentence.words) for sentence, _ in corpus)) == expected

@@ -6,13 +6,21 @@ import torch
 from builders import classes_in_noise
 from concept_erasure import LeaceFitter
 from scipy.linalg import orth, subspace_angles
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, SGDClassifier
 
 from probeline.erasers import controls
+from probeline.erasers.controls import Movement
 from probeline.erasers.edit import Edit
 from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import SINGULAR_TOLERANCE, LeaceEraser
-from probeline.experiments.erasure import fresh_probes
+from probeline.erasers.mean_projection import MeanProjectionEraser
+from probeline.erasers.rlace import RlaceEraser, onto_fantope
+from probeline.erasers.steering import AlterRepEditor, GradientEditor
+from probeline.errors import ProbelineError
+from probeline.experiments.fresh import cross_fit, erased
+from probeline.probes.linear import LinearProbe
+from probeline.store.records import Record, write_record
 
 
 @pytest.mark.parametrize("classes,rows", [(2, 1500), (7, 9000)])
@@ -30,19 +38,21 @@ def test_leace_equalises_class_means_after_a_layer_norm_and_for_a_class_of_one_r
     x, y = classes_in_noise()
     x, y[0] = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True) + 0.5, 4
     eraser = LeaceEraser().fit(x, y)
-    erased = eraser.transform(x)
+    after = eraser.transform(x)
     assert eraser.edit_.rank == 4
     assert np.abs(eraser.edit_.read).max() < 100  # the direction without variance is not whitened
     for label in range(5):
-        np.testing.assert_allclose(erased[y == label].mean(0), x.mean(0), atol=1e-4)
+        np.testing.assert_allclose(after[y == label].mean(0), x.mean(0), atol=1e-4)
 
 
-@pytest.mark.parametrize("eraser", [LeaceEraser(), InlpEraser()])
+@pytest.mark.parametrize("eraser", [LeaceEraser(), InlpEraser(), MeanProjectionEraser(), RlaceEraser()])
 def test_constant_rows_are_left_alone(eraser):
     x, y = np.full((50, 8), 0.3, np.float32), np.arange(50) % 3
     np.testing.assert_array_equal(eraser.fit(x, y).transform(x), x)
     for control in controls.CONTROLS.values():
-        np.testing.assert_array_equal(control(eraser.edit_, x, np.random.default_rng(0)).apply(x), x)
+        np.testing.assert_array_equal(
+            control(eraser.edit_, Movement(eraser.edit_).add(x), np.random.default_rng(0)).apply(x), x
+        )
 
 
 def test_inlp_equals_rewriting_the_rows_after_each_classifier():
@@ -69,20 +79,32 @@ def test_inlp_stops_at_the_majority_and_is_a_projection(keep_mean):
     assert np.allclose(eraser.transform(x[:4000]).mean(0), x[:4000].mean(0), atol=1e-3) == keep_mean
 
 
-@pytest.mark.parametrize("eraser", [LeaceEraser(), InlpEraser(max_rounds=2), InlpEraser(keep_mean=True)])
+@pytest.mark.parametrize(
+    "eraser",
+    [
+        LeaceEraser(),
+        InlpEraser(max_rounds=2),
+        InlpEraser(keep_mean=True),
+        AlterRepEditor(2, alpha=9),
+        GradientEditor(2),
+    ],
+)
 def test_controls_match_rank_and_displacement(eraser):
     x, y = classes_in_noise()
     edit = eraser.fit(x, y).edit_
     for seed in range(5):
-        same_rank, same_size = (control(edit, x, np.random.default_rng(seed)) for control in controls.CONTROLS.values())
+        same_rank, same_size, dropout = (
+            control(edit, Movement(edit).add(x), np.random.default_rng(seed)) for control in controls.CONTROLS.values()
+        )
         assert np.linalg.matrix_rank(same_rank.read @ same_rank.write) == edit.rank
+        assert (~np.isclose(dropout.apply(x), x)).any(axis=0).sum() == edit.rank
         moved = [np.square(one.apply(x.astype(np.float64)) - x).sum(1).mean() for one in (same_size, edit)]
         assert moved[0] == pytest.approx(moved[1], rel=1e-4)
         assert (same_rank.centre == edit.centre).all() and (same_size.centre == edit.centre).all()
 
 
 def residual(edit, x, y):
-    results, converged = fresh_probes(edit, x, y, np.arange(len(y)) // 10, seed=0)
+    results, converged = cross_fit({"before": x, "after": erased(edit, x)}, y, np.arange(len(y)) // 10, seed=0)
     assert converged
     prior, before, after = (results[f"{view}/loss"].mean() for view in ("prior", "before", "after"))
     return (prior - after) / (prior - before)
@@ -91,12 +113,146 @@ def residual(edit, x, y):
 def test_the_fresh_probe_tells_erasure_from_a_random_edit_and_from_a_poor_fit():
     x, y = classes_in_noise(rows=8000)
     good, poor = (LeaceEraser().fit(x[:rows], y[:rows]).edit_ for rows in (6000, 40))
-    random = controls.random(good, x, np.random.default_rng(0))
-    erased, under_fitted, control = (residual(edit, x[6000:], y[6000:]) for edit in (good, poor, random))
-    assert abs(erased) < 0.03 and under_fitted > 0.15 and control > 0.7
+    random = controls.random(good, None, np.random.default_rng(0))
+    gone, under_fitted, control = (residual(edit, x[6000:], y[6000:]) for edit in (good, poor, random))
+    assert abs(gone) < 0.03 and under_fitted > 0.15 and control > 0.7
 
 
 def test_the_fresh_probe_finds_nothing_in_the_rounding_errors_of_a_full_erasure():
     x, y = classes_in_noise()
     everything = Edit.projection(orth(np.random.default_rng(0).standard_normal((24, 24))), np.zeros(24))
     assert residual(everything, x, y) == pytest.approx(0, abs=1e-3)
+
+
+def degrees(a, b):
+    return np.degrees(subspace_angles(a, b)).max()
+
+
+def mean_differences(x, y):
+    return np.stack([x[y == label].mean(0, dtype=float) - x[y == 0].mean(0, dtype=float) for label in set(y) - {0}], 1)
+
+
+def test_mean_projection_removes_exactly_the_differences_between_class_means():
+    x, y = classes_in_noise()
+    eraser = MeanProjectionEraser().fit(x, y)
+    assert eraser.edit_.rank == 3 and degrees(eraser.edit_.read, mean_differences(x, y)) < 1e-4
+    np.testing.assert_allclose(mean_differences(eraser.transform(x), y), 0, atol=1e-4)
+
+
+@pytest.mark.parametrize("classes", [2, 6])
+def test_rlace_at_the_concepts_rank_finds_the_one_projection_that_defeats_every_probe(classes):
+    x, y = classes_in_noise(rows=3000, classes=classes)
+    eraser = RlaceEraser().fit(x, y)
+    assert eraser.edit_.rank == classes - 1 and degrees(eraser.edit_.read, mean_differences(x, y)) < 2
+
+
+def test_rlace_below_that_rank_leaves_a_probe_less_than_random_directions_do():
+    x, y = classes_in_noise(rows=3000, classes=3)
+
+    def accuracy(edit):
+        return LogisticRegression(max_iter=2000).fit(rows := edit.apply(x) - x.mean(0), y).score(rows, y)
+
+    edit = RlaceEraser(rank=1, keep_mean=True).fit(x, y).edit_
+    drawn = [accuracy(controls.random(edit, None, np.random.default_rng(seed))) for seed in range(5)]
+    assert edit.rank == 1 and accuracy(edit) < min(drawn)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_fantope_projection_equals_a_constrained_solver(seed):
+    values = np.random.default_rng(seed).normal(0.3 * seed, 1, 7)
+    limits = {"bounds": [(0, 1)] * 7, "constraints": {"type": "ineq", "fun": lambda v: 2 - v.sum()}, "tol": 1e-12}
+    nearest = minimize(lambda v: np.square(v - values).sum(), np.zeros(7), method="SLSQP", **limits).x
+    np.testing.assert_allclose(onto_fantope(values, 2), nearest, atol=1e-5)
+
+
+def test_inlp_with_sgd_equals_the_papers_recipe():
+    x, y = classes_in_noise(rows=3000, classes=3)
+    x = x.astype(np.float64) / 10 - 1
+    rows, weights = x, []
+    classifier = SGDClassifier("log_loss", early_stopping=True, max_iter=10000, random_state=0)
+    for _ in range(2):
+        weights.append(classifier.fit(rows, y).coef_)
+        basis = orth(np.concatenate(weights).T)
+        rows = x - x @ basis @ basis.T
+    eraser = InlpEraser(classifier="sgd", rounds=2).fit(x, y)
+    assert eraser.ranks_ == [3, 6] and degrees(eraser.edit_.read, basis) < 2
+    y[0] = 7  # scikit-learn's validation split refuses a class of one row
+    assert InlpEraser(classifier="sgd", rounds=1).fit(x, y).edit_.rank == 3
+
+
+def test_balanced_inlp_with_fixed_rounds_and_its_twin():
+    x, y = classes_in_noise()
+    eraser = InlpEraser(balanced=True, rounds=9).fit(x, y == 0)
+    assert (eraser.majority_, eraser.edit_.rank, eraser.summary()["directions"]) == (50, 9, 9)
+    stopped = InlpEraser().fit(x, y)
+    assert stopped.twin().fit(x, np.random.default_rng(0).permutation(y)).ranks_ == stopped.ranks_
+
+
+def quantity(rows=4000):
+    x, y = classes_in_noise(rows)
+    return x, y + 0.5 * np.random.default_rng(0).standard_normal(rows) + 100
+
+
+def test_continuous_leace_equals_concept_erasure():
+    x, z = quantity()
+    options = {"shrinkage": False, "constrain_cov_trace": False}
+    theirs = LeaceFitter.fit(rows := torch.tensor(x).double(), torch.tensor(z), **options).eraser
+    np.testing.assert_allclose(LeaceEraser().fit(x, z).transform(rows.numpy()), theirs(rows), atol=1e-8)
+
+
+@pytest.mark.parametrize("eraser", [LeaceEraser(), InlpEraser(), MeanProjectionEraser(), RlaceEraser()])
+def test_no_regression_finds_an_erased_quantity(eraser):
+    x, z = quantity()
+    after = eraser.fit(x, z).transform(x)
+    assert LinearRegression().fit(x, z).score(x, z) > 0.3
+    assert Ridge(1.0).fit(after, z).score(after, z) < 0.012
+    fresh = eraser.fit(x[:3000], z[:3000]).edit_
+    assert abs(residual(fresh, x[3000:], z[3000:])) < 0.05
+
+
+def test_within_strata_the_strata_keep_their_means_and_the_concept_goes():
+    x, given = classes_in_noise(rows=4000, classes=2, signal=2)
+    y = np.where(np.random.default_rng(1).uniform(size=4000) < 0.8, given, 1 - given)
+    x[:, 0] += 5 * y
+    plain, within = LeaceEraser().fit(x, y), LeaceEraser().fit(x, y, given=given)
+    after = within.transform(x, given)
+    np.testing.assert_allclose(mean_differences(after, given), mean_differences(x, given), atol=1e-3)
+    assert np.abs(mean_differences(plain.transform(x), given) - mean_differences(x, given)).max() > 1
+    for stratum in (0, 1):
+        assert abs(mean_differences(after[given == stratum], y[given == stratum])[0, 0]) < 0.5
+    with pytest.raises(ProbelineError, match="given="):
+        within.transform(x)
+
+
+def test_alterrep_keeps_the_null_space_and_puts_every_row_on_one_side():
+    x, y = classes_in_noise()
+    edit = AlterRepEditor(1, alpha=3, rounds=4).fit(x, y).edit_
+    x, null = x.astype(np.float64), np.eye(24) - edit.read @ edit.write
+    before, after = ((rows - edit.centre) @ edit.read for rows in (x, edit.apply(x)))
+    np.testing.assert_allclose(edit.apply(x) @ null, x @ null, atol=1e-9)
+    np.testing.assert_allclose(after, 3 * np.abs(before), atol=1e-9)
+    assert LogisticRegression(max_iter=2000).fit(x, y == 1).predict(edit.apply(x)).mean() > 0.9
+
+
+def test_the_gradient_edit_follows_autograd():
+    x, y = classes_in_noise()
+    probe, rows = LinearProbe().fit(x, y, dev=(x, y)), torch.tensor(x, requires_grad=True)
+    logits = (rows - torch.tensor(probe.mean_)) @ torch.tensor(probe.coef_).T + torch.tensor(probe.intercept_)
+    torch.nn.functional.cross_entropy(logits, torch.full((len(x),), 2), reduction="sum").backward()
+    after = GradientEditor("2").fit(x, y).transform(x)
+    gradient = rows.grad.numpy()
+    rate = ((x - after) * gradient).sum() / np.square(gradient).sum()
+    np.testing.assert_allclose(after, x - rate * gradient, atol=1e-3)
+    assert rate > 0 and (probe.predict(after) == 2).mean() > (probe.predict(x) == 2).mean() + 0.2
+
+
+@pytest.mark.parametrize("strata", [False, True])
+@pytest.mark.parametrize("eraser", [LeaceEraser(), AlterRepEditor(1), GradientEditor(1)])
+def test_a_stored_edit_is_the_same_edit(eraser, strata, tmp_path):
+    x, y = classes_in_noise()
+    given = np.array(["a", "é"])[np.arange(len(x)) % 2] if strata else None
+    arrays = {f"layers/6/{name}": array for name, array in eraser.fit(x, y, given=given).edit_.arrays().items()}
+    write_record(tmp_path / "e.h5", "eraser", Record(arrays, {"layers": {"6": {}}}), {})
+    np.testing.assert_array_equal(Edit.load(tmp_path / "e.h5", 6).apply(x, given), eraser.transform(x, given))
+    with pytest.raises(ProbelineError, match="no layer head"):
+        Edit.load(tmp_path / "e.h5")

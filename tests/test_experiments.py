@@ -7,6 +7,7 @@ from probeline.erasers.leace import LeaceEraser
 from probeline.errors import ProbelineError
 from probeline.experiments.cell import Cell
 from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.labels import Concept
 from probeline.experiments.probe_table import add_probes
 from probeline.experiments.probing import fit_probes
 from probeline.experiments.rows import Rows
@@ -27,13 +28,13 @@ def planted(folder, labels, words=None):
 
 
 def test_only_words_that_carry_the_property_are_rows(tmp_path):
-    rows = Rows.join(*planted(tmp_path / "d", [["a", None, "b"], [None, "c"]]), "p")
+    rows = Rows.join(*planted(tmp_path / "d", [["a", None, "b"], [None, "c"]]), Concept("p"))
     assert (list(rows.numbers), list(rows.labels), rows.types) == ([0, 2, 4], list("abc"), ["w0.0", "w0.2", "w1.1"])
     assert list(rows.read("0")[:, 0]) == [0, 2, 4]
 
 
 def test_the_next_label_never_crosses_a_sentence(tmp_path):
-    rows = Rows.join(*planted(tmp_path / "d", [["a", "b", "c"], ["d", "e"]]), "p", "next")
+    rows = Rows.join(*planted(tmp_path / "d", [["a", "b", "c"], ["d", "e"]]), Concept("p", "next"))
     assert (list(rows.numbers), list(rows.labels)) == ([0, 1, 3], list("bce"))
     assert rows.forms == ["W0.0", "W0.1", "W1.0"]  # word identity must not see the word to come
 
@@ -41,12 +42,14 @@ def test_the_next_label_never_crosses_a_sentence(tmp_path):
 def test_a_dump_from_other_text_is_refused(tmp_path):
     dump, annotation = planted(tmp_path / "d", [["a", "b"]])
     with pytest.raises(ProbelineError, match="other text"):
-        Rows.join(dump, annotation | {"text": "another"}, "p")
+        Rows.join(dump, annotation | {"text": "another"}, Concept("p"))
 
 
 def test_unseen_labels_are_errors_and_groups_follow_training(tmp_path):
-    train = Rows.join(*planted(tmp_path / "train", [["a", "b", "b"]] * 20, [["x", "x", "y"]] * 20), "p")
-    test = Rows.join(*planted(tmp_path / "test", [["a", "b", "b", "new"]] * 5, [["X", "y", "z", "y"]] * 5), "p")
+    train = Rows.join(*planted(tmp_path / "train", [["a", "b", "b"]] * 20, [["x", "x", "y"]] * 20), Concept("p"))
+    test = Rows.join(
+        *planted(tmp_path / "test", [["a", "b", "b", "new"]] * 5, [["X", "y", "z", "y"]] * 5), Concept("p")
+    )
     cell = Cell({"model": "m", "dataset": "d", "split": "test", "property": "p", "view": "unmasked"}, 0)
     record = fit_probes(LinearProbe, {"train": train, "dev": train, "test": test}, "test", ["0"], 0, "cpu")
     add_probes(cell, {"linear": record}, {})
@@ -58,7 +61,7 @@ def test_unseen_labels_are_errors_and_groups_follow_training(tmp_path):
 
 
 def test_the_eraser_never_sees_a_held_back_sentence(tmp_path):
-    rows, seen = Rows.join(*planted(tmp_path / "d", [["a", "b", "b"]] * 100), "p"), set()
+    rows, seen = Rows.join(*planted(tmp_path / "d", [["a", "b", "b"]] * 100), Concept("p")), set()
 
     class Spy(LeaceEraser):
         def fit(self, x, y, **options):
@@ -75,6 +78,6 @@ def test_the_eraser_never_sees_a_held_back_sentence(tmp_path):
 
 
 def test_too_few_sentences_to_test_an_erasure(tmp_path):
-    rows = Rows.join(*planted(tmp_path / "d", [["a", "b"]] * 20), "p")
-    with pytest.raises(ProbelineError, match="only 6 held_back sentences"):
+    rows = Rows.join(*planted(tmp_path / "d", [["a", "b"]] * 20), Concept("p"))
+    with pytest.raises(ProbelineError, match="only 6 held_back"):
         fit_erasers(LeaceEraser, {"train": rows, "dev": rows}, "dev", ["0"], 0.3, 0, "cpu")

@@ -13,6 +13,7 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
+from probeline.config.experiments import AmnesicExperiment
 from probeline.config.model_files import model_files
 from probeline.errors import ProbelineError
 from probeline.experiments.check import check_model
@@ -22,7 +23,7 @@ from probeline.models.manifest import describe, reopen
 from probeline.models.model import LanguageModel
 from probeline.models.readout import score_edits
 
-AMNESIC = {"kind": "amnesic", "layers": ["head"], "views": ["unmasked"], "label_of": "current"}
+AMNESIC = AmnesicExperiment(kind="amnesic", models="m", datasets="d", properties="p").model_dump()
 PROBE = AMNESIC | {"kind": "probe", "layers": ["all"]}
 
 
@@ -124,6 +125,11 @@ def test_a_model_that_sees_its_padding_is_refused(bert):
         ("gpt2", None, {"views": ["masked"]}, "masked view"),
         ("bert", None, {"label_of": "next"}, "causal"),
         ("bert", None, {"layers": [-5]}, "no layer -5"),
+        ("gpt2", None, {"rows": "sentence", "pool": "cls"}, "first token sees nothing"),
+        ("bert", None, {"kind": "amnesic", "layers": [7]}, "no layer 7"),
+        ("bert", None, {"kind": "amnesic", "probed_layers": [9]}, "no layer 9"),
+        ("bert", None, {"kind": "amnesic", "layers": [3], "probed_layers": [1]}, "lie below"),
+        ("bert", None, {"kind": "amnesic", "behaviour": "classification"}, "no head that gives a text"),
         ("bert", [0, -1], {"layers": [2]}, "layer 2 is not among"),
     ],
 )

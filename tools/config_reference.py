@@ -6,7 +6,9 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
+from probeline.config.amnesic import At, Restored
 from probeline.config.datasets import Dataset
+from probeline.config.exhibits import Exhibit
 from probeline.config.experiments import KINDS
 from probeline.config.methods import ERASERS, PROBES, Method
 from probeline.config.section import Section
@@ -25,8 +27,11 @@ SECTIONS: dict[str, type[Section]] = {
     "`models.<name>`": Model,
     "`datasets.<name>`": Dataset,
     **{f"`experiments.<name>` with `kind: {kind}`": section for kind, section in KINDS.items()},
+    "An entry of `at`": At,
+    "`restored`": Restored,
     **{f"Probe `{name}`": section for name, section in PROBES.items()},
     **{f"Eraser `{name}`": section for name, section in ERASERS.items()},
+    "`exhibits.<name>`": Exhibit,
     "`compute`": Compute,
     "`figures`": Figures,
 }

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from probeline.seeds import generator
 
@@ -30,7 +30,7 @@ class Bootstrap:
 
     def __init__(self, clusters: np.ndarray, seed: int) -> None:
         names, self._cluster = np.unique(clusters, return_inverse=True)
-        self._clusters = len(names)
+        self.clusters = len(names)
         draws = generator(seed, "bootstrap")
         self._counts = np.empty((RESAMPLES, len(names)), np.float32)
         for counts in self._counts:
@@ -38,7 +38,7 @@ class Bootstrap:
         self._rows = self._totals(np.ones(len(clusters)))
 
     def _totals(self, values: np.ndarray) -> np.ndarray:
-        return self._counts @ np.bincount(self._cluster, values, self._clusters).astype(np.float32)
+        return self._counts @ np.bincount(self._cluster, values, self.clusters).astype(np.float32)
 
     def mean(self, values: np.ndarray) -> Estimate:
         """The mean of `values`: (rows,), or (draws, rows) for a control drawn several times.
@@ -58,19 +58,42 @@ class Bootstrap:
             return Estimate(value, n=len(self._cluster))
         return self._interval(value, self._totals(numerator) / below, np.array([value]))
 
+    def exceeds(self, differences: np.ndarray, least: float) -> float:
+        """The one-sided p-value of a mean difference above `least`, from (draws, rows) of an edit minus a control.
+
+        The edit is one fixed direction, as each draw is. So it must stand out from a further draw, not only from their
+        mean: otherwise any direction a little worse than the average would pass, given enough rows and draws.
+        """
+        draws, value = differences.mean(axis=1, dtype=np.float64), float(differences.mean(dtype=np.float64))
+        if self.clusters < 2:
+            return 1.0
+        resampled = self._totals(differences.mean(axis=0) - value) / self._rows
+        error, freedom = self._error(resampled, draws, 1 + 1 / len(draws))
+        return float(stdtr(freedom, (least - value) / error)) if error else float(value <= least)
+
+    def _error(self, resampled: np.ndarray, draws: np.ndarray, weight: float) -> tuple[float, float]:
+        """The standard error, with `weight` times the draws' variance, and Satterthwaite's degrees of freedom."""
+        parts = [(float(resampled.var()) * self.clusters / (self.clusters - 1), self.clusters - 1)]
+        if len(draws) > 1:
+            parts.append((draws.var(ddof=1) * weight, len(draws) - 1))
+        if not (variance := sum(part for part, _ in parts)):
+            return 0.0, 1.0
+        return float(np.sqrt(variance)), 1 / sum((part / variance) ** 2 / df for part, df in parts)
+
     def _interval(self, value: float, resampled: np.ndarray, draws: np.ndarray) -> Estimate:
-        n, clusters = len(self._cluster), self._clusters
+        n, clusters = len(self._cluster), self.clusters
         if clusters < 2:
             return Estimate(value, n=n)
         if len(draws) == 1 and clusters >= FEW_CLUSTERS:
             low, high = np.quantile(resampled, [0.025, 0.975])
             return Estimate(value, float(low), float(high), n)
-        parts = [(resampled.var() * clusters / (clusters - 1), clusters - 1)]
-        if len(draws) > 1:
-            parts.append((draws.var(ddof=1) / len(draws), len(draws) - 1))
-        variance = sum(part for part, _ in parts)
-        if variance == 0:
-            return Estimate(value, value, value, n)
-        freedom = 1 / sum((part / variance) ** 2 / df for part, df in parts)  # Satterthwaite
-        half = float(stdtrit(freedom, 0.975) * np.sqrt(variance))
+        error, freedom = self._error(resampled, draws, 1 / len(draws))
+        half = float(stdtrit(freedom, 0.975) * error)
         return Estimate(value, value - half, value + half, n)
+
+
+def holm(p: np.ndarray) -> np.ndarray:
+    """P-values adjusted so that the chance of any false rejection stays at the level."""
+    order, adjusted = np.argsort(p), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return adjusted

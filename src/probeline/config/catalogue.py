@@ -2,10 +2,12 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import yaml
+from pydantic import Field
 
-from probeline.config.section import Section
+from probeline.config.section import Section, Several
 
 PACKAGE = Path(__file__).parent.parent
 
@@ -23,8 +25,12 @@ class Entry(Section):
     caveat: str | None = None
     treebank: str | None = None
     release: str | None = None
-    files: dict[str, File]
-    """One file a split, or `archive` for a treebank's release with all its splits."""
+    settings: dict[str, Any] = Field(default={})
+    """Keys of the dataset, such as its `format`."""
+    base: str = ""
+    """What the files' URLs start with."""
+    files: dict[str, Several[File]]
+    """Those of each split; or `path`, to be split; or `archive`, a treebank's release with all its splits."""
 
 
 @cache
@@ -43,5 +49,5 @@ def ud_treebank(treebank: str, release: str, sha256: str | None) -> Entry:
         title=f"Universal Dependencies {treebank}, {release}",
         licence=f"see LICENSE.txt at {home}",
         citation=f"see README.md at {home}",
-        files={"archive": File(url=f"{home}/archive/refs/tags/{release}.tar.gz", sha256=sha256)},
+        files={"archive": [File(url=f"{home}/archive/refs/tags/{release}.tar.gz", sha256=sha256)]},
     )

@@ -3,31 +3,20 @@
 import re
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from probeline.config.catalogue import Entry, catalogue, ud_treebank
-from probeline.config.methods import READERS
-from probeline.config.section import BadKey, Section, require_known
+from probeline.config.formats import FORMATS, format_of
+from probeline.config.section import BadKey, Section, Several, require_known
 
 Split = Literal["train", "dev", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
-_COLUMNS = ("upos", "xpos", "deprel", "depth")
-
-
-def _known_property(name: str) -> str:
-    # Which features exist is known only once the corpus is read.
-    if not re.fullmatch(r"feats\..+", name):
-        if "." in name or (name.istitle() and name.lower() not in _COLUMNS):
-            raise BadKey(f"unknown property '{name}'. Did you mean 'feats.{name.rpartition('.')[2]}'?")
-        require_known("property", name, [*_COLUMNS, "feats.Number"])
-    return name
 
 
 def _for_each_split(value: Any) -> Any:
     return value if isinstance(value, dict) else dict.fromkeys(SPLITS, value)
 
 
-Property = Annotated[str, AfterValidator(_known_property)]
 Caps = Annotated[
     dict[Split, PositiveInt],
     BeforeValidator(_for_each_split, json_schema_input_type=dict[Split, PositiveInt] | PositiveInt),
@@ -54,11 +43,36 @@ class Dataset(Section):
     test: str | None = None
     """The file on which results are reported."""
     format: str = "conllu"
-    """The files' format."""
+    """`conllu`, `columns`, `brackets`, `conll2012`, `csv` or `pairs`. A known suffix, such as `.csv`, sets it."""
+    columns: dict[str, int] = Field(default={"word": 1, "ner": -1})
+    """With `format: columns`: the column of `word` and of each property, from 1; -1 is the last."""
+    text: str = "text"
+    """With `format: csv`: the column that holds the text. The other columns are properties."""
+    marks: dict[str, Annotated[list[Annotated[str, Field(min_length=1)]], Field(min_length=2, max_length=2)]] = Field(
+        default={}
+    )
+    """With `format: csv` or `pairs`: the signs around each named span in the text, as in `{subject: ["[", "]"]}`."""
+    continuous: Several[str] | None = None
+    """The properties that are numbers, not classes."""
+    split_column: str | None = None
+    """With `path`: a column that says `train`, `dev` or `test`."""
+    split_by: str | None = None
+    """A column, such as the author, whose groups stay on one side of a seeded split and are resampled whole."""
+    shuffle: bool = False
+    """Put the sentences in a seeded order, so that `max_tokens` takes a sample and not the start of the file."""
     max_tokens: Caps = Field(default={})
     """A cap in pieces, for every split or as in `{train: 100000}`: whole sentences, in file order."""
     max_masked_rows: Caps = Field(default={})
     """A cap on the masked view, written like `max_tokens`: a seeded subset of the rows."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _implied_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        if entry := catalogue().get(str(data.get("source"))):
+            return entry.settings | data
+        return {"format": format_of(str(data.get("path") or data.get("train") or ""))} | data
 
     @field_validator("release", mode="before")
     @classmethod
@@ -81,8 +95,35 @@ class Dataset(Section):
             raise BadKey("`source: ud` needs a treebank and a release: {treebank: UD_German-GSD, release: r2.16}.")
         if self.source != "ud" and (self.treebank or self.release or self.sha256):
             raise BadKey("`treebank`, `release` and `sha256` go with `source: ud`. Remove them, or set that.")
-        require_known("format", self.format, READERS, "format")
         return self
+
+    @model_validator(mode="after")
+    def _keys_fit_the_format(self) -> Self:
+        require_known("format", self.format, FORMATS, "format")
+        for key in ("columns", "text", "marks"):
+            if key in self.model_fields_set and key not in FORMATS[self.format].options:
+                takers = " or ".join(name for name, one in FORMATS.items() if key in one.options)
+                raise BadKey(f"this key goes with `format: {takers}`, not {self.format}. Set that, or remove it.", key)
+        if "word" not in self.columns or len(self.columns) < 2 or 0 in self.columns.values():
+            raise BadKey("give `word` and a property, counted from 1, as in {word: 1, ner: -1}.", "columns")
+        if self.split_column and not self.is_one_file:
+            raise BadKey("this key splits one file. Give that file as `path`, or remove the key.", "split_column")
+        return self
+
+    def require_property(self, property: str, *keys: str | int) -> None:
+        """Refuse what the format cannot give. A file's features and columns are known only once it is read."""
+        name, known = property.partition("=")[0], FORMATS[self.format].properties
+        if self.format == "columns":
+            known = (*(key for key in self.columns if key != "word"), *["ner_tag"] * ("ner" in self.columns))
+        if known is None or name in known:
+            return
+        if self.format == "conllu":
+            if re.fullmatch(r"feats\..+", name):
+                return
+            if "." in name or (name.istitle() and name.lower() not in known):
+                raise BadKey(f"unknown property '{name}'. Did you mean 'feats.{name.rpartition('.')[2]}'?", *keys)
+            known = (*known, "feats.Number")
+        require_known("property", name, known, *keys)
 
     @property
     def entry(self) -> Entry | None:
@@ -94,6 +135,10 @@ class Dataset(Section):
     def own_files(self) -> dict[str, str]:
         """The user's files by their key."""
         return {key: file for key in ("path", *SPLITS) if (file := getattr(self, key))}
+
+    @property
+    def is_one_file(self) -> bool:
+        return bool(self.path) or (self.entry is not None and "path" in self.entry.files)
 
     @property
     def has_test(self) -> bool:

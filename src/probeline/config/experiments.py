@@ -2,12 +2,20 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
-from probeline.config.datasets import Property
+from probeline.config.amnesic import At, Restored
 from probeline.config.layers import HEAD, Layers
-from probeline.config.methods import Eraser, Inlp, Leace, Linear, Method, Probe
+from probeline.config.methods import Eraser, Inlp, Leace, Linear, Method, Probe, Scrubbing
 from probeline.config.section import BadKey, Section, Several, require_known
+
+View = Literal["unmasked", "masked"]
+Control = Literal["random", "random_matched", "dropout", "control_task", "restored"]
+DECIDING: tuple[Control, ...] = ("random", "random_matched")
+
+
+def _with_deciding(controls: list[Control]) -> list[Control]:
+    return [*DECIDING, *sorted(set(controls) - set(DECIDING))]
 
 
 def _require_distinct_names(methods: list[Method], key: str) -> None:
@@ -24,14 +32,30 @@ class _OnActivations(Section):
     """Names from `models`."""
     datasets: Several[str]
     """Names from `datasets`."""
-    properties: Several[Property]
-    """`upos`, `xpos`, `deprel`, `depth` (in the tree; the root is 0), or a feature such as `feats.Number`."""
-    views: Several[Literal["unmasked", "masked"]] = Field(default=["unmasked"])
+    properties: Several[str]
+    """What the [format](running.md#formats) gives, such as `upos`. `upos=NOUN` is that label against the rest."""
+    views: Several[View] = Field(default=["unmasked"])
     """Whether the model sees the piece, or the mask token in its place (about 20 times the work)."""
     split: Literal["dev", "test"] | None = None
     """The split reported. By default test, or dev for a dataset without one."""
     label_of: Literal["current", "next"] = "current"
     """Whose label a row gets: its own, or that of the next piece or word (causal models only)."""
+    rows: str
+    """What one row is."""
+    pool: Literal["mean", "first", "last", "cls"] = "mean"
+    """How pieces make a row: `mean`, `last`, and `first` for a word or `cls` (the first token) for a sentence."""
+
+    @model_validator(mode="after")
+    def _rows_fit(self) -> Self:
+        if (self.rows, self.pool) in (("word", "cls"), ("sentence", "first")):
+            raise BadKey(f"{self.rows} rows have no such pooling. Write mean, last, or cls for sentences.", "pool")
+        if self.rows == "sentence" and ("masked" in self.views or self.label_of == "next"):
+            raise BadKey("sentence rows have no masked view and no next label. Remove `views` and `label_of`.", "rows")
+        return self
+
+    @property
+    def row_kind(self) -> dict[str, Any]:
+        return {"rows": self.rows, "pool": None if self.rows == "piece" else self.pool}
 
 
 class ProbeExperiment(_OnActivations):
@@ -40,10 +64,8 @@ class ProbeExperiment(_OnActivations):
     kind: Literal["probe"]
     layers: Layers = Field(default=["all"])
     """`all` (0, the embeddings, to the last block), or a list of numbers (-1 is the last) and `head`."""
-    rows: Literal["word", "piece"] = "word"
-    """What one row is. A piece inherits its word's label."""
-    pool: Literal["mean", "first", "last"] = "mean"
-    """How a word's pieces make its row."""
+    rows: Literal["word", "piece", "sentence"] = "word"
+    """`word`, `piece` (which inherits its word's label) or `sentence`."""
     probes: Several[Probe] = Field(default=[Linear()])
     """Each a name, or a `method` with settings."""
     measures: Several[Literal["accuracy"]] = Field(default=["accuracy"])
@@ -58,25 +80,95 @@ class ProbeExperiment(_OnActivations):
 
 
 class AmnesicExperiment(_OnActivations):
-    """Is the property used? Erase it, and measure word prediction beside random edits."""
+    """Is the property used? Erase it, and measure a behaviour beside random edits."""
 
     kind: Literal["amnesic"]
     layers: Layers = Field(default=[HEAD])
-    """Where to erase: `head`, the input of the output matrix."""
-    rows: Literal["piece"] = "piece"
-    """What one row is: a piece, since the model predicts pieces."""
+    """Where to erase, each in a pass of its own: `all`, numbers, or `head` (the input of the output matrix)."""
+    rows: Literal["piece", "sentence"] = "piece"
+    """What the eraser is fitted on: `piece`, or `sentence` (the default for classification)."""
     erasers: Several[Eraser] = Field(default=[Leace(), Inlp()])
     """Each a name, or a `method` with settings."""
+    behaviour: Literal["word_prediction", "minimal_pairs", "classification"] = "word_prediction"
+    """What is measured: `word_prediction`, `minimal_pairs`, or a fine-tuned model's `classification`."""
+    target: str | None = None
+    """For classification: the column with the right class."""
+    classes: dict[Annotated[str, BeforeValidator(str)], Annotated[str, BeforeValidator(str)]] = Field(default={})
+    """For classification: the model's class for each label that is neither its name nor its number."""
+    group_by: str | None = None
+    """The property by whose labels results are broken down. By default the erased one; for pairs, the paradigm."""
+    apply_to: str | None = None
+    """The dataset on which the behaviour is measured, if not the one fitted on. A single file is used whole."""
+    at: Several[At] | None = None
+    """Confine the edit to some words. Each entry is measured on its own, as a `position`."""
+    given: str | None = None
+    """Erase within the strata of this property, and so leave what it explains."""
+    controls: Annotated[Several[Control], AfterValidator(_with_deciding)] = Field(default=list(DECIDING))
+    """`dropout`, `control_task` and `restored` can be added. These two always run, and decide the verdict."""
     draws: int = Field(default=5, ge=2)
     """How many times each random control is drawn."""
+    restored: Restored = Restored()
+    """The training of that control."""
+    curve: NonNegativeInt | Literal["all"] = 0
+    """At how many of INLP's rounds, evenly spaced, the behaviour is measured; or `all`."""
+    probed_layers: Layers | None = None
+    """Layers of the edited pass to probe, to see whether they recover the property."""
     held_back: float = Field(default=0.3, gt=0, lt=1)
     """The share of training sentences hidden from the eraser, on which a fresh probe checks it."""
+    least_effect: float = Field(default=0.02, ge=0)
+    """For the verdict "used": by how many nats the damage must exceed that of the controls."""
+    least_gain: float = Field(default=2, gt=0, lt=100)
+    """For the verdict "not encoded": the per cent of the class prior's loss that a probe must fail to remove."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sentences_for_a_classifier(cls, data: Any) -> Any:
+        classifies = isinstance(data, dict) and data.get("behaviour") == "classification"
+        return {"rows": "sentence"} | data if classifies else data
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         _require_distinct_names(self.erasers, "erasers")
-        if self.layers != [HEAD]:
-            raise BadKey("erasure works at `head` only. Write `layers: [head]`.", "layers")
+        words, classifies = self.behaviour == "word_prediction", self.behaviour == "classification"
+        titles = [at.title for at in self.at or []]
+        scrubs = any(isinstance(eraser, Scrubbing) for eraser in self.erasers)
+        restores = "restored" in self.controls
+        restorable = words and HEAD in self.layers and self.rows == "piece" and not (self.at or self.apply_to)
+        steers = not all(eraser.erases for eraser in self.erasers)
+        faults = [
+            (classifies and not self.target, "behaviour", "name the column with the right class as `target`."),
+            (not classifies and (self.target or self.classes), "target", "this needs `behaviour: classification`."),
+            (not words and "masked" in self.views, "views", "only word prediction has a masked view. Remove this key."),
+            (len(set(titles)) < len(titles), "at", "two entries have the same name. Give one another `name`."),
+            (scrubs and self.at, "at", "scrubbing edits every word. Remove `at`, or use `leace`."),
+            (self.given in self.properties, "given", "a property cannot be erased within its own strata. Remove it."),
+            (
+                restores and not restorable,
+                "controls",
+                "`restored` needs word prediction on piece rows, `head` among the layers, and no `at` or `apply_to`.",
+            ),
+            (not restores and self.restored != Restored(), "restored", "add `restored` to `controls` to use this."),
+            (
+                steers and "control_task" in self.controls,
+                "controls",
+                "`control_task` is for erasers. Move alterrep and gradient to an experiment of their own.",
+            ),
+            (
+                self.curve and not any(isinstance(eraser, Inlp) for eraser in self.erasers),
+                "curve",
+                "only INLP has rounds. Add it to `erasers`, or remove this key.",
+            ),
+            (
+                self.probed_layers and self.behaviour == "minimal_pairs",
+                "probed_layers",
+                "minimal pairs have no labelled rows to probe. Remove this key.",
+            ),
+        ]
+        for fault, key, message in faults:
+            if fault:
+                raise BadKey(message, key)
+        for place, name in enumerate(self.restored.erasers or []):
+            require_known("eraser", name, [one.label for one in self.erasers], "restored", "erasers", place)
         return self
 
 

@@ -94,7 +94,7 @@ def _lines(file: Path) -> Iterator[tuple[Keys, int]]:
 
 def _require_files(study: Study) -> None:
     where = f"Relative paths start from {Path.cwd()}."
-    for name in sorted({name for experiment in study.experiments.values() for name in experiment.datasets}):
+    for name in study.used_datasets:
         for key, file in study.datasets[name].own_files.items():
             if not Path(file).expanduser().is_file():
                 raise BadKey(f"there is no file '{file}'. Correct the path. {where}", "datasets", name, key)

@@ -1,4 +1,4 @@
-"""The registries of probes, erasers and readers: names, settings, and where the code is.
+"""The registries of probes and erasers: names, settings, and where the code is.
 
 The code is imported only by the job that runs it, so that reading a config never imports torch.
 """
@@ -15,6 +15,7 @@ from probeline.config.section import BadKey, Section, Several, require_known
 
 class Method(Section):
     implementation: ClassVar[str]
+    erases: ClassVar[bool] = True  # an edit that does not gets no verdict
 
     method: str
     """Which method."""
@@ -56,9 +57,15 @@ class Inlp(Method):
     margin: float = Field(default=1.0, ge=0)
     """Stop when a classifier's dev accuracy is within this many points of the majority baseline."""
     penalty: PositiveFloat = 1e-4
-    """The classifiers' L2 penalty, on features scaled to a mean variance of 1."""
+    """The classifiers' L2 penalty, on features scaled to a mean variance of 1 (for `sgd`, on raw ones)."""
     keep_mean: bool = False
     """Project around the mean vector, not the origin. Off, as in the amnesic probing paper."""
+    classifier: Literal["logistic", "sgd"] = "logistic"
+    """A converged multinomial classifier, or the paper's: scikit-learn's SGD. A continuous concept gets ridge."""
+    rounds: PositiveInt | None = None
+    """Run exactly this many rounds, whatever the accuracy."""
+    balanced: bool = False
+    """Cut every class down to the size of the rarest, in training and on dev."""
 
 
 class Leace(Method):
@@ -69,9 +76,77 @@ class Leace(Method):
     method: Literal["leace"] = "leace"
 
 
+class MeanProjection(Method):
+    """Project out the differences between the class means (Haghighatkhah et al. 2022)."""
+
+    implementation = "probeline.erasers.mean_projection:MeanProjectionEraser"
+
+    method: Literal["mean_projection"] = "mean_projection"
+    keep_mean: bool = False
+    """Project around the mean vector, not the origin."""
+
+
+class Rlace(Method):
+    """A projection found by a minimax game (Ravfogel et al. 2022)."""
+
+    implementation = "probeline.erasers.rlace:RlaceEraser"
+
+    method: Literal["rlace"] = "rlace"
+    rank: PositiveInt | None = None
+    """The directions to remove. By default one fewer than the classes: the least that can erase them."""
+    steps: PositiveInt = 1000
+    """Moves of each player."""
+    keep_mean: bool = False
+    """Project around the mean vector, not the origin."""
+
+
+class Scrubbing(Method):
+    """LEACE at all of the experiment's layers at once, each fitted on rows edited below (Belrose et al. 2023)."""
+
+    implementation = Leace.implementation
+
+    method: Literal["scrubbing"] = "scrubbing"
+
+
+class Steering(Method):
+    erases = False
+
+    toward: str = Field(coerce_numbers_to_str=True)
+    """The class that rows are moved to."""
+
+
+class AlterRep(Steering):
+    """Push rows to one class's side of INLP's directions (Ravfogel et al. 2021)."""
+
+    implementation = "probeline.erasers.steering:AlterRepEditor"
+
+    method: Literal["alterrep"] = "alterrep"
+    alpha: float = Field(default=4, ge=0)
+    """How far: a multiple of each row's own distance from the boundary."""
+    rounds: PositiveInt = 8
+    """The number of directions."""
+
+
+class Gradient(Steering):
+    """Step down a linear probe's loss for one class (Giulianelli et al. 2018)."""
+
+    implementation = "probeline.erasers.steering:GradientEditor"
+
+    method: Literal["gradient"] = "gradient"
+    step: PositiveFloat = 1
+    """How far a row that the probe is sure about moves, as a multiple of the distance between the class means."""
+
+
 PROBES: dict[str, type[Method]] = {"linear": Linear}
-ERASERS: dict[str, type[Method]] = {"inlp": Inlp, "leace": Leace}
-READERS = {"conllu": "probeline.corpus.conllu:read"}
+ERASERS: dict[str, type[Method]] = {
+    "inlp": Inlp,
+    "leace": Leace,
+    "mean_projection": MeanProjection,
+    "rlace": Rlace,
+    "scrubbing": Scrubbing,
+    "alterrep": AlterRep,
+    "gradient": Gradient,
+}
 
 
 def build(method: dict[str, Any]) -> Any:

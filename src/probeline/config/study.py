@@ -6,7 +6,8 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from probeline.config.datasets import Dataset
-from probeline.config.experiments import Experiment
+from probeline.config.exhibits import Exhibit
+from probeline.config.experiments import AmnesicExperiment, Experiment
 from probeline.config.layers import Layers
 from probeline.config.section import BadKey, Section, require_known
 
@@ -61,6 +62,8 @@ class Study(Section):
     """Datasets, by a name of your choice."""
     experiments: dict[str, Experiment] = Field(min_length=1)
     """Experiments, by a name made of letters, digits, `_` and `-`."""
+    exhibits: dict[str, Exhibit] = Field(default={})
+    """Tables and figures for a paper, by a name such as `table1`."""
     compute: Compute = Compute()
     """Device, threads and batch size."""
     figures: Figures = Figures()
@@ -83,4 +86,41 @@ class Study(Section):
                 if experiment.split == "test" and not self.datasets[dataset].has_test:
                     message = f"dataset '{dataset}' has no test file. Add one, or write `split: dev`."
                     raise BadKey(message, *at, "split")
+                self._require_properties(experiment, dataset, *at)
+            if isinstance(experiment, AmnesicExperiment):
+                self._require_scored_data(experiment, *at)
+        amnesic = {name: one for name, one in self.experiments.items() if isinstance(one, AmnesicExperiment)}
+        for name, exhibit in self.exhibits.items():
+            if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+                raise BadKey("the name becomes a target. Use a letter, then letters, digits and '_'.", "exhibits", name)
+            exhibit.require_fit(amnesic, "exhibits", name)
         return self
+
+    def _require_properties(self, experiment: Experiment, name: str, *at: str) -> None:
+        dataset = self.datasets[name]
+        for place, property in enumerate(experiment.properties):
+            dataset.require_property(property, *at, "properties", place)
+            erases = isinstance(experiment, AmnesicExperiment) and all(one.erases for one in experiment.erasers)
+            if property in (dataset.continuous or []) and not erases:
+                message = f"'{property}' is continuous in dataset '{name}', and only erasers take such a property."
+                raise BadKey(f"{message} Remove it here, or from `continuous`.", *at, "properties", place)
+
+    def _require_scored_data(self, experiment: AmnesicExperiment, *at: str) -> None:
+        if experiment.apply_to:
+            require_known("dataset", experiment.apply_to, sorted(self.datasets), *at, "apply_to")
+        scored = [experiment.apply_to] if experiment.apply_to else experiment.datasets
+        for name in scored:
+            if experiment.behaviour == "minimal_pairs" and self.datasets[name].format != "pairs":
+                message = f"dataset '{name}' holds no minimal pairs. Name one with `format: pairs` as `apply_to`."
+                raise BadKey(message, *at, "behaviour")
+        for key, names in (("given", [*experiment.datasets, *scored]), ("group_by", scored), ("target", scored)):
+            for name in names if (property := getattr(experiment, key)) else []:
+                self.datasets[name].require_property(property, *at, key)
+                if property in (self.datasets[name].continuous or []):
+                    raise BadKey(f"'{property}' is continuous, and classes are needed here. Name another.", *at, key)
+
+    @property
+    def used_datasets(self) -> list[str]:
+        experiments = self.experiments.values()
+        applied = [one.apply_to for one in experiments if isinstance(one, AmnesicExperiment) and one.apply_to]
+        return sorted({*applied, *(name for one in experiments for name in one.datasets)})

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from probeline.corpus.sentence import Labels, Sentence
+from probeline.corpus.sentence import Labels, Sentence, lines_of
+from probeline.corpus.tags import add_coarse_tags
 from probeline.errors import ProbelineError
 
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
@@ -19,11 +20,16 @@ class _Line(NamedTuple):
         return ProbelineError(f"{self.place}: {message}")
 
 
-def read(text: str, name: str) -> Iterator[tuple[Sentence, Labels]]:
+def read(text: str, name: str) -> list[tuple[Sentence, Labels]]:
     """The sentences of `text`, which messages call `name`."""
+    corpus = list(_sentences(text, name))
+    add_coarse_tags([labels for _, labels in corpus])
+    return corpus
+
+
+def _sentences(text: str, name: str) -> Iterator[tuple[Sentence, Labels]]:
     block: list[_Line] = []
-    # Not splitlines(), which also breaks at characters that can stand inside a word.
-    for number, line in enumerate([*re.split(r"\r\n?|\n", text), ""], 1):
+    for number, line in enumerate([*lines_of(text), ""], 1):
         if not line.strip():
             if block:
                 yield _sentence(block)

@@ -1,9 +1,15 @@
 """A sentence as a model is fed it, and its labels."""
 
+import re
 from typing import NamedTuple
 
 Labels = dict[str, list[str | None]]
-"""For each property, a label for each word; None where the word does not carry it."""
+"""For each property, a label for each word; None where the word does not carry it.
+
+A label of the whole sentence is given to each of its words.
+"""
+
+_WORD = re.compile(r"\w+(?:['’-]\w+)*|\S")
 
 
 class Sentence(NamedTuple):
@@ -26,3 +32,18 @@ class Sentence(NamedTuple):
                 spans += [(start, end)] * len(words)
             start = end + 1
         return cls(" ".join(form for form, _ in tokens), [word for _, words in tokens for word in words], spans)
+
+    @classmethod
+    def from_words(cls, words: list[str]) -> "Sentence":
+        return cls.from_tokens([(word, [word]) for word in words])
+
+    @classmethod
+    def from_text(cls, text: str) -> "Sentence":
+        """Running text, fed as written. Each punctuation mark is a word, unless it joins two parts of one."""
+        found = list(_WORD.finditer(text))
+        return cls(text, [word[0] for word in found], [word.span() for word in found])
+
+
+def lines_of(text: str) -> list[str]:
+    # Not splitlines(), which also breaks at characters that can stand inside a word.
+    return re.split(r"\r\n?|\n", text)

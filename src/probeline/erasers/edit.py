@@ -1,42 +1,130 @@
-"""The low-rank affine edit that every eraser and control comes down to."""
+"""The low-rank edit that every eraser and control comes down to."""
 
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from probeline.store.records import open_hdf5
+from probeline.erasers.strata import Strata
+from probeline.errors import ProbelineError
+from probeline.store.records import read_record
+
+Vectors = TypeVar("Vectors", np.ndarray, Tensor)
 
 
-class Edit(NamedTuple):
-    """x − (x − centre) @ read @ write, with `read` (width, rank) and `write` (rank, width)."""
+def _like(array: np.ndarray, x: Tensor) -> Tensor:
+    return torch.as_tensor(array, dtype=x.dtype, device=x.device)
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """x − (x − centre) @ read @ write, with `read` (width, rank) and `write` (rank, width).
+
+    It takes arrays or tensors of (..., width). With `strata`, it needs each row's stratum as `given`.
+    """
 
     centre: np.ndarray
     read: np.ndarray
     write: np.ndarray
+    strata: Strata | None = None
 
-    @classmethod
-    def projection(cls, directions: np.ndarray, centre: np.ndarray) -> "Edit":
+    @staticmethod
+    def projection(directions: np.ndarray, centre: np.ndarray, strata: Strata | None = None) -> "Edit":
         """Remove the orthonormal columns of `directions`."""
-        return cls(centre, directions, directions.T)
+        return Edit(centre, directions, directions.T, strata)
 
-    @classmethod
-    def load(cls, path: str | Path, layer: str = "head") -> "Edit":
+    @staticmethod
+    def load(path: str | Path, layer: str | int = "head") -> "Edit":
         """The edit in an eraser file."""
-        with open_hdf5(Path(path), "eraser") as (file, _):
-            return cls(*(file[f"layers/{layer}/{part}"][()] for part in cls._fields))
+        record = read_record(Path(path), "eraser")
+        if str(layer) not in record.info["layers"]:
+            raise ProbelineError(f"{path} has no layer {layer}. It holds: {', '.join(record.info['layers'])}.")
+        return Edit.from_arrays(record.under(f"layers/{layer}"))
+
+    @staticmethod
+    def from_arrays(arrays: dict[str, np.ndarray]) -> "Edit":
+        kind = Push if "alpha" in arrays else GradientStep if "goal" in arrays else Edit
+        strata = Strata(arrays["strata/names"], arrays["strata/offsets"]) if "strata/names" in arrays else None
+        return kind(**{part.name: arrays[part.name] for part in fields(kind) if part.name != "strata"}, strata=strata)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """What to store."""
+        own = {part.name: np.asarray(getattr(self, part.name)) for part in fields(self) if part.name != "strata"}
+        return own | ({f"strata/{key}": value for key, value in self.strata._asdict().items()} if self.strata else {})
 
     @property
     def rank(self) -> int:
         return self.read.shape[1]
 
-    def coordinates(self, x: np.ndarray) -> np.ndarray:
+    def first(self, rank: int) -> "Edit":
+        """The edit along its first `rank` directions alone."""
+        return replace(self, read=self.read[:, :rank], write=self.write[:rank])
+
+    def centred(self, x: np.ndarray | Tensor, given: np.ndarray | None = None) -> Tensor:
+        rows = torch.as_tensor(x)
+        rows = rows.to(torch.promote_types(rows.dtype, torch.float32))
+        if self.strata is None:
+            return rows - _like(self.centre, rows)
+        if given is None:
+            raise ProbelineError("this edit works within strata. Pass each row's stratum: edit.apply(x, given=labels).")
+        return rows - _like(self.centre + self.strata.offsets_of(given), rows)
+
+    def _amounts(self, readings: Tensor) -> Tensor:
+        return readings
+
+    def coordinates(self, x: np.ndarray | Tensor, given: np.ndarray | None = None) -> Tensor:
         """How much of each row of `write` the edit takes from each row of `x`."""
-        return (x - self.centre.astype(x.dtype)) @ self.read.astype(x.dtype)
+        rows = self.centred(x, given)
+        return self._amounts(rows @ _like(self.read, rows))
 
-    def apply(self, x: np.ndarray) -> np.ndarray:
-        return x - self.coordinates(x) @ self.write.astype(x.dtype)
+    def removed(self, x: np.ndarray | Tensor, given: np.ndarray | None = None) -> Tensor:
+        amounts = self.coordinates(x, given)
+        return amounts @ _like(self.write, amounts)
 
-    def displacement(self, x: np.ndarray) -> np.ndarray:
-        """The squared distance by which each row moves."""
-        return np.square(self.coordinates(x) @ self.write.astype(x.dtype)).sum(axis=1, dtype=np.float64)
+    def apply(self, x: Vectors, given: np.ndarray | None = None) -> Vectors:
+        if isinstance(x, Tensor):
+            return (x - self.removed(x, given)).to(x.dtype)
+        return x - self.removed(x, given).numpy()
+
+    def hook(self, _module: Any, _inputs: Any, output: Any) -> Any:
+        """For `block.register_forward_hook`: edits the block's output at every position."""
+        return (self.apply(output[0]), *output[1:]) if isinstance(output, tuple) else self.apply(output)
+
+
+class Shift(Edit):
+    """Takes the same vector, the one row of `write`, from every row."""
+
+    @property
+    def rank(self) -> int:
+        return 0
+
+    def _amounts(self, readings: Tensor) -> Tensor:
+        return torch.ones_like(readings)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Push(Edit):
+    """Sets each coordinate c to alpha × |c|, which is on the side that its direction points to."""
+
+    alpha: np.ndarray
+
+    def _amounts(self, readings: Tensor) -> Tensor:
+        return readings - float(self.alpha) * readings.abs()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GradientStep(Edit):
+    """Descends the cross-entropy between the distribution `goal` and a probe with the weights `read`."""
+
+    intercept: np.ndarray
+    goal: np.ndarray
+
+    @property
+    def rank(self) -> int:
+        return self.read.shape[1] - 1  # the amounts sum to zero
+
+    def _amounts(self, readings: Tensor) -> Tensor:
+        return (readings + _like(self.intercept, readings)).softmax(-1) - _like(self.goal, readings)

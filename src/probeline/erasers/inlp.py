@@ -6,20 +6,28 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from probeline.config.methods import Inlp, Linear
+from probeline.config.methods import Inlp
 from probeline.erasers.edit import Edit
 from probeline.erasers.eraser import Eraser
-from probeline.probes.labelled import Labelled, codes_in, encode
-from probeline.probes.logistic import Features, Task, solve
+from probeline.erasers.predictors import CLASSIFIERS, Ridge
+from probeline.probes.labelled import Labelled, is_continuous
+from probeline.seeds import generator
 
-_DEFAULT, _SOLVER = Inlp(), Linear()
+_DEFAULT = Inlp()
+
+
+def _balanced(rows: Labelled, draws: np.random.Generator) -> Labelled:
+    """As many rows of each class as the rarest has."""
+    classes, counts = np.unique(rows[1], return_counts=True)
+    kept = np.sort(
+        np.concatenate([draws.permutation(np.flatnonzero(rows[1] == one))[: min(counts)] for one in classes])
+    )
+    return rows[0][kept], rows[1][kept]
 
 
 class InlpEraser(Eraser):
-    """Each classifier is confined to what is left of the space, so the rows are never rewritten.
-
-    After `fit`, `accuracies_` holds each classifier's dev accuracy in per cent, and `stopped_` says why the
-    rounds ended. The classifier that is at the majority baseline is not projected out.
+    """After `fit`, `accuracies_` holds each predictor's dev score in per cent, `ranks_` the rank after each round,
+    and `stopped_` why the rounds ended. The predictor that is at the majority baseline is not projected out.
     """
 
     def __init__(
@@ -28,35 +36,38 @@ class InlpEraser(Eraser):
         margin: float = _DEFAULT.margin,
         penalty: float = _DEFAULT.penalty,
         keep_mean: bool = _DEFAULT.keep_mean,
+        classifier: str = _DEFAULT.classifier,
+        rounds: int | None = _DEFAULT.rounds,
+        balanced: bool = _DEFAULT.balanced,
     ) -> None:
         self.max_rounds = max_rounds
         self.margin = margin
         self.penalty = penalty
         self.keep_mean = keep_mean
+        self.classifier = classifier
+        self.rounds = rounds
+        self.balanced = balanced
 
-    def fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu") -> Self:
-        """Fit on rows (n, width) and their classes (n,). `dev`, by default these rows, decides when to stop."""
-        self.classes_, codes = encode(x, y)
-        features = Features(x, torch.device(device))
-        labels = torch.tensor(codes, device=device)
-        dev_x, dev_y = dev or (x, y)
-        dev_rows = torch.tensor(dev_x, dtype=torch.float32, device=device) - features.mean.float()
-        dev_labels = torch.tensor(codes_in(self.classes_, dev_y), device=device)
-        self.majority_ = 100 * float((dev_labels == labels.bincount().argmax()).double().mean())
-        scale = float(features.variance.mean().sqrt()) or 1.0
+    def _fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
+        train, continuous = (x, y), is_continuous(y)
+        if self.balanced and not continuous:
+            train, dev = (_balanced(rows, generator(seed, "balanced")) for rows in (train, dev))
+        classes, counts = np.unique(train[1], return_counts=True)
+        self.majority_ = 0.0 if continuous else 100 * float(np.mean(dev[1] == classes[counts.argmax()]))
+        self.per_round_ = 1 if continuous or len(classes) == 2 else len(classes)
+        predictor = (Ridge if continuous else CLASSIFIERS[self.classifier])(train, dev, self.penalty, device, seed)
 
-        remaining = torch.eye(len(features.mean), dtype=torch.float64, device=device)
+        remaining = torch.eye(x.shape[1], dtype=torch.float64, device=device)
         removed = remaining[:, :0]
         self.accuracies_: list[float] = []
-        self.rounds_, self.stopped_, self.converged_ = 0, "max_rounds", True
-        for _ in tqdm(range(self.max_rounds), "INLP", unit="round", delay=2, mininterval=1):
-            task = Task(features, features.basis(remaining / scale), labels)
-            solve([task], self.penalty, _SOLVER.tolerance, _SOLVER.max_passes)
-            self.converged_ &= task.converged
-            weights, intercept = task.weights()
-            predicted = torch.addmm(intercept.float(), dev_rows, weights.float()).argmax(1)
-            self.accuracies_.append(100 * float((predicted == dev_labels).double().mean()))
-            if self.accuracies_[-1] <= self.majority_ + self.margin:
+        self.ranks_: list[int] = []
+        self.stopped_, self.converged_ = "max_rounds" if self.rounds is None else "rounds", True
+        limit = self.max_rounds if self.rounds is None else self.rounds
+        for _ in tqdm(range(limit), "INLP", unit="round", delay=2, mininterval=1):
+            weights, score, converged = predictor.fit(remaining)
+            self.converged_ &= converged
+            self.accuracies_.append(score)
+            if self.rounds is None and score <= self.majority_ + self.margin:
                 self.stopped_ = "majority"
                 break
             # One rotation of what remains splits it in two, so all columns stay orthonormal in float64.
@@ -64,18 +75,21 @@ class InlpEraser(Eraser):
             rank = int((s > 1e-8 * s[0]).sum())
             rotated = remaining @ u
             removed, remaining = torch.cat([removed, rotated[:, :rank]], 1), rotated[:, rank:]
-            self.rounds_ += 1
+            self.ranks_.append(removed.shape[1])
             if not remaining.shape[1]:
                 self.stopped_ = "no_space_left"
                 break
-        centre = features.mean if self.keep_mean else torch.zeros_like(features.mean)
-        self.edit_ = Edit.projection(removed.cpu().numpy(), centre.cpu().numpy())
-        return self
+        self.rounds_ = len(self.ranks_)
+        return Edit.projection(removed.cpu().numpy(), np.asarray(x.mean(axis=0, dtype=np.float64)) * self.keep_mean)
+
+    def twin(self) -> Self:
+        return super().twin().set_params(rounds=self.rounds_)
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {
             "rounds": self.rounds_,
-            "directions": self.rounds_ * len(self.classes_),  # as the amnesic probing paper counts them
+            "ranks": self.ranks_,
+            "directions": self.rounds_ * self.per_round_,  # as the amnesic probing paper counts them
             "stopped": self.stopped_,
             "converged": self.converged_,
             "dev_accuracies": self.accuracies_,

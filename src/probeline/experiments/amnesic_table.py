@@ -1,87 +1,59 @@
-"""Table rows from erasers and the behaviour under them."""
+"""What one cell adds to an amnesic experiment's table: its rows, its caps, and the evidence for its verdicts."""
+
+from typing import Any
 
 import numpy as np
 
-from probeline.config.layers import HEAD
+from probeline.experiments.association import STRONG, Associations
+from probeline.experiments.behaviour_table import BehaviourRows
 from probeline.experiments.cell import Cell
-from probeline.stats import Bootstrap, Estimate
+from probeline.experiments.eraser_table import add_eraser
+from probeline.experiments.verdicts import Evidence
+from probeline.stats import Estimate
 from probeline.store.records import Record
 
-VERIFIED_BELOW = 10.0  # the residual, in per cent
+NAMED_AT_MOST = 3
 
 
-def add_erasers(cell: Cell, erasers: dict[str, Record], behaviours: dict[str, Record]) -> None:
-    """Both are by the eraser's name."""
-    first = next(iter(behaviours.values()))
-    rows, vanilla = first.under("rows"), first.under("vanilla")
-    items = cell.items["behaviour"] = dict(rows)
-    bootstrap = Bootstrap(rows["sentence"], cell.seed)
+def add_erasers(
+    cell: Cell, records: dict[str, dict[str, Record]], associations: Associations, settings: dict[str, Any]
+) -> list[Evidence]:
+    """`records` holds `erasers` and `behaviours` by the eraser's name, and `settings` are the table's."""
+    experiment, fitted_on = settings["experiment"], cell.key["dataset"]
+    dataset, split = settings["scored"][fitted_on]
+    scored = {"dataset": dataset, "split": split, "train_dataset": "" if dataset == fitted_on else fitted_on}
+    eraser, first = (next(iter(records[role].values())) for role in ("erasers", "behaviours"))
+    cell.counts = eraser.info["counts"] | {"scored": first.info["counts"] | {"items": len(first.arrays["rows/row"])}}
+    cell.caps = _caps(cell, settings["datasets"], scored)
 
-    def add_scores(scores: dict[str, np.ndarray], **key: str) -> None:
-        correct = 100.0 * (scores["predicted"] == rows["target"])
-        cell.add("lm_accuracy", bootstrap.mean(correct).clip(0, 100), layer=HEAD, **key)
-        for name, metric in (("loss", "lm_loss"), ("kl", "kl"), ("displacement", "displacement")):
-            if name in scores:
-                cell.add(metric, bootstrap.mean(scores[name]).clip(0), layer=HEAD, **key)
-        for name, draws in scores.items():
-            items.update({":".join([*key.values(), str(draw), name]): own for draw, own in enumerate(draws)})
+    associated = []
+    for name, (strength, rows) in associations.of(cell.key["property"]).items():
+        cell.add("association", Estimate(strength, n=rows), group=name, split="train")
+        if strength >= STRONG and name != experiment["given"]:
+            role = ", the task's label" if name == experiment["target"] else ""
+            associated.append(f"{name} (V = {strength:.2f}{role})")
 
-    add_scores(vanilla, condition="vanilla")
-    for method, behaviour in behaviours.items():
-        erased = behaviour.under("amnesic")
-        for condition, ranks in behaviour.info["ranks"].items():
-            scores, key = behaviour.under(condition), {"condition": condition, "method": method}
-            add_scores(scores, **key)
-            cell.add("rank", Estimate(float(np.mean(ranks))), layer=HEAD, **key)
-            cell.add("damage", bootstrap.mean(scores["loss"] - vanilla["loss"]), layer=HEAD, **key)
-            if condition != "amnesic":
-                cell.add("excess_damage", bootstrap.mean(erased["loss"] - scores["loss"]), layer=HEAD, **key)
-        _add_fit(cell, method, erasers[method])
-        for split in ("held_back", cell.key["split"]):
-            _add_fresh_probe(cell, method, erasers[method], split)
-
-
-def _add_fit(cell: Cell, method: str, eraser: Record) -> None:
-    fit = eraser.info["layers"][HEAD]
-    for metric in ("rounds", "directions"):
-        if metric in fit:
-            cell.add(metric, Estimate(fit[metric]), layer=HEAD, method=method, condition="amnesic")
-    if fit.get("stopped") == "max_rounds":
-        cell.note(f"{method} stopped at `max_rounds`, with its classifier still above the majority baseline.")
-    if not fit.get("converged", True):
-        cell.note(f"a classifier of {method} did not converge. Raise its `penalty`.")
-    if not fit["fresh_probes_converged"]:
-        cell.note(f"a fresh probe for {method} did not converge, so the residual may be wrong.")
-    width = len(eraser.arrays[f"layers/{HEAD}/centre"])
-    if fit["rank"] == 0:
-        cell.note(f"{method} found nothing to remove.")
-    elif fit["rank"] > 0.75 * width:
-        cell.note(
-            f"{method} removed {fit['rank']} of {width} dimensions. "
-            "An edit that large says little about this property in particular."
-        )
+    behaviour, evidence = BehaviourRows(cell, first, experiment, scored), []
+    for method, eraser in records["erasers"].items():
+        erases = settings["erases"][method]
+        found = add_eraser(cell, method, eraser, erases)
+        for (layer, position), effect in behaviour.add(method, records["behaviours"][method], eraser).items():
+            key = cell.key | scored | {"layer": layer, "position": position, "method": method}
+            if erases:
+                erasure = found[layer]._replace(transfer=np.nan) if scored["train_dataset"] else found[layer]
+                evidence.append(Evidence(key, erasure, effect, associated[:NAMED_AT_MOST]))
+    return evidence
 
 
-def _add_fresh_probe(cell: Cell, method: str, eraser: Record, split: str) -> None:
-    rows, results = eraser.under(f"rows/{split}"), eraser.under(f"layers/{HEAD}/{split}")
-    items = cell.items.setdefault(f"fresh_probe_{split}", dict(rows))
-    items.update({f"{method}:{name.replace('/', ':')}": values for name, values in results.items()})
-    bootstrap = Bootstrap(rows["sentence"], cell.seed)
-    key = {"split": split, "layer": HEAD, "method": method, "condition": "amnesic"}
-    for view in ("prior", "before", "after"):
-        correct = 100.0 * (results[f"{view}/predicted"] == rows["label"])
-        cell.add(f"probe_accuracy_{view}", bootstrap.mean(correct).clip(0, 100), **key)
-    before, after = (results["prior/loss"] - results[f"{view}/loss"] for view in ("before", "after"))
-    gain = bootstrap.mean(before)
-    cell.add("probe_gain_before", gain, **key)
-    cell.add("probe_gain_after", bootstrap.mean(after), **key)
-    where = "held-back training sentences" if split == "held_back" else f"the {split} split"
-    if not gain.low > 0:
-        cell.note(f"on {where} a fresh probe does not beat the class prior even before erasure: no residual is given.")
-        return
-    residual = bootstrap.ratio(100 * after, before)
-    cell.add("residual", residual, **key)
-    if residual.value >= VERIFIED_BELOW:
-        cell.note(
-            f"{method}'s erasure is incomplete on {where}: a fresh probe keeps {residual.value:.0f}% of its gain."
-        )
+def _caps(cell: Cell, datasets: dict[str, Any], scored: dict[str, str]) -> str:
+    def cap(dataset: str, split: str) -> str:
+        config, masked = datasets[dataset]["config"], cell.key["view"] == "masked"
+        units = {"max_tokens": "pieces"} | ({"max_masked_rows": "masked rows"} if masked else {})
+        own = [f"{config[key][split]:,} {unit}" for key, unit in units.items() if split in config.get(key, {})]
+        return f"cap {' and '.join(own)}" if own else "no cap"
+
+    fitted_on, elsewhere = cell.key["dataset"], f" of {scored['dataset']}" if scored["train_dataset"] else ""
+    return (
+        f"{fitted_on}, {cell.key['view']}: {cell.counts['train']['rows']:,} training rows ({cap(fitted_on, 'train')}), "
+        f"{cell.counts['scored']['rows']:,} rows{elsewhere} to score ({cap(scored['dataset'], scored['split'])})"
+    )

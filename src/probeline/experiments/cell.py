@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from probeline.config.layers import HEAD
 from probeline.stats import Estimate
 
 
@@ -18,6 +19,12 @@ class Cell:
     """The columns of each per-item file."""
     notes: list[str] = field(default_factory=list)
     counts: dict[str, Any] = field(default_factory=dict)
+    caps: str = ""
+
+    @staticmethod
+    def file(kind: str, layer: str, position: str = "") -> str:
+        """The name in `items` for a kind of per-item file at one site."""
+        return " ".join(filter(None, [kind, "" if layer == HEAD else layer, position]))
 
     def add(self, metric: str, estimate: Estimate, **key: str) -> None:
         numbers = dict(zip(("value", "ci_low", "ci_high", "n"), estimate, strict=True))

@@ -1,51 +1,186 @@
 """Refuse an experiment that its model or corpus cannot serve, before any heavy job."""
 
+import math
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from probeline.config.layers import HEAD, Layer, resolve_layers
 from probeline.errors import ProbelineError, suggest
+from probeline.experiments.choices import chosen_words, class_numbers
+from probeline.experiments.labels import Annotation, word_labels
+
+LEAST_ROWS = 10  # of a class in training; fewer do not fill an eraser's fit and the folds that test it
 
 
 def check_model(manifest: dict[str, Any], dumped: list[Layer] | None, experiment: dict[str, Any]) -> None:
     """`dumped` is the model's `layers` setting."""
     wanted = resolve_layers(experiment["layers"], manifest["depth"])
     kept = resolve_layers(dumped, manifest["depth"]) if dumped else wanted
+    if experiment["kind"] == "amnesic":
+        _check_behaviour(manifest, experiment, wanted)
     if HEAD in wanted + kept and not manifest["head"]:
+        raise ProbelineError("it has no output head, so there is no layer `head`. Use its numbered layers.")
+    if HEAD in wanted and manifest["classes"] and experiment["rows"] != "sentence":
         raise ProbelineError(
-            "it has no language-model head, so there is no layer `head` and no word prediction. "
-            "Probe its numbered layers, or use a checkpoint that was saved with that head."
+            "a classifier's `head` has one vector a text. Write `rows: sentence`, or number the layers."
         )
     if absent := [layer for layer in wanted if layer not in kept]:
         raise ProbelineError(f"layer {absent[0]} is not among the model's `layers`. Add it there, or drop it here.")
-    if experiment["kind"] == "amnesic" and not manifest["linear_head"]:
-        raise ProbelineError(
-            "its logits are not a linear function of `head` (they are scaled or capped), "
-            "so word prediction would be wrong. Use it in probe experiments only."
-        )
     if "masked" in experiment["views"] and not (manifest["kind"] == "masked" and manifest["mask_token"]):
         raise ProbelineError("only a masked model with a mask token has a masked view. Write `views: [unmasked]`.")
     if experiment["label_of"] == "next" and manifest["kind"] != "causal":
         raise ProbelineError("`label_of: next` is for causal models, and this one is masked. Remove the key.")
+    if experiment["pool"] == "cls" and manifest["kind"] == "causal":
+        raise ProbelineError("a causal model's first token sees nothing of the text. Write `pool: last` or `mean`.")
 
 
-def check_property(annotations: dict[str, dict[str, Any]], property: str) -> None:
-    """`annotations` holds the labels file of each split that the experiment reads, train first."""
-    counts = {
-        split: Counter(label for labels in annotation["labels"] for label in labels.get(property, ()) if label)
-        for split, annotation in annotations.items()
-    }
-    if not counts["train"]:
-        present = {name for labels in annotations["train"]["labels"] for name, own in labels.items() if any(own)}
-        advice = suggest(property, sorted(present)) if present else "The file has no labels at all."
-        raise ProbelineError(f"no training word has the property '{property}'. {advice}")
-    if len(counts["train"]) == 1:
+def _check_behaviour(manifest: dict[str, Any], experiment: dict[str, Any], layers: list[str]) -> None:
+    probed = resolve_layers(experiment["probed_layers"] or [], manifest["depth"])
+    if experiment["behaviour"] == "classification":
+        if not manifest["classes"]:
+            raise ProbelineError(
+                "it has no head that gives a text one of several classes. "
+                "Name a model that was fine-tuned for sequence classification, or change `behaviour`."
+            )
+    elif manifest["classes"] or not manifest["head"]:
+        other = "Write `behaviour: classification`" if manifest["classes"] else "Use it in probe experiments"
         raise ProbelineError(
-            f"the property '{property}' has one class in training ('{next(iter(counts['train']))}'), "
+            f"it has no language-model head, so it predicts no words. {other}, or use a checkpoint with that head."
+        )
+    if not manifest["linear_head"]:
+        raise ProbelineError(
+            "its logits are not a linear function of `head` (they are scaled or capped), "
+            "so its predictions would be wrong. Use it in probe experiments only."
+        )
+    if experiment["behaviour"] == "minimal_pairs" and manifest["kind"] == "masked" and not manifest["mask_token"]:
+        raise ProbelineError("it has no mask token, so it cannot score minimal pairs. Use its own tokenizer.")
+    if layers != [HEAD] and not manifest["resumable"]:
+        raise ProbelineError("its forward pass cannot be resumed from a block's output. Write `layers: [head]`.")
+    order = [*map(str, range(manifest["depth"] + 1)), HEAD].index
+    if probed and order(probed[-1]) < order(layers[0]):
+        raise ProbelineError(
+            "all `probed_layers` lie below the erased ones, which cannot change them. Name later ones."
+        )
+
+
+def _labels(annotation: Annotation, property: str, by_sentence: bool = False) -> list[list[str]]:
+    """Those of each sentence's rows."""
+    own = (word_labels(annotation, sentence, property) for sentence in range(len(annotation["words"])))
+    return [[label for label in labels[: 1 if by_sentence else None] if label] for labels in own]
+
+
+def _require_present(annotation: Annotation, property: str, where: str) -> None:
+    if not any(_labels(annotation, property)):
+        present = {name for labels in annotation["labels"] for name, own in labels.items() if any(own)}
+        advice = suggest(property.partition("=")[0], sorted(present)) if present else "The file has no labels at all."
+        raise ProbelineError(f"no {where} word has the property '{property}'. {advice}")
+    name, equals, wanted = property.partition("=")
+    known = {label for labels in _labels(annotation, name) for label in labels}
+    if equals and known and wanted not in known:
+        raise ProbelineError(f"no {where} word has '{wanted}' as its {name}. {suggest(wanted, sorted(known))}")
+
+
+def _is_number(label: str) -> bool:
+    try:
+        return math.isfinite(float(label))
+    except ValueError:
+        return False
+
+
+def check_property(
+    annotations: dict[str, Annotation],
+    property: str,
+    continuous: bool = False,
+    by_sentence: bool = False,
+    erasure: dict[str, Any] | None = None,
+) -> None:
+    """`annotations` holds each split that the experiment reads. `erasure` has what `_check_rarity` takes."""
+    _require_present(annotations["train"], property, "training")
+    labels = {split: _labels(annotation, property, by_sentence) for split, annotation in annotations.items()}
+    distinct = {split: {label for own in sentences for label in own} for split, sentences in labels.items()}
+    if by_sentence:
+        _require_sentence_labels(annotations["train"], property)
+    if len(distinct["train"]) == 1:
+        raise ProbelineError(
+            f"the property '{property}' has one class in training ('{next(iter(distinct['train']))}'), "
             "so there is nothing to predict. Remove it from `properties`."
         )
-    for split, own in counts.items():
-        if not own.keys() & counts["train"].keys():
+    if continuous:
+        for split, own in distinct.items():
+            if words := sorted(label for label in own if not _is_number(label)):
+                raise ProbelineError(
+                    f"'{property}' is `continuous`, but '{words[0]}' in {split} is no number. "
+                    "Write numbers as 3.5, and leave a missing one empty."
+                )
+    elif all(map(_is_number, own := distinct["train"])) and sum(not float(one).is_integer() for one in own) > 10:
+        raise ProbelineError(
+            f"'{property}' holds {len(own)} different numbers, each of which would be a class. "
+            f"Add `continuous: [{property}]` to the dataset."
+        )
+    else:
+        for split, own in distinct.items():
+            if not own & distinct["train"]:
+                raise ProbelineError(
+                    f"no {split} word has a training label of '{property}'. Use splits that share their labels."
+                )
+    if erasure and erasure["given"]:
+        _require_present(annotations["train"], erasure["given"], "training")
+    if erasure and not continuous:
+        _check_rarity(annotations["train"], labels["train"], property, **erasure["classes"])
+
+
+def _require_sentence_labels(annotation: Annotation, property: str) -> None:
+    for sentence, words in enumerate(annotation["words"]):
+        if len(set(word_labels(annotation, sentence, property))) > 1:
             raise ProbelineError(
-                f"no {split} word has a training label of '{property}'. Use splits that share their labels."
+                f"'{property}' differs between the words of '{' '.join(words)[:60]}', so a sentence has no one label. "
+                "Name a column that describes the whole text, or change `rows`."
             )
+
+
+def _check_rarity(
+    annotation: Annotation,
+    labels: list[list[str]],
+    property: str,
+    max_tokens: int | None,
+    max_masked_rows: int | None,
+    toward: Sequence[str],
+    balanced: bool,
+) -> None:
+    """Counts words, which needs no tokenizer: a cap in pieces keeps at most as many."""
+    counts, words = Counter[str](), 0
+    for sentence, own in zip(annotation["words"], labels, strict=True):
+        if max_tokens and words + len(sentence) > max_tokens:
+            break
+        words += len(sentence)
+        counts.update(own)
+    share = min((max_masked_rows or words) / max(words, 1), 1)
+    ranked = sorted({label for own in labels for label in own}, key=lambda label: (-counts[label], label))
+    for label in toward:
+        if label not in ranked:
+            raise ProbelineError(f"`toward`: '{property}' has no class '{label}'. {suggest(label, ranked)}")
+    # Among many classes a rare one does no harm, unless the others are cut down to its size.
+    for label in [ranked[-1] if balanced else ranked[1], *toward]:
+        if (count := int(counts[label] * share)) < LEAST_ROWS:
+            capped = " within `max_tokens` and `max_masked_rows`" if max_tokens or max_masked_rows else ""
+            raise ProbelineError(
+                f"the class '{label}' of '{property}' is too rare to fit: about {count} training rows{capped}, where "
+                f"{LEAST_ROWS} are needed. Use more training data, or another property."
+            )
+
+
+def check_scored(annotation: Annotation, manifest: dict[str, Any], experiment: dict[str, Any]) -> None:
+    """The split on which an amnesic experiment measures its behaviour must have the labels that it names."""
+    needed = [experiment[key] for key in ("target", "group_by", "given") if experiment[key]]
+    for property in needed + experiment["probed_properties"]:
+        _require_present(annotation, property, "scored")
+    for at in experiment["at"] or []:
+        if at["label"] or at["span"]:
+            _require_present(annotation, at["label"] or f"span.{at['span']}", "scored")
+        if not any(chosen_words(annotation, sentence, at) for sentence in range(len(annotation["words"]))):
+            raise ProbelineError(f"no scored sentence has a word at the offset {at['offset']}. Correct `at`.")
+    if experiment["target"] and manifest["classes"]:
+        _require_sentence_labels(annotation, experiment["target"])
+        gold = {label for labels in _labels(annotation, experiment["target"]) for label in labels}
+        class_numbers(gold, manifest["classes"], experiment["classes"])

@@ -1,95 +1,82 @@
 """Fit an eraser, and test it with fresh probes on rows that it never saw."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from probeline.erasers.edit import Edit
+from probeline.erasers.eraser import Eraser
 from probeline.errors import ProbelineError
+from probeline.experiments.fresh import cross_fit, erased, places
 from probeline.experiments.rows import Rows
-from probeline.probes.labelled import UNSEEN, codes_in
-from probeline.probes.linear import LinearProbe
-from probeline.seeds import generator
+from probeline.probes.baselines import control_task
 from probeline.store.records import Record
 
-FOLDS = 3
-TUNING = 0.15  # the share of a fresh probe's sentences on which its penalty is chosen
 LEAST_SENTENCES = 12
 
-
-def _places(sentences: np.ndarray, seed: int, purpose: str) -> np.ndarray:
-    """Each row's place in a seeded order of the sentences, from 0 to 1."""
-    names, inverse = np.unique(sentences, return_inverse=True)
-    return ((generator(seed, purpose).permutation(len(names)) + 0.5) / len(names))[inverse]
+Upstream = Callable[[str, str, dict[str, Edit]], np.ndarray]
+"""From a split, a layer and the edits below it, the split's rows at that layer."""
 
 
 def fit_erasers(
-    make_eraser: Callable[[], Any],
+    make_eraser: Callable[[], Eraser],
     rows: dict[str, Rows],
     split: str,
     layers: list[str],
     held_back: float,
     seed: int,
     device: str,
+    with_control: bool = False,
+    upstream: Upstream | None = None,
 ) -> Record:
-    """Fit on the training sentences that are not held back. Fresh probes run on those that are, and on `split`."""
-    hidden = _places(rows["train"].sentences, seed, "held back") < held_back
-    unseen = {"held_back": rows["train"].where(hidden), split: rows[split]}
-    train = rows["train"].where(~hidden)
-    for name, own in {"the eraser's training": train, **unseen}.items():
-        if (count := len(np.unique(own.sentences))) < LEAST_SENTENCES:
+    """Fit on the training sentences that are not held back. Fresh probes run on those that are, and on `split`.
+
+    With `upstream`, each layer's eraser is fitted on rows that those below have edited: concept scrubbing.
+    """
+    hidden = places(rows["train"].clusters, seed, "held back") < held_back
+    train, unseen = rows["train"].where(~hidden), {"held_back": rows["train"].where(hidden), split: rows[split]}
+    for name, own in {"training": train, **unseen}.items():
+        if (count := len(np.unique(own.clusters))) < LEAST_SENTENCES:
             raise ProbelineError(
-                f"only {count} {name} sentences have this property, and testing an erasure needs "
-                f"{LEAST_SENTENCES}. Use more data, or change `held_back`."
+                f"only {count} {name} sentences (or `split_by` groups) have this property, and testing an erasure "
+                f"needs {LEAST_SENTENCES}. Use more data, or change `held_back`."
             )
-    train.classes()
+    classes, codes = train.classes(), np.unique(train.labels, return_inverse=True)[1]
     arrays: dict[str, np.ndarray] = {}
-    fits = {}
+    edits: dict[str, Edit] = {}
+    fits: dict[str, dict[str, Any]] = {}
     for name, own in unseen.items():
         arrays |= own.identity(f"rows/{name}")
+    options: dict[str, Any] = {"device": device, "seed": seed, "given": train.given, "dev_given": rows["dev"].given}
     for layer in layers:
-        dev = (rows["dev"].read(layer), rows["dev"].labels)
-        eraser = make_eraser().fit(train.read(layer), train.labels, dev=dev, device=device)
+        x = {name: upstream(name, layer, edits) if upstream else own.read(layer) for name, own in rows.items()}
+        x["train"], x["held_back"] = x["train"][~hidden], x["train"][hidden]
+        eraser = make_eraser().fit(x["train"], train.labels, dev=(x["dev"], rows["dev"].labels), **options)
+        edits[layer], stored = eraser.edit_, eraser.edit_.arrays()
         fits[layer] = eraser.summary() | {"fresh_probes_converged": True}
-        arrays |= {f"layers/{layer}/{part}": array for part, array in eraser.edit_._asdict().items()}
+        if with_control:
+            y, dev_y = (classes[control_task(own.types, codes, seed)] for own in (train, rows["dev"]))
+            twin = eraser.twin().fit(x["train"], y, dev=(x["dev"], dev_y), **options)
+            fits[layer]["control_task"] = twin.summary()
+            stored |= {f"control_task/{part}": array for part, array in twin.edit_.arrays().items()}
         for name, own in unseen.items():
-            results, converged = fresh_probes(eraser.edit_, own.read(layer), own.labels, own.sentences, seed, device)
+            before = own.read(layer) if upstream else x[name]
+            results, converged = fresh_probes(eraser.edit_, before, x[name], own, seed, device)
             fits[layer]["fresh_probes_converged"] &= converged
-            arrays |= {f"layers/{layer}/{name}/{key}": array for key, array in results.items()}
-    return Record(arrays, {"layers": fits, "training_rows": len(train)})
+            stored |= {f"{name}/{key}": array for key, array in results.items()}
+        arrays |= {f"layers/{layer}/{key}": array for key, array in stored.items()}
+    info = {"layers": fits, "training_rows": len(train), "split": split, "joint": upstream is not None}
+    counts = {name: own.dump.info["counts"] | {"labelled_rows": len(own)} for name, own in rows.items()}
+    return Record(arrays, info | {"counts": counts})
 
 
 def fresh_probes(
-    edit: Edit, x: np.ndarray, labels: np.ndarray, sentences: np.ndarray, seed: int, device: str = "cpu"
+    edit: Edit, before: np.ndarray, x: np.ndarray, rows: Rows, seed: int, device: str
 ) -> tuple[dict[str, np.ndarray], bool]:
-    """Cross-fit a linear probe before and after `edit`, so that each row is scored by one that did not see it.
-
-    Gives each row's `predicted` label and `loss` under `prior`, `before` and `after`, and whether all fits
-    converged. A label that is absent from a fold's training rows has no loss: it counts 0 in all three.
-    """
-    places = _places(sentences, seed, "folds") * FOLDS
-    fold, tunes = places.astype(int), _places(sentences, seed, "tuning") < TUNING
-    # In float64, since rounding errors along the erased directions would be features in their own right.
-    views = {"before": x, "after": edit.apply(x.astype(np.float64)).astype(np.float32)}
-    # Where a whole coordinate is erased, what is left of it is such an error, and standardising would revive it.
-    views["after"][:, views["after"].std(axis=0) <= 1e-6 * x.std(axis=0)] = 0
-    results = {f"{view}/predicted": np.empty_like(labels) for view in ("prior", *views)}
-    results |= {f"{view}/loss": np.zeros(len(labels)) for view in ("prior", *views)}
-    converged = True
-    for number in range(FOLDS):
-        scored = fold == number
-        fit, tune = ~scored & ~tunes, ~scored & tunes
-        classes, counts = np.unique(labels[fit], return_counts=True)
-        if not np.isin(labels[tune], classes).any():
-            tune = ~scored
-        codes = codes_in(classes, labels[scored])
-        log_p = {"prior": np.tile(np.log(counts / counts.sum()), (len(codes), 1))}
-        for view, values in views.items():
-            probe = LinearProbe().fit(values[fit], labels[fit], dev=(values[tune], labels[tune]), device=device)
-            log_p[view] = probe.predict_log_proba(values[scored])
-            converged &= probe.converged_
-        for view, own in log_p.items():
-            results[f"{view}/predicted"][scored] = classes[own.argmax(axis=1)]
-            results[f"{view}/loss"][scored] = np.where(codes == UNSEEN, 0, -own[np.arange(len(codes)), codes])
-    return results, converged
+    """Probes on `before`, and on `x` after the edit. Within strata, what the strata explain is hidden from both."""
+    if edit.strata and rows.given is not None:
+        before, x = (edit.strata.level(view, rows.given) for view in (before, x))
+    views = {"before": before, "after": erased(replace(edit, strata=None), x)}
+    return cross_fit(views, rows.labels, rows.clusters, seed, device)

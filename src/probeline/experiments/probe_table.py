@@ -14,7 +14,7 @@ def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Recor
     gold, control_gold = rows["label"], classes[first.arrays["control_label"]]
     items = cell.items["probe"] = rows | {"labels_seen": seen, "control_label": control_gold}
     masks = {"all": seen >= 0, "unseen_forms": seen == 0, "ambiguous_forms": seen > 1}
-    groups = {name: (mask, Bootstrap(rows["sentence"][mask], cell.seed)) for name, mask in masks.items() if mask.any()}
+    groups = {name: (mask, Bootstrap(rows["cluster"][mask], cell.seed)) for name, mask in masks.items() if mask.any()}
 
     def add(metric: str, values: np.ndarray, least: float, **key: str) -> None:
         for group, (mask, bootstrap) in groups.items():
@@ -44,6 +44,7 @@ def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Recor
                 _describe(cell, random.info["layers"][layer], {"probe": "random_model"}, at)
 
     cell.counts = first.info["counts"]
+    cell.add("classes", Estimate(len(classes)))
     if unseen := int((~np.isin(gold, classes)).sum()):
         cell.note(f"scored rows whose label is not in training count as errors ({unseen}).")
     for split, counts in cell.counts.items():

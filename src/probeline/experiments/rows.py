@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from probeline.errors import ProbelineError
+from probeline.experiments.labels import Annotation, Concept, clusters, row_labels
 from probeline.store.dump import Dump
 from probeline.store.records import read_json
 
@@ -21,43 +21,40 @@ class Rows:
     labels: np.ndarray
     forms: list[str]
     """The rows' own words, as written, even where the label is the next one's: baselines must not see ahead."""
+    clusters: np.ndarray
+    given: np.ndarray | None = None
+    """Their strata."""
 
     @classmethod
-    def join(cls, dump: Dump, annotation: dict[str, Any], property: str, label_of: str = "current") -> "Rows":
-        """`annotation` is the content of a split's labels file."""
+    def join(cls, dump: Dump, annotation: Annotation, concept: Concept) -> "Rows":
         if dump.info["text"] != annotation["text"]:
             raise ProbelineError(f"{dump.folder} was made from other text than its labels. Delete it and run again.")
-        numbers, labels, forms = [], [], []
-        for number, (sentence, word) in enumerate(zip(dump.sentence.tolist(), dump.word.tolist(), strict=True)):
-            labelled = word
-            if label_of == "next":
-                if number + 1 == len(dump.word) or dump.sentence[number + 1] != sentence:
-                    continue
-                labelled = int(dump.word[number + 1])
-            own = annotation["labels"][sentence].get(property)
-            if own and own[labelled] is not None:
-                numbers.append(number)
-                labels.append(own[labelled])
-                forms.append(annotation["words"][sentence][word])
-        if not numbers:
+        labels = row_labels(annotation, dump.sentence, dump.word, concept.property, concept.label_of)
+        if not len(numbers := np.flatnonzero(labels != "")):
             raise ProbelineError(
                 f"no {annotation['split']} row has this property. Raise `max_tokens` or `max_masked_rows`."
             )
-        return cls(dump, np.array(numbers), np.array(labels), forms)
+        sentences, words, text = dump.sentence[numbers], dump.word[numbers], annotation["words"]
+        whole = dump.info.get("rows") == "sentence"
+        return cls(
+            dump,
+            numbers,
+            labels[numbers].astype(float) if concept.continuous else labels[numbers],
+            [" ".join(text[s]) if whole else text[s][word] for s, word in zip(sentences, words, strict=True)],
+            clusters(annotation, sentences),
+            row_labels(annotation, sentences, words, concept.given) if concept.given else None,
+        )
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def where(self, keep: np.ndarray) -> "Rows":
         forms = [form for form, kept in zip(self.forms, keep, strict=True) if kept]
-        return Rows(self.dump, self.numbers[keep], self.labels[keep], forms)
+        given = None if self.given is None else self.given[keep]
+        return Rows(self.dump, self.numbers[keep], self.labels[keep], forms, self.clusters[keep], given)
 
     def read(self, layer: str) -> np.ndarray:
         return self.dump.read(layer, self.numbers)
-
-    @property
-    def sentences(self) -> np.ndarray:
-        return self.dump.sentence[self.numbers]
 
     @property
     def types(self) -> list[str]:
@@ -78,16 +75,16 @@ class Rows:
         """Arrays that say which rows these are, for storing under `group`."""
         return {
             f"{group}/row": self.numbers,
-            f"{group}/sentence": self.sentences,
+            f"{group}/sentence": self.dump.sentence[self.numbers],
+            f"{group}/cluster": self.clusters,
             f"{group}/word": self.dump.word[self.numbers],
             f"{group}/form": np.array(self.forms),
             f"{group}/label": self.labels,
         }
 
 
-def open_rows(dumps: dict[str, Path], labels: dict[str, Path], property: str, label_of: str) -> dict[str, Rows]:
+def open_rows(dumps: dict[str, Path], labels: dict[str, Path], concept: Concept) -> dict[str, Rows]:
     """The rows of each split, from its stored dump and labels."""
     return {
-        split: Rows.join(Dump(folder), read_json(labels[split], "labels"), property, label_of)
-        for split, folder in dumps.items()
+        split: Rows.join(Dump(folder), read_json(labels[split], "labels"), concept) for split, folder in dumps.items()
     }

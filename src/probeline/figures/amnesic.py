@@ -1,65 +1,63 @@
-"""The effect of an erasure on word prediction, beside its controls."""
-
-from collections.abc import Iterator
+"""The effect of each erasure on the behaviour, beside its controls."""
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from probeline.figures.style import CONDITIONS, Drawing, add_legend, whiskers, wrapped
+from probeline.config.behaviours import NAMES
+from probeline.figures.style import CONDITIONS, Drawing, Size, add_legend, whiskers, wrapped
+from probeline.store.excerpt import Excerpt
 
-_METRICS = {"lm_accuracy": "word prediction accuracy (%)", "kl": "KL from the original (nats)"}
+_SITE = ["property", "train_dataset", "layer", "position"]
 
 
-def draw(rows: pd.DataFrame, width: float, font_size: float) -> Iterator[Drawing]:
-    rows = rows[rows.metric.isin([*_METRICS, "rank"])]
-    for (model, dataset, split, view), part in rows.groupby(["model", "dataset", "split", "view"], sort=False):
-        erasures = part[(part.metric == "rank") & (part.condition == "amnesic")]
-        figure = Figure(figsize=(width, 0.62 * len(erasures) + 1.3), layout="constrained")
-        panels = figure.subplots(1, len(_METRICS), sharey=True)
-        for axes, (metric, label) in zip(panels, _METRICS.items(), strict=True):
-            _panel(axes, part[part.metric == metric], erasures)
-            axes.set_xlabel(wrapped(label, width / 2.6, font_size))
-        names = [
-            "\n".join(
-                wrapped(line, width / 4, font_size) for line in (one.property, f"{one.method}, rank {one.value:.0f}")
-            )
-            for one in erasures.itertuples()
-        ]
-        panels[0].set_yticks(range(len(names)), names)
-        panels[0].set(ylim=(len(names) - 0.5, -0.5), xlim=(0, 100))
+def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
+    """For the rows of one model, scored dataset and view."""
+    names, rows = NAMES[excerpt.behaviour], excerpt.rows
+    metrics = {names.accuracy: f"{names.title} accuracy (%)"}
+    pairs = excerpt.behaviour == "minimal_pairs"
+    metrics |= {"logit_difference": "logit difference"} if pairs else {"kl": "KL from the original (nats)"}
+    rows = rows[rows.metric.isin([*metrics, "rank"]) & (rows.group == "all") & (rows.step == "")]
+    if (erasures := rows[(rows.metric == "rank") & (rows.condition == "amnesic")]).empty:
+        return None
+    conditions = [one for one in CONDITIONS if one != "vanilla" and one in set(rows.condition)]
+    height = (0.3 + 0.11 * len(conditions)) * len(erasures) + 1.2 + 0.08 * len(conditions)
+    figure = Figure(figsize=(size.width, height), layout="constrained")
+    panels = figure.subplots(1, len(metrics), sharey=True)
+    for axes, (metric, label) in zip(panels, metrics.items(), strict=True):
+        _panel(axes, rows[rows.metric == metric], erasures, conditions)
+        axes.set_xlabel(wrapped(label, size.width / 2.6, size.font))
+    labels = []
+    for one in erasures.itertuples():
+        where = [one.train_dataset and f"from {one.train_dataset}", one.layer != "head" and f"layer {one.layer}"]
+        lines = (", ".join(filter(None, [one.property, *where, one.position])), f"{one.method}, rank {one.value:.0f}")
+        labels.append("\n".join(wrapped(line.replace("+", " + "), size.width / 4, size.font) for line in lines))
+    panels[0].set_yticks(range(len(labels)), labels)
+    panels[0].set(ylim=(len(labels) - 0.5, -0.5), xlim=(0, 100))
+    if not pairs:
         panels[1].set_xlim(left=0)
-        figure.suptitle(wrapped(f"{model} on {dataset} ({split}, {view})", width, font_size * 1.2))
-        add_legend(figure, font_size)
-        caption = (
-            f"Word prediction by {model} on {dataset} ({split} split, {view} view) after erasing a property at "
-            "the head. An erasure is evidence of use only if it hurts more than both random edits: one removes "
-            "as many directions, the other moves the rows as far. Whiskers are 95% intervals over sentences "
-            "and, for the random edits, over their draws."
-        )
-        yield Drawing(("amnesic", model, dataset, view), figure, caption)
+    title = "{model}, {dataset}, {split}, {view}".format(**erasures.iloc[0])
+    figure.suptitle(wrapped(title, size.width, size.font * 1.2))
+    add_legend(figure, size.font)
+    caption = (
+        f"{names.title.capitalize()} accuracy after each edit. An erasure is evidence of use only if it hurts more "
+        "than two random edits: one removes as many directions, the other moves the rows as far. Whiskers are 95% "
+        "intervals over sentences and, for the random edits, over their draws."
+    )
+    return Drawing(figure, caption, rows)
 
 
-def _panel(axes: Axes, rows: pd.DataFrame, erasures: pd.DataFrame) -> None:
-    conditions = list(rows[rows.condition != "vanilla"].condition.unique())
+def _panel(axes: Axes, rows: pd.DataFrame, erasures: pd.DataFrame, conditions: list[str]) -> None:
     height = 0.78 / len(conditions)
-    for place, erasure in enumerate(erasures.itertuples()):
-        own = rows[rows.property == erasure.property]
+    for place, (_, erasure) in enumerate(erasures.iterrows()):
+        own = rows[(rows[_SITE] == erasure[_SITE]).all(axis=1)]
         for order, condition in enumerate(conditions):
-            bar, look = (
-                own[(own.method == erasure.method) & (own.condition == condition)],
-                CONDITIONS[condition],
-            )
+            bar, look = own[(own.method == erasure.method) & (own.condition == condition)], CONDITIONS[condition]
             y = place + (order - (len(conditions) - 1) / 2) * height
-            axes.barh(
-                y,
-                bar.value,
-                height,
-                xerr=whiskers(bar),
-                color=look.colour,
-                label=look.label,
-                error_kw={"lw": 0.8},
-            )
+            if len(bar):
+                axes.barh(
+                    y, bar.value, height, xerr=whiskers(bar), color=look.colour, label=look.label, error_kw={"lw": 0.8}
+                )
         for vanilla in own[(own.condition == "vanilla") & (own.metric != "kl")].itertuples():
             look, span = CONDITIONS["vanilla"], (place - 0.46, place + 0.46)
             axes.plot([vanilla.value] * 2, span, color=look.colour, ls="--", lw=1, label=look.label)

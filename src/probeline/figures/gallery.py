@@ -1,28 +1,55 @@
 """Draw and save all figures of an experiment."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-import matplotlib
-
-from probeline.figures import amnesic, layers, style
+from probeline.figures import amnesic, curves, groups, layers, maps
+from probeline.figures.style import Drawing, Size, house_style, save
 from probeline.files import atomic, unique_slug
+from probeline.store.excerpt import Excerpt
 from probeline.store.records import write_json
-from probeline.store.table import Table
+from probeline.store.table import read_table, read_verdicts
 
-_KINDS = {"probe": layers.draw, "amnesic": amnesic.draw}
+MOST_SITES = 3  # for figures with a bar or a panel for each layer and position
 
 
-def draw_figures(table: Table, folder: Path, width: float, font_size: float, dpi: int) -> None:
+def draw_figures(table: Path, folder: Path, width: float, font_size: float, dpi: int) -> None:
     """Write each figure as PDF and PNG, and their captions as `captions.json`."""
     captions: dict[str, str] = {}
     taken: set[str] = set()
-    with atomic(folder) as partial, matplotlib.rc_context():
-        matplotlib.rcdefaults()  # a user's matplotlibrc would be an input that nothing tracks
-        matplotlib.rcParams.update(style.settings(font_size))
+    with atomic(folder) as partial, house_style(font_size):
         partial.mkdir()
-        for drawing in _KINDS[table.provenance["experiment"]["kind"]](table.rows, width, font_size):
-            name = unique_slug(taken, *drawing.name)
-            drawing.figure.savefig(partial / f"{name}.pdf", metadata={"CreationDate": None})
-            drawing.figure.savefig(partial / f"{name}.png", dpi=dpi)
-            captions[name] = drawing.caption
+        for parts, drawing in _drawings(table, Size(width, font_size)):
+            if drawing:
+                name = unique_slug(taken, *parts)
+                save(drawing.figure, partial / f"{name}.pdf", partial / f"{name}.png", dpi)
+                captions[name] = drawing.caption
         write_json(partial / "captions.json", "figures", {"captions": captions})
+
+
+def _drawings(path: Path, size: Size) -> Iterator[tuple[tuple[str, ...], Drawing | None]]:
+    rows, provenance = read_table(path)
+    experiment = provenance["experiment"]
+    fitted_on = rows.train_dataset.where(rows.train_dataset != "", rows.dataset)
+    for cell, part in rows.groupby([rows.model, fitted_on, rows.view], sort=False):
+        if experiment["kind"] == "probe":
+            yield ("accuracy", *cell), layers.draw(part, size)
+            continue
+        whole = Excerpt(part, read_verdicts(path), experiment["behaviour"])
+        sites = part[(part.metric == "rank") & (part.condition == "amnesic")].drop_duplicates(
+            ["method", "layer", "position"]
+        )
+        crowded = sites.method.value_counts().loc[lambda counts: counts > MOST_SITES].index
+        few = whole._replace(rows=part[~part.method.isin(crowded)])
+        yield ("amnesic", *cell), amnesic.bars(few, size)
+        if sites.position.nunique() > 1:
+            for property, own in part.groupby("property", sort=False):
+                for method in own.method[own.metric == "excess_damage"].unique():
+                    one = whole._replace(rows=own[own.method == method])
+                    yield ("positions", *cell, property, method), maps.positions(one, size)
+        elif sites.method.duplicated().any():
+            yield ("layers", *cell), curves.layers(whole, size)
+        yield ("recovery", *cell), maps.recovery(whole, size)
+        yield ("rounds", *cell), curves.rounds(whole, size)
+        yield ("labels", *cell), groups.labels(few, size)
+        yield ("gaps", *cell), groups.gaps(few, size)

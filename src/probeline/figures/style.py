@@ -1,8 +1,12 @@
 """One look for all figures, in which a condition always has the same name, colour and marker."""
 
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -16,23 +20,49 @@ class Look(NamedTuple):
 CONDITIONS = {
     "probe": Look("probe", "#0072B2", "o"),
     "random_model": Look("random weights", "#E69F00", "s"),
-    "control_task": Look("control task", "#CC79A7", "^"),
     "word_identity": Look("word identity", "#009E73", ""),
     "majority": Look("majority", "#666666", ""),
-    "vanilla": Look("no edit", "#333333", ""),
-    "amnesic": Look("erased", "#D55E00", ""),
-    "random": Look("random, same rank", "#56B4E9", ""),
-    "random_matched": Look("random, same displacement", "#6A5FB0", ""),
+    "vanilla": Look("no edit", "#333333", "d"),
+    "amnesic": Look("erased", "#D55E00", "o"),
+    "random": Look("random, same rank", "#56B4E9", "s"),
+    "random_matched": Look("random, same displacement", "#6A5FB0", "v"),
+    "mean_shift": Look("mean moved alone", "#F0E442", "*"),
+    "dropout": Look("dropout", "#999999", "x"),
+    "control_task": Look("control task", "#CC79A7", "^"),
+    "restored": Look("restored", "#009E73", "P"),
+    "restored_shuffled": Look("restored, labels shuffled", "#9BD9C3", "X"),
+    "classifier": Look("INLP's next classifier", "#0072B2", "."),
 }
 
 
 class Drawing(NamedTuple):
-    name: tuple[str, ...]
     figure: Figure
     caption: str
+    rows: pd.DataFrame
+    """Those that it shows."""
 
 
-def settings(font_size: float) -> dict[Any, Any]:
+class Size(NamedTuple):
+    width: float
+    """In inches."""
+    font: float
+    """In points."""
+
+
+@contextmanager
+def house_style(font_size: float) -> Iterator[None]:
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()  # a user's matplotlibrc would be an input that nothing tracks
+        matplotlib.rcParams.update(_settings(font_size))
+        yield
+
+
+def save(figure: Figure, pdf: Path, png: Path, dpi: int, **options: Any) -> None:
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None}, **options)
+    figure.savefig(png, format="png", dpi=dpi, **options)
+
+
+def _settings(font_size: float) -> dict[Any, Any]:
     return {
         "font.size": font_size,
         "axes.titlesize": font_size,

@@ -1,20 +1,20 @@
 """From sentences to rows of activations."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from tqdm import tqdm
 
+from probeline.config.layers import HEAD
 from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
 from probeline.models.alignment import Pieces
-from probeline.models.batching import batches, window_start
+from probeline.models.batching import window_start
 from probeline.models.model import LanguageModel
+from probeline.models.passes import Condition, Pass, collect, frame
 from probeline.seeds import generator
 
 SHARD_BYTES = 512 << 20
@@ -37,11 +37,6 @@ class _Row(NamedTuple):
     pieces: list[int]  # averaged
 
 
-class _Pass(NamedTuple):
-    ids: list[int]
-    reads: list[tuple[int, int, float]]  # position, row of the shard, weight
-
-
 class Extraction:
     """The rows of one dump, in corpus order: `index` at once, the activations shard by shard."""
 
@@ -49,8 +44,8 @@ class Extraction:
         if settings.view == "masked" and (model.kind != "masked" or model.aligner.mask_id is None):
             raise ProbelineError("only a masked model with a mask token has a masked view. Use `unmasked`.")
         self._model, self._settings = model, settings
-        self._pieces = self._align(sentences)
-        self._rows = [row for number, pieces in enumerate(self._pieces) for row in self._rows_of(number, pieces)]
+        self.pieces = self._align(sentences)
+        self._rows = [row for number, pieces in enumerate(self.pieces) for row in self._rows_of(number, pieces)]
         if not self._rows:
             raise ProbelineError("no sentence gives a row. Raise `max_tokens`, or check the text.")
         if settings.view == "masked" and settings.max_masked_rows:
@@ -70,16 +65,25 @@ class Extraction:
     def _rows_of(self, sentence: int, pieces: Pieces) -> list[_Row]:
         if self._settings.rows == "piece":
             return [_Row(sentence, word, [piece]) for piece, word in enumerate(pieces.owners)]
+        if self._settings.rows == "sentence":
+            return [_Row(sentence, 0, list(range(len(pieces.ids))))] if pieces.ids else []
         part = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}[self._settings.pool or "mean"]
         return [_Row(sentence, word, own[part]) for word, own in enumerate(pieces.of_word) if own]
 
     @property
+    def layers(self) -> list[str]:
+        """Those that have such rows: a classifier's `head` has one vector a sentence."""
+        by_word = self._model.classes and self._settings.rows != "sentence"
+        return [layer for layer in self._model.layers if not (layer == HEAD and by_word)]
+
+    @property
     def counts(self) -> dict[str, int]:
         return {
-            "sentences": len(self._pieces),
-            "pieces": sum(len(pieces.ids) for pieces in self._pieces),
-            "words": sum(len(pieces.of_word) for pieces in self._pieces),
-            "words_without_pieces": sum(not own for pieces in self._pieces for own in pieces.of_word),
+            "sentences": len(self.pieces),
+            "pieces": sum(len(pieces.ids) for pieces in self.pieces),
+            "words": sum(len(pieces.of_word) for pieces in self.pieces),
+            "words_without_pieces": sum(not own for pieces in self.pieces for own in pieces.of_word),
+            "beyond_window": sum(len(pieces.ids) > self._model.window for pieces in self.pieces),
             "rows": len(self._rows),
         }
 
@@ -87,7 +91,7 @@ class Extraction:
     def index(self) -> dict[str, np.ndarray]:
         columns = defaultdict(list)
         for row in self._rows:
-            ids = self._pieces[row.sentence].ids
+            ids = self.pieces[row.sentence].ids
             target = row.pieces[-1] + (self._model.kind == "causal")
             predicts = self._settings.rows == "piece" and target < len(ids)
             columns["sentence"].append(row.sentence)
@@ -100,7 +104,6 @@ class Extraction:
         self, layers: Sequence[str], batch_tokens: int | None = None, shard_bytes: int = SHARD_BYTES
     ) -> Iterator[dict[str, np.ndarray]]:
         """For consecutive rows, a float32 array of (rows, width) for each layer."""
-        budget = batch_tokens or (16384 if self._model.device.type == "cuda" else 1024)
         width = self._model.network.config.get_text_config().hidden_size
         size = max(shard_bytes // (4 * width * len(layers)), 1)
         with tqdm(
@@ -111,39 +114,30 @@ class Extraction:
                 stop = start + size
                 while stop < len(self._rows) and self._rows[stop].sentence == self._rows[stop - 1].sentence:
                     stop += 1
-                yield self._shard(self._rows[start:stop], layers, budget, bar)
+                passes = self.passes(range(start, min(stop, len(self._rows))))
+                yield collect(self._model, passes, [Condition({}, layers)], batch_tokens, bar)[0]
                 start = stop
 
-    def _shard(self, rows: list[_Row], layers: Sequence[str], budget: int, bar: tqdm) -> dict[str, np.ndarray]:
-        shard: dict[str, torch.Tensor] = {}
-
-        def pool(reads: list[torch.Tensor], layer: str, states: torch.Tensor) -> None:
-            sequence, position, row, weight = reads
-            if layer not in shard:
-                shard[layer] = torch.zeros(len(rows), states.shape[-1], device=states.device)
-            shard[layer].index_add_(0, row, states[sequence, position].float() * weight[:, None])
-
-        passes = self._passes(rows)
-        for batch in batches([len(one.ids) for one in passes], budget):
-            reads = [(place, *read) for place, index in enumerate(batch) for read in passes[index].reads]
-            columns = [torch.tensor(column, device=self._model.device) for column in zip(*reads, strict=True)]
-            self._model.read([passes[index].ids for index in batch], layers, partial(pool, columns))
-            bar.update(min(sum(weight for *_, weight in reads), bar.total - bar.n))
-        return {layer: shard[layer].cpu().numpy() for layer in layers}
-
-    def _passes(self, rows: list[_Row]) -> list[_Pass]:
-        """The distinct inputs that these rows need: one a window, or one a masked piece."""
-        model, aligner = self._model, self._model.aligner
-        mask = aligner.mask_id if self._settings.view == "masked" else None
-        passes: dict[tuple[int, ...], _Pass] = {}
-        for number, row in enumerate(rows):
-            ids = self._pieces[row.sentence].ids
-            for piece in row.pieces:
-                start = window_start(piece, len(ids), model.window, model.kind == "causal")
-                position = len(aligner.prefix) + piece - start
-                sequence = aligner.prefix + ids[start : start + model.window] + aligner.suffix
-                if mask is not None:
-                    sequence[position] = mask
-                one = passes.setdefault(tuple(sequence), _Pass(sequence, []))
-                one.reads.append((position, number, 1 / len(row.pieces)))
+    def passes(self, numbers: Iterable[int]) -> list[Pass]:
+        """The inputs that these rows need: one a window, or one a masked piece. Reads count the rows given."""
+        model, masked = self._model, self._settings.view == "masked"
+        passes: dict[tuple[int, int, int | None], Pass] = {}
+        for place, number in enumerate(numbers):
+            row = self._rows[number]
+            pieces, reads = self.pieces[row.sentence], self._reads(row)
+            for start, position in reads:
+                key = (row.sentence, start, position if masked else None)
+                if key not in passes:
+                    passes[key] = frame(model, pieces, row.sentence, start, mask=key[2])
+                passes[key].reads.append((position, place, 1 / len(reads)))
         return list(passes.values())
+
+    def _reads(self, row: _Row) -> list[tuple[int, int]]:
+        """The window's start and the position in the input, for each vector that the row averages."""
+        model, length = self._model, len(self.pieces[row.sentence].ids)
+        before = len(model.aligner.prefix)
+        starts = [window_start(piece, length, model.window, model.kind == "causal") for piece in row.pieces]
+        if self._settings.rows == "sentence" and self._settings.pool in ("cls", "last"):
+            position = 0 if self._settings.pool == "cls" else before + min(length, model.window) - 1
+            return [(start, position) for start in sorted(set(starts))]
+        return [(start, before + piece - start) for start, piece in zip(starts, row.pieces, strict=True)]

@@ -13,7 +13,7 @@ from probeline.files import sha256
 from probeline.models.fetch import locate
 from probeline.models.model import LanguageModel
 
-_TRIAL = Sentence.from_tokens([(word, [word]) for word in ("We", "feed", "the", "old", "goat", ".")])
+_TRIAL = Sentence.from_text("We feed the old goat .")
 
 
 def describe(model: LanguageModel, folder: Path) -> dict[str, Any]:
@@ -30,6 +30,7 @@ def describe(model: LanguageModel, folder: Path) -> dict[str, Any]:
     if model.output is not None:
         logits = model.network(**model.inputs([short])).logits
         ours = model.output(alone[HEAD].to(model.network.dtype))
+        ours = ours[:, 0] if model.classes else ours
         linear_head = ours.shape == logits.shape and _close(ours.float(), logits.float(), tolerance)
     return {
         "architecture": model.network.config.model_type,
@@ -38,6 +39,8 @@ def describe(model: LanguageModel, folder: Path) -> dict[str, Any]:
         "width": alone["0"].shape[-1],
         "window": model.window,
         "head": model.output is not None,
+        "classes": model.classes,  # None unless the head is a classifier's
+        "resumable": _resumable(model, [short, long], tolerance),
         "linear_head": linear_head,  # false where logits are scaled or capped after the output matrix
         "mask_token": model.aligner.mask_id is not None,
         "weights": {file.name: sha256(file) for file in weight_files(folder)},
@@ -63,6 +66,15 @@ def _states(model: LanguageModel, sequences: list[list[int]]) -> dict[str, torch
     states: dict[str, torch.Tensor] = {}
     model.read(sequences, model.layers, lambda layer, values: states.update({layer: values.float().clone()}))
     return states
+
+
+def _resumable(model: LanguageModel, sequences: list[list[int]], tolerance: float) -> bool:
+    """Whether a pass that starts from remembered blocks ends where a whole pass does."""
+    unedited: dict[int, Any] = {}
+    ends: list[torch.Tensor] = []
+    for changes in ({}, {str(len(model.blocks) // 2): torch.clone}, {str(len(model.blocks)): torch.clone}):
+        model.read(sequences, model.layers[-1:], lambda _, end: ends.append(end.float().clone()), changes, unedited)
+    return all(_close(end, ends[0], tolerance) for end in ends[1:])
 
 
 def _close(a: torch.Tensor, b: torch.Tensor, tolerance: float) -> bool:

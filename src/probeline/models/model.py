@@ -1,6 +1,6 @@
-"""A loaded model, and the one way to read its layers."""
+"""A loaded model, and the one way to read and edit its layers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,8 @@ class _Done(Exception):
 class LanguageModel:
     """Layer 0 is the first block's input, layer k is block k's output, and `head` the output matrix's input.
 
-    With `random_seed`, the architecture gets fresh random weights.
+    A sequence classifier has `classes`, and its last linear layer as output matrix. With `random_seed`, the
+    architecture gets fresh random weights.
     """
 
     def __init__(
@@ -39,6 +40,8 @@ class LanguageModel:
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             self.kind, loader = _kind(config)
+            if classifies := _classifies(config):
+                loader = transformers.AutoModelForSequenceClassification
             if random_seed is None:
                 self.network, missing = _pretrained(loader, folder, dtype)
             else:
@@ -61,13 +64,10 @@ class LanguageModel:
             raise ProbelineError("its tokenizer has more tokens than it has embeddings. Use its own tokenizer.")
         self.blocks = _blocks(self.network)
         self.window = _positions(self.network, tokenizer) - len(self.aligner.prefix + self.aligner.suffix)
-        # Transformers would give a classifier, or a bare encoder, a language-model head that is random or stale.
-        other_task = any(
-            name.endswith(("Classification", "QuestionAnswering", "MultipleChoice"))
-            for name in config.architectures or []
-        )
-        output = self.network.get_output_embeddings()
-        self.output = output if isinstance(output, nn.Linear) and not missing and not other_task else None
+        self.output = None if missing else _output_matrix(self.network, config)
+        self.classes: list[str] | None = None
+        if classifies and self.output is not None:
+            self.classes = [str(config.id2label[place]) for place in range(config.num_labels)]
 
     @property
     def layers(self) -> list[str]:
@@ -82,34 +82,89 @@ class LanguageModel:
 
     @torch.inference_mode()
     def read(
-        self, sequences: Sequence[Sequence[int]], layers: Sequence[str], take: Callable[[str, Tensor], None]
+        self,
+        sequences: Sequence[Sequence[int]],
+        layers: Sequence[str],
+        take: Callable[[str, Tensor], None],
+        changes: Mapping[str, Callable[[Tensor], Tensor]] | None = None,
+        unedited: dict[int, Any] | None = None,
     ) -> None:
-        """Call `take(layer, states)` for each of `layers`, with states of (sequences, positions, width)."""
-        waiting = set(layers)
+        """Call `take(layer, states)` for each of `layers`, with states of (sequences, positions, width).
 
-        def deliver(layer: str, states: Tensor) -> None:
-            take(layer, states)
-            waiting.discard(layer)
+        `changes` replace the states of numbered layers, before they are read. Passes over the same sequences
+        that share one dict as `unedited` compute the blocks below their first change only once.
+        """
+        waiting, edits, inputs = set(layers), changes or {}, self.inputs(sequences)
+
+        def visit(layer: str, states: Tensor) -> Tensor:
+            if layer in edits:
+                states = edits[layer](states)
+            if layer in waiting:
+                take(layer, _read_by_classifier(states, inputs) if layer == HEAD and self.classes else states)
+                waiting.discard(layer)
             if not waiting:
                 raise _Done
+            return states
 
-        def before(layer: str, _module: nn.Module, args: Any, kwargs: Any) -> None:
-            deliver(layer, args[0] if args else kwargs["hidden_states"])
+        def before(layer: str, _module: nn.Module, args: Any, kwargs: Any) -> tuple[Any, Any]:
+            if args:
+                return (visit(layer, args[0]), *args[1:]), kwargs
+            return args, kwargs | {"hidden_states": visit(layer, kwargs["hidden_states"])}
 
-        def after(layer: str, _module: nn.Module, _args: Any, output: Any) -> None:
-            deliver(layer, output[0] if isinstance(output, tuple | list) else output)
+        def after(layer: str, _module: nn.Module, _args: Any, output: Any) -> Any:
+            if isinstance(output, tuple | list):
+                return type(output)([visit(layer, output[0]), *output[1:]])
+            return visit(layer, output)
 
         with ExitStack() as hooks, suppress(_Done):
-            for layer in layers:
+            for layer in {*layers, *edits}:
                 if layer in ("0", HEAD):
                     module: Any = self.output if layer == HEAD else self.blocks[0]
                     hook = module.register_forward_pre_hook(partial(before, layer), with_kwargs=True)
                 else:
                     hook = self.blocks[int(layer) - 1].register_forward_hook(partial(after, layer))
                 hooks.callback(hook.remove)
-            self.network(**self.inputs(sequences))
+            if unedited is not None:
+                for number in range(min(map(int, edits), default=len(self.blocks))):
+                    block = self.blocks[number]
+                    block.forward = partial(_remembered, unedited, number, block.forward)
+                    hooks.callback(delattr, block, "forward")
+            self.network(**inputs)
         if waiting:
             raise ProbelineError(f"its forward pass never reaches layer {min(waiting)}. Use another model.")
+
+
+def _remembered(outputs: dict[int, Any], number: int, forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    if number not in outputs:
+        outputs[number] = forward(*args, **kwargs)
+    return outputs[number]
+
+
+def _read_by_classifier(states: Tensor, inputs: dict[str, Tensor]) -> Tensor:
+    """The one vector that is classified, repeated at every position."""
+    mask = inputs["attention_mask"]
+    if states.ndim == 3:  # a causal classifier scores every position, and keeps the last
+        states = states[torch.arange(len(mask), device=mask.device), mask.sum(1) - 1]
+    return states[:, None].expand(-1, mask.shape[1], -1)
+
+
+def _classifies(config: Any) -> bool:
+    """Whether it gives a text exactly one of several classes."""
+    named = any(name.endswith("ForSequenceClassification") for name in config.architectures or [])
+    return named and config.num_labels > 1 and config.problem_type in (None, "single_label_classification")
+
+
+def _output_matrix(network: Any, config: Any) -> nn.Linear | None:
+    if _classifies(config):
+        body = set(network.base_model.modules())
+        linear = [part for part in network.modules() if isinstance(part, nn.Linear) and part not in body]
+        return next((part for part in reversed(linear) if part.out_features == config.num_labels), None)
+    # Transformers would give a model for another task a language-model head that is random or stale.
+    tasks = ("Classification", "QuestionAnswering", "MultipleChoice")
+    if any(name.endswith(tasks) for name in config.architectures or []):
+        return None
+    output = network.get_output_embeddings()
+    return output if isinstance(output, nn.Linear) else None
 
 
 def _kind(config: Any) -> tuple[str, Any]:

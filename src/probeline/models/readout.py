@@ -1,4 +1,4 @@
-"""Word prediction from `head` rows, as they are and under low-rank edits."""
+"""Predictions of words or classes from `head` rows, as they are and under edits."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +9,10 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 ROWS, BLOCK = 1024, 2048  # the logits held at once on a CPU; all of them would not fit in memory
+
+
+Removal = tuple[np.ndarray, np.ndarray | None]
+"""`(coordinates, directions)` for x − coordinates @ directions; without directions, x − coordinates."""
 
 
 class Scores(NamedTuple):
@@ -44,10 +48,8 @@ class _Softmax:
 
 
 @torch.inference_mode()
-def score_edits(
-    output: nn.Linear, x: np.ndarray, targets: np.ndarray, edits: Sequence[tuple[np.ndarray, np.ndarray]]
-) -> list[Scores]:
-    """Scores for the rows `x`, then for each edit: `(coordinates, directions)` means x − coordinates @ directions.
+def score_edits(output: nn.Linear, x: np.ndarray, targets: np.ndarray, edits: Sequence[Removal]) -> list[Scores]:
+    """Scores for the rows `x`, then for each edit.
 
     An edit's logits are the original ones minus a product of the edit's rank. And with E the output matrix,
     KL = (x − x′) · Eᵀp + log Z′ − log Z, so it needs one sum over the vocabulary for all edits together.
@@ -58,7 +60,7 @@ def score_edits(
         return torch.as_tensor(np.ascontiguousarray(array), dtype=torch.float32, device=device)
 
     states, target = tensor(x), torch.as_tensor(targets, dtype=torch.long, device=device)
-    changes = [(tensor(coordinates), tensor(directions)) for coordinates, directions in edits]
+    changes = [(tensor(coordinates), None if way is None else tensor(way)) for coordinates, way in edits]
     matrix = output.weight.float()
     bias = matrix.new_zeros(len(matrix)) if output.bias is None else output.bias.float()
     # Softmax ignores a shift that all tokens share; without it, float32 logits keep more digits.
@@ -69,7 +71,7 @@ def score_edits(
 
     for first in tqdm(range(0, len(matrix), BLOCK), "word prediction", unit="block", delay=2, mininterval=1):
         block = matrix[first : first + BLOCK]
-        effects = [directions @ block.T for _, directions in changes]
+        effects = [block.T if directions is None else directions @ block.T for _, directions in changes]
         for start in range(0, len(x), step):
             rows = slice(start, start + step)
             logits = torch.addmm(bias[first : first + BLOCK], states[rows], block.T)
@@ -84,7 +86,7 @@ def score_edits(
     target_logit = (states * target_rows).sum(1) + bias[target]
     results = [(original.predicted, original.log_normaliser - target_logit, torch.zeros(len(x)).double())]
     for softmax, (coordinates, directions) in zip(edited, changes, strict=True):
-        removed = coordinates @ directions
+        removed = coordinates if directions is None else coordinates @ directions
         loss = softmax.log_normaliser - target_logit + (removed * target_rows).sum(1)
         kl = (removed * expected).sum(1) + softmax.log_normaliser - original.log_normaliser
         results.append((softmax.predicted, loss, kl))

@@ -24,9 +24,16 @@ OUTPUTS = {
     "activations": {"dump": "results/cache/activations/{name}"},
     "probe": {"probe": "results/cache/probes/{name}.h5"},
     "eraser": {"eraser": "results/cache/erasers/{name}.h5"},
+    "scrubbing": {"eraser": "results/cache/scrubbers/{name}.h5"},
     "intervention": {"behaviour": "results/cache/interventions/{name}.h5"},
     "table": {"table": "results/{study}/tables/{name}.tsv", "folder": "results/{study}/tables/{name}"},
     "figures": {"folder": "results/{study}/figures/{name}"},
+    "exhibit_table": {"tsv": "results/{study}/exhibits/{name}.tsv", "tex": "results/{study}/exhibits/{name}.tex"},
+    "exhibit_figure": {
+        "pdf": "results/{study}/exhibits/{name}.pdf",
+        "png": "results/{study}/exhibits/{name}.png",
+        "data": "results/{study}/exhibits/{name}.data.tsv",
+    },
     "report": {"page": "results/{study}/{name}.html"},
 }
 

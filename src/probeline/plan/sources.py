@@ -4,9 +4,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from probeline.config.catalogue import PACKAGE, File
+from probeline.config.catalogue import PACKAGE, Entry, File
 from probeline.config.datasets import Split
-from probeline.config.methods import READERS
+from probeline.config.formats import FORMATS
 from probeline.config.model_files import model_files, model_folder
 from probeline.config.shares import WHOLE, share_of
 from probeline.config.study import Study
@@ -20,34 +20,41 @@ class Sources:
         self._study, self._graph = study, graph
         self.corpus, self.model = cache(self._corpus), cache(self._model)
 
-    def _download(self, file: File, title: str) -> str:
-        return self._graph.add("download", [title], {}, {"url": file.url, "sha256": file.sha256})["file"]
+    def _download(self, entry: Entry, file: File, title: str | None = None) -> str:
+        settings = {"url": f"{entry.base}{file.url}", "sha256": file.sha256}
+        return self._graph.add("download", [title or Path(str(file.url)).stem], {}, settings)["file"]
 
-    def _corpus(self, name: str, split: Split) -> dict[str, str]:
-        """The `text` and `labels` files of a split, and its readable `title`."""
+    def _corpus(self, name: str, split: Split, whole: bool = False) -> dict[str, str]:
+        """The `text` and `labels` files of a split, and its readable `title`. `whole` leaves one file unsplit."""
         dataset = self._study.datasets[name]
-        entry, reader = dataset.entry, READERS[dataset.format]
-        settings: dict[str, Any] = {"reader": reader, "split": split, "seed": self._study.seed}
-        inputs = {}
+        entry, format = dataset.entry, FORMATS[dataset.format]
+        reading: dict[str, Any] = {"reader": format.reader, "options": dataset.model_dump(include={*format.options})}
+        reading |= dataset.model_dump(include={"split_column", "split_by", "shuffle"})
+        reading |= {"split": split, "seed": self._study.seed}
+        settings: dict[str, Any] = {"reading": reading}
+        inputs: dict[str, Any] = {}
+        context: dict[str, Any]
         if entry and "archive" in entry.files:
             title = f"{dataset.treebank}-{dataset.release}"
-            inputs["archive"] = self._download(entry.files["archive"], title)
-            context = {"shown": title}
+            inputs["archive"] = [self._download(entry, entry.files["archive"][0], title)]
+            context = {"shown": [title]}
         else:
             source, share = share_of(split, entry.files if entry else dataset.own_files)
-            settings |= {"share": share, "seed": None if share == WHOLE else self._study.seed}
-            if entry and (url := entry.files[source].url):
-                title = Path(url).stem
-                inputs["file"] = self._download(entry.files[source], title)
-                context = {"shown": url}
+            reading["share"] = WHOLE if whole or dataset.split_column else share
+            if reading["share"] == WHOLE and not (dataset.shuffle or dataset.split_column):
+                reading["seed"] = None
+            if entry and (files := entry.files[source])[0].url:
+                title = Path(str(files[0].url)).stem if len(files) == 1 else str(dataset.source)
+                inputs["files"] = [self._download(entry, file) for file in files]
+                context = {"shown": [f"{entry.base}{file.url}" for file in files]}
             else:
-                path = PACKAGE / str(entry.files[source].bundled) if entry else Path(dataset.own_files[source])
+                path = PACKAGE / str(entry.files[source][0].bundled) if entry else Path(dataset.own_files[source])
                 path = path.expanduser()
                 # By content, and not as a Snakemake input: a time stamp can both miss and invent a change.
                 settings["sha256"] = self._graph.fingerprints.content(path)
-                title, context = dataset.source or path.stem, {"shown": str(path), "path": str(path)}
+                title, context = dataset.source or path.stem, {"shown": [str(path)], "path": str(path)}
         title = title if title.endswith(split) else f"{title}-{split}"
-        return self._graph.add("parse", [title], inputs, settings, context, [reader]) | {"title": title}
+        return self._graph.add("parse", [title], inputs, settings, context, [format.reader]) | {"title": title}
 
     def _model(self, name: str) -> dict[str, str]:
         """The model's `manifest`, the `path` to load it from, and its readable `title`."""
@@ -62,19 +69,18 @@ class Sources:
         outputs = self._graph.add("model", [title], {}, settings, {"model": model.path})
         return outputs | {"path": model.path, "title": title}
 
-    def dump(self, model: str, dataset: str, split: Split, view: str, rows: dict[str, Any], random: bool) -> str:
-        """`rows` holds the kind of row and its pooling."""
-        config, caps = self._study.models[model], self._study.datasets[dataset]
-        network, corpus = self.model(model), self.corpus(dataset, split)
+    def row_settings(self, dataset: str, split: Split, view: str, rows: dict[str, Any]) -> dict[str, Any]:
+        """What decides the rows of a split. `rows` holds the kind of row and its pooling."""
+        caps = self._study.datasets[dataset]
         cap = caps.max_masked_rows.get(split) if view == "masked" else None
+        seed = self._study.seed if cap else None
+        return rows | {"view": view, "max_tokens": caps.max_tokens.get(split), "max_masked_rows": cap, "seed": seed}
+
+    def dump(self, model: str, dataset: str, split: Split, view: str, rows: dict[str, Any], random: bool) -> str:
+        config = self._study.models[model]
+        network, corpus = self.model(model), self.corpus(dataset, split)
         settings = {
-            "rows": rows
-            | {
-                "view": view,
-                "max_tokens": caps.max_tokens.get(split),
-                "max_masked_rows": cap,
-                "seed": self._study.seed if cap else None,
-            },
+            "rows": self.row_settings(dataset, split, view, rows),
             "layers": config.layers,
             "dump_dtype": config.dump_dtype,
             "random_seed": self._study.seed if random else None,

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from probeline.config.exhibits import TABLES
 from probeline.config.load import load_study
 from probeline.config.study import Study
 from probeline.errors import ProbelineError
+from probeline.plan.amnesic import AmnesicPlan
 from probeline.plan.experiments import ExperimentPlan
-from probeline.plan.graph import Graph
+from probeline.plan.graph import OUTPUTS, Graph
 from probeline.plan.sources import Sources
 
 # Checks and what they read go first. Heavy jobs take all cores, so none starts beside or before them.
@@ -31,14 +33,27 @@ class Plan(Graph):
         self._began = time.time()
         sources = Sources(study, self)
         template = Path(__file__).parents[1] / "report" / "page.html"
-        parts = {}
+        parts, tables = {}, {}
         for name in sorted(study.experiments):
-            table = ExperimentPlan(name, study, self, sources).table()
+            kind = AmnesicPlan if study.experiments[name].kind == "amnesic" else ExperimentPlan
+            table = tables[name] = kind(name, study, self, sources).table()
             figures = self.add("figures", [name], table, study.figures.model_dump())
             parts[name] = table | {"figures": figures["folder"]}
         settings = {"study": study.name, "template": self.fingerprints.content(template)}
         self.report = self.add("report", ["report"], parts, settings)["page"]
+        self.exhibits = {name: self._exhibit(name, tables) for name in study.exhibits}
+        """The files of each, by its target's name."""
         self.fingerprints.save()
+
+    def _exhibit(self, name: str, tables: dict[str, dict[str, str]]) -> list[str]:
+        if name in (*OUTPUTS, "all"):
+            raise ProbelineError(f"exhibits.{name}: the workflow has a rule of this name. Choose another.")
+        exhibit = self.study.exhibits[name]
+        rule, settings = "exhibit_table", {"exhibit": exhibit.model_dump(mode="json"), "name": name}
+        if exhibit.show not in TABLES:
+            rule, settings["figures"] = "exhibit_figure", self.study.figures.model_dump()
+        inputs = {"tables": [tables[experiment] for experiment in exhibit.experiments]}
+        return list(self.add(rule, [name], inputs, settings, {"subject": f"exhibits.{name}"}).values())
 
     def threads(self, cores: int) -> int:
         """For a heavy job."""

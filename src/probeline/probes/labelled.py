@@ -23,3 +23,8 @@ def codes_in(classes: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Each label's place in the sorted `classes`, or UNSEEN."""
     places = np.searchsorted(classes, y).clip(max=len(classes) - 1)
     return np.where(classes[places] == y, places, UNSEEN)
+
+
+def is_continuous(y: np.ndarray) -> bool:
+    """Floats are quantities; integers and text are classes."""
+    return y.dtype.kind == "f"

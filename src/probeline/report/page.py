@@ -8,18 +8,20 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from probeline.files import atomic
-from probeline.report.summaries import SUMMARIES
+from probeline.report.amnesic import report_tables
+from probeline.report.probes import best_layers
+from probeline.store.excerpt import Excerpt
 from probeline.store.records import read_json
-from probeline.store.table import Table
+from probeline.store.table import read_table, read_verdicts
 
 _QUESTIONS = {"probe": "Is it encoded?", "amnesic": "Is it used?"}
 
 
-def write_report(path: Path, study: str, experiments: dict[str, tuple[Table, Path]]) -> None:
+def write_report(path: Path, study: str, experiments: dict[str, tuple[Path, Path]]) -> None:
     """`experiments` gives each one's table and its folder of figures."""
     sections = [_section(name, table, figures) for name, (table, figures) in experiments.items()]
     sections.sort(key=lambda section: list(_QUESTIONS.values()).index(section["question"]))
-    about = [table.provenance for table, _ in experiments.values()]
+    about = [section["provenance"] for section in sections]
     datasets: dict[str, dict[str, Any]] = {}
     for name, dataset in (item for one in about for item in one["datasets"].items()):
         datasets[name] = dataset | {"files": datasets.get(name, {}).get("files", {}) | dataset["files"]}
@@ -36,8 +38,13 @@ def write_report(path: Path, study: str, experiments: dict[str, tuple[Table, Pat
         partial.write_text(page, encoding="utf-8")
 
 
-def _section(name: str, table: Table, folder: Path) -> dict[str, Any]:
-    experiment = table.provenance["experiment"]
+def _section(name: str, path: Path, folder: Path) -> dict[str, Any]:
+    table = read_table(path)
+    experiment, summaries = table.provenance["experiment"], list(best_layers(table.rows))
+    verdicts = []
+    if experiment["kind"] == "amnesic":
+        first, *others = report_tables(Excerpt(table.rows, read_verdicts(path), experiment["behaviour"]))
+        verdicts, summaries = [first], others + summaries
     captions = read_json(folder / "captions.json", "figures")["captions"]
     return {
         "name": name,
@@ -51,7 +58,9 @@ def _section(name: str, table: Table, folder: Path) -> dict[str, Any]:
             }
             for figure, caption in captions.items()
         ],
-        "summaries": list(SUMMARIES[experiment["kind"]](table.rows)),
+        "verdicts": [one for one in verdicts if one.lines],
+        "summaries": [one for one in summaries if one.lines],
+        "provenance": table.provenance,
         "notes": table.provenance["notes"],
         "settings": json.dumps(experiment, indent=2, ensure_ascii=False),
     }

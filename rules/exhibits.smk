@@ -1,0 +1,39 @@
+rule exhibit_table:
+    """One table for a paper, as TSV and LaTeX."""
+    input:
+        plan.inputs("exhibit_table"),
+    output:
+        *OUTPUTS["exhibit_table"].values(),
+    log:
+        "results/logs/{study}/exhibit_table/{name}.log",
+    wildcard_constraints:
+        name=r"[^/.]+",
+    params:
+        job=plan.job_file("exhibit_table"),
+    shell:
+        "{plan.run}/exhibit_table.py {params.job:q} {log:q}"
+
+
+rule exhibit_figure:
+    """One figure for a paper, with its data."""
+    input:
+        plan.inputs("exhibit_figure"),
+    output:
+        *OUTPUTS["exhibit_figure"].values(),
+    log:
+        "results/logs/{study}/exhibit_figure/{name}.log",
+    wildcard_constraints:
+        name=r"[^/.]+",
+    params:
+        job=plan.job_file("exhibit_figure"),
+    shell:
+        "{plan.run}/exhibit_figure.py {params.job:q} {log:q}"
+
+
+for target, files in plan.exhibits.items():
+
+    rule:
+        name:
+            target
+        input:
+            files,

@@ -1,0 +1,11 @@
+from probeline.figures.exhibit import draw_exhibit
+from probeline.job import Job, run
+from probeline.store.excerpt import read_excerpt
+
+
+def main(job: Job) -> None:
+    excerpt = read_excerpt([files["table"] for files in job.inputs["tables"]], job.settings["exhibit"])
+    draw_exhibit(excerpt, job.settings["exhibit"], job.outputs, **job.settings["figures"])
+
+
+run(main)

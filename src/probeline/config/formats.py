@@ -1,0 +1,29 @@
+"""The registry of file formats: where each reader is, what it takes, and which properties it gives."""
+
+from pathlib import PurePath
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    reader: str
+    suffixes: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    """The dataset's keys that the reader takes."""
+    properties: tuple[str, ...] | None = None
+    """None where the file itself names them."""
+
+
+_TREE = ("xpos", "cpos", "phrase_start", "phrase_end")
+FORMATS = {
+    "conllu": Format("probeline.corpus.conllu:read", properties=("upos", "xpos", "cpos", "deprel", "depth")),
+    "columns": Format("probeline.corpus.columns:read", (".bio", ".iob", ".iob2"), ("columns",)),
+    "brackets": Format("probeline.corpus.brackets:read", (".mrg", ".ptb"), properties=_TREE),
+    "conll2012": Format("probeline.corpus.conll2012:read", (".gold_conll",), properties=("ner", *_TREE)),
+    "csv": Format("probeline.corpus.delimited:read", (".csv", ".tsv"), ("text", "marks")),
+    "pairs": Format("probeline.corpus.pairs:read", (".jsonl",), ("marks",)),
+}
+
+
+def format_of(file: str) -> str:
+    suffix = PurePath(file).suffix.lower()
+    return next((name for name, one in FORMATS.items() if suffix in one.suffixes), "conllu")

@@ -1,0 +1,84 @@
+"""The linear predictors that INLP can project out. Each is fitted within a given subspace of the rows."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import SGDClassifier
+from torch import Tensor
+
+from probeline.config.methods import Linear
+from probeline.probes.labelled import Labelled, codes_in, encode
+from probeline.probes.logistic import Features, Task, solve
+
+_SOLVER = Linear()
+
+
+class Fitted(NamedTuple):
+    weights: Tensor
+    """(width, outputs), within the subspace."""
+    score: float
+    """On dev, in per cent: accuracy, or R² for a continuous concept."""
+    converged: bool = True
+
+
+class Logistic:
+    """One converged multinomial classifier. The subspace acts on its weights, so the rows are never rewritten."""
+
+    def __init__(self, train: Labelled, dev: Labelled, penalty: float, device: str, seed: int) -> None:
+        classes, codes = encode(*train)
+        self._features, self._penalty = Features(train[0], torch.device(device)), penalty
+        self._labels = torch.tensor(codes, device=device)
+        self._dev = torch.tensor(dev[0], dtype=torch.float32, device=device) - self._features.mean.float()
+        self._dev_labels = torch.tensor(codes_in(classes, dev[1]), device=device)
+        self._scale = float(self._features.variance.mean().sqrt()) or 1.0
+
+    def fit(self, space: Tensor) -> Fitted:
+        task = Task(self._features, self._features.basis(space / self._scale), self._labels)
+        solve([task], self._penalty, _SOLVER.tolerance, _SOLVER.max_passes)
+        weights, intercept = task.weights()
+        predicted = torch.addmm(intercept.float(), self._dev, weights.float()).argmax(1)
+        return Fitted(weights, 100 * float((predicted == self._dev_labels).double().mean()), task.converged)
+
+
+class Sgd:
+    """The amnesic probing paper's: scikit-learn's one-against-the-rest SGD on raw rows, with early stopping."""
+
+    def __init__(self, train: Labelled, dev: Labelled, penalty: float, device: str, seed: int) -> None:
+        classes, codes = encode(*train)
+        usable = np.bincount(codes)[codes] > 1  # its validation split needs two rows of each class
+        self._train, self._dev = (train[0][usable], codes[usable]), (dev[0], codes_in(classes, dev[1]))
+        options = {"alpha": penalty, "max_iter": 10000, "n_jobs": torch.get_num_threads(), "random_state": seed}
+        self._classifier = SGDClassifier("log_loss", early_stopping=True, **options)
+
+    def fit(self, space: Tensor) -> Fitted:
+        basis = space.float().cpu().numpy()
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fitted = self._classifier.fit(self._train[0] @ basis, self._train[1])
+        score = 100 * fitted.score(self._dev[0] @ basis, self._dev[1])
+        return Fitted(space @ torch.tensor(fitted.coef_.T).to(space), score, bool(fitted.n_iter_ < fitted.max_iter))
+
+
+class Ridge:
+    """Least squares, for a continuous concept."""
+
+    def __init__(self, train: Labelled, dev: Labelled, penalty: float, device: str, seed: int) -> None:
+        features = Features(train[0], torch.device(device))
+        y = torch.tensor(train[1] - train[1].mean(), device=device).double()
+        self._sigma_xx = sum(chunk.double().T @ chunk.double() for chunk in features.chunks) / len(y)
+        self._sigma_xy = (features.rows.T @ y.float()).double()[:, None] / len(y)
+        self._penalty = penalty * (float(features.variance.mean()) or 1.0)
+        self._dev = torch.tensor(dev[0], device=device) - features.mean
+        self._dev_y = torch.tensor(dev[1] - train[1].mean(), device=device)
+
+    def fit(self, space: Tensor) -> Fitted:
+        gram = space.T @ self._sigma_xx @ space
+        gram.diagonal().add_(self._penalty)
+        weights = space @ torch.linalg.solve(gram, space.T @ self._sigma_xy)
+        errors = (self._dev @ weights)[:, 0] - self._dev_y
+        return Fitted(weights, 100 * (1 - float(errors.square().sum() / self._dev_y.square().sum().clamp(min=1e-30))))
+
+
+CLASSIFIERS: dict[str, type[Logistic | Sgd | Ridge]] = {"logistic": Logistic, "sgd": Sgd}

@@ -1,0 +1,146 @@
+"""Table rows from the behaviour under each condition."""
+
+from typing import Any
+
+import numpy as np
+
+from probeline.config.behaviours import NAMES
+from probeline.config.experiments import DECIDING
+from probeline.config.layers import HEAD
+from probeline.experiments.cell import Cell
+from probeline.experiments.eraser_table import add_probe_score
+from probeline.experiments.gaps import add_gaps
+from probeline.experiments.verdicts import LEVEL, Effect, compare
+from probeline.stats import Bootstrap, Estimate
+from probeline.store.records import Record
+
+Scores = dict[str, np.ndarray]
+"""Each of (draws, items)."""
+
+
+class BehaviourRows:
+    """All of a cell's erasers were scored on the same items; `first` is any one's record."""
+
+    def __init__(self, cell: Cell, first: Record, experiment: dict[str, Any], scored: dict[str, str]) -> None:
+        """`scored` holds the key columns that name the scored dataset."""
+        self._cell, self._experiment, self._scored = cell, experiment, scored
+        self._names, self._first = NAMES[experiment["behaviour"]], first
+        self._items, self._vanilla = first.under("rows"), first.under("vanilla")
+        self._bootstrap = Bootstrap(self._items["cluster"], cell.seed)
+        labels = self._items.get("group", np.array([]))
+        # The group `all` is taken.
+        masks = {"all (label)" if label == "all" else label: labels == label for label in np.unique(labels) if label}
+        self._groups = {
+            name: (mask, Bootstrap(self._items["cluster"][mask], cell.seed)) for name, mask in masks.items()
+        }
+        self._seen: set[str] = set()
+        for reason, count in first.info.get("skipped", {}).items():
+            cell.note(f"{count} of {first.info['counts']['sentences']} pairs were not scored: {reason}.")
+        classes = first.info.get("classes", [])
+        for label, number in first.info.get("class_of_label", {}).items():
+            if label.lower() != classes[number].lower():
+                cell.note(f"the label '{label}' counts as the model's class '{classes[number]}'.")
+        if classes and (long := first.info["counts"]["beyond_window"]):
+            cell.note(f"texts beyond the model's window are classified by the mean of overlapping windows ({long}).")
+
+    def _correct(self, scores: Scores) -> np.ndarray:
+        return 100.0 * (scores["predicted"] == self._items["target"])
+
+    def _add(self, metric: str, values: np.ndarray, key: dict[str, str], *limits: float, groups: bool = True) -> None:
+        parts = {"all": (slice(None), self._bootstrap)} | (self._groups if groups and not key.get("step") else {})
+        for group, (mask, bootstrap) in parts.items():
+            estimate = bootstrap.mean(values[:, mask]).clip(*limits or [-np.inf])
+            self._cell.add(metric, estimate, group=group, **self._scored, **key)
+
+    def _add_scores(self, scores: Scores, key: dict[str, str]) -> None:
+        cell, correct = self._cell, self._correct(scores)
+        self._add(self._names.accuracy, correct, key, 0, 100)
+        loss = self._bootstrap.mean(scores["loss"]).clip(0)
+        cell.add(self._names.loss, loss, **self._scored, **key)
+        if self._experiment["behaviour"] == "word_prediction":
+            value, low, high = np.exp(np.minimum(loss[:3], 700))
+            cell.add("perplexity", Estimate(value, low, high, loss.n), **self._scored, **key)
+        if "kl" in scores:
+            self._add("kl", scores["kl"], key, 0, groups=False)
+        if "logit_difference" in scores:
+            self._add("logit_difference", scores["logit_difference"], key)
+        if key["condition"] != "vanilla":
+            self._add("damage", scores["loss"] - self._vanilla["loss"], key)
+            self._add("accuracy_drop", self._correct(self._vanilla) - correct, key, -100, 100)
+        if key.get("step"):
+            return
+        if classes := self._first.info.get("classes"):
+            before = None if key["condition"] == "vanilla" else self._correct(self._vanilla)
+            groups = {name: mask for name, (mask, _) in self._groups.items()}
+            add_gaps(cell, correct, before, self._items, groups, classes, self._scored | key)
+        file = cell.file("behaviour", key["layer"], key.get("position", ""))
+        items, name = cell.items.setdefault(file, dict(self._items)), [key["condition"], key.get("method")]
+        for what, draws in scores.items():
+            items |= {":".join(filter(None, [*name, str(draw), what])): own for draw, own in enumerate(draws)}
+
+    def add(self, method: str, record: Record, eraser: Record) -> dict[tuple[str, str], Effect | None]:
+        """The effect at each layer and position."""
+        finals: dict[tuple[str, str], dict[str, Scores]] = {}
+        for number, trial in enumerate(record.info["trials"]):
+            layer, condition, scores = trial["layer"], trial["condition"], record.under(f"trials/{number}")
+            key = {"layer": layer, "position": trial["position"], "method": method, "condition": condition}
+            steps = [str(trial["step"] or "")]
+            if not trial["step"]:
+                self._add_vanilla(layer, key["position"])
+                finals.setdefault((layer, trial["position"]), {})[condition] = scores
+                self._add_probed(record, str(number), key)
+                rounds = eraser.info["layers"].get(layer, {}).get("rounds")
+                if self._experiment["curve"] and rounds and condition in ("amnesic", "random", "control_task"):
+                    steps.append(str(rounds))
+                    self._add_scores(self._vanilla, key | {"step": "0"})
+            for step in steps:
+                self._add_scores(scores, key | {"step": step})
+                for metric in ("rank", "displacement"):
+                    self._cell.add(metric, Estimate(trial[metric]), step=step, **self._scored, **key)
+        if restored := record.under("restored"):
+            self._add_restored(restored, record.under("restored_shuffled"), {"layer": HEAD, "method": method})
+        if not record.info["probes_converged"]:
+            self._cell.note(f"a probe on the pass edited by {method} did not converge.")
+        effects = {site: self._effect(own, method, *site) for site, own in finals.items()}
+        return effects | {(site["layer"], site["position"]): None for site in record.info["unreachable"]}
+
+    def _add_vanilla(self, layer: str, position: str) -> None:
+        """Once for each site, so that a selection of one has its baseline."""
+        if not self._seen:
+            self._add_probed(self._first, "vanilla", {"condition": "vanilla"})
+        if (site := f"{layer} {position}") not in self._seen:
+            self._seen.add(site)
+            self._add_scores(self._vanilla, {"layer": layer, "position": position, "condition": "vanilla"})
+
+    def _add_probed(self, record: Record, name: str, key: dict[str, str]) -> None:
+        results = record.under(f"probed/{name}")
+        for layer in record.info["probed"]:
+            if f"{layer}/loss" in results:
+                own = self._scored | key | {"probed_layer": layer}
+                add_probe_score(self._cell, self._bootstrap, results, layer, self._items["label"], "", **own)
+                column = ":".join(filter(None, [*key.values(), layer]))
+                self._cell.items.setdefault("probed", dict(self._items))[column] = results[f"{layer}/predicted"]
+
+    def _add_restored(self, restored: Scores, twin: Scores, key: dict[str, str]) -> None:
+        self._add_scores(restored, key | {"condition": "restored"})
+        self._add_scores(twin, key | {"condition": "restored_shuffled"})
+        gain = self._correct(restored) - self._correct(twin)
+        self._add("gain_over_shuffled", gain, key | {"condition": "restored"}, -100, 100)
+
+    def _effect(self, scores: dict[str, Scores], method: str, layer: str, position: str) -> Effect:
+        erased = scores["amnesic"]
+        for condition, control in scores.items():
+            if condition != "amnesic":
+                key = {"layer": layer, "position": position, "method": method, "condition": condition}
+                self._add("excess_damage", erased["loss"] - control["loss"], key)
+                self._add("excess_drop", self._correct(control) - self._correct(erased), key, -100, 100)
+        commonest = np.unique(self._items["target"], return_counts=True)[1].max() / len(self._items["target"])
+        chance = 50 if self._experiment["behaviour"] == "minimal_pairs" else 100 * commonest
+        above = self._correct(self._vanilla).mean() - chance
+        worst = min(self._correct(scores[name]).mean() for name in DECIDING) - chance
+        losses, least = [scores[name]["loss"] for name in DECIDING], self._experiment["least_effect"]
+        effect = compare(self._bootstrap, erased["loss"], losses, least, worst / above if above > 0 else np.nan)
+        shifted = scores.get("mean_shift")
+        return effect._replace(
+            by_mean=bool(shifted and self._bootstrap.exceeds(erased["loss"] - shifted["loss"], least) > LEVEL)
+        )

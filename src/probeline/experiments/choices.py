@@ -1,0 +1,35 @@
+"""What an experiment's `at` and `classes` stand for in a corpus."""
+
+from typing import Any
+
+from probeline.errors import ProbelineError
+from probeline.experiments.labels import Annotation, word_labels
+
+
+def chosen_words(annotation: Annotation, sentence: int, at: dict[str, Any]) -> set[int]:
+    """The words of a sentence that an entry of `at` stands for."""
+    count, offset = len(annotation["words"][sentence]), at.get("offset")
+    if not (at.get("label") or at.get("span")):
+        return {offset % count} if offset is not None and -count <= offset < count else set()
+    property = at.get("label") or f"span.{at['span']}"
+    wanted = None if property in annotation["labels"][sentence] else property.partition("=")[2]
+    labels = word_labels(annotation, sentence, property)
+    words = [word for word, label in enumerate(labels) if label and (not wanted or label == wanted)]
+    if not offset:
+        return set(words)
+    # From each run of such words: before its first, or after its last.
+    edges = [word for word in words if word + (1 if offset > 0 else -1) not in words]
+    return {word + offset for word in edges if 0 <= word + offset < count}
+
+
+def class_numbers(labels: set[str], classes: list[str], mapping: dict[str, str]) -> dict[str, int]:
+    """Which of a classifier's `classes` each label is: by `mapping`, by name, or by its number from 0."""
+    names = {str(number): number for number in range(len(classes))}
+    names |= {name.lower(): number for number, name in enumerate(classes)}
+    for label in sorted(labels):
+        if mapping.get(label, label).lower() not in names:
+            raise ProbelineError(
+                f"the label '{mapping.get(label, label)}' is none of the model's classes ({', '.join(classes)}). "
+                f"Map it, as in `classes: {{{label}: {classes[-1]}}}`."
+            )
+    return {label: names[mapping.get(label, label).lower()] for label in sorted(labels)}

@@ -1,0 +1,94 @@
+"""Table rows from an eraser's fit, and from the fresh probes that test it."""
+
+from typing import Any
+
+import numpy as np
+
+from probeline.experiments.cell import Cell
+from probeline.experiments.verdicts import VERIFIED_BELOW, Erasure
+from probeline.stats import Bootstrap, Estimate
+from probeline.store.records import Record
+
+
+def add_eraser(cell: Cell, method: str, eraser: Record, erases: bool) -> dict[str, Erasure]:
+    """What was found at each layer, or for scrubbing at all of them together."""
+    found, split = {}, eraser.info["split"]
+    bootstraps = {name: Bootstrap(eraser.arrays[f"rows/{name}/cluster"], cell.seed) for name in ("held_back", split)}
+    for layer, fit in eraser.info["layers"].items():
+        key = {"layer": layer, "method": method, "condition": "amnesic"}
+        _add_fit(cell, fit, len(eraser.arrays[f"layers/{layer}/centre"]), key)
+        if erases:
+            (gain, residual), (_, transfer) = (
+                _add_fresh_probe(cell, eraser, bootstrap, key | {"split": name})
+                for name, bootstrap in bootstraps.items()
+            )
+            found[layer] = Erasure(gain, residual, transfer, fit["fresh_probes_converged"])
+    if not eraser.info["joint"]:
+        return found
+    # Encoded if it is at any layer, and erased only if it is at each of those.
+    encoded = [one for one in found.values() if one.gain.low > 0] or list(found.values())
+    layer, gain = "+".join(found), max((one.gain for one in encoded), key=lambda gain: gain.high)
+    residual, transfer = np.fmax.reduce([(one.residual, one.transfer) for one in encoded])
+    for name, worst in (("held_back", residual), (split, transfer)):
+        if len(found) > 1 and not np.isnan(worst):
+            cell.add("residual", Estimate(worst), layer=layer, method=method, condition="amnesic", split=name)
+    return {layer: Erasure(gain, residual, transfer, all(one.converged for one in encoded))}
+
+
+def _add_fit(cell: Cell, fit: dict[str, Any], width: int, key: dict[str, str]) -> None:
+    name = "{method} at layer {layer}".format(**key)
+    for metric in ("rounds", "directions", "remaining_covariance"):
+        if metric in fit:
+            cell.add(metric, Estimate(fit[metric]), **key)
+    for step, accuracy in enumerate(fit.get("dev_accuracies", [])):
+        cell.add("classifier_accuracy", Estimate(accuracy), step=str(step), split="dev", **key)
+    if fit.get("stopped") == "max_rounds":
+        cell.note(f"{name} stopped at `max_rounds`, with its classifier still above the majority baseline.")
+    if not fit.get("converged", True):
+        cell.note(f"a classifier of {name} did not converge. Raise its `penalty`.")
+    if fit["rank"] == 0:
+        cell.note(f"{name} found nothing to remove.")
+    elif fit["rank"] > 0.75 * width:
+        cell.note(
+            f"{name} removed {fit['rank']} of {width} dimensions. "
+            "An edit that large says little about this property in particular."
+        )
+
+
+def add_probe_score(
+    cell: Cell,
+    bootstrap: Bootstrap,
+    results: dict[str, np.ndarray],
+    view: str,
+    labels: np.ndarray,
+    suffix: str,
+    **key: str,
+) -> None:
+    """A fresh probe's accuracy on `view`, or its R² for a continuous property."""
+    if labels.dtype.kind == "f":
+        explained = 100 * (results["prior/loss"] - results[f"{view}/loss"])
+        cell.add(f"probe_r2{suffix}", bootstrap.ratio(explained, results["prior/loss"]), **key)
+    else:
+        correct = 100.0 * (results[f"{view}/predicted"] == labels)
+        cell.add(f"probe_accuracy{suffix}", bootstrap.mean(correct).clip(0, 100), **key)
+
+
+def _add_fresh_probe(cell: Cell, eraser: Record, bootstrap: Bootstrap, key: dict[str, str]) -> tuple[Estimate, float]:
+    """The probe's gain before erasure as a share of the prior's loss, and the residual."""
+    split, method, layer = key["split"], key["method"], key["layer"]
+    rows, results = eraser.under(f"rows/{split}"), eraser.under(f"layers/{layer}/{split}")
+    items = cell.items.setdefault(cell.file(f"fresh_probe_{split}", layer), dict(rows))
+    items.update({f"{method}:{name.replace('/', ':')}": values for name, values in results.items()})
+    for view in ("prior", "before", "after"):
+        add_probe_score(cell, bootstrap, results, view, rows["label"], f"_{view}", **key)
+    before, after = (results["prior/loss"] - results[f"{view}/loss"] for view in ("before", "after"))
+    gain, prior = bootstrap.mean(before), results["prior/loss"].mean() or np.nan
+    cell.add("probe_gain_before", gain, **key)
+    cell.add("probe_gain_after", bootstrap.mean(after), **key)
+    share = Estimate(100 * gain.value / prior, 100 * gain.low / prior, 100 * gain.high / prior)
+    if not gain.low > 0:
+        return share, np.nan
+    cell.add("residual", residual := bootstrap.ratio(100 * after, before), **key)
+    if residual.value >= VERIFIED_BELOW and split != "held_back":
+        cell.note(f"on {split}, a fresh probe keeps {residual.value:.0f}% of its gain after {method} at layer {layer}.")
+    return share, residual.value

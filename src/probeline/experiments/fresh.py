@@ -1,0 +1,78 @@
+"""Fresh linear probes, cross-fitted within rows that no eraser has seen."""
+
+import numpy as np
+from sklearn.linear_model import RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from probeline.erasers.edit import Edit
+from probeline.probes.labelled import UNSEEN, codes_in, is_continuous
+from probeline.probes.linear import LinearProbe
+from probeline.seeds import generator
+
+FOLDS = 3
+TUNING = 0.15  # the share of a fresh probe's sentences on which its penalty is chosen
+
+
+def places(clusters: np.ndarray, seed: int, purpose: str) -> np.ndarray:
+    """Each row's place in a seeded order of the clusters, from 0 to 1."""
+    names, inverse = np.unique(clusters, return_inverse=True)
+    return ((generator(seed, purpose).permutation(len(names)) + 0.5) / len(names))[inverse]
+
+
+def erased(edit: Edit, x: np.ndarray) -> np.ndarray:
+    """`x` after the edit, with no rounding error left in which a probe could find the concept."""
+    # In float64, since errors along the erased directions would be features in their own right.
+    after = edit.apply(x.astype(np.float64)).astype(np.float32)
+    # Where a whole coordinate is erased, what is left of it is such an error, and standardising would revive it.
+    after[:, after.std(axis=0) <= 1e-6 * x.std(axis=0)] = 0
+    return after
+
+
+def cross_fit(
+    views: dict[str, np.ndarray], labels: np.ndarray, clusters: np.ndarray, seed: int, device: str = "cpu"
+) -> tuple[dict[str, np.ndarray], bool]:
+    """Score each row, in each of `views`, by a probe that did not see its cluster.
+
+    Gives `<view>/predicted` and `<view>/loss`, also for the view `prior`, and whether all fits converged.
+    A continuous concept's loss is the squared error over its variance.
+    """
+    fold = (places(clusters, seed, "folds") * FOLDS).astype(int)
+    tunes = places(clusters, seed, "tuning") < TUNING
+    results = {f"{view}/predicted": np.empty_like(labels) for view in ("prior", *views)}
+    results |= {f"{view}/loss": np.zeros(len(labels)) for view in ("prior", *views)}
+    converged = True
+    for scored in (fold == number for number in range(FOLDS)):
+        for view, x in {"prior": None, **views}.items():
+            if is_continuous(labels):
+                predicted = _regress(x, labels, scored)
+                loss = np.square(predicted - labels[scored]) / (labels.var() or 1)
+            else:
+                predicted, loss, fine = _classify(x, labels, scored, tunes, device)
+                converged &= fine
+            results[f"{view}/predicted"][scored], results[f"{view}/loss"][scored] = predicted, loss
+    return results, converged
+
+
+def _regress(x: np.ndarray | None, labels: np.ndarray, scored: np.ndarray) -> np.ndarray:
+    if x is None:
+        return np.full(scored.sum(), labels[~scored].mean())
+    ridge = make_pipeline(StandardScaler(), RidgeCV(np.sum(~scored) * np.logspace(-5, 3, 17)))
+    return ridge.fit(x[~scored].astype(np.float64), labels[~scored]).predict(x[scored].astype(np.float64))
+
+
+def _classify(
+    x: np.ndarray | None, labels: np.ndarray, scored: np.ndarray, tunes: np.ndarray, device: str
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """A label that is absent from the training rows has no loss: it counts 0 in every view."""
+    fit, tune = ~scored & ~tunes, ~scored & tunes
+    classes, counts = np.unique(labels[fit], return_counts=True)
+    if not np.isin(labels[tune], classes).any():
+        tune = ~scored
+    codes, converged = codes_in(classes, labels[scored]), True
+    if x is None or len(classes) == 1:
+        log_p = np.tile(np.log(counts / counts.sum()), (len(codes), 1))
+    else:
+        probe = LinearProbe().fit(x[fit], labels[fit], dev=(x[tune], labels[tune]), device=device)
+        log_p, converged = probe.predict_log_proba(x[scored]), probe.converged_
+    return classes[log_p.argmax(axis=1)], np.where(codes == UNSEEN, 0, -log_p[np.arange(len(codes)), codes]), converged

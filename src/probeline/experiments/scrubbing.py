@@ -1,0 +1,36 @@
+"""The rows that concept scrubbing (Belrose et al. 2023) fits on: each layer's, after the edits below it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from probeline.corpus.sentence import Sentence
+from probeline.erasers.edit import Edit
+from probeline.experiments.erasure import Upstream
+from probeline.experiments.placement import Placement
+from probeline.experiments.rows import Rows
+from probeline.models.extraction import Extraction, RowSettings
+from probeline.models.passes import Condition, collect
+
+
+def edited_rows(
+    rows: dict[str, Rows],
+    sentences: dict[str, Sequence[Sentence]],
+    settings: dict[str, RowSettings],
+    placements: dict[str, Placement],
+    batch_tokens: int | None = None,
+) -> Upstream:
+    """All are by split."""
+    model = placements["train"].model
+    passes = {
+        split: Extraction(model, sentences[split], settings[split]).passes(own.numbers.tolist())
+        for split, own in rows.items()
+    }
+
+    def upstream(split: str, layer: str, edits: dict[str, Edit]) -> np.ndarray:
+        if not edits:
+            return rows[split].read(layer)
+        changes = {below: placements[split].change(edit.apply) for below, edit in edits.items()}
+        return collect(model, passes[split], [Condition(changes, [layer])], batch_tokens)[0][layer]
+
+    return upstream

@@ -1,0 +1,37 @@
+"""One figure for a paper, with its caps written under it and its data beside it."""
+
+from pathlib import Path
+from typing import Any
+
+from probeline.errors import ProbelineError
+from probeline.figures import curves, maps
+from probeline.figures.style import Size, house_style, save, wrapped
+from probeline.files import atomic
+from probeline.store.excerpt import Excerpt
+from probeline.store.table import write_tsv
+
+_FIGURES = {"layers": curves.layers, "recovery": maps.recovery, "positions": maps.positions}
+
+
+def draw_exhibit(
+    excerpt: Excerpt, exhibit: dict[str, Any], files: dict[str, Path], width: float, font_size: float, dpi: int
+) -> None:
+    """`files` holds the paths of the `pdf`, the `png` and the `data`."""
+    size, show = Size(width, font_size), exhibit["show"]
+    with (
+        house_style(font_size),
+        atomic(files["pdf"]) as pdf,
+        atomic(files["png"]) as png,
+        atomic(files["data"]) as data,
+    ):
+        drawing = curves.rounds(excerpt, size, exhibit["curves"]) if show == "rounds" else _FIGURES[show](excerpt, size)
+        if drawing is None:
+            raise ProbelineError(f"the chosen results have nothing to draw as `{show}`. Check its `erasers`.")
+        figure, small = drawing.figure, 0.75 * font_size
+        if exhibit["title"]:
+            figure.suptitle(wrapped(f"{exhibit['title']} ({figure.get_suptitle()})", width, font_size * 1.2))
+        # Below the figure's own area; saving with a tight box takes it in.
+        note = wrapped(f"{drawing.caption} Caps: {excerpt.caps}.", width * 1.08, small)
+        figure.text(0.01, 0, note, size=small, va="top", color="#444444")
+        save(figure, pdf, png, dpi, bbox_inches="tight", pad_inches=0.04)
+        write_tsv(drawing.rows.astype({"n": "Int64"}), data)

@@ -1,0 +1,49 @@
+"""A behaviour for each label, and a classifier's gaps between groups."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from probeline.config.behaviours import NAMES
+from probeline.figures.panels import CELL, panels
+from probeline.figures.style import CONDITIONS, Drawing, Size, add_legend, whiskers, wrapped
+from probeline.store.excerpt import Excerpt
+
+MOST = 12
+
+
+def _dots(excerpt: Excerpt, size: Size, metric: str, label: str, caption: str) -> Drawing | None:
+    rows = excerpt.rows
+    rows = rows[(rows.metric == metric) & (rows.group != "all") & (rows.step == "")]
+    if (edited := rows[rows.condition.isin(["amnesic", "random_matched"])]).empty:
+        return None
+    lines = min(edited.groupby("property").group.nunique().max(), MOST)
+    figure, placed = panels(edited, [*CELL, "layer", "position"], size, 0.9 + 0.2 * lines)
+    for axes, part in placed:
+        same = [key for key in (*CELL, "layer", "position") if key != "method"]
+        vanilla = rows[(rows.condition == "vanilla") & (rows[same] == part[same].iloc[0]).all(axis=1)]
+        groups = list(vanilla.sort_values("n", ascending=False, kind="stable").group[:MOST])
+        own = pd.concat([vanilla, part])
+        for shift, condition in zip((-0.25, 0, 0.25), ("vanilla", "random_matched", "amnesic"), strict=True):
+            points, look = own[own.condition == condition].set_index("group").reindex(groups), CONDITIONS[condition]
+            style: dict[str, Any] = {"color": look.colour, "marker": look.marker, "ms": 3, "ls": "", "elinewidth": 0.7}
+            axes.errorbar(
+                points.value, np.arange(len(groups)) + shift, xerr=whiskers(points), label=look.label, **style
+            )
+        axes.set_yticks(range(len(groups)), [wrapped(group.replace("_", " "), 1.4, size.font) for group in groups])
+        axes.set(ylim=(len(groups) - 0.5, -0.5), xlabel=label)
+        axes.grid(axis="x")
+    add_legend(figure, size.font)
+    return Drawing(figure, f"{caption} Whiskers are 95% intervals.", rows)
+
+
+def labels(excerpt: Excerpt, size: Size) -> Drawing | None:
+    names = NAMES[excerpt.behaviour]
+    caption = f"{names.title.capitalize()} accuracy for each label, the most frequent first (at most {MOST})."
+    return _dots(excerpt, size, names.accuracy, "accuracy (%)", caption)
+
+
+def gaps(excerpt: Excerpt, size: Size) -> Drawing | None:
+    caption = "For each group and class: the group's true-positive rate minus that of the other groups."
+    return _dots(excerpt, size, "tpr_gap", "gap (points)", caption)

@@ -1,0 +1,84 @@
+"""Run a model's inputs in batches, under any number of conditions, and pool what is read into rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from probeline.models.alignment import Pieces
+from probeline.models.batching import batches
+from probeline.models.model import LanguageModel
+
+SPECIAL = -1
+
+
+class Pass(NamedTuple):
+    """One input of the model."""
+
+    ids: list[int]
+    sentence: int
+    words: list[int]
+    """For each position, the word that it belongs to, or SPECIAL."""
+    reads: list[tuple[int, int, float]]
+    """A position, the row that it adds to, and its weight there."""
+
+
+Change = Callable[[list[Pass], Tensor], Tensor]
+"""From a batch and its states of (passes, positions, width), the states that the model goes on with."""
+
+
+class Condition(NamedTuple):
+    changes: Mapping[str, Change]
+    layers: Sequence[str]
+    """Those to read."""
+
+
+def frame(model: LanguageModel, pieces: Pieces, sentence: int, start: int, mask: int | None = None) -> Pass:
+    """The window from piece `start` between the special tokens, with the mask token at position `mask`."""
+    aligner, window = model.aligner, slice(start, start + model.window)
+    ids = aligner.prefix + pieces.ids[window] + aligner.suffix
+    if mask is not None and aligner.mask_id is not None:
+        ids[mask] = aligner.mask_id
+    words = [SPECIAL] * len(aligner.prefix) + pieces.owners[window] + [SPECIAL] * len(aligner.suffix)
+    return Pass(ids, sentence, words, [])
+
+
+def collect(
+    model: LanguageModel,
+    passes: Sequence[Pass],
+    conditions: Sequence[Condition],
+    batch_tokens: int | None = None,
+    bar: tqdm | None = None,
+) -> list[dict[str, np.ndarray]]:
+    """For each condition and each of its layers, a float32 array of (rows, width).
+
+    In each batch, the blocks below a condition's first change are computed once for all conditions.
+    """
+    budget = batch_tokens or (16384 if model.device.type == "cuda" else 1024)
+    count = 1 + max(row for one in passes for _, row, _ in one.reads)
+    results: list[dict[str, Tensor]] = [{} for _ in conditions]
+
+    def pool(rows: dict[str, Tensor], reads: list[Tensor], layer: str, states: Tensor) -> None:
+        sequence, position, row, weight = reads
+        if layer not in rows:
+            rows[layer] = torch.zeros(count, states.shape[-1], device=states.device)
+        rows[layer].index_add_(0, row, states[sequence, position].float() * weight[:, None])
+
+    for numbers in batches([len(one.ids) for one in passes], budget):
+        batch = [passes[number] for number in numbers]
+        reads = [(place, *read) for place, one in enumerate(batch) for read in one.reads]
+        columns = [torch.tensor(column, device=model.device) for column in zip(*reads, strict=True)]
+        unedited: dict[int, Any] | None = {} if len(conditions) > 1 else None
+        for condition, rows in zip(conditions, results, strict=True):
+            changes = {layer: partial(change, batch) for layer, change in condition.changes.items()}
+            model.read([one.ids for one in batch], condition.layers, partial(pool, rows, columns), changes, unedited)
+        if bar is not None:
+            bar.update(min(sum(weight for *_, weight in reads), bar.total - bar.n))
+    return [
+        {layer: rows[layer].cpu().numpy() for layer in condition.layers}
+        for condition, rows in zip(conditions, results, strict=True)
+    ]

@@ -1,0 +1,107 @@
+"""The jobs of an amnesic experiment: erasers, and the behaviour under them."""
+
+from itertools import product
+from typing import Any
+
+from probeline.config.datasets import Split
+from probeline.config.experiments import AmnesicExperiment
+from probeline.config.layers import HEAD
+from probeline.config.methods import Inlp, Linear, Method, Scrubbing, Steering
+from probeline.plan.experiments import CellKey, ExperimentPlan
+
+
+class AmnesicPlan(ExperimentPlan):
+    _experiment: AmnesicExperiment
+    model_needs = (*ExperimentPlan.model_needs, "behaviour", "probed_layers")
+
+    def _scored(self, dataset: str) -> tuple[str, Split, dict[str, str]]:
+        """The dataset, split and files on which the behaviour is measured, for an eraser fitted on `dataset`."""
+        name = self._experiment.apply_to or dataset
+        own = self._study.datasets[name]
+        if own.is_one_file and not own.split_column and name not in self._experiment.datasets:
+            return name, "test", self._sources.corpus(name, "test", whole=True)
+        return name, self._split(name), self._sources.corpus(name, self._split(name))
+
+    def _all_labels(self) -> dict[str, dict[str, str]]:
+        name, split, corpus = self._scored(self._experiment.datasets[0])
+        return {name: {str(split): corpus["labels"]}} | super()._all_labels()
+
+    def _table_settings(self) -> dict[str, Any]:
+        scored = {name: self._scored(name)[:2] for name in self._experiment.datasets}
+        return {"scored": scored, "erases": {eraser.label: eraser.erases for eraser in self._experiment.erasers}}
+
+    def _property_needs(self, dataset: str, property: str) -> dict[str, Any]:
+        experiment, caps = self._experiment, self._study.datasets[dataset]
+        classes = {
+            "max_tokens": caps.max_tokens.get("train"),
+            "max_masked_rows": caps.max_masked_rows.get("train") if "masked" in experiment.views else None,
+            "toward": [eraser.toward for eraser in experiment.erasers if isinstance(eraser, Steering)],
+            "balanced": any(isinstance(eraser, Inlp) and eraser.balanced for eraser in experiment.erasers),
+        }
+        return super()._property_needs(dataset, property) | {"erasure": {"given": experiment.given, "classes": classes}}
+
+    def _checks(self) -> list[str]:
+        experiment, checks = self._experiment, super()._checks()
+        needs = experiment.model_dump(mode="json", include={"target", "classes", "group_by", "given", "at"})
+        needs["probed_properties"] = experiment.properties if experiment.probed_layers and experiment.apply_to else []
+        for model, dataset in product(experiment.models, experiment.datasets) if any(needs.values()) else []:
+            name, _, corpus = self._scored(dataset)
+            inputs = {"manifest": self._sources.model(model)["manifest"], "scored": corpus["labels"]}
+            context = {"subject": f"experiments.{self._name}, dataset '{name}'"}
+            checks.append(self._graph.add("check", [corpus["title"]], inputs, {"experiment": needs}, context)["check"])
+        return checks
+
+    def _erased_concept(self, cell: CellKey) -> dict[str, Any]:
+        continuous = self._property_needs(cell["dataset"], cell["property"])["continuous"]
+        return self._concept(cell) | {"continuous": continuous, "given": self._experiment.given}
+
+    def _fits(self, cell: CellKey) -> dict[str, dict[str, str]]:
+        methods = self._experiment.erasers
+        erasers = {method.label: self._eraser(cell, method) for method in methods}
+        return {
+            "probes": {} if self._erased_concept(cell)["continuous"] else {"linear": self._probe(cell, Linear())},
+            "erasers": erasers,
+            "behaviours": {method.label: self._intervention(cell, method, erasers[method.label]) for method in methods},
+        }
+
+    def _eraser(self, cell: CellKey, method: Method) -> str:
+        experiment, sources, dataset = self._experiment, self._sources, cell["dataset"]
+        fit = {"split": cell["split"], "seed": self._study.seed, "held_back": experiment.held_back}
+        fit["with_control"] = "control_task" in experiment.controls
+        # Fresh probes and INLP's classifiers run with the linear probe's defaults, so those are settings too.
+        settings = self._method(method) | {"concept": self._erased_concept(cell), "fit": fit}
+        settings["linear_probe"] = Linear().settings
+        rule, inputs = "eraser", self._rows(cell, splits := self._splits(dataset))
+        if isinstance(method, Scrubbing):
+            rule, inputs["manifest"] = "scrubbing", sources.model(cell["model"])["manifest"]
+            inputs["texts"] = {split: sources.corpus(dataset, split)["text"] for split in splits}
+            settings["rows"] = {
+                split: sources.row_settings(dataset, split, cell["view"], experiment.row_kind) for split in splits
+            }
+        title, context = self._title(cell, method), self._context(cell)
+        return self._graph.add(rule, title, inputs, settings, context, [method.implementation])["eraser"]
+
+    def _intervention(self, cell: CellKey, method: Method, eraser: str) -> str:
+        experiment = self._experiment
+        name, split, corpus = self._scored(cell["dataset"])
+        inputs: dict[str, Any] = {"eraser": eraser, "manifest": self._sources.model(cell["model"])["manifest"]}
+        inputs |= {"text": corpus["text"], "labels": corpus["labels"]}
+        same_rows = experiment.behaviour == "word_prediction" and experiment.rows == "piece" and name == cell["dataset"]
+        if same_rows and experiment.layers == [HEAD] == (experiment.probed_layers or [HEAD]):
+            inputs["dump"] = self._rows(cell, [split])["dumps"][split]
+        keys = {"behaviour", "target", "classes", "group_by", "draws", "probed_layers"}
+        settings = experiment.model_dump(mode="json", include=keys) | {
+            "concept": self._erased_concept(cell),
+            "rows": self._sources.row_settings(name, split, cell["view"], experiment.row_kind),
+            "at": [(at.title, at.model_dump()) for at in experiment.at] if experiment.at else [("", None)],
+            "controls": [control for control in experiment.controls if control != "restored"],
+            "curve": experiment.curve if isinstance(method, Inlp) else 0,
+            "linear_probe": Linear().settings if experiment.probed_layers else None,
+            "seed": self._study.seed,
+        }
+        restorable = method.erases and not isinstance(method, Scrubbing) and "restored" in experiment.controls
+        if restorable and method.label in (experiment.restored.erasers or [method.label]):
+            inputs["training"] = self._rows(cell, ["train"])
+            settings["restored"] = experiment.restored.model_dump(exclude={"erasers"})
+        title, context = self._title(cell, method), self._context(cell)
+        return self._graph.add("intervention", title, inputs, settings, context)["behaviour"]

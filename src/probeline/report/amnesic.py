@@ -1,0 +1,161 @@
+"""The short tables of amnesic experiments, for the report and for exhibits."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from probeline.config.behaviours import NAMES
+from probeline.report.summary import Line, Numbers, Summary
+from probeline.store.excerpt import Excerpt
+
+_SITE = ["model", "dataset", "train_dataset", "view", "property", "layer", "position", "method"]
+_HEADINGS = {"train_dataset": "fitted on", "method": "eraser"}
+_CONTROLS = {
+    "random": "random",
+    "random_matched": "matched",
+    "mean_shift": "mean shift",
+    "dropout": "dropout",
+    "control_task": "control task",
+    "restored": "restored",
+    "restored_shuffled": "shuffled",
+}
+_CONTROLS_HELP = "Random removes as many directions, matched moves the rows as far, and mean shift only their mean."
+
+
+class _Erasures:
+    """Each eraser at each site, and what the tables hold about it."""
+
+    def __init__(self, excerpt: Excerpt) -> None:
+        rows = excerpt.rows
+        self.numbers, self.names = Numbers(rows), NAMES[excerpt.behaviour]
+        sites = rows[(rows.metric == "rank") & (rows.condition == "amnesic") & (rows.step == "")][_SITE]
+        self.sites: list[dict[str, str]] = sites.to_dict("records")
+        self._shown = [key for key in _SITE if key in ("property", "method") or sites[key].nunique() > 1]
+        self.common = ", ".join(
+            f"{_HEADINGS.get(key, key)} {sites[key].iloc[0]}"
+            for key in _SITE
+            if key not in self._shown and sites[key].iloc[0]
+        )
+
+    def name(self, site: dict[str, str]) -> Line:
+        return {_HEADINGS.get(key, key): site[key] for key in self._shown}
+
+    def behaviour(self, site: dict[str, str], metric: str, digits: int = 1, group: str = "all") -> Line:
+        conditions = {"no edit": {"condition": "vanilla", "method": ""}, "erased": {"condition": "amnesic"}}
+        conditions |= {heading: {"condition": condition} for condition, heading in _CONTROLS.items()}
+        return {
+            heading: self.numbers.get(metric, site | key | {"group": group}, digits)
+            for heading, key in conditions.items()
+        }
+
+    def groups(self, rows: pd.DataFrame, metric: str) -> Iterator[tuple[dict[str, str], str, int]]:
+        own = rows[(rows.metric == metric) & (rows.condition == "amnesic") & (rows.group != "all")]
+        for row in own.to_dict("records"):
+            yield {key: row[key] for key in _SITE}, row["group"], int(row["n"])
+
+
+def _fitted(site: dict[str, str]) -> dict[str, str]:
+    """The key of the rows about the eraser's fit."""
+    dataset = site["train_dataset"] or site["dataset"]
+    return site | {"dataset": dataset, "train_dataset": "", "position": "", "condition": "amnesic"}
+
+
+def summary(excerpt: Excerpt) -> Summary:
+    """The amnesic probing paper's Tables 1, 2 and 4, with the matched control, the residual and the verdict."""
+    own, lines = _Erasures(excerpt), []
+    verdicts = {tuple(one[key] for key in _SITE): one["verdict"] for one in excerpt.verdicts.to_dict("records")}
+    for site in own.sites:
+        get, fit = own.numbers.get, _fitted(site)
+        lines.append(
+            own.name(site)
+            | {
+                "directions": get("directions", fit, 0),
+                "rank": get("rank", site | {"condition": "amnesic"}, 0),
+                "classes": get("classes", fit | {"method": "", "layer": "", "condition": ""}, 0),
+                "majority": get("accuracy", fit | {"method": "", "layer": "", "condition": "majority"}),
+                "probe": get("accuracy", fit | {"method": "linear", "condition": "probe"}),
+                **own.behaviour(site, own.names.accuracy),
+                "KL erased": get("kl", site | {"condition": "amnesic"}, 2),
+                "KL random": get("kl", site | {"condition": "random"}, 2),
+                "residual": get("residual", fit, 0, held_back=True),
+                "verdict": verdicts.get(tuple(site.values()), ""),
+            }
+        )
+    help = (
+        f"Accuracy in per cent: of a probe, then of {own.names.title} under each edit. {_CONTROLS_HELP} KL is in nats. "
+        "The residual is the per cent of a fresh probe's gain that survives erasure."
+    )
+    return Summary(own.common, help, lines)
+
+
+def labels(excerpt: Excerpt) -> Summary:
+    """The paper's Table 3."""
+    own = _Erasures(excerpt)
+    lines = [
+        own.name(site)
+        | {"label": group, "rows": f"{count:,}"}
+        | own.behaviour(site, own.names.accuracy, group=group)
+        | {"drop": own.numbers.get("accuracy_drop", site | {"condition": "amnesic", "group": group})}
+        for site, group, count in own.groups(excerpt.rows, own.names.accuracy)
+    ]
+    help = f"{own.names.title.capitalize()} accuracy in per cent, for each label. {_CONTROLS_HELP}"
+    return Summary(own.common, help, lines)
+
+
+def report_tables(excerpt: Excerpt) -> Iterator[Summary]:
+    own, verdicts = _Erasures(excerpt), excerpt.verdicts
+    get = own.numbers.get
+    yield Summary(
+        f"Verdicts: {own.common}",
+        "Significance is Holm-corrected over all of this experiment's erasures. An eraser that is inconclusive does "
+        "not speak against one that is not.",
+        [
+            own.name(one) | {key: one[key] for key in ("verdict", "reason", "warning")}
+            for one in verdicts[verdicts.method == ""].to_dict("records")
+        ],
+    )
+    yield Summary(
+        f"{own.names.title.capitalize()} accuracy",
+        f"In per cent. {_CONTROLS_HELP} Excess damage is the loss after erasure minus the loss under that random edit, "
+        "in nats: above zero, the erasure hurts more than the control.",
+        [
+            own.name(site)
+            | {"rank": get("rank", site | {"condition": "amnesic"}, 0)}
+            | own.behaviour(site, own.names.accuracy)
+            | {
+                f"excess damage: {_CONTROLS[control]}": get("excess_damage", site | {"condition": control}, 2)
+                for control in ("random", "random_matched")
+            }
+            for site in own.sites
+        ],
+    )
+    yield Summary(
+        "Gaps in true-positive rate",
+        "For each group and class, in points: the group's rate minus that of the other groups.",
+        [
+            own.name(site)
+            | {"group and class": group}
+            | own.behaviour(site, "tpr_gap", group=group)
+            | {"change": get("tpr_gap_change", site | {"condition": "amnesic", "group": group})}
+            for site, group, _ in own.groups(excerpt.rows, "tpr_gap")
+        ],
+    )
+    fits = {tuple(_fitted(site).values()): (site | {"position": ""}, _fitted(site)) for site in own.sites}
+    yield Summary(
+        "Did the erasure work?",
+        "A fresh linear probe on training sentences that the eraser never saw, in per cent. The residual is the share "
+        "of that probe's gain over the class prior that survives; under 10 on the held-back sentences, the erasure is "
+        "verified. On the reported split of the same dataset it shows how well the erasure transfers.",
+        [
+            own.name(site)
+            | {"majority": get("probe_accuracy_prior", fit, held_back=True)}
+            | {
+                f"{heading} {view}": get(f"probe_{metric}_{view}", fit, held_back=True)
+                for metric, heading in (("accuracy", "accuracy"), ("r2", "R²"))
+                for view in ("before", "after")
+            }
+            | {"residual, held back": get("residual", fit, held_back=True), "residual, reported": get("residual", fit)}
+            for site, fit in fits.values()
+            if get("residual", fit, held_back=True).text != "–"
+        ],
+    )

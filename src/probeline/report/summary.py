@@ -1,0 +1,60 @@
+"""A short table of numbers picked from a tidy one."""
+
+import math
+from typing import NamedTuple
+
+import pandas as pd
+
+from probeline.store.table import KEY
+
+_MATCHED = [column for column in KEY if column != "split"]
+
+
+class Number(NamedTuple):
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    digits: int = 1
+
+    def _shown(self, value: float) -> str:
+        return f"{value:z.{self.digits}f}".replace("-", "−")
+
+    @property
+    def text(self) -> str:
+        return "–" if math.isnan(self.value) else self._shown(self.value)
+
+    @property
+    def interval(self) -> str:
+        return "" if math.isnan(self.low) else f"{self._shown(self.low)} to {self._shown(self.high)}"
+
+
+Line = dict[str, str | Number]
+"""By the column's heading."""
+
+
+class Summary(NamedTuple):
+    title: str
+    help: str
+    lines: list[Line]
+
+    @property
+    def header(self) -> list[str]:
+        """The columns in which any line has something."""
+        return [
+            name
+            for name in self.lines[0]
+            if any(getattr(line[name], "text", line[name]) not in ("", "–") for line in self.lines)
+        ]
+
+
+class Numbers:
+    """Look up single rows. A key column that is not named is empty, and the split is the one reported."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        keys = zip(rows.split == "held_back", *(rows[column] for column in _MATCHED), strict=True)
+        self._numbers = dict(zip(keys, zip(rows.value, rows.ci_low, rows.ci_high, strict=True), strict=True))
+
+    def get(self, metric: str, key: dict[str, str], digits: int = 1, held_back: bool = False, **more: str) -> Number:
+        where = {"group": "all"} | key | more | {"metric": metric}
+        found = self._numbers.get((held_back, *(where.get(column, "") for column in _MATCHED)))
+        return Number(*found, digits) if found else Number()

@@ -1,0 +1,61 @@
+"""The part of one or more amnesic tables that an exhibit shows, with the caps that it must state."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from probeline.errors import ProbelineError
+from probeline.store.table import KEY, read_table, read_verdicts
+
+
+class Excerpt(NamedTuple):
+    rows: pd.DataFrame
+    verdicts: pd.DataFrame
+    behaviour: str
+    caps: str = ""
+
+
+def read_excerpt(paths: Sequence[Path], exhibit: dict[str, Any]) -> Excerpt:
+    tables = [read_table(path) for path in paths]
+    experiments = [table.provenance["experiment"] for table in tables]
+    erasers = {eraser["name"] or eraser["method"] for one in experiments for eraser in one["erasers"]}
+    unwanted = erasers - set(exhibit["erasers"] or erasers)
+
+    def chosen(frame: pd.DataFrame) -> pd.DataFrame:
+        for column, wanted in (("view", exhibit["views"]), ("property", exhibit["properties"])):
+            frame = frame[frame[column].isin(wanted)] if wanted else frame
+        return frame[~frame.method.isin(unwanted)] if "method" in frame else frame
+
+    rows = chosen(pd.concat([table.rows for table in tables], ignore_index=True)).drop_duplicates()
+    if not (rows.condition == "amnesic").any():
+        raise ProbelineError("no result has all of its `views`, `erasers` and `properties`. Remove one of those keys.")
+    if len(clashes := rows[rows.duplicated(KEY)]):
+        one = clashes.iloc[0]
+        raise ProbelineError(
+            f"two of its experiments give different numbers for {one.property} on {one.dataset} ({one.view}, "
+            f"layer {one.layer}). Show them in separate exhibits, or give their erasers different names."
+        )
+    cells = chosen(pd.DataFrame([cell for table in tables for cell in table.provenance["cells"]]))
+    caps = [*cells.caps, *(limit for one in experiments for limit in _limits(one, exhibit["show"]))]
+    verdicts = chosen(pd.concat(map(read_verdicts, paths), ignore_index=True))
+    return Excerpt(rows, verdicts, experiments[0]["behaviour"], "; ".join(dict.fromkeys(caps)))
+
+
+def _limits(experiment: dict[str, Any], show: str) -> list[str]:
+    views, restored = " and ".join(experiment["views"]), experiment["restored"]
+    limits = [f"{experiment['held_back']:.0%} of training sentences held back from the eraser"]
+    if show != "recovery":
+        limits.append(f"{experiment['draws']} draws of each random control ({views})")
+    if show == "summary" and "restored" in experiment["controls"]:
+        rows = f"at most {restored['rows']:,}" if restored["rows"] else "all"
+        limits.append(f"restored: {rows} rows, {restored['epochs']} epochs")
+    if show == "rounds":
+        limits.append(
+            "every round" if experiment["curve"] == "all" else f"at most {experiment['curve']} points a curve"
+        )
+    if show in ("layers", "recovery", "positions"):
+        layers = sorted(experiment["layers"], key=lambda layer: (isinstance(layer, str), layer))
+        limits.append(f"layers: {', '.join(map(str, layers))}")
+    return limits

@@ -1,0 +1,65 @@
+# The amnesic probing paper (Elazar et al. 2021) at a size for two cores: amnesic-paper.yaml with caps, and with the
+# quicker classifier in INLP. docs/amnesic-paper.md has its results. One table or figure alone:
+#   make run STUDY=studies/amnesic-small.yaml ARGS=table1
+models:
+  bert: {path: google-bert/bert-base-uncased}
+
+datasets:
+  ewt:
+    source: ud_en_ewt
+    <<: &caps {shuffle: true, max_tokens: {train: 20000, dev: 2000}, max_masked_rows: {train: 6000}}
+  wikigold: {source: wikigold, <<: *caps}
+  gum: {source: gum_const, <<: *caps}
+
+experiments:
+  syntax: &syntax
+    kind: amnesic
+    models: [bert]
+    datasets: [ewt]
+    properties: [deprel, xpos, cpos]
+    split: dev
+    erasers: [inlp, leace]
+    controls: [dropout, restored]
+    restored: {rows: 4000, epochs: 5, erasers: [inlp]}
+  entities: &entities {<<: *syntax, datasets: [wikigold], properties: [ner]}
+  phrases: &phrases {<<: *syntax, datasets: [gum], properties: [phrase_start, phrase_end]}
+
+  syntax_masked:
+    <<: [&masked {views: [masked], controls: [dropout, restored, control_task], curve: 8}, *syntax]
+  entities_masked: {<<: [*masked, *entities]}
+  phrases_masked: {<<: [*masked, *phrases]}
+
+  one_tag:
+    kind: amnesic
+    models: [bert]
+    datasets: [ewt]
+    properties: [cpos=VERB, cpos=NOUN, cpos=ADP, cpos=DET, cpos=NUM, cpos=PUNCT, cpos=PRT, cpos=CONJ, cpos=ADV, cpos=PRON, cpos=ADJ]
+    split: dev
+    views: [masked]
+    erasers: [{method: inlp, balanced: true, rounds: 60}]
+
+  by_layer: &by_layer
+    kind: amnesic
+    models: [bert]
+    datasets: [ewt]
+    properties: [cpos]
+    split: dev
+    layers: &five [3, 6, 9, 11, 12]
+    probed_layers: *five
+    erasers: [inlp, leace]
+  # Each draw runs the upper layers once for every masked piece.
+  by_layer_masked: {<<: *by_layer, views: [masked], erasers: [inlp], draws: 2}
+
+exhibits:
+  table1: {show: summary, experiments: [syntax, entities, phrases], title: "Six properties, unmasked"}
+  table2:
+    show: summary
+    experiments: &six [syntax_masked, entities_masked, phrases_masked]
+    title: Six properties, masked
+  table3: {show: labels, experiments: [syntax_masked], properties: [cpos], title: "Coarse tags erased, by the word's tag"}
+  table4: {show: summary, experiments: [one_tag], title: One coarse tag erased against the rest}
+  figure2: {show: rounds, experiments: *six, curves: [random]}
+  figure3: {show: recovery, experiments: [by_layer, by_layer_masked], erasers: [inlp]}
+  figure4: {show: layers, experiments: [by_layer, by_layer_masked]}
+  figure5: {show: rounds, experiments: *six, curves: [probe]}
+  figure6: {show: rounds, experiments: *six, curves: [random, control_task]}

@@ -1,0 +1,244 @@
+"""Edited passes against plain transformers models with a hook, one input at a time."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from builders import annotation, sample
+
+from probeline.corpus import delimited, pairs
+from probeline.erasers.edit import Edit
+from probeline.erasers.strata import Strata
+from probeline.errors import ProbelineError
+from probeline.experiments import intervention
+from probeline.experiments.behaviours import BEHAVIOURS
+from probeline.experiments.choices import chosen_words
+from probeline.experiments.labels import Concept
+from probeline.experiments.placement import Placement
+from probeline.models.extraction import RowSettings
+from probeline.models.manifest import describe
+from probeline.store.records import Record
+
+LAYERS = ["0", "1", "2", "3", "head"]
+CORPUS = sample("dev")[:4]
+SETTINGS = {"controls": ["random", "random_matched"], "draws": 2, "curve": 0}
+SETTINGS |= {"group_by": None, "target": "class", "classes": {"bad": "NEGATIVE"}}
+_DRAWS = np.random.default_rng(0)
+EDIT = Edit(_DRAWS.normal(size=32), _DRAWS.normal(size=(32, 3)) / 6, _DRAWS.normal(size=(3, 32)) / 3)
+IDENTITY = EDIT.first(0)
+
+
+def measure(model, edits, corpus=CORPUS, behaviour="word_prediction", view="unmasked", joint=False, **placed):
+    arrays = {f"layers/{layer}/{name}": own for layer, edit in edits.items() for name, own in edit.arrays().items()}
+    eraser = Record(arrays, {"layers": {layer: {} for layer in edits}, "joint": joint})
+    labels, sentences = annotation(corpus), [sentence for sentence, _ in corpus]
+    task = BEHAVIOURS[behaviour](model, sentences, labels, RowSettings(view=view), Concept("upos"), SETTINGS)
+    return intervention.Intervention(task, eraser, {"": Placement(model, labels, **placed)}).measure(SETTINGS, 0)
+
+
+def scores(record, layer, condition="amnesic"):
+    trials = [(one["layer"], one["condition"]) for one in record.info["trials"]]
+    return {name: own[0] for name, own in record.under(f"trials/{trials.index((layer, condition))}").items()}
+
+
+@cache
+def plain(folder):
+    config = transformers.AutoConfig.from_pretrained(folder)
+    network = getattr(transformers, config.architectures[0]).from_pretrained(folder).eval().requires_grad_(False)
+    body = network.base_model
+    blocks = body.encoder.layer if hasattr(body, "encoder") else body.h if hasattr(body, "h") else body.layers
+    head = getattr(network, "score", None) or getattr(network, "classifier", None) or network.get_output_embeddings()
+    return network, transformers.AutoTokenizer.from_pretrained(folder), blocks, getattr(head, "out_proj", head)
+
+
+def hooked_logits(folder, ids, layers=(), positions=(), centres=0):
+    """The logits when EDIT is applied at `positions` of each of `layers`."""
+    network, _, blocks, head = plain(folder)
+
+    def edited(states):
+        x, at = states.double().numpy().copy(), np.s_[0, positions] if states.ndim == 3 else 0
+        x[at] -= (x[at] - centres - EDIT.centre) @ EDIT.read @ EDIT.write
+        return torch.tensor(x).float()
+
+    hooks = [
+        (head if layer == "head" else blocks[0]).register_forward_pre_hook(lambda _, a: (edited(a[0]), *a[1:]))
+        if layer in ("0", "head")
+        else blocks[int(layer) - 1].register_forward_hook(lambda _, a, output: edited(output))
+        for layer in layers
+    ]
+    logits = network(torch.tensor([ids])).logits[0].double()
+    for hook in hooks:
+        hook.remove()
+    return logits
+
+
+def encoded(folder, text):
+    encoding = plain(folder)[1](text, return_special_tokens_mask=True, return_offsets_mapping=True)
+    content = [place for place, special in enumerate(encoding["special_tokens_mask"]) if not special]
+    return encoding["input_ids"], content, encoding["offset_mapping"]
+
+
+def expected_words(folder, layers, causal, masked=False, chosen=lambda labels, word: True, centres=None):
+    """Each scored piece's loss, KL and likeliest token."""
+    results = []
+    for sentence, labels in CORPUS:
+        ids, content, offsets = encoded(folder, sentence.text)
+        words = {at: next(w for w, span in enumerate(sentence.spans) if offsets[at][1] <= span[1]) for at in content}
+        positions = [at for at in content if chosen(labels, words[at])]
+        shift = np.array([centres[labels["upos"][words[at]]] for at in positions]) if centres else 0
+        for at in content[:-1] if causal else content:
+            seen = [plain(folder)[1].mask_token_id if masked and place == at else one for place, one in enumerate(ids)]
+            if masked or at == content[0]:
+                passes = [hooked_logits(folder, seen, own, positions, shift).log_softmax(-1) for own in ((), layers)]
+            before, after = (log_p[at] for log_p in passes)
+            results.append((-after[ids[at + causal]], (before.exp() * (before - after)).sum(), after.argmax()))
+    return dict(zip(("loss", "kl", "predicted"), np.array(results).T, strict=True))
+
+
+def assert_same(ours, theirs):
+    for name, values in theirs.items():
+        np.testing.assert_allclose(ours[name], values, atol=2e-4, err_msg=name)
+
+
+FAMILIES = ["bert", "roberta", "gpt2", "llama"]
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_the_identity_edit_at_each_layer_gives_the_models_own_logits(name, model_of, folder_of):
+    model, (ids, _, _) = model_of(name), encoded(folder_of(name), CORPUS[0][0].text)
+    unedited, heads = {}, []
+    for layer in LAYERS[:-1]:  # the later passes start from remembered blocks
+        model.read([ids], ["head"], lambda _, x: heads.append(x[0]), {layer: IDENTITY.apply}, unedited)
+        np.testing.assert_allclose(model.output(heads[-1].clone()), hooked_logits(folder_of(name), ids), atol=1e-5)
+    record = measure(model, dict.fromkeys(LAYERS, IDENTITY))
+    expected = expected_words(folder_of(name), [], model.kind == "causal")
+    for layer in LAYERS:
+        assert_same(scores(record, layer), expected)
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_a_real_edit_at_each_layer_equals_a_hooked_pass(name, model_of, folder_of):
+    record = measure(model := model_of(name), dict.fromkeys(LAYERS, EDIT))
+    for layer in LAYERS:
+        assert_same(ours := scores(record, layer), expected_words(folder_of(name), [layer], model.kind == "causal"))
+        assert ours["kl"].mean() > 1e-3
+    moved = {(one["layer"], one["condition"]): one["displacement"] for one in record.info["trials"]}
+    assert all(moved[layer, "random_matched"] == pytest.approx(moved[layer, "amnesic"], rel=1e-4) for layer in LAYERS)
+
+
+def test_the_masked_view_in_small_chunks(model_of, folder_of, monkeypatch):
+    monkeypatch.setattr(intervention, "CHUNK_BYTES", 1)
+    record = measure(model_of("bert"), {"1": EDIT}, view="masked")
+    assert_same(scores(record, "1"), expected_words(folder_of("bert"), ["1"], causal=False, masked=True))
+
+
+def test_scrubbing_applies_all_its_layers_in_one_pass(model_of, folder_of):
+    record = measure(model_of("gpt2"), dict.fromkeys(["0", "2", "head"], EDIT), joint=True)
+    assert_same(scores(record, "0+2+head"), expected_words(folder_of("gpt2"), ["0", "2", "head"], causal=True))
+
+
+@pytest.mark.parametrize("layer", ["1", "head"])
+def test_an_edit_confined_to_a_label_and_within_strata(layer, model_of, folder_of):
+    centres = {tag: _DRAWS.normal(size=32) for tag in sorted({tag for _, own in CORPUS for tag in own["upos"]})}
+    edit = Edit(EDIT.centre, EDIT.read, EDIT.write, Strata(np.array(list(centres)), np.stack(list(centres.values()))))
+    record = measure(model_of("bert"), {layer: edit}, at={"label": "cpos=NOUN"}, given="upos")
+    nouns = {"chosen": lambda labels, word: labels["cpos"][word] == "NOUN", "centres": centres}
+    assert_same(scores(record, layer), expected_words(folder_of("bert"), [layer], causal=False, **nouns))
+
+
+def test_lower_blocks_run_once_a_batch_for_all_conditions(model_of):
+    model, calls = model_of("bert"), [0, 0, 0]
+    hooks = [
+        block.attention.register_forward_hook(lambda *_, n=number: calls.__setitem__(n, calls[n] + 1))
+        for number, block in enumerate(model.blocks)
+    ]
+    measure(model, {"1": EDIT, "2": EDIT}, CORPUS[:1])
+    for hook in hooks:
+        hook.remove()
+    assert calls == [1 + 1, 1 + 1 + 5, 1 + 5 + 5]  # the survey, then five conditions a layer
+
+
+def test_a_stored_edit_hooks_into_a_users_model(folder_of):
+    network, _, blocks, _ = plain(folder := folder_of("gpt2"))
+    ids, content, _ = encoded(folder, "The keys are here")
+    with blocks[1].register_forward_hook(EDIT.hook):
+        logits = network(torch.tensor([ids])).logits[0]
+    np.testing.assert_allclose(logits, hooked_logits(folder, ids, ["2"], content), atol=1e-4)
+
+
+PAIRS = """sentence_good,sentence_bad
+The [keys] to the door are here.,The keys to the door is here.
+A [dog] runs.,A dog run.
+The [dog] photosynthesises.,The dog go.
+[Dogs] run.,Dog run.
+"""
+
+
+@pytest.mark.parametrize("name", ["gpt2", "bert"])
+def test_minimal_pairs(name, model_of, folder_of):
+    corpus, folder = list(pairs.read(PAIRS, "pairs", {"subject": ["[", "]"]})), folder_of(name)
+    record = measure(model_of(name), {"1": EDIT}, corpus, "minimal_pairs", at={"span": "subject"})
+    scored = [0, 1] if name == "gpt2" else [0, 1, 3]
+    assert list(record.arrays["rows/sentence"]) == scored and sum(record.info["skipped"].values()) == 4 - len(scored)
+    expected = []
+    for sentence, labels in (corpus[number] for number in scored):
+        (good, content, _), (bad, _, _) = (encoded(folder, text) for text in (sentence.text, labels["sentence_bad"][0]))
+        (at,) = np.flatnonzero(np.array(good) != bad)
+        seen = good[:at] if name == "gpt2" else [*good[:at], plain(folder)[1].mask_token_id, *good[at + 1 :]]
+        logits = hooked_logits(folder, seen, ["1"], [content[labels["span.subject"].index("yes")]])[
+            at - (name == "gpt2")
+        ]
+        expected.append(logits[good[at]] - logits[bad[at]])
+    assert_same(scores(record, "1"), {"logit_difference": expected, "loss": np.logaddexp(0, -np.array(expected))})
+
+
+def test_an_edit_that_cannot_reach_the_output(model_of):
+    corpus = list(pairs.read(PAIRS, "pairs", {"subject": ["[", "]"]}))[:1]
+    with pytest.raises(ProbelineError, match="layer 3 cannot reach the output"):
+        measure(model_of("gpt2"), {"3": EDIT, "head": EDIT}, corpus, "minimal_pairs", at={"span": "subject"})
+    with pytest.raises(ProbelineError, match="cannot reach"):  # a causal model does not look ahead
+        measure(model_of("gpt2"), {"1": EDIT}, corpus, "minimal_pairs", at={"offset": -1})
+    some = measure(model_of("gpt2"), {"2": EDIT, "3": EDIT}, corpus, "minimal_pairs", at={"span": "subject"})
+    assert some.info["unreachable"] == [{"layer": "3", "position": ""}]
+
+
+TEXTS = 'text,class\nA fine film.,positive\n"Dull, long and very loud.",bad\nNo.,0\n'
+
+
+@pytest.mark.parametrize(
+    "name,pool", [("bert", "mean"), ("bert", "cls"), ("roberta", "cls"), ("gpt2", "mean"), ("gpt2", "last")]
+)
+def test_a_classifier(name, pool, model_of, folder_of):
+    model, folder = model_of(f"{name}-classifier"), folder_of(f"{name}-classifier")
+    manifest = describe(model, folder)
+    assert manifest["classes"] == ["NEGATIVE", "POSITIVE"] and manifest["linear_head"] and manifest["resumable"]
+    corpus = list(delimited.read(TEXTS, "texts", "text", {}))
+    record = measure(model, dict.fromkeys(LAYERS, EDIT), corpus, "classification", pool=pool)
+    assert list(record.arrays["rows/target"]) == [1, 0, 0]
+    for layer in LAYERS:
+        losses = []
+        for (sentence, _), target in zip(corpus, (1, 0, 0), strict=True):
+            ids, content, _ = encoded(folder, sentence.text)
+            positions = {"mean": sorted({0, *content}), "cls": [0], "last": content[-1:]}[pool]
+            losses.append(-hooked_logits(folder, ids, [layer], positions).log_softmax(-1)[target])
+        assert_same(scores(record, layer), {"loss": losses})
+
+
+@pytest.mark.parametrize(
+    "at,words",
+    [
+        ({"offset": 0}, {0}),
+        ({"offset": -2}, {4}),
+        ({"offset": 6}, set()),
+        ({"label": "tag=N"}, {1, 2, 5}),
+        ({"label": "tag"}, {0, 1, 2, 5}),
+        ({"label": "tag=N", "offset": -1}, {0, 4}),
+        ({"span": "s", "offset": 1}, {5}),
+        ({"span": "s", "offset": -4}, set()),
+    ],
+)
+def test_the_words_that_at_stands_for(at, words):
+    labels = {"tag": ["D", "N", "N", None, None, "N"], "span.s": [None, None, None, "yes", "yes", None]}
+    assert chosen_words({"words": [list("abcdef")], "labels": [labels]}, 0, at) == words
