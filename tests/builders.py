@@ -33,3 +33,10 @@ def annotation(corpus):
     """A labels file's content."""
     sentences, labels = zip(*corpus, strict=True)
     return {"text": "t", "split": "dev", "words": [one.words for one in sentences], "labels": list(labels)}
+
+
+def value(rows, **where):
+    """The one number in a tidy table that fits."""
+    for column, wanted in ({"group": "all", "step": ""} | where).items():
+        rows = rows[rows[column] == wanted]
+    return rows.value.item()

@@ -55,7 +55,7 @@ def test_defaults_and_forgiving_forms(tmp_path):
         ("[upos]", "[Case]", "unknown property 'Case'. Did you mean 'feats.Case'?"),
         ("    properties: [upos]\n", "", "line 6: experiments.e.properties: this key is missing"),
         ("leace", "lease", "line 11: experiments.e.erasers: unknown eraser 'lease'. Did you mean 'leace'?"),
-        ("max_rounds", "rounds", "line 11: experiments.e.erasers.rounds: unknown key 'rounds'. Did you mean"),
+        ("max_rounds", "round", "line 11: experiments.e.erasers.round: unknown key 'round'. Did you mean"),
         ("leace", "inlp", "line 11: experiments.e.erasers: two methods are called 'inlp'"),
         (": 3", ": 0", "erasers.max_rounds: the value should be greater than 0, but it is 0"),
         ("[upos]", "[ner]", "line 10: experiments.e.properties: unknown property 'ner'"),

@@ -41,6 +41,7 @@ def test_words_spans_and_labels():
     assert labels == {
         "upos": ["AUX", "PART", "VERB", "SYM"],
         "xpos": ["VB", "RB", None, "NFP"],
+        "cpos": ["VERB", "ADV", None, "PUNCT"],
         "deprel": ["aux", "advmod", "root", "nmod:poss"],
         "depth": ["1", "1", "0", "2"],
         "feats.Mood": ["Imp", None, None, None],
@@ -146,7 +147,7 @@ def test_the_sample_has_distinct_sentences_with_every_label():
 )
 def test_the_catalogues_treebanks(name, counts, mirror, tmp_path):
     for split, expected in zip(SPLITS, counts, strict=True):
-        file = catalogue()[name].files[split]
+        (file,) = catalogue()[name].files[split]
         download(file.url, file.sha256, tmp_path / split)
         corpus = read_file(tmp_path / split, split, WHOLE, None)
         assert (len(corpus), sum(len(sentence.words) for sentence, _ in corpus)) == expected

@@ -6,22 +6,11 @@ import sys
 
 import h5py
 import numpy as np
-import pandas as pd
 import pytest
-from workspace import MODEL, ROOT, Workspace, jobs_in
+from builders import value
+from workspace import MODEL, ROOT, Workspace, items, jobs_in
 
 from probeline.store.table import KEY, NUMBERS, read_table
-
-
-def value(rows, **where):
-    for column, wanted in ({"group": "all"} | where).items():
-        rows = rows[rows[column] == wanted]
-    return rows.value.item()
-
-
-def items(path, kind, cell=0):
-    name = read_table(path).provenance["cells"][cell]["items"][kind]
-    return pd.read_csv(path.with_suffix("") / name, sep="\t", keep_default_na=False)
 
 
 def test_the_last_line_says_where_the_report_is(finished):
@@ -89,10 +78,11 @@ def test_amnesic_conditions_share_rows_and_controls_match(finished):
 
 def test_figures_and_report(finished):
     study = finished.folder / "results/study"
-    for experiment in ("where", "used"):
-        assert sorted(file.suffix for file in (study / "figures" / experiment).glob("*.p*")) == [".pdf", ".png"]
+    for experiment, count in (("where", 1), ("used", 2)):
+        suffixes = sorted(file.suffix for file in (study / "figures" / experiment).glob("*.p*"))
+        assert suffixes == [".pdf"] * count + [".png"] * count
     page = (study / "report.html").read_text()
-    assert page.count('src="data:image/png') == page.count("src=") == 2
+    assert page.count('src="data:image/png') == page.count("src=") == 3
     assert "tiny $x_1$ &lt;b&gt;/NA" in page
     assert "<b>" not in page
 
@@ -152,6 +142,12 @@ def _absent_layer(space):
     return "experiments.where", "no layer 4"
 
 
+def _rare_class(space):
+    space.config["experiments"]["used"]["properties"] = ["upos=NUM"]
+    space.config["datasets"]["NA"]["max_tokens"] = {"train": 100}
+    return "dataset 'NA'", "too rare to fit"
+
+
 def _cut_weights(space):
     weights = space.folder / "tiny/model.safetensors"
     weights.write_bytes(weights.read_bytes()[:5000])
@@ -159,7 +155,8 @@ def _cut_weights(space):
 
 
 @pytest.mark.parametrize(
-    "spoil", [_mistype, _lose_a_file, _break_a_line, _one_class, _unknown_feature, _absent_layer, _cut_weights]
+    "spoil",
+    [_mistype, _lose_a_file, _break_a_line, _one_class, _unknown_feature, _absent_layer, _rare_class, _cut_weights],
 )
 def test_bad_input_gets_one_message_before_any_heavy_job(spoil, tmp_path, folder_of):
     space = Workspace.create(tmp_path / "work", folder_of("bert"))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from builders import annotation
+from builders import annotation, value
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from probeline.config.experiments import AmnesicExperiment
@@ -144,12 +144,6 @@ def test_damage_from_losing_the_mean_vector_is_not_called_use(tmp_path):
     verdicts = World(tmp_path, mean=3).study(["unused"], layers=[1], erasers=erasers)[1].loc["unused"]
     assert verdicts.verdict["inlp"] == "inconclusive" and "mean vector" in verdicts.reason["inlp"]
     assert verdicts.verdict["kept"] == verdicts.verdict[""] == "encoded, no evidence of use"
-
-
-def value(rows, **where):
-    for column, wanted in ({"group": "all", "step": ""} | where).items():
-        rows = rows[rows[column] == wanted]
-    return rows.value.item()
 
 
 def test_the_gold_label_restores_the_behaviour_and_a_shuffled_one_does_not(world):

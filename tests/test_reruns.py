@@ -27,7 +27,7 @@ HEAD_PROBE = ["probe:tiny-test-unmasked-upos-linear"]
 ERASURES = [f"{rule}:tiny-test-unmasked-upos-{one}" for rule in ("eraser", "intervention") for one in ("leace", "inlp")]
 FITS = [*probes("upos", "deprel"), *HEAD_PROBE, *ERASURES, *WHERE, *USED, *REPORT]
 MODEL_JOBS = ["model:tiny", "check:tiny", "check:tiny"]
-PROPERTY_CHECKS = ["check:train-upos", "check:train-deprel"]
+PROPERTY_CHECKS = ["check:train-upos", "check:train-upos", "check:train-deprel"]
 
 
 @pytest.fixture

@@ -8,8 +8,11 @@ from collections import Counter
 from os import environ
 from pathlib import Path
 
+import pandas as pd
 import yaml
 from builders import sample_text
+
+from probeline.store.table import read_table
 
 ROOT = Path(__file__).parent.parent
 MODEL = "tiny $x_1$ <b>/NA"  # users' names stay text
@@ -77,6 +80,12 @@ class Workspace:
 
     def table(self, experiment):
         return self.folder / "results" / "study" / "tables" / f"{experiment}.tsv"
+
+
+def items(path, kind, cell=0):
+    """A per-item file of the table at `path`."""
+    name = read_table(path).provenance["cells"][cell]["items"][kind]
+    return pd.read_csv(path.with_suffix("") / name, sep="\t", keep_default_na=False)
 
 
 def jobs_in(output):

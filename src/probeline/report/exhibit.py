@@ -28,7 +28,7 @@ def write_exhibit(excerpt: Excerpt, exhibit: dict[str, Any], name: str, files: d
     table = _TABLES[exhibit["show"]](excerpt)
     if not table.lines:
         raise ProbelineError("its experiments have no results by label. Set `group_by` there.")
-    title = f"{exhibit['title']} ({table.title})" if exhibit["title"] else table.title.capitalize()
+    title = f"{exhibit['title']} ({table.title})" if exhibit["title"] else table.title[0].upper() + table.title[1:]
     with atomic(files["tsv"]) as tsv, atomic(files["tex"]) as tex:
         write_tsv(_frame(table).assign(caps=excerpt.caps), tsv)
         tex.write_text(latex(table, name, f"{title}. {table.help} Caps: {excerpt.caps}."), encoding="utf-8")
