@@ -20,7 +20,7 @@ experiments:
     kind: probe
     models: [bert]
     datasets: [sample]
-    properties: [upos, deprel] # also xpos, depth, and features such as feats.Number
+    properties: [upos, deprel] # also xpos, cpos, depth, and features such as feats.Number
     layers: all # 0 (embeddings) to the last block; or a list, where -1 is the last
 
   # Is it used? Erase it just before the output matrix, and compare word prediction with random edits.
@@ -29,5 +29,6 @@ experiments:
     models: [bert]
     datasets: [sample]
     properties: [upos]
+    layers: [head] # or any others, as above
     erasers: [leace, inlp] # a name, or a name with settings: {method: inlp, keep_mean: true}
     views: [unmasked] # `masked` hides each piece in turn, at about 20 times the cost

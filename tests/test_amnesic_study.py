@@ -73,7 +73,7 @@ def test_a_table_exhibit_has_the_tidy_tables_numbers_and_states_its_caps(space):
     assert (line["rank"], line["directions"], line["classes"]) == (2, 2, 2)
     latex = (exhibits / "x_summary.tex").read_text()
     for text in (line.caps, latex):
-        assert "(cap 400 pieces)" in text and "restored: at most 64 rows, 1 epochs" in text
+        assert "(cap 400 pieces)" in text and "restored: at most 64 rows, 1 epoch" in text
     assert r"R\&D\_1" in latex and r"tiny \$x\_1\$ \textless{}b\textgreater{}/NA" in latex
 
 

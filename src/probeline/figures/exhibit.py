@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from probeline.errors import ProbelineError
 from probeline.figures import curves, maps
 from probeline.figures.style import Size, house_style, save, wrapped
@@ -30,8 +32,16 @@ def draw_exhibit(
         figure, small = drawing.figure, 0.75 * font_size
         if exhibit["title"]:
             figure.suptitle(wrapped(f"{exhibit['title']} ({figure.get_suptitle()})", width, font_size * 1.2))
-        # Below the figure's own area; saving with a tight box takes it in.
-        note = wrapped(f"{drawing.caption} Caps: {excerpt.caps}.", width * 1.08, small)
-        figure.text(0.01, 0, note, size=small, va="top", color="#444444")
-        save(figure, pdf, png, dpi, bbox_inches="tight", pad_inches=0.04)
+        _write_below(figure, wrapped(f"{drawing.caption} Caps: {excerpt.caps}.", width * 1.08, small), small)
+        save(figure, pdf, png, dpi)
         write_tsv(drawing.rows.astype({"n": "Int64"}), data)
+
+
+def _write_below(figure: Figure, text: str, font_size: float) -> None:
+    inches = (text.count("\n") + 2) * 1.2 * font_size / 72
+    figure.set_figheight(figure.get_figheight() + inches)
+    share = inches / figure.get_figheight()
+    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+    for legend in figure.legends:
+        legend.set_bbox_to_anchor((0, share, 1, 1 - share))
+    figure.text(0.01, share, text, size=font_size, va="top", color="#444444")

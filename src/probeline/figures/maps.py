@@ -68,11 +68,11 @@ def positions(excerpt: Excerpt, size: Size) -> Drawing | None:
         return None
     rows = rows if rows.group.nunique() <= MOST_GROUPS + 1 else rows[rows.group == "all"]
     layers, places = layer_order(rows.layer)[::-1], list(rows.position.unique())
-    named = rows.assign(group=rows.group.str.replace("_", " "))
+    named = rows.assign(group=rows.group.str.replace("_", " ").replace("all", "all items"))
     figure, placed = panels(named, [*CELL, "group"], size, 1.3 + 0.2 * len(layers))
     used = excerpt.verdicts[excerpt.verdicts.verdict == "used"]
     for axes, part in placed:
-        own = used[(used[CELL] == part[CELL].iloc[0]).all(axis=1) & (part.group.iloc[0] == "all")]
+        own = used[(used[CELL] == part[CELL].iloc[0]).all(axis=1) & (part.group.iloc[0] == "all items")]
         starred = set(zip(own.layer, own.position, strict=True))
         grid = part.pivot_table("value", "layer", "position", "min").reindex(index=layers, columns=places)
         limit = max(float(rows.value[rows.method == part.method.iloc[0]].abs().max()), 1e-3)

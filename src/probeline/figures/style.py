@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -57,9 +58,9 @@ def house_style(font_size: float) -> Iterator[None]:
         yield
 
 
-def save(figure: Figure, pdf: Path, png: Path, dpi: int, **options: Any) -> None:
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None}, **options)
-    figure.savefig(png, format="png", dpi=dpi, **options)
+def save(figure: Figure, pdf: Path, png: Path, dpi: int) -> None:
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    figure.savefig(png, format="png", dpi=dpi)
 
 
 def _settings(font_size: float) -> dict[Any, Any]:
@@ -85,8 +86,12 @@ def add_legend(figure: Figure, font_size: float) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
-    fit = int(figure.get_figwidth() * 125 / font_size / (sum(map(len, entries)) / len(entries) + 5))
-    figure.legend(entries.values(), list(entries), loc="outside lower center", ncols=max(fit, 1), columnspacing=1.2)
+    lengths, room = np.array([len(label) + 6 for label in entries]), figure.get_figwidth() * 132 / font_size
+    # Entries fill one column after another, and each column is as wide as its longest.
+    fits = [n for n in range(1, len(entries) + 1) if sum(map(max, np.array_split(lengths, n))) <= room]
+    figure.legend(
+        entries.values(), list(entries), loc="outside lower center", ncols=max(fits, default=1), columnspacing=1.2
+    )
 
 
 def whiskers(rows: pd.DataFrame) -> Any:

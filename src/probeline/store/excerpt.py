@@ -50,7 +50,7 @@ def _limits(experiment: dict[str, Any], show: str) -> list[str]:
         limits.append(f"{experiment['draws']} draws of each random control ({views})")
     if show == "summary" and "restored" in experiment["controls"]:
         rows = f"at most {restored['rows']:,}" if restored["rows"] else "all"
-        limits.append(f"restored: {rows} rows, {restored['epochs']} epochs")
+        limits.append(f"restored: {rows} rows, {restored['epochs']} epoch{'s' * (restored['epochs'] > 1)}")
     if show == "rounds":
         limits.append(
             "every round" if experiment["curve"] == "all" else f"at most {experiment['curve']} points a curve"
