@@ -22,7 +22,7 @@ def main(job: Job) -> None:
     intervention = Intervention(
         BEHAVIOURS[settings["behaviour"]](model, sentences, annotation, rows, concept, settings),
         read_record(inputs["eraser"], "eraser"),
-        {name: Placement(model, annotation, rows.pool, concept.given, at) for name, at in settings["at"]},
+        {name: Placement(model, annotation, rows.pool, at) for name, at in settings["at"]},
         resolve_layers(settings["probed_layers"] or [], manifest["depth"]),
         Dump(inputs["dump"]) if "dump" in inputs else None,
         job.context["batch_tokens"],

@@ -26,7 +26,7 @@ def main(job: Job) -> None:
         rows,
         {split: [Sentence(*one) for one in read_json(inputs["texts"][split], "text")["sentences"]] for split in rows},
         {split: RowSettings(**settings["rows"][split]) for split in rows},
-        {split: Placement(model, read_json(inputs["labels"][split], "labels"), pool, concept.given) for split in rows},
+        {split: Placement(model, read_json(inputs["labels"][split], "labels"), pool) for split in rows},
         job.context["batch_tokens"],
     )
     make, layers = partial(build, settings["method"]), resolve_layers(settings["layers"], manifest["depth"])

@@ -15,7 +15,7 @@ experiments:
     behaviour: classification
     target: sentiment
     group_by: gender
-    layers: [3, head]
+    layers: [3, 6, head]
     erasers: [leace, scrubbing]
     draws: 3
 

@@ -20,7 +20,7 @@ TEXTS = annotation(
 
 def check(property, corpus=TRAIN, given=None, continuous=False, by_sentence=False, **classes):
     erasure = {"given": given, "classes": CLASSES | classes}
-    check_property({"train": corpus, "dev": corpus}, property, continuous, by_sentence, erasure)
+    check_property({"train": corpus, "dev": corpus}, property, [property] * continuous, by_sentence, erasure)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,7 @@ def check(property, corpus=TRAIN, given=None, continuous=False, by_sentence=Fals
         ("upos=noun", {}, "Did you mean 'NOUN'?"),
         ("feats.Number", {"toward": ["Plural"]}, "Did you mean 'Plur'?"),
         ("upos", {"given": "feats.Numbr"}, "Did you mean 'feats.Number'?"),
+        ("cpos", {"given": "xpos"}, "'xpos' all but decides 'cpos'"),
         ("upos", {"by_sentence": True}, "a sentence has no one label"),
         ("score", {"corpus": TEXTS}, "Add `continuous: [score]`"),
         ("mood", {"corpus": TEXTS, "continuous": True}, "'n/a' in train is no number"),
@@ -55,7 +56,7 @@ def test_a_property_that_cannot_be_fitted(property, options, message):
     ],
 )
 def test_scored_data_that_lacks_what_the_experiment_names(keys, message):
-    needs = dict.fromkeys(("target", "group_by", "given", "at")) | {"probed_properties": [], "classes": {}}
+    needs = dict.fromkeys(("target", "group_by", "at")) | {"probed_properties": [], "classes": {}}
     check_scored(TEXTS, {"classes": ["DOWN", "UP"]}, needs | {"target": "mood", "classes": {"n/a": "down"}})
     with pytest.raises(ProbelineError) as error:
         check_scored(TEXTS, {"classes": ["DOWN", "UP"]}, needs | keys)

@@ -67,6 +67,11 @@ def test_defaults_and_forgiving_forms(tmp_path):
         ("    kind", "    given: upos\n    kind", "line 7: experiments.e.given: a property cannot be erased within"),
         ("    kind", "    at: [{name: x}]\n    kind", "line 7: experiments.e.at: say which words"),
         ("    kind", "    layers: 3\n    controls: restored\n    kind", "controls: `restored` needs word prediction"),
+        (
+            "    kind",
+            "    classes: {yes: A}\n    kind",
+            "YAML read this as True, but text is needed. Put it in quotes.",
+        ),
         ("leace", "alterrep", "line 11: experiments.e.erasers.toward: this key is missing"),
         ("models:\n", "exhibits: {f: {show: rounds, experiments: e}}\nmodels:\n", "f.show: this figure needs `curve`"),
         ("models:\n", "exhibits: {t: {show: labels, experiments: e, erasers: lace}}\nmodels:\n", "mean 'leace'?"),

@@ -17,6 +17,7 @@ from probeline.erasers.leace import SINGULAR_TOLERANCE, LeaceEraser
 from probeline.erasers.mean_projection import MeanProjectionEraser
 from probeline.erasers.rlace import RlaceEraser, onto_fantope
 from probeline.erasers.steering import AlterRepEditor, GradientEditor
+from probeline.erasers.strata import Strata
 from probeline.errors import ProbelineError
 from probeline.experiments.fresh import cross_fit, erased
 from probeline.probes.linear import LinearProbe
@@ -180,6 +181,11 @@ def test_inlp_with_sgd_equals_the_papers_recipe():
     assert InlpEraser(classifier="sgd", rounds=1).fit(x, y).edit_.rank == 3
 
 
+def test_sgd_on_fewer_than_ten_rows_a_class():
+    x, _ = classes_in_noise(rows=48)
+    assert InlpEraser(classifier="sgd", rounds=1).fit(x, np.arange(48) % 6).edit_.rank == 6
+
+
 def test_balanced_inlp_with_fixed_rounds_and_its_twin():
     x, y = classes_in_noise()
     eraser = InlpEraser(balanced=True, rounds=9).fit(x, y == 0)
@@ -210,18 +216,12 @@ def test_no_regression_finds_an_erased_quantity(eraser):
     assert abs(residual(fresh, x[3000:], z[3000:])) < 0.05
 
 
-def test_within_strata_the_strata_keep_their_means_and_the_concept_goes():
+def test_within_strata_only_the_concepts_own_direction_is_edited():
     x, given = classes_in_noise(rows=4000, classes=2, signal=2)
     y = np.where(np.random.default_rng(1).uniform(size=4000) < 0.8, given, 1 - given)
-    x[:, 0] += 5 * y
-    plain, within = LeaceEraser().fit(x, y), LeaceEraser().fit(x, y, given=given)
-    after = within.transform(x, given)
-    np.testing.assert_allclose(mean_differences(after, given), mean_differences(x, given), atol=1e-3)
-    assert np.abs(mean_differences(plain.transform(x), given) - mean_differences(x, given)).max() > 1
-    for stratum in (0, 1):
-        assert abs(mean_differences(after[given == stratum], y[given == stratum])[0, 0]) < 0.5
-    with pytest.raises(ProbelineError, match="given="):
-        within.transform(x)
+    x[:, 0] += 20 * y
+    plain, within = (LeaceEraser().fit(rows, y).edit_ for rows in (x, Strata.of(x, given).level(x, given)))
+    assert degrees(within.write.T, np.eye(24)[:, :1]) < 3 and degrees(plain.write.T, np.eye(24)[:, :1]) > 30
 
 
 def test_alterrep_keeps_the_null_space_and_puts_every_row_on_one_side():
@@ -246,13 +246,11 @@ def test_the_gradient_edit_follows_autograd():
     assert rate > 0 and (probe.predict(after) == 2).mean() > (probe.predict(x) == 2).mean() + 0.2
 
 
-@pytest.mark.parametrize("strata", [False, True])
 @pytest.mark.parametrize("eraser", [LeaceEraser(), AlterRepEditor(1), GradientEditor(1)])
-def test_a_stored_edit_is_the_same_edit(eraser, strata, tmp_path):
+def test_a_stored_edit_is_the_same_edit(eraser, tmp_path):
     x, y = classes_in_noise()
-    given = np.array(["a", "é"])[np.arange(len(x)) % 2] if strata else None
-    arrays = {f"layers/6/{name}": array for name, array in eraser.fit(x, y, given=given).edit_.arrays().items()}
+    arrays = {f"layers/6/{name}": array for name, array in eraser.fit(x, y).edit_.arrays().items()}
     write_record(tmp_path / "e.h5", "eraser", Record(arrays, {"layers": {"6": {}}}), {})
-    np.testing.assert_array_equal(Edit.load(tmp_path / "e.h5", 6).apply(x, given), eraser.transform(x, given))
+    np.testing.assert_array_equal(Edit.load(tmp_path / "e.h5", 6).apply(x), eraser.transform(x))
     with pytest.raises(ProbelineError, match="no layer head"):
         Edit.load(tmp_path / "e.h5")

@@ -64,7 +64,7 @@ def test_the_eraser_never_sees_a_held_back_sentence(tmp_path):
     rows, seen = Rows.join(*planted(tmp_path / "d", [["a", "b", "b"]] * 100), Concept("p")), set()
 
     class Spy(LeaceEraser):
-        def fit(self, x, y, **options):
+        def fit(self, x, y, *options):
             seen.update(x[:, 0] // 3)
             return super().fit(x, y)
 

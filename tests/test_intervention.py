@@ -10,14 +10,13 @@ from builders import annotation, sample
 
 from probeline.corpus import delimited, pairs
 from probeline.erasers.edit import Edit
-from probeline.erasers.strata import Strata
 from probeline.errors import ProbelineError
 from probeline.experiments import intervention
 from probeline.experiments.behaviours import BEHAVIOURS
 from probeline.experiments.choices import chosen_words
 from probeline.experiments.labels import Concept
 from probeline.experiments.placement import Placement
-from probeline.models.extraction import RowSettings
+from probeline.models.extraction import Extraction, RowSettings
 from probeline.models.manifest import describe
 from probeline.store.records import Record
 
@@ -53,13 +52,13 @@ def plain(folder):
     return network, transformers.AutoTokenizer.from_pretrained(folder), blocks, getattr(head, "out_proj", head)
 
 
-def hooked_logits(folder, ids, layers=(), positions=(), centres=0):
+def hooked_logits(folder, ids, layers=(), positions=()):
     """The logits when EDIT is applied at `positions` of each of `layers`."""
     network, _, blocks, head = plain(folder)
 
     def edited(states):
         x, at = states.double().numpy().copy(), np.s_[0, positions] if states.ndim == 3 else 0
-        x[at] -= (x[at] - centres - EDIT.centre) @ EDIT.read @ EDIT.write
+        x[at] -= (x[at] - EDIT.centre) @ EDIT.read @ EDIT.write
         return torch.tensor(x).float()
 
     hooks = [
@@ -80,18 +79,17 @@ def encoded(folder, text):
     return encoding["input_ids"], content, encoding["offset_mapping"]
 
 
-def expected_words(folder, layers, causal, masked=False, chosen=lambda labels, word: True, centres=None):
+def expected_words(folder, layers, causal, masked=False, chosen=lambda labels, word: True):
     """Each scored piece's loss, KL and likeliest token."""
     results = []
     for sentence, labels in CORPUS:
         ids, content, offsets = encoded(folder, sentence.text)
         words = {at: next(w for w, span in enumerate(sentence.spans) if offsets[at][1] <= span[1]) for at in content}
         positions = [at for at in content if chosen(labels, words[at])]
-        shift = np.array([centres[labels["upos"][words[at]]] for at in positions]) if centres else 0
         for at in content[:-1] if causal else content:
             seen = [plain(folder)[1].mask_token_id if masked and place == at else one for place, one in enumerate(ids)]
             if masked or at == content[0]:
-                passes = [hooked_logits(folder, seen, own, positions, shift).log_softmax(-1) for own in ((), layers)]
+                passes = [hooked_logits(folder, seen, own, positions).log_softmax(-1) for own in ((), layers)]
             before, after = (log_p[at] for log_p in passes)
             results.append((-after[ids[at + causal]], (before.exp() * (before - after)).sum(), after.argmax()))
     return dict(zip(("loss", "kl", "predicted"), np.array(results).T, strict=True))
@@ -140,12 +138,18 @@ def test_scrubbing_applies_all_its_layers_in_one_pass(model_of, folder_of):
 
 
 @pytest.mark.parametrize("layer", ["1", "head"])
-def test_an_edit_confined_to_a_label_and_within_strata(layer, model_of, folder_of):
-    centres = {tag: _DRAWS.normal(size=32) for tag in sorted({tag for _, own in CORPUS for tag in own["upos"]})}
-    edit = Edit(EDIT.centre, EDIT.read, EDIT.write, Strata(np.array(list(centres)), np.stack(list(centres.values()))))
-    record = measure(model_of("bert"), {layer: edit}, at={"label": "cpos=NOUN"}, given="upos")
-    nouns = {"chosen": lambda labels, word: labels["cpos"][word] == "NOUN", "centres": centres}
-    assert_same(scores(record, layer), expected_words(folder_of("bert"), [layer], causal=False, **nouns))
+def test_an_edit_confined_to_a_label(layer, model_of, folder_of):
+    record = measure(model_of("bert"), {layer: EDIT}, at={"label": "cpos=NOUN"})
+    nouns = {"causal": False, "chosen": lambda labels, word: labels["cpos"][word] == "NOUN"}
+    assert_same(scores(record, layer), expected_words(folder_of("bert"), [layer], **nouns))
+
+
+def test_after_the_last_block_the_control_is_matched_on_the_masked_pieces_alone(model_of):
+    model, sentences = model_of("bert"), [sentence for sentence, _ in CORPUS]
+    (rows,) = Extraction(model, sentences, RowSettings(view="masked")).shards(["3"])
+    moved = {one["condition"]: one["displacement"] for one in measure(model, {"3": EDIT}, view="masked").info["trials"]}
+    expected = np.square(EDIT.apply(rows["3"]) - rows["3"]).sum(1).mean()
+    assert [moved["amnesic"], moved["random_matched"]] == pytest.approx([expected] * 2, rel=1e-4)
 
 
 def test_lower_blocks_run_once_a_batch_for_all_conditions(model_of):

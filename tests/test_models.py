@@ -103,6 +103,14 @@ def test_a_model_without_a_language_model_head_serves_probes_only(architecture, 
         check_model(manifest, None, AMNESIC)
 
 
+def test_after_its_last_block_a_classifier_is_erased_where_it_reads(model_of, folder_of):
+    manifest = describe(model_of("bert-classifier"), folder_of("bert-classifier"))
+    experiment = AMNESIC | {"behaviour": "classification", "rows": "sentence", "layers": [-1]}
+    check_model(manifest, None, experiment | {"pool": "cls"})
+    with pytest.raises(ProbelineError, match="pool: cls"):
+        check_model(manifest, None, experiment | {"pool": "mean"})
+
+
 def test_scaled_logits_are_refused_for_word_prediction(folder_of, tmp_path):
     folder = shutil.copytree(folder_of("llama"), tmp_path / "scaled")
     size = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}

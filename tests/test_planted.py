@@ -81,7 +81,7 @@ class World:
     def _records(self, experiment, property):
         settings, concept = experiment.model_dump(mode="json"), Concept(property, given=experiment.given)
         rows = {split: Rows.join(dump, self.labels[split], concept) for split, dump in self.dumps.items()}
-        placements = {split: Placement(self.model, own, given=concept.given) for split, own in self.labels.items()}
+        placements = {split: Placement(self.model, own) for split, own in self.labels.items()}
         task = WordPrediction(self.model, self.sentences["dev"], self.labels["dev"], RowSettings(), concept, settings)
         records = {"probes": {}, "erasers": {}, "behaviours": {}}
         for method in experiment.erasers:
@@ -103,11 +103,18 @@ class World:
         """The table's rows, and the verdicts."""
         experiment = AmnesicExperiment(kind="amnesic", models="m", datasets="d", properties=properties, **keys)
         cell = {"model": "m", "dataset": "d", "split": "dev", "view": "unmasked"}
-        settings = {"experiment": experiment.model_dump(mode="json"), "seed": 0, "datasets": {"d": {"config": {}}}}
+        settings = {
+            "experiment": experiment.model_dump(mode="json"),
+            "seed": 0,
+            "datasets": {"d": {"config": {}}},
+            "models": {"m": {}},
+        }
         settings |= {"cells": [cell | {"property": one} for one in properties], "scored": {"d": ("d", "dev")}}
         settings["erases"] = {method.label: method.erases for method in experiment.erasers}
         results = [self._records(experiment, property) for property in properties]
-        table, files = tabulate({"settings": settings, "inputs": {}, "versions": {}}, results, {}, [("d", self.labels)])
+        table, files = tabulate(
+            {"settings": settings, "inputs": {}, "versions": {}}, results, {"m": {"depth": 2}}, [("d", self.labels)]
+        )
         return table.rows.fillna({"step": "", "probed_layer": ""}), files["verdicts.tsv"].set_index(
             ["property", "method"]
         )

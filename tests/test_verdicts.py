@@ -62,6 +62,7 @@ STRONG, NONE = Effect(1.0, 1e-6, 0.9), Effect(0.01, 0.7, 0.9)
         ({"transfer": 18}, NONE, "encoded, no evidence of use", "transfers poorly"),
         ({"transfer": np.nan}, NONE, "encoded, no evidence of use", "may not transfer"),
         ({"gain": Estimate(0, -1, 1.5)}, STRONG, "not encoded", "at most 1.5%"),
+        ({"gain": Estimate(0, -1, 1.5), "minority": 40}, STRONG, "inconclusive", "too few rows"),
         ({"gain": Estimate(2, -1, 5)}, STRONG, "inconclusive", "too few rows"),
         ({"residual": 10}, STRONG, "inconclusive", "erasure incomplete"),
         ({"converged": False}, STRONG, "inconclusive", "did not converge"),
@@ -76,6 +77,14 @@ def test_each_reason(erasure, effect, verdict, words):
     own, together = judge([Evidence({"method": "m"}, VERIFIED._replace(**erasure), effect)], 0.02, 2)
     assert own["verdict"] == together["verdict"] == verdict
     assert words in own["reason"] + own["warning"] and words in together["reason"] + together["warning"]
+
+
+def test_what_limits_a_negative_verdict():
+    nothing = VERIFIED._replace(gain=Estimate(0, -1, 1))
+    for about in ({"given": "upos"}, {"decoded": True}):
+        assert judge([Evidence({"method": "m"}, nothing, NONE, **about)], 0.02, 2)[0]["verdict"] == "inconclusive"
+    line = judge([Evidence({"method": "m"}, VERIFIED, NONE, given="upos", pooled=True)], 0.02, 2)[0]
+    assert line["reason"].endswith("(within the strata of upos)") and "pooled vector" in line["warning"]
 
 
 def test_erasers_together_and_the_correction_over_cells():

@@ -9,6 +9,7 @@ from probeline.config.layers import HEAD, Layers
 from probeline.config.methods import Eraser, Inlp, Leace, Linear, Method, Probe, Scrubbing
 from probeline.config.section import BadKey, Section, Several, require_known
 
+Label = Annotated[str, Field(coerce_numbers_to_str=True)]
 View = Literal["unmasked", "masked"]
 Control = Literal["random", "random_matched", "dropout", "control_task", "restored"]
 DECIDING: tuple[Control, ...] = ("random", "random_matched")
@@ -86,14 +87,14 @@ class AmnesicExperiment(_OnActivations):
     layers: Layers = Field(default=[HEAD])
     """Where to erase, each in a pass of its own: `all`, numbers, or `head` (the input of the output matrix)."""
     rows: Literal["piece", "sentence"] = "piece"
-    """What the eraser is fitted on: `piece`, or `sentence` (the default for classification)."""
+    """What the eraser is fitted on: `piece`, or `sentence` (the default for classification, with `pool: cls`)."""
     erasers: Several[Eraser] = Field(default=[Leace(), Inlp()])
     """Each a name, or a `method` with settings."""
     behaviour: Literal["word_prediction", "minimal_pairs", "classification"] = "word_prediction"
     """What is measured: `word_prediction`, `minimal_pairs`, or a fine-tuned model's `classification`."""
     target: str | None = None
     """For classification: the column with the right class."""
-    classes: dict[Annotated[str, BeforeValidator(str)], Annotated[str, BeforeValidator(str)]] = Field(default={})
+    classes: dict[Label, Label] = Field(default={})
     """For classification: the model's class for each label that is neither its name nor its number."""
     group_by: str | None = None
     """The property by whose labels results are broken down. By default the erased one; for pairs, the paradigm."""
@@ -102,7 +103,7 @@ class AmnesicExperiment(_OnActivations):
     at: Several[At] | None = None
     """Confine the edit to some words. Each entry is measured on its own, as a `position`."""
     given: str | None = None
-    """Erase within the strata of this property, and so leave what it explains."""
+    """Fit the eraser within the strata of this property, so that it leaves the directions of that one alone."""
     controls: Annotated[Several[Control], AfterValidator(_with_deciding)] = Field(default=list(DECIDING))
     """`dropout`, `control_task` and `restored` can be added. These two always run, and decide the verdict."""
     draws: int = Field(default=5, ge=2)
@@ -124,7 +125,11 @@ class AmnesicExperiment(_OnActivations):
     @classmethod
     def _sentences_for_a_classifier(cls, data: Any) -> Any:
         classifies = isinstance(data, dict) and data.get("behaviour") == "classification"
-        return {"rows": "sentence"} | data if classifies else data
+        return (
+            {"rows": "sentence", "pool": "mean" if data.get("rows") == "piece" else "cls"} | data
+            if classifies
+            else data
+        )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -113,7 +113,7 @@ class Study(Section):
             if experiment.behaviour == "minimal_pairs" and self.datasets[name].format != "pairs":
                 message = f"dataset '{name}' holds no minimal pairs. Name one with `format: pairs` as `apply_to`."
                 raise BadKey(message, *at, "behaviour")
-        for key, names in (("given", [*experiment.datasets, *scored]), ("group_by", scored), ("target", scored)):
+        for key, names in (("given", experiment.datasets), ("group_by", scored), ("target", scored)):
             for name in names if (property := getattr(experiment, key)) else []:
                 self.datasets[name].require_property(property, *at, key)
                 if property in (self.datasets[name].continuous or []):

@@ -1,4 +1,4 @@
-"""Random edits that an eraser's damage is compared with. Each has its eraser's centre and strata."""
+"""Random edits that an eraser's damage is compared with. Each has its eraser's centre."""
 
 import numpy as np
 import torch
@@ -15,10 +15,10 @@ class Movement:
         self._moved, self._removed = 0.0, np.zeros(len(edit.centre))
         self._products = torch.zeros(len(edit.centre), len(edit.centre), dtype=torch.float64)
 
-    def add(self, x: np.ndarray | Tensor, given: np.ndarray | None = None) -> "Movement":
-        centred = self.edit.centred(x, given).double()
+    def add(self, x: np.ndarray | Tensor) -> "Movement":
+        centred = self.edit.centred(x).double()
         self._products += (centred.T @ centred).cpu()
-        removed = self.edit.removed(x, given).double()
+        removed = self.edit.removed(x).double()
         self._moved += float(removed.square().sum())
         self._removed += removed.sum(0).cpu().numpy()
         self.rows += len(x)
@@ -45,13 +45,13 @@ def _directions(width: int, count: int, draws: np.random.Generator) -> np.ndarra
 
 def random(edit: Edit, movement: Movement, draws: np.random.Generator) -> Edit:
     """Project out as many random directions as `edit` removes."""
-    return Edit.projection(_directions(len(edit.centre), edit.rank, draws), edit.centre, edit.strata)
+    return Edit.projection(_directions(len(edit.centre), edit.rank, draws), edit.centre)
 
 
 def dropout(edit: Edit, movement: Movement, draws: np.random.Generator) -> Edit:
     """The same, with coordinates for directions."""
     width = len(edit.centre)
-    return Edit.projection(np.eye(width)[:, draws.permutation(width)[: edit.rank]], edit.centre, edit.strata)
+    return Edit.projection(np.eye(width)[:, draws.permutation(width)[: edit.rank]], edit.centre)
 
 
 def random_matched(edit: Edit, movement: Movement, draws: np.random.Generator) -> Edit:
@@ -68,7 +68,7 @@ def random_matched(edit: Edit, movement: Movement, draws: np.random.Generator) -
         shares *= np.sqrt(goal / each.sum())
     elif count and each[count - 1] > 0:
         shares[-1] = np.sqrt((goal - before[count - 1]) / each[count - 1])
-    return Edit(edit.centre, directions * shares, directions.T, edit.strata)
+    return Edit(edit.centre, directions * shares, directions.T)
 
 
 CONTROLS = {"random": random, "random_matched": random_matched, "dropout": dropout}

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from probeline.erasers.strata import Strata
 from probeline.errors import ProbelineError
 from probeline.store.records import read_record
 
@@ -23,18 +22,17 @@ def _like(array: np.ndarray, x: Tensor) -> Tensor:
 class Edit:
     """x − (x − centre) @ read @ write, with `read` (width, rank) and `write` (rank, width).
 
-    It takes arrays or tensors of (..., width). With `strata`, it needs each row's stratum as `given`.
+    It takes arrays or tensors of (..., width).
     """
 
     centre: np.ndarray
     read: np.ndarray
     write: np.ndarray
-    strata: Strata | None = None
 
     @staticmethod
-    def projection(directions: np.ndarray, centre: np.ndarray, strata: Strata | None = None) -> "Edit":
+    def projection(directions: np.ndarray, centre: np.ndarray) -> "Edit":
         """Remove the orthonormal columns of `directions`."""
-        return Edit(centre, directions, directions.T, strata)
+        return Edit(centre, directions, directions.T)
 
     @staticmethod
     def load(path: str | Path, layer: str | int = "head") -> "Edit":
@@ -47,13 +45,11 @@ class Edit:
     @staticmethod
     def from_arrays(arrays: dict[str, np.ndarray]) -> "Edit":
         kind = Push if "alpha" in arrays else GradientStep if "goal" in arrays else Edit
-        strata = Strata(arrays["strata/names"], arrays["strata/offsets"]) if "strata/names" in arrays else None
-        return kind(**{part.name: arrays[part.name] for part in fields(kind) if part.name != "strata"}, strata=strata)
+        return kind(**{part.name: arrays[part.name] for part in fields(kind)})
 
     def arrays(self) -> dict[str, np.ndarray]:
         """What to store."""
-        own = {part.name: np.asarray(getattr(self, part.name)) for part in fields(self) if part.name != "strata"}
-        return own | ({f"strata/{key}": value for key, value in self.strata._asdict().items()} if self.strata else {})
+        return {part.name: np.asarray(getattr(self, part.name)) for part in fields(self)}
 
     @property
     def rank(self) -> int:
@@ -63,31 +59,27 @@ class Edit:
         """The edit along its first `rank` directions alone."""
         return replace(self, read=self.read[:, :rank], write=self.write[:rank])
 
-    def centred(self, x: np.ndarray | Tensor, given: np.ndarray | None = None) -> Tensor:
+    def centred(self, x: np.ndarray | Tensor) -> Tensor:
         rows = torch.as_tensor(x)
         rows = rows.to(torch.promote_types(rows.dtype, torch.float32))
-        if self.strata is None:
-            return rows - _like(self.centre, rows)
-        if given is None:
-            raise ProbelineError("this edit works within strata. Pass each row's stratum: edit.apply(x, given=labels).")
-        return rows - _like(self.centre + self.strata.offsets_of(given), rows)
+        return rows - _like(self.centre, rows)
 
     def _amounts(self, readings: Tensor) -> Tensor:
         return readings
 
-    def coordinates(self, x: np.ndarray | Tensor, given: np.ndarray | None = None) -> Tensor:
+    def coordinates(self, x: np.ndarray | Tensor) -> Tensor:
         """How much of each row of `write` the edit takes from each row of `x`."""
-        rows = self.centred(x, given)
+        rows = self.centred(x)
         return self._amounts(rows @ _like(self.read, rows))
 
-    def removed(self, x: np.ndarray | Tensor, given: np.ndarray | None = None) -> Tensor:
-        amounts = self.coordinates(x, given)
+    def removed(self, x: np.ndarray | Tensor) -> Tensor:
+        amounts = self.coordinates(x)
         return amounts @ _like(self.write, amounts)
 
-    def apply(self, x: Vectors, given: np.ndarray | None = None) -> Vectors:
+    def apply(self, x: Vectors) -> Vectors:
         if isinstance(x, Tensor):
-            return (x - self.removed(x, given)).to(x.dtype)
-        return x - self.removed(x, given).numpy()
+            return (x - self.removed(x)).to(x.dtype)
+        return x - self.removed(x).numpy()
 
     def hook(self, _module: Any, _inputs: Any, output: Any) -> Any:
         """For `block.register_forward_hook`: edits the block's output at every position."""

@@ -1,13 +1,11 @@
 """What all erasers share."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 
 from probeline.erasers.edit import Edit
-from probeline.erasers.strata import Strata
 from probeline.probes.labelled import Labelled, encode, is_continuous
 
 CHUNK = 8192
@@ -19,34 +17,22 @@ class Eraser(TransformerMixin, BaseEstimator):
     edit_: Edit
 
     def fit(
-        self,
-        x: np.ndarray,
-        y: np.ndarray,
-        dev: Labelled | None = None,
-        device: str = "cpu",
-        seed: int = 0,
-        given: np.ndarray | None = None,
-        dev_given: np.ndarray | None = None,
+        self, x: np.ndarray, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu", seed: int = 0
     ) -> Self:
         """Fit on rows (n, width) and their concept (n,): classes, or floats for a continuous one.
 
-        `dev`, by default these rows, decides when an iterative eraser stops. With a stratum for each row as
-        `given` (and `dev_given`), only what covaries with the concept within the strata is erased.
+        `dev`, by default these rows, decides when an iterative eraser stops.
         """
         x, y = np.asarray(x), np.asarray(y)
         encode(x, y)
-        strata = None if given is None else Strata.of(x, np.asarray(given))
-        if strata and given is not None:
-            x = strata.level(x, given)
-            dev = dev and (strata.level(dev[0], given if dev_given is None else dev_given), dev[1])
-        self.edit_ = replace(self._fit(x, y, dev or (x, y), device, seed), strata=strata)
+        self.edit_ = self._fit(x, y, dev or (x, y), device, seed)
         return self
 
     def _fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
         raise NotImplementedError
 
-    def transform(self, x: np.ndarray, given: np.ndarray | None = None) -> np.ndarray:
-        return self.edit_.apply(np.asarray(x), given)
+    def transform(self, x: np.ndarray) -> np.ndarray:
+        return self.edit_.apply(np.asarray(x))
 
     def twin(self) -> Self:
         """An unfitted eraser that removes as much as this one did, for the control task."""

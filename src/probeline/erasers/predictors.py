@@ -1,7 +1,7 @@
 """The linear predictors that INLP can project out. Each is fitted within a given subspace of the rows."""
 
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -50,7 +50,13 @@ class Sgd:
         classes, codes = encode(*train)
         usable = np.bincount(codes)[codes] > 1  # its validation split needs two rows of each class
         self._train, self._dev = (train[0][usable], codes[usable]), (dev[0], codes_in(classes, dev[1]))
-        options = {"alpha": penalty, "max_iter": 10000, "n_jobs": torch.get_num_threads(), "random_state": seed}
+        options: dict[str, Any] = {
+            "alpha": penalty,
+            "max_iter": 10000,
+            "n_jobs": torch.get_num_threads(),
+            "random_state": seed,
+        }
+        options["validation_fraction"] = max(0.1, len(set(codes[usable])) / usable.sum() + 1e-9)
         self._classifier = SGDClassifier("log_loss", early_stopping=True, **options)
 
     def fit(self, space: Tensor) -> Fitted:

@@ -1,4 +1,7 @@
-"""Erasure within strata: what another property explains is taken out first, and put back afterwards."""
+"""Erasure within strata: an eraser is fitted, and tested, on rows from which the strata's differences are gone.
+
+The edit itself never sees a stratum. One that did would write the gold label into the model.
+"""
 
 from typing import NamedTuple
 
@@ -17,11 +20,7 @@ class Strata(NamedTuple):
         names, mean = np.unique(given), x.mean(axis=0, dtype=np.float64)
         return cls(names, np.stack([x[given == name].mean(axis=0, dtype=np.float64) - mean for name in names]))
 
-    def offsets_of(self, given: np.ndarray) -> np.ndarray:
-        """One for each row; zero for a stratum that training lacked."""
-        codes = codes_in(self.names.astype(str), np.asarray(given, str))
-        return np.where((codes == UNSEEN)[:, None], 0, self.offsets[codes])
-
     def level(self, x: np.ndarray, given: np.ndarray) -> np.ndarray:
-        """The rows with every stratum moved to the same mean."""
-        return (x - self.offsets_of(given)).astype(x.dtype)
+        """The rows with every stratum moved to the same mean. One that training lacked stays where it is."""
+        codes = codes_in(self.names, given)
+        return (x - np.where((codes == UNSEEN)[:, None], 0, self.offsets[codes])).astype(x.dtype)

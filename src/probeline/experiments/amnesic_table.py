@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from probeline.config.layers import HEAD
 from probeline.experiments.association import STRONG, Associations
 from probeline.experiments.behaviour_table import BehaviourRows
 from probeline.experiments.cell import Cell
@@ -16,7 +17,7 @@ NAMED_AT_MOST = 3
 
 
 def add_erasers(
-    cell: Cell, records: dict[str, dict[str, Record]], associations: Associations, settings: dict[str, Any]
+    cell: Cell, records: dict[str, dict[str, Record]], associations: Associations, settings: dict[str, Any], depth: int
 ) -> list[Evidence]:
     """`records` holds `erasers` and `behaviours` by the eraser's name, and `settings` are the table's."""
     experiment, fitted_on = settings["experiment"], cell.key["dataset"]
@@ -41,8 +42,17 @@ def add_erasers(
             key = cell.key | scored | {"layer": layer, "position": position, "method": method}
             if erases:
                 erasure = found[layer]._replace(transfer=np.nan) if scored["train_dataset"] else found[layer]
-                evidence.append(Evidence(key, erasure, effect, associated[:NAMED_AT_MOST]))
+                pooled = experiment["rows"] == "sentence" and not {HEAD, str(depth)} & set(layer.split("+"))
+                about = (associated[:NAMED_AT_MOST], experiment["given"], _decoded(cell, layer), pooled)
+                evidence.append(Evidence(key, erasure, effect, *about))
     return evidence
+
+
+def _decoded(cell: Cell, layer: str) -> bool:
+    accuracies = [row for row in cell.rows if (row["metric"], row["group"]) == ("accuracy", "all")]
+    majority = max((row["ci_high"] for row in accuracies if row["condition"] == "majority"), default=np.inf)
+    probes = [row for row in accuracies if row["condition"] == "probe" and row["layer"] in layer.split("+")]
+    return any(row["ci_low"] > majority for row in probes)
 
 
 def _caps(cell: Cell, datasets: dict[str, Any], scored: dict[str, str]) -> str:
@@ -53,7 +63,8 @@ def _caps(cell: Cell, datasets: dict[str, Any], scored: dict[str, str]) -> str:
         return f"cap {' and '.join(own)}" if own else "no cap"
 
     fitted_on, elsewhere = cell.key["dataset"], f" of {scored['dataset']}" if scored["train_dataset"] else ""
+    training = cell.counts["train"]["labelled_rows"]
     return (
-        f"{fitted_on}, {cell.key['view']}: {cell.counts['train']['rows']:,} training rows ({cap(fitted_on, 'train')}), "
-        f"{cell.counts['scored']['rows']:,} rows{elsewhere} to score ({cap(scored['dataset'], scored['split'])})"
+        f"{fitted_on}, {cell.key['view']}: {training:,} training rows ({cap(fitted_on, 'train')}), "
+        f"{cell.counts['scored']['items']:,} items{elsewhere} scored ({cap(scored['dataset'], scored['split'])})"
     )

@@ -10,7 +10,7 @@ import torch
 
 from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
-from probeline.experiments.choices import class_numbers
+from probeline.experiments.choices import class_numbers, varying_sentence
 from probeline.experiments.labels import Annotation, Concept, clusters, row_labels
 from probeline.models.alignment import Pieces
 from probeline.models.batching import window_start
@@ -94,6 +94,8 @@ class WordPrediction(Behaviour):
 
 class Classification(Behaviour):
     def _columns(self, index: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        if varying_sentence(self.annotation, self._concept.property) is not None:  # it says nothing of a whole text
+            self._concept = self._concept._replace(property="")
         gold = row_labels(self.annotation, index["sentence"], index["word"], self._settings["target"]).tolist()
         numbers = class_numbers(set(gold) - {""}, self.model.classes or [], self._settings["classes"])
         self.info |= {"classes": self.model.classes, "class_of_label": numbers}

@@ -1,13 +1,13 @@
 """Refuse an experiment that its model or corpus cannot serve, before any heavy job."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from probeline.config.layers import HEAD, Layer, resolve_layers
 from probeline.errors import ProbelineError, suggest
-from probeline.experiments.choices import chosen_words, class_numbers
+from probeline.experiments.choices import chosen_words, class_numbers, varying_sentence
 from probeline.experiments.labels import Annotation, word_labels
 
 LEAST_ROWS = 10  # of a class in training; fewer do not fill an eraser's fit and the folds that test it
@@ -42,6 +42,12 @@ def _check_behaviour(manifest: dict[str, Any], experiment: dict[str, Any], layer
             raise ProbelineError(
                 "it has no head that gives a text one of several classes. "
                 "Name a model that was fine-tuned for sequence classification, or change `behaviour`."
+            )
+        read = "cls" if manifest["kind"] == "masked" else "last"
+        if str(manifest["depth"]) in layers and (experiment["rows"], experiment["pool"]) != ("sentence", read):
+            raise ProbelineError(
+                "after the last block it reads one token, so an eraser that is fitted on others would be tested on "
+                f"rows that do not matter. Write `rows: sentence` and `pool: {read}`, or leave that layer out."
             )
     elif manifest["classes"] or not manifest["head"]:
         other = "Write `behaviour: classification`" if manifest["classes"] else "Use it in probe experiments"
@@ -91,12 +97,17 @@ def _is_number(label: str) -> bool:
 def check_property(
     annotations: dict[str, Annotation],
     property: str,
-    continuous: bool = False,
+    quantities: Sequence[str] = (),
     by_sentence: bool = False,
     erasure: dict[str, Any] | None = None,
 ) -> None:
-    """`annotations` holds each split that the experiment reads. `erasure` has what `_check_rarity` takes."""
-    _require_present(annotations["train"], property, "training")
+    """`annotations` holds each split that the experiment reads. `quantities` is the dataset's `continuous`.
+
+    `erasure` holds an amnesic experiment's `given`, and as `classes` what `_check_rarity` takes.
+    """
+    for name in (property, *quantities):
+        _require_present(annotations["train"], name, "training")
+    continuous = property in quantities
     labels = {split: _labels(annotation, property, by_sentence) for split, annotation in annotations.items()}
     distinct = {split: {label for own in sentences for label in own} for split, sentences in labels.items()}
     if by_sentence:
@@ -125,18 +136,32 @@ def check_property(
                     f"no {split} word has a training label of '{property}'. Use splits that share their labels."
                 )
     if erasure and erasure["given"]:
-        _require_present(annotations["train"], erasure["given"], "training")
+        _check_strata(annotations["train"], property, erasure["given"], by_sentence)
     if erasure and not continuous:
         _check_rarity(annotations["train"], labels["train"], property, **erasure["classes"])
 
 
 def _require_sentence_labels(annotation: Annotation, property: str) -> None:
-    for sentence, words in enumerate(annotation["words"]):
-        if len(set(word_labels(annotation, sentence, property))) > 1:
-            raise ProbelineError(
-                f"'{property}' differs between the words of '{' '.join(words)[:60]}', so a sentence has no one label. "
-                "Name a column that describes the whole text, or change `rows`."
-            )
+    if (sentence := varying_sentence(annotation, property)) is not None:
+        raise ProbelineError(
+            f"'{property}' differs between the words of '{' '.join(annotation['words'][sentence])[:60]}', so a "
+            "sentence has no one label. Name a column that describes the whole text, or change `rows`."
+        )
+
+
+def _check_strata(annotation: Annotation, property: str, given: str, by_sentence: bool) -> None:
+    _require_present(annotation, given, "training")
+    if by_sentence:
+        _require_sentence_labels(annotation, given)
+    strata: dict[str | None, Counter[str]] = defaultdict(Counter)
+    for sentence in range(len(annotation["words"])):
+        own = (word_labels(annotation, sentence, name)[: 1 if by_sentence else None] for name in (property, given))
+        for label, stratum in zip(*own, strict=True):
+            strata[stratum].update([label] if label else [])
+    if sum(counts.total() - max(counts.values(), default=0) for counts in strata.values()) < LEAST_ROWS:
+        raise ProbelineError(
+            f"'{given}' all but decides '{property}', so nothing is left to erase within its strata. Change `given`."
+        )
 
 
 def _check_rarity(
@@ -172,15 +197,16 @@ def _check_rarity(
 
 def check_scored(annotation: Annotation, manifest: dict[str, Any], experiment: dict[str, Any]) -> None:
     """The split on which an amnesic experiment measures its behaviour must have the labels that it names."""
-    needed = [experiment[key] for key in ("target", "group_by", "given") if experiment[key]]
+    needed = [experiment[key] for key in ("target", "group_by") if experiment[key]]
     for property in needed + experiment["probed_properties"]:
         _require_present(annotation, property, "scored")
+        if experiment["target"]:
+            _require_sentence_labels(annotation, property)
     for at in experiment["at"] or []:
         if at["label"] or at["span"]:
             _require_present(annotation, at["label"] or f"span.{at['span']}", "scored")
         if not any(chosen_words(annotation, sentence, at) for sentence in range(len(annotation["words"]))):
             raise ProbelineError(f"no scored sentence has a word at the offset {at['offset']}. Correct `at`.")
     if experiment["target"] and manifest["classes"]:
-        _require_sentence_labels(annotation, experiment["target"])
         gold = {label for labels in _labels(annotation, experiment["target"]) for label in labels}
         class_numbers(gold, manifest["classes"], experiment["classes"])

@@ -1,4 +1,4 @@
-"""What an experiment's `at` and `classes` stand for in a corpus."""
+"""What an experiment's `at`, `classes` and properties stand for in a corpus."""
 
 from typing import Any
 
@@ -30,6 +30,12 @@ def class_numbers(labels: set[str], classes: list[str], mapping: dict[str, str])
         if mapping.get(label, label).lower() not in names:
             raise ProbelineError(
                 f"the label '{mapping.get(label, label)}' is none of the model's classes ({', '.join(classes)}). "
-                f"Map it, as in `classes: {{{label}: {classes[-1]}}}`."
+                f"Map it, as in `classes: {{'{label}': '{classes[-1]}'}}`."
             )
     return {label: names[mapping.get(label, label).lower()] for label in sorted(labels)}
+
+
+def varying_sentence(annotation: Annotation, property: str) -> int | None:
+    """The first sentence whose words differ in the property; None if it describes whole texts."""
+    sentences = range(len(annotation["words"]))
+    return next((one for one in sentences if len(set(word_labels(annotation, one, property))) > 1), None)

@@ -14,6 +14,8 @@ def add_eraser(cell: Cell, method: str, eraser: Record, erases: bool) -> dict[st
     """What was found at each layer, or for scrubbing at all of them together."""
     found, split = {}, eraser.info["split"]
     bootstraps = {name: Bootstrap(eraser.arrays[f"rows/{name}/cluster"], cell.seed) for name in ("held_back", split)}
+    counts = np.unique(eraser.arrays["rows/held_back/label"], return_counts=True)[1]
+    minority = int(counts.sum() - counts.max())
     for layer, fit in eraser.info["layers"].items():
         key = {"layer": layer, "method": method, "condition": "amnesic"}
         _add_fit(cell, fit, len(eraser.arrays[f"layers/{layer}/centre"]), key)
@@ -22,7 +24,7 @@ def add_eraser(cell: Cell, method: str, eraser: Record, erases: bool) -> dict[st
                 _add_fresh_probe(cell, eraser, bootstrap, key | {"split": name})
                 for name, bootstrap in bootstraps.items()
             )
-            found[layer] = Erasure(gain, residual, transfer, fit["fresh_probes_converged"])
+            found[layer] = Erasure(gain, residual, transfer, fit["fresh_probes_converged"], minority)
     if not eraser.info["joint"]:
         return found
     # Encoded if it is at any layer, and erased only if it is at each of those.
@@ -32,7 +34,7 @@ def add_eraser(cell: Cell, method: str, eraser: Record, erases: bool) -> dict[st
     for name, worst in (("held_back", residual), (split, transfer)):
         if len(found) > 1 and not np.isnan(worst):
             cell.add("residual", Estimate(worst), layer=layer, method=method, condition="amnesic", split=name)
-    return {layer: Erasure(gain, residual, transfer, all(one.converged for one in encoded))}
+    return {layer: Erasure(gain, residual, transfer, all(one.converged for one in encoded), minority)}
 
 
 def _add_fit(cell: Cell, fit: dict[str, Any], width: int, key: dict[str, str]) -> None:

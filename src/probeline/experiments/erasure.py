@@ -1,13 +1,13 @@
 """Fit an eraser, and test it with fresh probes on rows that it never saw."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from probeline.erasers.edit import Edit
 from probeline.erasers.eraser import Eraser
+from probeline.erasers.strata import Strata
 from probeline.errors import ProbelineError
 from probeline.experiments.fresh import cross_fit, erased, places
 from probeline.experiments.rows import Rows
@@ -49,21 +49,25 @@ def fit_erasers(
     fits: dict[str, dict[str, Any]] = {}
     for name, own in unseen.items():
         arrays |= own.identity(f"rows/{name}")
-    options: dict[str, Any] = {"device": device, "seed": seed, "given": train.given, "dev_given": rows["dev"].given}
+    parts = {"train": train, "dev": rows["dev"], **unseen}
     for layer in layers:
-        x = {name: upstream(name, layer, edits) if upstream else own.read(layer) for name, own in rows.items()}
-        x["train"], x["held_back"] = x["train"][~hidden], x["train"][hidden]
-        eraser = make_eraser().fit(x["train"], train.labels, dev=(x["dev"], rows["dev"].labels), **options)
+        unedited = _by_part({name: own.read(layer) for name, own in rows.items()}, hidden, parts)
+        x = (
+            _by_part({name: upstream(name, layer, edits) for name in rows}, hidden, parts)
+            if upstream and edits
+            else unedited
+        )
+        eraser = make_eraser().fit(x["train"], train.labels, (x["dev"], rows["dev"].labels), device, seed)
         edits[layer], stored = eraser.edit_, eraser.edit_.arrays()
         fits[layer] = eraser.summary() | {"fresh_probes_converged": True}
         if with_control:
             y, dev_y = (classes[control_task(own.types, codes, seed)] for own in (train, rows["dev"]))
-            twin = eraser.twin().fit(x["train"], y, dev=(x["dev"], dev_y), **options)
+            twin = eraser.twin().fit(x["train"], y, (x["dev"], dev_y), device, seed)
             fits[layer]["control_task"] = twin.summary()
             stored |= {f"control_task/{part}": array for part, array in twin.edit_.arrays().items()}
         for name, own in unseen.items():
-            before = own.read(layer) if upstream else x[name]
-            results, converged = fresh_probes(eraser.edit_, before, x[name], own, seed, device)
+            views = {"before": unedited[name], "after": erased(eraser.edit_, x[name])}
+            results, converged = cross_fit(views, own.labels, own.clusters, seed, device)
             fits[layer]["fresh_probes_converged"] &= converged
             stored |= {f"{name}/{key}": array for key, array in results.items()}
         arrays |= {f"layers/{layer}/{key}": array for key, array in stored.items()}
@@ -72,11 +76,10 @@ def fit_erasers(
     return Record(arrays, info | {"counts": counts})
 
 
-def fresh_probes(
-    edit: Edit, before: np.ndarray, x: np.ndarray, rows: Rows, seed: int, device: str
-) -> tuple[dict[str, np.ndarray], bool]:
-    """Probes on `before`, and on `x` after the edit. Within strata, what the strata explain is hidden from both."""
-    if edit.strata and rows.given is not None:
-        before, x = (edit.strata.level(view, rows.given) for view in (before, x))
-    views = {"before": before, "after": erased(replace(edit, strata=None), x)}
-    return cross_fit(views, rows.labels, rows.clusters, seed, device)
+def _by_part(x: dict[str, np.ndarray], hidden: np.ndarray, parts: dict[str, Rows]) -> dict[str, np.ndarray]:
+    """Each split's rows, with the held-back ones apart, and with the strata levelled if there are any."""
+    x["train"], x["held_back"] = x["train"][~hidden], x["train"][hidden]
+    if (given := parts["train"].given) is None:
+        return x
+    strata = Strata.of(x["train"], given)
+    return {name: strata.level(x[name], np.asarray(own.given)) for name, own in parts.items()}

@@ -51,7 +51,7 @@ class Intervention:
         self._sites: list[Site] = []
         self._unreachable = []
         for site in sites_of(eraser, placements):
-            if any(site.placement.reaches(passes, layer) for layer in site.movements):
+            if any(site.placement.positions(one, layer) for layer in site.movements for one in passes):
                 self._sites.append(site)
             else:
                 self._unreachable.append({"layer": site.layer, "position": site.position})
@@ -67,9 +67,9 @@ class Intervention:
         """The unedited rows. On the way, each site's movements see the rows that its edits will meet."""
         joint = self._eraser.info["joint"]
 
-        def watch(movement: Movement, x: Tensor, strata: np.ndarray) -> Tensor:
-            movement.add(x, strata)
-            return movement.edit.apply(x, strata) if joint else x
+        def watch(movement: Movement, x: Tensor) -> Tensor:
+            movement.add(x)
+            return movement.edit.apply(x) if joint else x
 
         def in_turn(changes: list[Change], batch: list[Pass], states: Tensor) -> Tensor:
             for change in changes:
@@ -80,7 +80,7 @@ class Intervention:
         for site in self._sites:
             for layer, movement in site.movements.items():
                 if layer != HEAD:
-                    watchers.setdefault(layer, []).append(site.placement.change(partial(watch, movement)))
+                    watchers.setdefault(layer, []).append(site.placement.change(layer, partial(watch, movement)))
         layers = list(dict.fromkeys([*self._probed, HEAD]))
         if dump:
             results = [{layer: dump.read(layer, self._behaviour.items["row"]) for layer in layers}]
@@ -89,8 +89,7 @@ class Intervention:
             results = self._collect(passes, [Condition({}, layers), watched] if joint else [watched])
         for site in self._sites:
             if HEAD in site.movements:
-                chosen, strata = self._at_head[site.position]
-                site.movements[HEAD].add(results[-1][HEAD][chosen], strata[chosen])
+                site.movements[HEAD].add(results[-1][HEAD][self._at_head[site.position]])
         return results[0]
 
     def measure(self, settings: dict[str, Any], seed: int, device: str = "cpu", training: Rows | None = None) -> Record:
@@ -143,14 +142,14 @@ class Intervention:
     ) -> Iterator[Removal]:
         """What each draw of each trial takes from the `head` rows of `items`."""
 
-        def moved(trial: Trial, edit: Edit, x: Tensor, strata: np.ndarray) -> Tensor:
-            removed = edit.removed(x, strata)
+        def moved(trial: Trial, edit: Edit, x: Tensor) -> Tensor:
+            removed = edit.removed(x)
             trial.moved += float(removed.double().square().sum())
             return (x - removed).to(x.dtype)
 
         def condition(number: int, trial: Trial, edits: Edits) -> Condition:
             below = {layer: partial(moved, trial, edit) for layer, edit in edits.items() if layer != HEAD}
-            changes = {layer: trial.site.placement.change(edit) for layer, edit in below.items()}
+            changes = {layer: trial.site.placement.change(layer, edit) for layer, edit in below.items()}
             return Condition(changes, list(dict.fromkeys([*later[number], HEAD])))
 
         draws = [(number, trial, edits) for number, trial in enumerate(trials) for edits in trial.draws]
@@ -161,8 +160,8 @@ class Intervention:
             hooked = list(edits) != [HEAD]
             rows = results.pop(0) if hooked else {HEAD: x}
             if HEAD in edits:
-                chosen, strata = (part[items] for part in self._at_head[trial.site.position])
-                amounts = edits[HEAD].coordinates(rows[HEAD], strata).numpy() * chosen[:, None]
+                chosen = self._at_head[trial.site.position][items]
+                amounts = edits[HEAD].coordinates(rows[HEAD]).numpy() * chosen[:, None]
                 removed = amounts @ edits[HEAD].write.astype(np.float32)
                 trial.moved += float(np.square(removed).sum(dtype=np.float64))
                 rows[HEAD] = rows[HEAD] - removed
@@ -175,8 +174,8 @@ class Intervention:
         edit, targets = site.edits[HEAD], training.dump.target[training.numbers]
         usable = generator(seed, "restored rows").permutation(np.flatnonzero(targets != NO_TARGET))[: settings.rows]
         rows = training.where(chosen := np.isin(np.arange(len(training)), usable))
-        scored = (edit.apply(self._vanilla[HEAD], self._at_head[site.position][1]), self._behaviour.items["label"])
-        train = (edit.apply(rows.read(HEAD), rows.given), rows.labels)
+        scored = (edit.apply(self._vanilla[HEAD]), self._behaviour.items["label"])
+        train = (edit.apply(rows.read(HEAD)), rows.labels)
         return restore(self._behaviour.output, train, targets[chosen], scored, settings, seed)
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from probeline.config.layers import HEAD
 from probeline.experiments.choices import chosen_words
-from probeline.experiments.labels import Annotation, word_labels
+from probeline.experiments.labels import Annotation
 from probeline.models.model import LanguageModel
 from probeline.models.passes import SPECIAL, Change, Pass
 
@@ -23,10 +23,9 @@ class Placement:
     annotation: Annotation
     pool: str | None = None
     """That of the sentence rows on which the edit was fitted; None for piece rows."""
-    given: str | None = None
     at: dict[str, Any] | None = None
 
-    def positions(self, one: Pass) -> list[int]:
+    def _chosen(self, one: Pass) -> list[int]:
         content = [position for position, word in enumerate(one.words) if word != SPECIAL]
         if self.at:
             chosen = chosen_words(self.annotation, one.sentence, self.at)
@@ -37,47 +36,30 @@ class Placement:
             return sorted({*content, 0 if self.model.kind == "masked" else len(one.ids) - 1})
         return content
 
-    def _strata(self, one: Pass, positions: Sequence[int]) -> list[str]:
-        labels = word_labels(self.annotation, one.sentence, self.given or "")
-        # A special token has the sentence's label, if that is what the rows had.
-        of_special = labels[0] if self.pool else None
-        return [(of_special if one.words[at] == SPECIAL else labels[one.words[at]]) or "" for at in positions]
+    def positions(self, one: Pass, layer: str) -> list[int]:
+        """Those that have a path to the output. The others would only distort the match of a control."""
+        chosen, read = self._chosen(one), {position for position, *_ in one.reads}
+        if layer == HEAD and self.model.classes:  # one vector for the whole text, which has no words to choose
+            return [] if self.at else sorted(read)
+        if layer in (HEAD, str(len(self.model.blocks))):
+            return [position for position in chosen if position in read]
+        return [position for position in chosen if self.model.kind == "masked" or position <= max(read)]
 
-    def change(self, edit: Callable[[Tensor, np.ndarray], Tensor]) -> Change:
-        """Replace the states at these positions by `edit(states, strata)`."""
+    def change(self, layer: str, edit: Callable[[Tensor], Tensor]) -> Change:
+        """Replace the states at these positions by `edit(states)`."""
 
         def changed(batch: list[Pass], states: Tensor) -> Tensor:
-            own = [self.positions(one) for one in batch]
-            if not (places := [(number, at) for number, positions in enumerate(own) for at in positions]):
+            if not (places := [(number, at) for number, one in enumerate(batch) for at in self.positions(one, layer)]):
                 return states
             index = tuple(torch.tensor(places, device=states.device).T)
-            strata = [
-                label for one, positions in zip(batch, own, strict=True) for label in self._strata(one, positions)
-            ]
-            return states.index_put(index, edit(states[index], np.array(strata)))
+            return states.index_put(index, edit(states[index]))
 
         return changed
 
-    def at_head(self, passes: Sequence[Pass]) -> tuple[np.ndarray, np.ndarray]:
-        """For each row that `passes` read: whether it is edited at `head`, and its stratum."""
-        rows: dict[int, tuple[bool, str]] = {}
+    def at_head(self, passes: Sequence[Pass]) -> np.ndarray:
+        """For each row that `passes` read: whether it is edited at `head`."""
+        rows: dict[int, bool] = {}
         for one in passes:
-            edited = set(self.positions(one))
-            for (at, row, _), stratum in zip(
-                one.reads, self._strata(one, [read[0] for read in one.reads]), strict=True
-            ):
-                rows[row] = (self.at is None if self.model.classes else at in edited, stratum)
-        chosen, strata = zip(*(rows[row] for row in range(len(rows))), strict=True)
-        return np.array(chosen), np.array(strata)
-
-    def reaches(self, passes: Sequence[Pass], layer: str) -> bool:
-        """Whether an edit at `layer` has a path to any position that is read."""
-        if layer == HEAD:
-            return bool(self.at_head(passes)[0].any())
-        for one in passes:
-            edited, read = self.positions(one), {position for position, *_ in one.reads}
-            if layer == str(len(self.model.blocks)):
-                edited = [position for position in edited if position in read]
-            if edited and (self.model.kind == "masked" or edited[0] <= max(read)):
-                return True
-        return False
+            edited = set(self.positions(one, HEAD))
+            rows |= {row: position in edited for position, row, _ in one.reads}
+        return np.array([rows[row] for row in range(len(rows))])

@@ -35,6 +35,7 @@ class Rows:
                 f"no {annotation['split']} row has this property. Raise `max_tokens` or `max_masked_rows`."
             )
         sentences, words, text = dump.sentence[numbers], dump.word[numbers], annotation["words"]
+        given = row_labels(annotation, dump.sentence, dump.word, concept.given or "", concept.label_of)
         whole = dump.info.get("rows") == "sentence"
         return cls(
             dump,
@@ -42,7 +43,7 @@ class Rows:
             labels[numbers].astype(float) if concept.continuous else labels[numbers],
             [" ".join(text[s]) if whole else text[s][word] for s, word in zip(sentences, words, strict=True)],
             clusters(annotation, sentences),
-            row_labels(annotation, sentences, words, concept.given) if concept.given else None,
+            given[numbers] if concept.given else None,
         )
 
     def __len__(self) -> int:

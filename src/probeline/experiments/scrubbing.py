@@ -28,9 +28,7 @@ def edited_rows(
     }
 
     def upstream(split: str, layer: str, edits: dict[str, Edit]) -> np.ndarray:
-        if not edits:
-            return rows[split].read(layer)
-        changes = {below: placements[split].change(edit.apply) for below, edit in edits.items()}
+        changes = {below: placements[split].change(below, edit.apply) for below, edit in edits.items()}
         return collect(model, passes[split], [Condition(changes, [layer])], batch_tokens)[0][layer]
 
     return upstream

@@ -33,7 +33,7 @@ def tabulate(
             notes += _split_notes(name, splits["train"]["words"], splits[split]["words"], split)
         if split and experiment["kind"] == "amnesic":
             config, whole = dataset["config"], experiment["rows"] == "sentence"
-            ignored = [config.get("split_column"), config.get("split_by")]
+            ignored = [config.get("split_column"), config.get("split_by"), "ner_tag"]
             associations[name] = Associations(splits["train"], config.get("continuous", []), whole, ignored)
 
     taken: set[str] = set()
@@ -42,7 +42,9 @@ def tabulate(
         if records["probes"]:
             add_probes(cell, records["probes"], records.get("random_probes", {}))
         if "erasers" in records:
-            evidence += add_erasers(cell, records, associations[key["dataset"]], settings)
+            evidence += add_erasers(
+                cell, records, associations[key["dataset"]], settings, manifests[key["model"]]["depth"]
+            )
         stem, kinds = unique_slug(taken, key["model"], key["dataset"], key["property"], key["view"]), set[str]()
         names = {kind: f"{stem}.{unique_slug(kinds, kind)}.tsv.gz" for kind in cell.items}
         items |= {names[kind]: pd.DataFrame(columns) for kind, columns in cell.items.items()}

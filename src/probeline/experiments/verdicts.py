@@ -14,6 +14,7 @@ RUINED_BELOW = 0.25  # the share of the accuracy above chance that a control kee
 LEVEL = 0.05
 LEAST_CLUSTERS = 10
 LEAST_ITEMS = 50
+LEAST_MINORITY = 100  # held-back rows outside the commonest class, to say that a property is absent
 
 
 class Erasure(NamedTuple):
@@ -25,6 +26,8 @@ class Erasure(NamedTuple):
     transfer: float
     """The residual on the scored split; NaN where it is unknown."""
     converged: bool = True
+    minority: int = LEAST_MINORITY
+    """The held-back rows outside the commonest class."""
 
 
 class Effect(NamedTuple):
@@ -47,6 +50,11 @@ class Evidence(NamedTuple):
     effect: Effect | None
     """None where the edit cannot reach the output."""
     associated: Sequence[str] = ()
+    given: str | None = None
+    decoded: bool = False
+    """Whether the probe on all training rows clearly beats the majority baseline."""
+    pooled: bool = False
+    """Whether the erasure was tested on a text's pooled vector, while later blocks read every token."""
 
 
 def compare(
@@ -68,6 +76,7 @@ def judge(evidence: Sequence[Evidence], least_effect: float, least_gain: float) 
     for place, one in enumerate(evidence):
         p = adjusted.get(place, np.nan)
         verdict, reason = _verdict(one, p, least_effect, least_gain)
+        reason += f" (within the strata of {one.given})" if one.given else ""
         line = one.key | {"verdict": verdict, "reason": reason, "warning": _warning(one, verdict), "p_value": p}
         sites[tuple((one.key | {"method": ""}).items())].append(line)
     return [line for key, own in sites.items() for line in (*own, dict(key) | _together(own))]
@@ -75,7 +84,11 @@ def judge(evidence: Sequence[Evidence], least_effect: float, least_gain: float) 
 
 def _verdict(evidence: Evidence, p: float, least_effect: float, least_gain: float) -> tuple[str, str]:
     erasure, effect = evidence.erasure, evidence.effect
+    if erasure.gain.high < least_gain and evidence.given:
+        return INCONCLUSIVE, "a probe finds next to nothing beyond what the strata explain"
     if erasure.gain.high < least_gain:
+        if erasure.minority < LEAST_MINORITY or evidence.decoded:
+            return INCONCLUSIVE, "too few rows: the fresh probe finds nothing, but might with more held-back data"
         return ABSENT, f"a linear probe removes at most {max(erasure.gain.high, 0):.1f}% of the class prior's loss"
     if not erasure.gain.low > 0:
         return INCONCLUSIVE, "too few rows: it is open whether a probe beats the class prior"
@@ -105,6 +118,8 @@ def _warning(evidence: Evidence, verdict: str) -> str:
     hurts = verdict == USED or (verdict == INCONCLUSIVE and evidence.effect and evidence.effect.p <= LEVEL)
     if hurts and evidence.associated:
         return f"the damage may come from a correlated property: {', '.join(evidence.associated)}. See `given`."
+    if verdict == UNUSED and evidence.pooled:
+        return "only the pooled vector is known to be erased: single tokens may pass the property on to later blocks."
     if verdict == UNUSED and np.isnan(transfer):
         return "the erasure could not be tested on the scored text, and may not transfer to it."
     if verdict == UNUSED and transfer >= VERIFIED_BELOW:

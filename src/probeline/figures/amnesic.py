@@ -29,10 +29,8 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
         axes.set_xlabel(wrapped(label, size.width / 2.6, size.font))
     labels = []
     for one in erasures.itertuples():
-        where = [
-            one.train_dataset and f"from {one.train_dataset}",
-            set(erasures.layer) != {"head"} and f"layer {one.layer}",
-        ]
+        where = [f"from {one.train_dataset}"] * bool(one.train_dataset)
+        where += [f"layer {one.layer}"] * (set(erasures.layer) != {"head"})
         lines = (", ".join(filter(None, [one.property, *where, one.position])), f"{one.method}, rank {one.value:.0f}")
         labels.append("\n".join(wrapped(line.replace("+", " + "), size.width / 4, size.font) for line in lines))
     panels[0].set_yticks(range(len(labels)), labels)

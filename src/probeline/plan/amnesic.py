@@ -42,8 +42,10 @@ class AmnesicPlan(ExperimentPlan):
 
     def _checks(self) -> list[str]:
         experiment, checks = self._experiment, super()._checks()
-        needs = experiment.model_dump(mode="json", include={"target", "classes", "group_by", "given", "at"})
-        needs["probed_properties"] = experiment.properties if experiment.probed_layers and experiment.apply_to else []
+        needs = experiment.model_dump(mode="json", include={"target", "classes", "group_by", "at"})
+        needs["probed_properties"] = (
+            experiment.properties if experiment.probed_layers and (experiment.apply_to or experiment.target) else []
+        )
         for model, dataset in product(experiment.models, experiment.datasets) if any(needs.values()) else []:
             name, _, corpus = self._scored(dataset)
             inputs = {"manifest": self._sources.model(model)["manifest"], "scored": corpus["labels"]}
@@ -52,7 +54,7 @@ class AmnesicPlan(ExperimentPlan):
         return checks
 
     def _erased_concept(self, cell: CellKey) -> dict[str, Any]:
-        continuous = self._property_needs(cell["dataset"], cell["property"])["continuous"]
+        continuous = cell["property"] in (self._study.datasets[cell["dataset"]].continuous or [])
         return self._concept(cell) | {"continuous": continuous, "given": self._experiment.given}
 
     def _fits(self, cell: CellKey) -> dict[str, dict[str, str]]:

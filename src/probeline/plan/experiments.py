@@ -84,8 +84,8 @@ class ExperimentPlan:
         return [check["check"] for check in checks]
 
     def _property_needs(self, dataset: str, property: str) -> dict[str, Any]:
-        continuous = property in (self._study.datasets[dataset].continuous or [])
-        return {"property": property, "continuous": continuous, "by_sentence": self._experiment.rows == "sentence"}
+        quantities = self._study.datasets[dataset].continuous or []
+        return {"property": property, "quantities": quantities, "by_sentence": self._experiment.rows == "sentence"}
 
     def _fits(self, cell: CellKey) -> dict[str, dict[str, str]]:
         """The files that hold a cell's results, by their role and the method's name."""

@@ -46,6 +46,8 @@ def read_excerpt(paths: Sequence[Path], exhibit: dict[str, Any]) -> Excerpt:
 def _limits(experiment: dict[str, Any], show: str) -> list[str]:
     views, restored = " and ".join(experiment["views"]), experiment["restored"]
     limits = [f"{experiment['held_back']:.0%} of training sentences held back from the eraser"]
+    if experiment["given"]:
+        limits.append(f"{', '.join(experiment['properties'])} erased within the strata of {experiment['given']}")
     if show != "recovery":
         limits.append(f"{experiment['draws']} draws of each random control ({views})")
     if show == "summary" and "restored" in experiment["controls"]:
