@@ -9,10 +9,22 @@ import torch
 import transformers
 from builders import sample
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+torch.set_num_threads(1)  # two workers share the cores, and threads that wait for each other are slow
+threadpool_limits(1)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs the `finished` study, and all tests that start from it."""
+    for item in items:
+        if "finished" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("finished"))
+
 
 _SIZE = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "initializer_range": 0.12}
 _ENCODER = {**_SIZE, "intermediate_size": 64, "max_position_embeddings": 64}
@@ -88,5 +100,7 @@ def finished(tmp_path_factory, folder_of):
     from workspace import Workspace
 
     space = Workspace.create(tmp_path_factory.mktemp("finished") / "my work", folder_of("bert"))
+    space.config["compute"] = {"threads": 1}
+    space.save()
     space.first_run = space.run()
     return space

@@ -47,7 +47,7 @@ def space(finished, folder_of, tmp_path_factory):
     space.config["datasets"]["NA"]["max_tokens"] = {"test": 400}
     space.config["exhibits"] = {f"x_{show}": {"show": show, "experiments": name} for show, name in SHOWN.items()}
     space.save()
-    space.first_run = space.run("--config", "compute={threads: 1}")
+    space.run()
     return space
 
 
