@@ -1,4 +1,5 @@
-from probeline.experiments.check import check_model, check_property, check_scored
+from probeline.experiments.corpus_check import check_property, check_scored
+from probeline.experiments.model_check import check_model
 from probeline.job import Job, run
 from probeline.store.records import read_json, write_json
 

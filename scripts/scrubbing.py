@@ -17,10 +17,8 @@ from probeline.store.records import read_json, write_record
 
 def main(job: Job) -> None:
     settings, inputs, manifest = job.settings, job.inputs, read_json(job.inputs["manifest"], "manifest")
-    model, concept = (
-        reopen(job.context["model"], manifest, choose_device(job.context["device"])),
-        Concept(**settings["concept"]),
-    )
+    model = reopen(job.context["model"], manifest, choose_device(job.context["device"]))
+    concept = Concept(**settings["concept"])
     rows, pool = open_rows(inputs["dumps"], inputs["labels"], concept), settings["rows"]["train"]["pool"]
     upstream = edited_rows(
         rows,

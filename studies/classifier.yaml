@@ -4,7 +4,7 @@ models:
 
 datasets:
   reviews: {source: sample_reviews} # your own: {path: reviews.csv, text: review}
-  emobank: {source: emobank, shuffle: true, max_tokens: {train: 80000, dev: 6000, test: 6000}}
+  emobank: {source: emobank, shuffle: true, max_tokens: {train: 80000, dev: 4000, test: 4000}}
 
 experiments:
   gender: &gender
@@ -16,7 +16,7 @@ experiments:
     target: sentiment
     group_by: gender
     layers: [3, 6, head]
-    erasers: [leace, scrubbing]
+    erasers: [leace, {method: mean_projection, keep_mean: true}, scrubbing]
     draws: 3
 
   # A continuous concept that the classifier ought to need, fitted on other text.

@@ -5,7 +5,7 @@ from builders import annotation, sample
 
 from probeline.corpus import delimited
 from probeline.errors import ProbelineError
-from probeline.experiments.check import check_property, check_scored
+from probeline.experiments.corpus_check import check_property, check_scored
 
 TRAIN = annotation(sample("train"))
 CLASSES = {"max_tokens": None, "max_masked_rows": None, "toward": [], "balanced": False}

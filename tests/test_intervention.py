@@ -1,6 +1,7 @@
 """Edited passes against plain transformers models with a hook, one input at a time."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from probeline.experiments.behaviours import BEHAVIOURS
 from probeline.experiments.choices import chosen_words
 from probeline.experiments.labels import Concept
 from probeline.experiments.placement import Placement
+from probeline.experiments.scrubbing import edited_rows
 from probeline.models.extraction import Extraction, RowSettings
 from probeline.models.manifest import describe
 from probeline.store.records import Record
@@ -135,6 +137,17 @@ def test_the_masked_view_in_small_chunks(model_of, folder_of, monkeypatch):
 def test_scrubbing_applies_all_its_layers_in_one_pass(model_of, folder_of):
     record = measure(model_of("gpt2"), dict.fromkeys(["0", "2", "head"], EDIT), joint=True)
     assert_same(scores(record, "0+2+head"), expected_words(folder_of("gpt2"), ["0", "2", "head"], causal=True))
+
+
+def test_scrubbing_fits_on_rows_that_the_layers_below_have_edited(model_of, folder_of):
+    model, sentence = model_of("bert"), CORPUS[0][0]
+    ids, content, _ = encoded(folder_of("bert"), sentence.text)
+    rows, placement = SimpleNamespace(numbers=np.arange(len(content))), Placement(model, annotation(CORPUS))
+    upstream = edited_rows(*({"train": part} for part in (rows, [sentence], RowSettings(), placement)))
+    head = torch.tensor(upstream("train", "head", {"0": EDIT, "2": EDIT}))
+    np.testing.assert_allclose(
+        model.output(head), hooked_logits(folder_of("bert"), ids, "02", content)[content], atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("layer", ["1", "head"])

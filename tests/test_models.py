@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 from probeline.config.experiments import AmnesicExperiment
 from probeline.config.model_files import model_files
 from probeline.errors import ProbelineError
-from probeline.experiments.check import check_model
+from probeline.experiments.model_check import check_model
 from probeline.files import sha256
 from probeline.models.fetch import fetch, locate
 from probeline.models.manifest import describe, reopen

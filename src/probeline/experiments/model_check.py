@@ -1,0 +1,63 @@
+"""Refuse an experiment that its model cannot serve, before any heavy job."""
+
+from typing import Any
+
+from probeline.config.layers import HEAD, Layer, resolve_layers
+from probeline.errors import ProbelineError
+
+
+def check_model(manifest: dict[str, Any], dumped: list[Layer] | None, experiment: dict[str, Any]) -> None:
+    """`dumped` is the model's `layers` setting."""
+    wanted = resolve_layers(experiment["layers"], manifest["depth"])
+    kept = resolve_layers(dumped, manifest["depth"]) if dumped else wanted
+    if experiment["kind"] == "amnesic":
+        _check_behaviour(manifest, experiment, wanted)
+    if HEAD in wanted + kept and not manifest["head"]:
+        raise ProbelineError("it has no output head, so there is no layer `head`. Use its numbered layers.")
+    if HEAD in wanted and manifest["classes"] and experiment["rows"] != "sentence":
+        raise ProbelineError(
+            "a classifier's `head` has one vector a text. Write `rows: sentence`, or number the layers."
+        )
+    if absent := [layer for layer in wanted if layer not in kept]:
+        raise ProbelineError(f"layer {absent[0]} is not among the model's `layers`. Add it there, or drop it here.")
+    if "masked" in experiment["views"] and not (manifest["kind"] == "masked" and manifest["mask_token"]):
+        raise ProbelineError("only a masked model with a mask token has a masked view. Write `views: [unmasked]`.")
+    if experiment["label_of"] == "next" and manifest["kind"] != "causal":
+        raise ProbelineError("`label_of: next` is for causal models, and this one is masked. Remove the key.")
+    if experiment["pool"] == "cls" and manifest["kind"] == "causal":
+        raise ProbelineError("a causal model's first token sees nothing of the text. Write `pool: last` or `mean`.")
+
+
+def _check_behaviour(manifest: dict[str, Any], experiment: dict[str, Any], layers: list[str]) -> None:
+    probed = resolve_layers(experiment["probed_layers"] or [], manifest["depth"])
+    if experiment["behaviour"] == "classification":
+        if not manifest["classes"]:
+            raise ProbelineError(
+                "it has no head that gives a text one of several classes. "
+                "Name a model that was fine-tuned for sequence classification, or change `behaviour`."
+            )
+        read = "cls" if manifest["kind"] == "masked" else "last"
+        if str(manifest["depth"]) in layers and (experiment["rows"], experiment["pool"]) != ("sentence", read):
+            raise ProbelineError(
+                "after the last block it reads one token, so an eraser that is fitted on others would be tested on "
+                f"rows that do not matter. Write `rows: sentence` and `pool: {read}`, or leave that layer out."
+            )
+    elif manifest["classes"] or not manifest["head"]:
+        other = "Write `behaviour: classification`" if manifest["classes"] else "Use it in probe experiments"
+        raise ProbelineError(
+            f"it has no language-model head, so it predicts no words. {other}, or use a checkpoint with that head."
+        )
+    if not manifest["linear_head"]:
+        raise ProbelineError(
+            "its logits are not a linear function of `head` (they are scaled or capped), "
+            "so its predictions would be wrong. Use it in probe experiments only."
+        )
+    if experiment["behaviour"] == "minimal_pairs" and manifest["kind"] == "masked" and not manifest["mask_token"]:
+        raise ProbelineError("it has no mask token, so it cannot score minimal pairs. Use its own tokenizer.")
+    if layers != [HEAD] and not manifest["resumable"]:
+        raise ProbelineError("its forward pass cannot be resumed from a block's output. Write `layers: [head]`.")
+    order = [*map(str, range(manifest["depth"] + 1)), HEAD].index
+    if probed and order(probed[-1]) < order(layers[0]):
+        raise ProbelineError(
+            "all `probed_layers` lie below the erased ones, which cannot change them. Name later ones."
+        )
