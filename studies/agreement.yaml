@@ -1,11 +1,11 @@
 # At which layer and word does GPT-2 use grammatical number for agreement? The edits are fitted on a treebank's
 # nouns, pronouns and verbs, and applied to BLiMP's minimal pairs. docs/results.md has the results.
 models:
-  gpt2: {path: openai-community/gpt2, layers: &layers [0, 3, 6, 8, 10, 12]}
+  gpt2: {path: openai-community/gpt2, layers: &layers [0, 3, 6, 9, 11]}
 
 datasets:
-  ewt: {source: ud_en_ewt, shuffle: true, max_tokens: {train: 40000, dev: 4000}}
-  blimp: {source: blimp_agreement, shuffle: true, max_tokens: 3000}
+  ewt: {source: ud_en_ewt, shuffle: true, max_tokens: {train: 24000, dev: 2000}}
+  blimp: {source: blimp_agreement, shuffle: true, max_tokens: 2400}
 
 experiments:
   number: &number

@@ -46,9 +46,9 @@ experiments:
     split: dev
     layers: &five [3, 6, 9, 11, 12]
     probed_layers: *five
-    erasers: [inlp, leace]
+    erasers: [inlp]
   # Each draw runs the upper layers once for every masked piece.
-  by_layer_masked: {<<: *by_layer, views: [masked], erasers: [inlp], draws: 2}
+  by_layer_masked: {<<: *by_layer, views: [masked], draws: 2}
 
 exhibits:
   table1: {show: summary, experiments: [syntax, entities, phrases], title: "Six properties, unmasked"}
@@ -59,7 +59,7 @@ exhibits:
   table3: {show: labels, experiments: [syntax_masked], properties: [cpos], title: "Coarse tags erased, by the word's tag"}
   table4: {show: summary, experiments: [one_tag], title: One coarse tag erased against the rest}
   figure2: {show: rounds, experiments: *six, curves: [random]}
-  figure3: {show: recovery, experiments: [by_layer, by_layer_masked], erasers: [inlp]}
+  figure3: {show: recovery, experiments: [by_layer, by_layer_masked]}
   figure4: {show: layers, experiments: [by_layer, by_layer_masked]}
   figure5: {show: rounds, experiments: *six, curves: [probe]}
   figure6: {show: rounds, experiments: *six, curves: [random, control_task]}

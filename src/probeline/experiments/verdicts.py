@@ -109,7 +109,7 @@ def _verdict(evidence: Evidence, p: float, least_effect: float, least_gain: floa
     if p <= LEVEL:
         return USED, f"the damage exceeds both controls' by {effect.excess:.2f} nats or more"
     if effect.excess > least_effect:
-        return INCONCLUSIVE, f"too few rows or draws: an excess damage of {effect.excess:.2f} nats is not significant"
+        return INCONCLUSIVE, f"too few rows or draws: an excess damage of {effect.excess:.3f} nats is not significant"
     return UNUSED, f"the excess damage, {effect.excess:z.3f} nats, is within the least effect of {least_effect:g}"
 
 
