@@ -254,3 +254,12 @@ def test_a_stored_edit_is_the_same_edit(eraser, tmp_path):
     np.testing.assert_array_equal(Edit.load(tmp_path / "e.h5", 6).apply(x), eraser.transform(x))
     with pytest.raises(ProbelineError, match="no layer head"):
         Edit.load(tmp_path / "e.h5")
+
+
+@pytest.mark.parametrize("continuous", [False, True])
+def test_one_firing_of_a_silent_unit_does_not_break_the_fresh_probe(continuous):
+    x, y = quantity(1500) if continuous else classes_in_noise()
+    x[:, -1] = 1e-6 * (x[:, -1] + y)
+    x[0, -1] = 50
+    results, _ = cross_fit({"x": x}, y, np.arange(len(y)) // 10, seed=0)
+    assert results["x/loss"].mean() < results["prior/loss"].mean()

@@ -2,8 +2,6 @@
 
 import numpy as np
 from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from probeline.erasers.edit import Edit
 from probeline.probes.labelled import UNSEEN, codes_in, is_continuous
@@ -11,6 +9,7 @@ from probeline.probes.linear import LinearProbe
 from probeline.seeds import generator
 
 FOLDS = 3
+FARTHEST = 30  # in standard deviations of the training rows
 TUNING = 0.15  # the share of a fresh probe's sentences on which its penalty is chosen
 
 
@@ -57,8 +56,11 @@ def cross_fit(
 def _regress(x: np.ndarray | None, labels: np.ndarray, scored: np.ndarray) -> np.ndarray:
     if x is None:
         return np.full(scored.sum(), labels[~scored].mean())
-    ridge = make_pipeline(StandardScaler(), RidgeCV(np.sum(~scored) * np.logspace(-5, 3, 17)))
-    return ridge.fit(x[~scored].astype(np.float64), labels[~scored]).predict(x[scored].astype(np.float64))
+    # One scale for all features, and no extrapolation: a unit that is all but silent in training, as after a ReLU,
+    # would otherwise get a huge weight, and one row on which it fires would outweigh the rest.
+    x, known = x.astype(np.float64), labels[~scored]
+    penalties = len(known) * (x[~scored].var(axis=0).mean() or 1) * np.logspace(-5, 5, 21)
+    return RidgeCV(penalties).fit(x[~scored], known).predict(x[scored]).clip(known.min(), known.max())
 
 
 def _classify(
@@ -73,6 +75,9 @@ def _classify(
     if x is None or len(classes) == 1:
         log_p = np.tile(np.log(counts / counts.sum()), (len(codes), 1))
     else:
+        # Standardising makes a huge value of a unit that was all but silent in training, if it then fires.
+        mean, reach = x[fit].mean(axis=0), FARTHEST * x[fit].std(axis=0)
+        x = np.where(fit[:, None], x, x.clip(mean - reach, mean + reach))
         probe = LinearProbe().fit(x[fit], labels[fit], dev=(x[tune], labels[tune]), device=device)
         log_p, converged = probe.predict_log_proba(x[scored]), probe.converged_
     return classes[log_p.argmax(axis=1)], np.where(codes == UNSEEN, 0, -log_p[np.arange(len(codes)), codes]), converged

@@ -10,6 +10,7 @@ from probeline.stats import Bootstrap, Estimate, holm
 
 USED, UNUSED, ABSENT, INCONCLUSIVE = "used", "encoded, no evidence of use", "not encoded", "inconclusive"
 VERIFIED_BELOW = 10.0  # the residual, in per cent
+FAILED_BELOW = -50.0  # a probe that far behind the class prior has broken down, and proves nothing
 RUINED_BELOW = 0.25  # the share of the accuracy above chance that a control keeps
 LEVEL = 0.05
 LEAST_CLUSTERS = 10
@@ -94,8 +95,8 @@ def _verdict(evidence: Evidence, p: float, least_effect: float, least_gain: floa
         return INCONCLUSIVE, "too few rows: it is open whether a probe beats the class prior"
     if not erasure.residual < VERIFIED_BELOW:
         return INCONCLUSIVE, f"erasure incomplete: a fresh probe keeps {erasure.residual:.0f}% of its gain"
-    if not erasure.converged:
-        return INCONCLUSIVE, "erasure unverified: a fresh probe did not converge"
+    if not erasure.converged or erasure.residual < FAILED_BELOW:
+        return INCONCLUSIVE, "erasure unverified: a fresh probe did not converge, or did far worse than the prior"
     if effect is None:
         return INCONCLUSIVE, "the edit cannot reach the output"
     if not effect.enough:
