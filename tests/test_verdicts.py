@@ -64,6 +64,7 @@ STRONG, NONE = Effect(1.0, 1e-6, 0.9), Effect(0.01, 0.7, 0.9)
         ({"gain": Estimate(0, -1, 1.5)}, STRONG, "not encoded", "at most 1.5%"),
         ({"gain": Estimate(0, -1, 1.5), "minority": 40}, STRONG, "inconclusive", "too few rows"),
         ({"gain": Estimate(2, -1, 5)}, STRONG, "inconclusive", "too few rows"),
+        ({"residual": np.nan}, STRONG, "inconclusive", "too few rows"),
         ({"residual": 10}, STRONG, "inconclusive", "erasure incomplete"),
         ({"residual": -900}, STRONG, "inconclusive", "far worse than the prior"),
         ({"converged": False}, STRONG, "inconclusive", "did not converge"),

@@ -37,7 +37,7 @@ def add_erasers(
     behaviour, evidence = BehaviourRows(cell, first, experiment, scored), []
     for method, eraser in records["erasers"].items():
         erases = settings["erases"][method]
-        found = add_eraser(cell, method, eraser, erases)
+        found = add_eraser(cell, method, eraser, erases, experiment["least_gain"])
         for (layer, position), effect in behaviour.add(method, records["behaviours"][method], eraser).items():
             key = cell.key | scored | {"layer": layer, "position": position, "method": method}
             if erases:

@@ -10,7 +10,7 @@ from probeline.stats import Bootstrap, Estimate
 from probeline.store.records import Record
 
 
-def add_eraser(cell: Cell, method: str, eraser: Record, erases: bool) -> dict[str, Erasure]:
+def add_eraser(cell: Cell, method: str, eraser: Record, erases: bool, least_gain: float) -> dict[str, Erasure]:
     """What was found at each layer, or for scrubbing at all of them together."""
     found, split = {}, eraser.info["split"]
     bootstraps = {name: Bootstrap(eraser.arrays[f"rows/{name}/cluster"], cell.seed) for name in ("held_back", split)}
@@ -27,10 +27,10 @@ def add_eraser(cell: Cell, method: str, eraser: Record, erases: bool) -> dict[st
             found[layer] = Erasure(gain, residual, transfer, fit["fresh_probes_converged"], minority)
     if not eraser.info["joint"]:
         return found
-    # Encoded if it is at any layer, and erased only if it is at each of those.
-    encoded = [one for one in found.values() if one.gain.low > 0] or list(found.values())
-    layer, gain = "+".join(found), max((one.gain for one in encoded), key=lambda gain: gain.high)
-    residual, transfer = np.fmax.reduce([(one.residual, one.transfer) for one in encoded])
+    # Encoded if it is at any layer, and erased only if that is shown at each layer where it may be.
+    encoded = [one for one in found.values() if not one.gain.high < least_gain] or list(found.values())
+    layer, gain = "+".join(found), max((one.gain for one in encoded), key=lambda gain: gain.low)
+    residual, transfer = np.max([(one.residual, one.transfer) for one in encoded], axis=0)
     for name, worst in (("held_back", residual), (split, transfer)):
         if len(found) > 1 and not np.isnan(worst):
             cell.add("residual", Estimate(worst), layer=layer, method=method, condition="amnesic", split=name)

@@ -91,7 +91,7 @@ def _verdict(evidence: Evidence, p: float, least_effect: float, least_gain: floa
         if erasure.minority < LEAST_MINORITY or evidence.decoded:
             return INCONCLUSIVE, "too few rows: the fresh probe finds nothing, but might with more held-back data"
         return ABSENT, f"a linear probe removes at most {max(erasure.gain.high, 0):.1f}% of the class prior's loss"
-    if not erasure.gain.low > 0:
+    if not erasure.gain.low > 0 or np.isnan(erasure.residual):
         return INCONCLUSIVE, "too few rows: it is open whether a probe beats the class prior"
     if not erasure.residual < VERIFIED_BELOW:
         return INCONCLUSIVE, f"erasure incomplete: a fresh probe keeps {erasure.residual:.0f}% of its gain"

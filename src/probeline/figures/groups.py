@@ -19,7 +19,7 @@ def _dots(excerpt: Excerpt, size: Size, metric: str, label: str, caption: str) -
     if (edited := rows[rows.condition.isin(["amnesic", "random_matched"])]).empty:
         return None
     lines = min(edited.groupby("property").group.nunique().max(), MOST)
-    figure, placed = panels(edited, [*CELL, "layer", "position"], size, 0.9 + 0.2 * lines)
+    figure, placed = panels(edited, [*CELL, "layer", "position"], size, 0.9 + 0.2 * lines, most_columns=2)
     for axes, part in placed:
         same = [key for key in (*CELL, "layer", "position") if key != "method"]
         vanilla = rows[(rows.condition == "vanilla") & (rows[same] == part[same].iloc[0]).all(axis=1)]

@@ -13,11 +13,11 @@ _SHOWN = {"train_dataset": "fitted on {}", "layer": "layer {}", "position": "at 
 
 
 def panels(
-    rows: pd.DataFrame, keys: Sequence[str], size: Size, height: float = 2.0
+    rows: pd.DataFrame, keys: Sequence[str], size: Size, height: float = 2.0, most_columns: int = 3
 ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
     """What all panels share is the figure's title, and the rest their own."""
     parts = [part for _, part in rows.groupby(list(keys), sort=False)]
-    columns = min(len(parts), 1 if size.width < 4.5 else 2 if len(parts) == 4 else 3)
+    columns = min(len(parts), 1 if size.width < 4.5 else 2 if len(parts) == 4 else most_columns)
     lines = -(-len(parts) // columns)
     figure = Figure(figsize=(size.width, height * lines + 0.8), layout="constrained")
     varying = [key for key in keys if rows[key].nunique() > 1]
