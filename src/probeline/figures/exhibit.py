@@ -41,7 +41,9 @@ def _write_below(figure: Figure, text: str, font_size: float) -> None:
     inches = (text.count("\n") + 2) * 1.2 * font_size / 72
     figure.set_figheight(figure.get_figheight() + inches)
     share = inches / figure.get_figheight()
-    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-    for legend in figure.legends:
+    bottom = share
+    for legend in figure.legends:  # the layout keeps no room for a legend that has an anchor of its own
         legend.set_bbox_to_anchor((0, share, 1, 1 - share))
+        bottom += (legend.get_window_extent().height / figure.dpi + 0.1) / figure.get_figheight()
+    figure.set_layout_engine("constrained", rect=(0, bottom, 1, 1 - bottom))
     figure.text(0.01, share, text, size=font_size, va="top", color="#444444")
