@@ -6,6 +6,7 @@ import numpy as np
 
 from probeline.experiments.cell import Cell
 from probeline.experiments.verdicts import VERIFIED_BELOW, Erasure
+from probeline.probes.labelled import is_continuous
 from probeline.stats import Bootstrap, Estimate
 from probeline.store.records import Record
 
@@ -67,7 +68,7 @@ def add_probe_score(
     **key: str,
 ) -> None:
     """A fresh probe's accuracy on `view`, or its R² for a continuous property."""
-    if labels.dtype.kind == "f":
+    if is_continuous(labels):
         explained = 100 * (results["prior/loss"] - results[f"{view}/loss"])
         cell.add(f"probe_r2{suffix}", bootstrap.ratio(explained, results["prior/loss"]), **key)
     else:

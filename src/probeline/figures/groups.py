@@ -19,7 +19,9 @@ def _dots(excerpt: Excerpt, size: Size, metric: str, label: str, caption: str) -
     if (edited := rows[rows.condition.isin(["amnesic", "random_matched"])]).empty:
         return None
     lines = min(edited.groupby("property").group.nunique().max(), MOST)
-    figure, placed = panels(edited, [*CELL, "layer", "position"], size, 0.9 + 0.2 * lines, most_columns=2)
+    names = {group: wrapped(group.replace("_", " "), 1.4, size.font) for group in rows.group.unique()}
+    tallest = max(name.count("\n") + 1 for name in names.values())
+    figure, placed = panels(edited, [*CELL, "layer", "position"], size, 0.9 + 0.2 * lines * tallest, most_columns=2)
     for axes, part in placed:
         same = [key for key in (*CELL, "layer", "position") if key != "method"]
         vanilla = rows[(rows.condition == "vanilla") & (rows[same] == part[same].iloc[0]).all(axis=1)]
@@ -31,7 +33,7 @@ def _dots(excerpt: Excerpt, size: Size, metric: str, label: str, caption: str) -
             axes.errorbar(
                 points.value, np.arange(len(groups)) + shift, xerr=whiskers(points), label=look.label, **style
             )
-        axes.set_yticks(range(len(groups)), [wrapped(group.replace("_", " "), 1.4, size.font) for group in groups])
+        axes.set_yticks(range(len(groups)), [names[group] for group in groups])
         axes.set(ylim=(len(groups) - 0.5, -0.5), xlabel=label)
         axes.grid(axis="x")
     add_legend(figure, size.font)
