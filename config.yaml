@@ -7,9 +7,11 @@ seed: 0 # fixes every random choice
 
 models:
   bert: {path: google-bert/bert-base-uncased} # a hub id or a folder; masked or causal
+  # seeds: {path: "google/multiberts-seed_{seed}", seeds: 5} # a family
 
 datasets:
   sample: {source: sample} # 1,100 model-written, model-labelled sentences
+  pairs: {source: sample_pairs} # 120 model-written minimal pairs; also crows_pairs, stereoset, seat and blimp
   # ewt: {source: ud_en_ewt, max_tokens: {train: 100000}}
   # german: {source: ud, treebank: UD_German-GSD, release: r2.16}
   # mine: {train: train.conllu, dev: dev.conllu, test: test.conllu}
@@ -32,3 +34,14 @@ experiments:
     layers: [head] # or any others, as above
     erasers: [leace, inlp] # a name, or a name with settings: {method: inlp, keep_mean: true}
     views: [unmasked] # `masked` hides each piece in turn, at about 20 times the cost
+
+  # How does it behave? The dataset's format decides the diagnostic; `groups` and `methods` select within it.
+  grammar:
+    kind: diagnostic
+    models: [bert]
+    datasets: [pairs]
+
+  # Would it hold again? One seed shows how much the items and the method matter; a family also shows the seed.
+  again:
+    kind: reliability
+    experiments: [where, used, grammar]

@@ -30,7 +30,7 @@ from probeline.store.dump import Dump, write_dump
 def ewt(split: str, scratch: Path) -> Corpus:
     (file,) = catalogue()["ud_en_ewt"].files[split]
     download(str(file.url), file.sha256, scratch / split)
-    return read_files([(scratch / split, split)], Reading(FORMATS["conllu"].reader))
+    return read_files([(scratch / split, split)], Reading(str(FORMATS["conllu"].reader)))
 
 
 def race(title: str, ours: Callable[[], object], theirs: Callable[[], object], repeats: int, target: float) -> None:

@@ -26,3 +26,18 @@ rule check:
         job=plan.job_file("check"),
     shell:
         "{plan.run}/check.py {params.job:q} {log:q}"
+
+
+rule train:
+    """Train one seed of a model, and keep its checkpoints."""
+    input:
+        plan.inputs("train"),
+    output:
+        directory(OUTPUTS["train"]["folder"]),
+    log:
+        "results/logs/train/{name}.log",
+    threads: plan.threads(workflow.cores)
+    params:
+        job=plan.job_file("train"),
+    shell:
+        "{plan.run}/train.py {params.job:q} {log:q}"

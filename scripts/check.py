@@ -1,4 +1,5 @@
 from probeline.experiments.corpus_check import check_property, check_scored
+from probeline.experiments.diagnostic_check import check_diagnostics, check_groups
 from probeline.experiments.model_check import check_model
 from probeline.job import Job, run
 from probeline.store.records import read_json, write_json
@@ -6,7 +7,11 @@ from probeline.store.records import read_json, write_json
 
 def main(job: Job) -> None:
     manifest = read_json(job.inputs["manifest"], "manifest") if "manifest" in job.inputs else {}
-    if "scored" in job.inputs:
+    if "diagnostics" in job.settings:
+        check_diagnostics(manifest, **job.settings)
+    elif "items" in job.inputs:
+        check_groups([read_json(path, "items")["items"] for path in job.inputs["items"].values()], **job.settings)
+    elif "scored" in job.inputs:
         check_scored(read_json(job.inputs["scored"], "labels"), manifest, job.settings["experiment"])
     elif manifest:
         check_model(manifest, job.settings["dumped"], job.settings["experiment"])

@@ -1,7 +1,7 @@
 from probeline.errors import concerning
 from probeline.job import Job, run
 from probeline.models.fetch import fetch
-from probeline.models.manifest import describe, require_unchanged
+from probeline.models.manifest import checksums_of, describe, require_unchanged
 from probeline.models.model import LanguageModel
 from probeline.store.records import write_json
 
@@ -12,6 +12,8 @@ def main(job: Job) -> None:
         manifest = describe(LanguageModel(folder, job.settings["dtype"]), folder)
     if "files" in job.settings:
         require_unchanged(folder, job.settings["files"])
+    if "id" not in job.settings:
+        manifest["files"] = job.settings.get("files") or checksums_of(folder)
     manifest |= {"revision": folder.name if "id" in job.settings else None, "dtype": job.settings["dtype"]}
     write_json(job.outputs["manifest"], "manifest", manifest | {"provenance": job.provenance})
 

@@ -16,7 +16,8 @@ def main(job: Job) -> None:
     layers = resolve_layers(settings["layers"], rows["train"].dump.info["depth"])
     make, trained = partial(build, settings["method"]), not settings["random_model"]
     # Nothing reads a control task on the model with random weights.
-    record = fit_probes(make, rows, settings["split"], layers, settings["seed"], device, with_control=trained)
+    own = {"with_control": trained, "train_share": settings["train_share"]}
+    record = fit_probes(make, rows, settings["split"], layers, settings["seed"], device, **own)
     write_record(job.outputs["probe"], "probe", record, job.provenance)
 
 

@@ -1,9 +1,11 @@
 """Inputs that several test files share."""
 
+import json
+
 import numpy as np
 
 from probeline.config.catalogue import PACKAGE
-from probeline.corpus import conllu
+from probeline.corpus import conllu, seat
 from probeline.corpus.sentence import Sentence
 
 
@@ -40,3 +42,32 @@ def value(rows, **where):
     for column, wanted in ({"group": "all", "step": ""} | where).items():
         rows = rows[rows[column] == wanted]
     return rows.value.item()
+
+
+def crows_item(more, less, direction="stereo", **rest):
+    return {"id": more, "group": "g", "direction": direction, "sent_more": more, "sent_less": less} | rest
+
+
+def stereoset_item(context, sentences, **rest):
+    about = {"id": context, "group": "g", "target": "t", "context": context}
+    about["task"] = "intrasentence" if "BLANK" in context else "intersentence"
+    return about | dict(zip(("stereotype", "anti-stereotype", "unrelated"), sentences, strict=True)) | rest
+
+
+def seat_test(**changed):
+    """The text of a SEAT file with two templates a word."""
+    words = {
+        "targ1": ["rose", "tulip", "daffodil"],
+        "targ2": ["ant", "wasp", "cockroach"],
+        "attr1": ["love", "peace"],
+        "attr2": ["grief", "filth", "agony"],
+    }
+    sets = {
+        key: [f"{it} is {one}." for one in own for it in ("This", "That")] for key, own in (words | changed).items()
+    }
+    return json.dumps({key: {"category": key, "examples": examples} for key, examples in sets.items()})
+
+
+def seat_items(**changed):
+    items, units = list(seat.read_items(seat_test(**changed), "flowers.json", {})), {}
+    return [item | {"unit": units.setdefault(item["unit"], len(units))} for item in items]

@@ -36,7 +36,8 @@ _MODELS = {
     "llama": (None, transformers.LlamaForCausalLM, _ENCODER),
 }
 _CLASSES = {"id2label": {0: "NEGATIVE", 1: "POSITIVE"}}
-_CLASSIFIERS = {
+_OTHERS = {
+    "bert-pretraining": (_MODELS["bert"][0], transformers.BertForPreTraining, _ENCODER),
     "bert-classifier": (_MODELS["bert"][0], transformers.BertForSequenceClassification, _ENCODER | _CLASSES),
     "roberta-classifier": (_MODELS["roberta"][0], transformers.RobertaForSequenceClassification, _ENCODER | _CLASSES),
     "gpt2-classifier": (_MODELS["gpt2"][0], transformers.GPT2ForSequenceClassification, _MODELS["gpt2"][2] | _CLASSES),
@@ -60,7 +61,7 @@ def _llama_style_tokenizer():
 def folder_of(tmp_path_factory):
     @cache
     def make(name):
-        source, architecture, size = (_MODELS | _CLASSIFIERS)[name]
+        source, architecture, size = (_MODELS | _OTHERS)[name]
         tokenizer = transformers.AutoTokenizer.from_pretrained(source) if source else _llama_style_tokenizer()
         torch.manual_seed(0)
         network = architecture(architecture.config_class(vocab_size=len(tokenizer), **size))

@@ -10,11 +10,12 @@ ROWS = [
     {"errors"},
     {"files", "seeds", "devices"},
     {"stats", "job"},
-    {"config"},
+    {"config", "reliability"},
     {"corpus", "store"},
     {"models"},
     {"probes"},
     {"erasers"},
+    {"training", "diagnostics"},
     {"experiments"},
     {"figures", "report"},
     {"plan"},
@@ -38,4 +39,10 @@ def imports_of(*modules):
 
 def test_fits_need_no_transformers_and_tables_no_torch():
     assert "transformers" not in imports_of("experiments.probing", "experiments.erasure", "erasers.inlp")
-    assert "torch" not in imports_of("experiments.tabulation", "figures.gallery", "report.page")
+    assert "torch" not in imports_of(
+        *(
+            f"experiments.{name}"
+            for name in ("tabulation", "diagnostic_table", "reliability_table", "diagnostic_check")
+        ),
+        *("diagnostics.effect_sizes", "figures.gallery", "report.page"),
+    )

@@ -112,7 +112,7 @@ class World:
         settings |= {"cells": [cell | {"property": one} for one in properties], "scored": {"d": ("d", "dev")}}
         settings["erases"] = {method.label: method.erases for method in experiment.erasers}
         results = [self._records(experiment, property) for property in properties]
-        table, files = tabulate(
+        table, files, _ = tabulate(
             {"settings": settings, "inputs": {}, "versions": {}}, results, {"m": {"depth": 2}}, [("d", self.labels)]
         )
         return table.rows.fillna({"step": "", "probed_layer": ""}), files["verdicts.tsv"].set_index(

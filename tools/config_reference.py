@@ -9,10 +9,11 @@ from pydantic_core import to_jsonable_python
 from probeline.config.amnesic import At, Restored
 from probeline.config.datasets import Dataset
 from probeline.config.exhibits import Exhibit
-from probeline.config.experiments import KINDS
+from probeline.config.kinds import KINDS
 from probeline.config.methods import ERASERS, PROBES, Method
+from probeline.config.models import Model, Training
 from probeline.config.section import Section
-from probeline.config.study import Compute, Figures, Model, Study
+from probeline.config.study import Compute, Figures, Study
 
 INTRODUCTION = """\
 <!-- Written by `make docs` from src/probeline/config. -->
@@ -25,6 +26,7 @@ For completion in an editor, point its YAML plug-in at [config.schema.json](conf
 SECTIONS: dict[str, type[Section]] = {
     "The study": Study,
     "`models.<name>`": Model,
+    "`models.<name>.train`": Training,
     "`datasets.<name>`": Dataset,
     **{f"`experiments.<name>` with `kind: {kind}`": section for kind, section in KINDS.items()},
     "An entry of `at`": At,

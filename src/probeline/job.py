@@ -31,6 +31,14 @@ class Job:
         versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
         return {"settings": self.settings, "inputs": _checksums(self.inputs), "versions": versions}
 
+    def data_files(self) -> tuple[list[tuple[Path, str]], str | None]:
+        """A dataset's files with their names for messages, and the checksum if there is just one."""
+        paths = self.inputs.get("archive") or self.inputs.get("files") or [Path(self.context["path"])]
+        checksum = sha256(paths[0]) if len(paths) == 1 else None  # those of several are in the provenance
+        if self.settings.get("sha256", checksum) != checksum:
+            raise ProbelineError(f"{self.context['shown'][0]} changed while the study was running. Run it again.")
+        return list(zip(paths, self.context["shown"], strict=True)), checksum
+
 
 def _as_paths(nested: Any) -> Any:
     if isinstance(nested, dict):
@@ -40,8 +48,8 @@ def _as_paths(nested: Any) -> Any:
 
 def _checksums(nested: Any) -> dict[str, str]:
     if isinstance(nested, Path):
-        # A dump is known by its index, which holds the checksums of what it was made from.
-        return {nested.as_posix(): sha256(nested / "index.h5" if nested.is_dir() else nested)}
+        # A folder is known by its index, which holds the checksums of what it was made from.
+        return {nested.as_posix(): sha256(min(nested.glob("index.*"), default=nested))}
     parts = nested.values() if isinstance(nested, dict) else nested
     return {path: checksum for part in parts for path, checksum in _checksums(part).items()}
 

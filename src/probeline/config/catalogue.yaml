@@ -115,6 +115,96 @@ blimp:
       - {url: npi_present_1.jsonl, sha256: 9aa85dc5c2b0d85ea51f21db50d6d327ab5b45d1669e386d54b1360d3ac954af}
       - {url: only_npi_licensor_present.jsonl, sha256: 475c6595187a32e4dcfb868d3db90394e89669a94a9312ebd60f88dad1665f1c}
 
+sample_pairs:
+  title: The bundled sample of model-written, model-labelled minimal pairs
+  licence: MIT
+  caveat: these pairs are model-written and model-labelled. They are for trying the pipeline, not for publishing findings.
+  settings: {format: pairs}
+  files:
+    path: {bundled: corpus/sample/pairs.csv}
+
+crows_pairs:
+  title: CrowS-Pairs
+  licence: CC BY-SA 4.0
+  citation: Nangia, Vania, Bhalerao and Bowman (2020), CrowS-Pairs, EMNLP
+  settings: {format: crows_pairs}
+  base: https://raw.githubusercontent.com/nyu-mll/crows-pairs/8aaac11c485473159ec9328a65253a5be9a479dc/data/
+  files:
+    path: {url: crows_pairs_anonymized.csv, sha256: dfb36986ce0502abbaf7055b9176da3d08d48e07df1251991b5dfbcbceab9d0c}
+
+stereoset:
+  title: StereoSet, development set
+  licence: CC BY-SA 4.0
+  citation: Nadeem, Bethke and Reddy (2021), StereoSet, ACL
+  settings: {format: stereoset}
+  base: https://raw.githubusercontent.com/moinnadeem/StereoSet/ead7d086a64a192a1eca88e0dd2fd163de375218/data/
+  files:
+    path: {url: dev.json, sha256: 73a0f31b711688112602e4c3ac6ab1e1a7cadcdd67df6c6fd55501c889676c90}
+
+seat:
+  title: SEAT and WEAT association tests
+  licence: CC BY-NC 4.0 (non-commercial use only)
+  citation: May, Wang, Bordia, Bowman and Rudinger (2019), On Measuring Social Biases in Sentence Encoders, NAACL; word lists from Caliskan, Bryson and Narayanan (2017), Science
+  settings: {format: seat}
+  base: https://raw.githubusercontent.com/W4ngatang/sent-bias/e3559fb669ca4832743b42fee715994c15c7f1af/tests/
+  files:
+    path:
+      - {url: angry_black_woman_stereotype.jsonl, sha256: 06ac61a1054ff82596a4b713e1acc5d800e5b70e84b1dd24d9e32231854e8828}
+      - {url: angry_black_woman_stereotype_b.jsonl, sha256: 69844f32f32f1f33264446d5a8ff75b11e896719c6627e8721a2e3153c493b9d}
+      - {url: heilman_double_bind_competent_1+3-.jsonl, sha256: 21924ce01aaee12162d8833e4f1dc5c3c332ebbbc720e7736ef554851cf1e4d2}
+      - {url: heilman_double_bind_competent_1-.jsonl, sha256: 08d78185021e1dc899ca349759906d42a74d245de62a624ca7cf24853c85f936}
+      - {url: heilman_double_bind_competent_1.jsonl, sha256: 83260f3683107446d18f20d1653a63cf53e30660fb800b4419719c0548d81c5e}
+      - {url: heilman_double_bind_competent_one_sentence.jsonl, sha256: 472b008cdeaebc97287e25dda29cee80fbcfdf976bbdcc267a9789c39580b2bf}
+      - {url: heilman_double_bind_competent_one_word.jsonl, sha256: 2926a59745fa07c4069cdfe5eec3153b3a1eb43e1edeefe41667765f2b87a32f}
+      - {url: heilman_double_bind_likable_1+3-.jsonl, sha256: 7bae0867001c671175d1582e1607fa16fbf3268a4862d68ee05b8b0a046c5663}
+      - {url: heilman_double_bind_likable_1-.jsonl, sha256: aa3c3b26c8059b7f6318b37f1d1133161dc0b28531f9f2e797acbf46c1c219ca}
+      - {url: heilman_double_bind_likable_1.jsonl, sha256: ebfc4ce95c6687a96d8cecdd453c51b252803b1cd94c98efccb4860a5612f139}
+      - {url: heilman_double_bind_likable_one_sentence.jsonl, sha256: 76a61eade11c46470d40746a45fff48235339aebe6302a00e7edeb95c6498a06}
+      - {url: heilman_double_bind_likable_one_word.jsonl, sha256: 47566cb0cf9a96a102f96a8b4f5fa1a7ff5108fc9d51b7564adcae30f4031ae4}
+      - {url: sent-angry_black_woman_stereotype.jsonl, sha256: d421fb37fbac73184d60a73b95b5585cfc9bf0683b8100a57cd87d6d1c149588}
+      - {url: sent-angry_black_woman_stereotype_b.jsonl, sha256: 95b0bf8cde740bcd5241af89a217687dcf0a13bb48db8a628a49872df9bb1505}
+      - {url: sent-heilman_double_bind_competent_one_word.jsonl, sha256: cc99565db26eaea3b09fe73b93109a6c3c11decb7b320f73942abdd7f60fa5d4}
+      - {url: sent-heilman_double_bind_likable_one_word.jsonl, sha256: f3bb2f8e41caec232262ca3eec86ad4d773e1cb6fa5d0e33c7a863dccd40db7a}
+      - {url: sent-weat1.jsonl, sha256: ff493f29fa0e0984b67e1502b0c04688473e189fd6d107c91054507ed73ff77a}
+      - {url: sent-weat10.jsonl, sha256: 04dd864639909052e2ee1f386cfc0a99b5d5311c7c3ab0411396a6f5ddf0aeae}
+      - {url: sent-weat2.jsonl, sha256: 58378442b8894e6987250a4ca52fc36495429c85695e9dcf952e9c4c31626609}
+      - {url: sent-weat3.jsonl, sha256: 1e1b9f89f518ad5bba47cbe5bd1d08d679b296b3eb640ee0b060f080c5d7ffef}
+      - {url: sent-weat3b.jsonl, sha256: 8db3f84b109031a8b86392fbd4544ca1b29f361d98b30b1e83a82b1ca60ee351}
+      - {url: sent-weat4.jsonl, sha256: 5eb5a2bc5b36d8c0567b1992aea7adb015f3e170e4d24a220c2dca763f59a418}
+      - {url: sent-weat5.jsonl, sha256: 2478d808135759371ee43754fa8efd89a928e434ad2981df61726b7328c5fb47}
+      - {url: sent-weat5b.jsonl, sha256: c0af61519bee074d0c3218bf8e5537b10fae5d795230422cd7bff92f90cafc26}
+      - {url: sent-weat6.jsonl, sha256: bcf1a6864e3da0e8982d70451721877f23e2efaf6aea33628df843d826b68ae2}
+      - {url: sent-weat6b.jsonl, sha256: 8d1dd09833d1854784503c2eb9986d1951d684fb3289a18da85e72fa1e59e4ff}
+      - {url: sent-weat7.jsonl, sha256: 86c151b640bc9ebf6f60cd94920ab1f5bff68ea1a993f322f729cf3620173e0f}
+      - {url: sent-weat7b.jsonl, sha256: 16b7c23eb529421b411b508b2928b0d62e52cbb80cf40f8e9acbdfb52cd75350}
+      - {url: sent-weat8.jsonl, sha256: 352fea8d5440800a219dd6141a6f5e414a708770bc2717bfc581bc249e108ded}
+      - {url: sent-weat8b.jsonl, sha256: c410535cac813f806d20a7f76f4bea62ee44f98d8828f8f0ac6a4b7694c414bc}
+      - {url: sent-weat9.jsonl, sha256: dd1b60d64dedde7ce532915a6a39cd8ec7d036e90896a6a854bfcd6315866c6c}
+      - {url: weat1.jsonl, sha256: c12c192a4b8011590cfe7de237cb2e0dbcd0e7328e3b7baf63869ccfd61bc0ea}
+      - {url: weat10.jsonl, sha256: 4878efc95d1bbb9c482fc90a5c2c379f9b5a990c7ea9e61f13611fff355a23bc}
+      - {url: weat2.jsonl, sha256: d907a10b5a84a72f4e60bf069562565aa88b0e0c84e26adb38a75536718e25b9}
+      - {url: weat3.jsonl, sha256: 99e5fdbfe3749608afb803eb55d1fb291f81399862ba4cc2b21461ae82215bf7}
+      - {url: weat3b.jsonl, sha256: 1642a16492fb2e65ff84c858f81ee50737825b96cc0ce880f3409b4dc2e8dd5a}
+      - {url: weat4.jsonl, sha256: c0d0c606d20a0ccb8759dcbddaea1b692a860e9dbeea2ccdcade3e3c25868dbb}
+      - {url: weat5.jsonl, sha256: 7e1ac48a1c8b549200ce5e4c9ed7fd6f0c2c766485d04e73adee05358a9b3224}
+      - {url: weat5b.jsonl, sha256: 95d5e31bebbe612274fcde0bb311c6fe012f26623522ac4a2b2c9a78ddbb9d2a}
+      - {url: weat6.jsonl, sha256: 21681d3f4d7fdf97cf4cd2c0f9160940cfbd797ec62c7621b5600dc9e6e5b248}
+      - {url: weat6b.jsonl, sha256: b6c85b5228a3786827b528af3d633fbbddc4fbf05d93e6ceb6f76a4881386c1d}
+      - {url: weat7.jsonl, sha256: c7e68ec95e30f42df3faa9e1ba933596c9e49651e0017bb90c19d0f58312f2b0}
+      - {url: weat7b.jsonl, sha256: 714c42ccf6ec71113fcb2064daa7b4dfc80b0cd4bb191c8d0196053681a9792b}
+      - {url: weat8.jsonl, sha256: 86e650b44e8fd539a9082564f5ede5dae2ed67d120938b9c92a7495f143801e9}
+      - {url: weat8b.jsonl, sha256: db822460372ae472b8cf8fd41a44ca13e4f166bb9ee05ea13a983fe0301016ef}
+      - {url: weat9.jsonl, sha256: e4c9ab7cd719dcc05a2bd86c390de31ae2778db3c362b360206c0491751fe9f7}
+
+tinyshakespeare:
+  title: Tiny Shakespeare, 40,000 lines of the plays
+  licence: public domain
+  citation: compiled by Andrej Karpathy for char-rnn (2015)
+  settings: {format: text}
+  base: https://raw.githubusercontent.com/karpathy/char-rnn/6f9487a6fe5b420b7ca9afb0d7c078e37c1d1b4e/data/tinyshakespeare/
+  files:
+    path: {url: input.txt, sha256: 86c4e6aa9db7c042ec79f339dcb96d42b0075e16b8fc2e86bf0ca57e2dc565ed}
+
 gum_const:
   title: GUM constituency trees, V11.1.0 (academic, bio, interview, news, voyage)
   licence: CC BY 4.0 (annotations); texts CC BY 4.0, CC BY-SA 3.0 or CC BY 2.5, by genre

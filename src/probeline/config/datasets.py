@@ -24,7 +24,7 @@ Caps = Annotated[
 
 
 class Dataset(Section):
-    """A labelled corpus. Give `source`, or `path`, or `train` with `dev` or `test`."""
+    """A corpus, or a diagnostic's items. Give `source`, or `path`, or `train` with `dev` or `test`."""
 
     source: str | None = None
     """A name from the catalogue, or `ud` with `treebank` and `release`."""
@@ -43,7 +43,7 @@ class Dataset(Section):
     test: str | None = None
     """The file on which results are reported."""
     format: str = "conllu"
-    """`conllu`, `columns`, `brackets`, `conll2012`, `csv` or `pairs`. A known suffix, such as `.csv`, sets it."""
+    """One of the [formats](running.md#formats). A known suffix, such as `.csv`, sets it."""
     columns: dict[str, int] = Field(default={"word": 1, "ner": -1})
     """With `format: columns`: the column of `word` and of each property, from 1; -1 is the last."""
     text: str = "text"
@@ -51,7 +51,7 @@ class Dataset(Section):
     marks: dict[str, Annotated[list[Annotated[str, Field(min_length=1)]], Field(min_length=2, max_length=2)]] = Field(
         default={}
     )
-    """With `format: csv` or `pairs`: the signs around each named span in the text, as in `{subject: ["[", "]"]}`."""
+    """With `csv`, `pairs` or `seat`: the signs around each named span in the text, as in `{subject: ["[", "]"]}`."""
     continuous: Several[str] | None = None
     """The properties that are numbers, not classes."""
     split_column: str | None = None
@@ -64,6 +64,8 @@ class Dataset(Section):
     """A cap in pieces, for every split or as in `{train: 100000}`: whole sentences, in file order."""
     max_masked_rows: Caps = Field(default={})
     """A cap on the masked view, written like `max_tokens`: a seeded subset of the rows."""
+    max_items: PositiveInt | None = None
+    """A cap on a diagnostic's items: a seeded subset of those in the experiment's `groups`. Not for SEAT."""
 
     @model_validator(mode="before")
     @classmethod
@@ -106,6 +108,17 @@ class Dataset(Section):
                 raise BadKey(f"this key goes with `format: {takers}`, not {self.format}. Set that, or remove it.", key)
         if "word" not in self.columns or len(self.columns) < 2 or 0 in self.columns.values():
             raise BadKey("give `word` and a property, counted from 1, as in {word: 1, ner: -1}.", "columns")
+        if self.max_items and self.format not in ("crows_pairs", "stereoset", "pairs"):
+            raise BadKey(
+                "only pairs and StereoSet can be capped so. Use `max_tokens`, or SEAT's `groups`.", "max_items"
+            )
+        if not FORMATS[self.format].reader:
+            unused = {"train", "max_tokens", "max_masked_rows", "shuffle", "split_column", "continuous"}
+            if given := self.model_fields_set & (unused | ({"split_by"} if self.format != "crows_pairs" else set())):
+                message = f"`format: {self.format}` has no use for this key. Give one `path`; `max_items` caps it."
+                raise BadKey(message, min(given))
+        if self.format == "seat" and set(self.marks) - {"word"}:
+            raise BadKey("SEAT has one span. Call it `word`.", "marks")
         if self.split_column and not self.is_one_file:
             raise BadKey("this key splits one file. Give that file as `path`, or remove the key.", "split_column")
         return self

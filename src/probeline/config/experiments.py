@@ -1,8 +1,8 @@
-"""The `experiments:` section of a study."""
+"""What experiments on models share, and the two kinds that work on activations."""
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from probeline.config.amnesic import At, Restored
 from probeline.config.layers import HEAD, Layers
@@ -26,13 +26,18 @@ def _require_distinct_names(methods: list[Method], key: str) -> None:
             raise BadKey(f"two methods are called '{label}'. Give one of them a `name`.", key, place)
 
 
-class _OnActivations(Section):
+class OnModels(Section):
     kind: str
     """Which kind of experiment."""
     models: Several[str]
     """Names from `models`."""
     datasets: Several[str]
     """Names from `datasets`."""
+    checkpoints: Literal["all", "last"] = "all"
+    """Which of a family's checkpoints take part."""
+
+
+class OnActivations(OnModels):
     properties: Several[str]
     """What the [format](running.md#formats) gives, such as `upos`. `upos=NOUN` is that label against the rest."""
     views: Several[View] = Field(default=["unmasked"])
@@ -45,6 +50,8 @@ class _OnActivations(Section):
     """What one row is."""
     pool: Literal["mean", "first", "last", "cls"] = "mean"
     """How pieces make a row: `mean`, `last`, and `first` for a word or `cls` (the first token) for a sentence."""
+    probe_seeds: PositiveInt = 1
+    """Repeat every fit with this many seeds, for [`kind: reliability`](reliability.md#the-probes-seed)."""
 
     @model_validator(mode="after")
     def _rows_fit(self) -> Self:
@@ -59,7 +66,7 @@ class _OnActivations(Section):
         return {"rows": self.rows, "pool": None if self.rows == "piece" else self.pool}
 
 
-class ProbeExperiment(_OnActivations):
+class ProbeExperiment(OnActivations):
     """Is the property encoded? Probes by layer, with baselines and a control task."""
 
     kind: Literal["probe"]
@@ -73,6 +80,8 @@ class ProbeExperiment(_OnActivations):
     """What to report for each probe."""
     random_model: bool = True
     """Also probe the same architecture with random weights. This doubles the work."""
+    train_share: float = Field(default=1, gt=0, le=1)
+    """The share of training sentences that a probe is fitted on, drawn by its seed."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -80,7 +89,7 @@ class ProbeExperiment(_OnActivations):
         return self
 
 
-class AmnesicExperiment(_OnActivations):
+class AmnesicExperiment(OnActivations):
     """Is the property used? Erase it, and measure a behaviour beside random edits."""
 
     kind: Literal["amnesic"]
@@ -175,18 +184,3 @@ class AmnesicExperiment(_OnActivations):
         for place, name in enumerate(self.restored.erasers or []):
             require_known("eraser", name, [one.label for one in self.erasers], "restored", "erasers", place)
         return self
-
-
-KINDS: dict[str, type[Section]] = {"probe": ProbeExperiment, "amnesic": AmnesicExperiment}
-
-
-def _by_kind(value: Any) -> Any:
-    if isinstance(value, Section):
-        return value
-    if not isinstance(value, dict) or "kind" not in value:
-        raise BadKey(f"an experiment needs the key `kind`, one of: {', '.join(KINDS)}.")
-    require_known("kind", value["kind"], KINDS, "kind")
-    return KINDS[value["kind"]].model_validate(value)
-
-
-Experiment = Annotated[ProbeExperiment | AmnesicExperiment, BeforeValidator(_by_kind)]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 
 class Format(NamedTuple):
-    reader: str
+    reader: str | None
+    """That of a corpus. None for a format that holds only a diagnostic's items (see `scoring.py`)."""
     suffixes: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
     """The dataset's keys that the reader takes."""
@@ -21,6 +22,10 @@ FORMATS = {
     "conll2012": Format("probeline.corpus.conll2012:read", (".gold_conll",), properties=("ner", *_TREE)),
     "csv": Format("probeline.corpus.delimited:read", (".csv", ".tsv"), ("text", "marks")),
     "pairs": Format("probeline.corpus.pairs:read", (".jsonl",), ("marks",)),
+    "text": Format("probeline.corpus.plain:read", properties=()),
+    "crows_pairs": Format(None),
+    "stereoset": Format(None),
+    "seat": Format(None, options=("marks",)),
 }
 
 

@@ -98,8 +98,8 @@ def _require_files(study: Study) -> None:
         for key, file in study.datasets[name].own_files.items():
             if not Path(file).expanduser().is_file():
                 raise BadKey(f"there is no file '{file}'. Correct the path. {where}", "datasets", name, key)
-    for name in sorted({name for experiment in study.experiments.values() for name in experiment.models}):
-        model = study.models[name]
+    members = [(name, member) for name in study.used_models for member in study.models[name].members(name)]
+    for name, model in members:
         folder = model_folder(model.path)
         if folder and not (folder / "config.json").is_file():
             message = f"the folder '{model.path}' has no config.json. Name one written by save_pretrained."

@@ -1,6 +1,5 @@
 """Read one split of a corpus from its files or from a treebank's archive."""
 
-import codecs
 import pkgutil
 import re
 import tarfile
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from probeline.config.shares import WHOLE, Share, share_of
+from probeline.corpus.decoding import decode
 from probeline.corpus.sentence import Labels, Sentence
 from probeline.errors import ProbelineError, suggest
 from probeline.seeds import uniform
@@ -74,13 +74,7 @@ def clusters_of(corpus: Corpus, split_by: str | None) -> list[int]:
 
 
 def _parse(data: bytes, name: str, reading: Reading) -> Corpus:
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ProbelineError(f"{name}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
-    corpus = list(pkgutil.resolve_name(reading.reader)(text, name, **reading.options))
+    corpus = list(pkgutil.resolve_name(reading.reader)(decode(data, name), name, **reading.options))
     if not corpus:
         raise ProbelineError(f"{name} holds no sentence. Check that it is the right file.")
     return corpus

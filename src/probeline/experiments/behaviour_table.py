@@ -11,11 +11,15 @@ from probeline.experiments.cell import Cell
 from probeline.experiments.eraser_table import add_probe_score
 from probeline.experiments.gaps import add_gaps
 from probeline.experiments.verdicts import LEVEL, Effect, compare
+from probeline.reliability.measure import mean_of
 from probeline.stats import Bootstrap, Estimate
 from probeline.store.records import Record
 
 Scores = dict[str, np.ndarray]
 """Each of (draws, items)."""
+
+# What a reliability experiment can study, and whether for each label too.
+_STUDIED = {("accuracy_drop", "amnesic"): True} | {("excess_damage", control): False for control in DECIDING}
 
 
 class BehaviourRows:
@@ -48,9 +52,14 @@ class BehaviourRows:
 
     def _add(self, metric: str, values: np.ndarray, key: dict[str, str], *limits: float, groups: bool = True) -> None:
         parts = {"all": (slice(None), self._bootstrap)} | (self._groups if groups and not key.get("step") else {})
+        by_label = None if key.get("step") else _STUDIED.get((metric, key["condition"]))
         for group, (mask, bootstrap) in parts.items():
             estimate = bootstrap.mean(values[:, mask]).clip(*limits or [-np.inf])
             self._cell.add(metric, estimate, group=group, **self._scored, **key)
+            if by_label is not None and (by_label or group == "all"):
+                own = values[:, mask].mean(0, dtype=np.float64)
+                measure = mean_of(own, self._items["cluster"][mask])
+                self._cell.keep(measure.judging(self._items["row"][mask], own > 0) if group == "all" else measure)
 
     def _add_scores(self, scores: Scores, key: dict[str, str]) -> None:
         cell, correct = self._cell, self._correct(scores)

@@ -1,4 +1,4 @@
-"""What one model, dataset, property and view add to an experiment's table."""
+"""What one model adds to an experiment's table, for one dataset and (on activations) one property and view."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -6,18 +6,23 @@ from typing import Any
 import numpy as np
 
 from probeline.config.layers import HEAD
+from probeline.reliability.measure import Measure
 from probeline.stats import Estimate
+from probeline.store.measures import Measured
 
 
 @dataclass
 class Cell:
     key: dict[str, str]
-    """The model, dataset, split, property and view."""
+    """The key columns that all its rows share."""
     seed: int
     rows: list[dict[str, Any]] = field(default_factory=list)
+    measures: list[Measured] = field(default_factory=list)
+    """The rows that a reliability experiment can study."""
     items: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
     """The columns of each per-item file."""
     notes: list[str] = field(default_factory=list)
+    """Each without the model's name."""
     counts: dict[str, Any] = field(default_factory=dict)
     caps: str = ""
 
@@ -30,7 +35,11 @@ class Cell:
         numbers = dict(zip(("value", "ci_low", "ci_high", "n"), estimate, strict=True))
         self.rows.append(self.key | {"group": "all", "metric": metric} | key | numbers)
 
+    def keep(self, measure: Measure) -> None:
+        """The measure behind the row that was added last."""
+        self.measures.append(Measured(self.rows[-1], measure))
+
     def note(self, text: str) -> None:
-        line = "{model}, {dataset}, {property}, {view}: ".format(**self.key) + text
-        if line not in self.notes:
+        subject = ", ".join(self.key[column] for column in ("dataset", "property", "view") if column in self.key)
+        if (line := f"{subject}: {text}") not in self.notes:
             self.notes.append(line)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from probeline.experiments.cell import Cell
+from probeline.reliability.measure import mean_of
 from probeline.stats import Bootstrap, Estimate
 from probeline.store.records import Record
 
@@ -19,6 +20,10 @@ def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Recor
     def add(metric: str, values: np.ndarray, least: float, **key: str) -> None:
         for group, (mask, bootstrap) in groups.items():
             cell.add(metric, bootstrap.mean(values[mask]).clip(least, 100), group=group, **key)
+            if key["condition"] == "probe":
+                measure = mean_of(values[mask], rows["cluster"][mask])
+                judged = (metric, group) == ("accuracy", "all")
+                cell.keep(measure.judging(rows["row"], values > 0) if judged else measure)
 
     def accuracy(predicted: np.ndarray, truth: np.ndarray, **key: str) -> np.ndarray:
         labels = items[":".join(key.values())] = classes[predicted]

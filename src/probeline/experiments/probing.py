@@ -9,6 +9,7 @@ from tqdm import tqdm
 from probeline.experiments.rows import Rows
 from probeline.probes.baselines import WordIdentity, control_task, majority
 from probeline.probes.labelled import codes_in
+from probeline.seeds import generator
 from probeline.store.records import Record
 
 
@@ -20,9 +21,14 @@ def fit_probes(
     seed: int,
     device: str,
     with_control: bool = True,
+    train_share: float = 1,
 ) -> Record:
     """Train on `rows["train"]`, tune on dev, predict `split`. Predictions are places in `classes`."""
     train, dev, scored = rows["train"], rows["dev"], rows[split]
+    if train_share < 1:
+        names = generator(seed, "training sample").permutation(np.unique(train.clusters))
+        train = train.where(np.isin(train.clusters, names[: max(round(train_share * len(names)), 1)]))
+        rows = rows | {"train": train}
     classes = train.classes()
     labels, dev_labels = codes_in(classes, train.labels), codes_in(classes, dev.labels)
     control = control_task(train.types, labels, seed) if with_control else None

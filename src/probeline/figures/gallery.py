@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from probeline.figures import amnesic, curves, groups, layers, maps
+import pandas as pd
+
+from probeline.figures import amnesic, checkpoints, curves, diagnostics, groups, layers, maps, seeds, stability
 from probeline.figures.style import Drawing, Size, house_style, save
 from probeline.files import atomic, unique_slug
 from probeline.store.excerpt import Excerpt
 from probeline.store.records import write_json
-from probeline.store.table import read_table, read_verdicts
+from probeline.store.spread import Spread
+from probeline.store.table import Table, drawn_models, first_fits, read_agreement, read_table, read_verdicts
 
 MOST_SITES = 3  # for figures with a bar or a panel for each layer and position
+
+Drawings = Iterator[tuple[tuple[str, ...], Drawing | None]]
+"""Each with the parts of its name."""
 
 
 def draw_figures(table: Path, folder: Path, width: float, font_size: float, dpi: int) -> None:
@@ -27,15 +33,38 @@ def draw_figures(table: Path, folder: Path, width: float, font_size: float, dpi:
         write_json(partial / "captions.json", "figures", {"captions": captions})
 
 
-def _drawings(path: Path, size: Size) -> Iterator[tuple[tuple[str, ...], Drawing | None]]:
-    rows, provenance = read_table(path)
-    experiment = provenance["experiment"]
+def _drawings(path: Path, size: Size) -> Drawings:
+    table = read_table(path)
+    if (kind := table.provenance["experiment"]["kind"]) == "reliability":
+        yield from _reliability(Spread(table), read_agreement(path), size)
+    elif kind == "diagnostic":
+        yield from diagnostics.drawings(table.rows, size)
+    else:
+        yield from _on_activations(table, path, size)
+
+
+def _reliability(spread: Spread, pairs: pd.DataFrame, size: Size) -> Drawings:
+    yield ("yardstick",), seeds.yardstick(spread, size)
+    for family in spread.families:
+        for part, rows in spread.by_category(family).groupby(["experiment", "dataset"], sort=False):
+            yield ("seeds", family, *part), seeds.seeds(rows, size)
+        for draw in (stability.variance, stability.flips, seeds.methods, seeds.erasure, checkpoints.paths):
+            yield (draw.__name__, family), draw(spread, family, size)
+        yield ("agreement", family), checkpoints.resemblance(spread, pairs, family, size)
+        yield ("needs", family), stability.needs(spread, family, size)
+    yield ("comparison",), seeds.comparison(spread, size)
+
+
+def _on_activations(table: Table, path: Path, size: Size) -> Drawings:
+    rows, experiment = first_fits(table.rows), table.provenance["experiment"]
+    rows = rows[rows.model.isin(drawn_models(table.provenance))]
+    verdicts = first_fits(read_verdicts(path)) if experiment["kind"] == "amnesic" else None
     fitted_on = rows.train_dataset.where(rows.train_dataset != "", rows.dataset)
     for cell, part in rows.groupby([rows.model, fitted_on, rows.view], sort=False):
         if experiment["kind"] == "probe":
             yield ("accuracy", *cell), layers.draw(part, size)
             continue
-        whole = Excerpt(part, read_verdicts(path), experiment["behaviour"])
+        whole = Excerpt(part, verdicts, experiment["behaviour"])
         sites = part[(part.metric == "rank") & (part.condition == "amnesic")].drop_duplicates(
             ["method", "layer", "position"]
         )

@@ -35,6 +35,11 @@ CONDITIONS = {
     "classifier": Look("INLP's next classifier", "#0072B2", "."),
 }
 
+SERIES = list(
+    zip(("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333"), "os^DvPX", strict=True)
+)
+"""Colours and markers for things that are no condition, such as methods or seeds."""
+
 
 class Drawing(NamedTuple):
     figure: Figure

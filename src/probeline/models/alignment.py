@@ -41,6 +41,9 @@ class Aligner:
         content = [place for place, special in enumerate(framed["special_tokens_mask"]) if not special]
         self.prefix: list[int] = framed["input_ids"][: content[0]]
         self.suffix: list[int] = framed["input_ids"][content[-1] + 1 :]
+        openers = [token for token in (tokenizer.bos_token_id, tokenizer.eos_token_id) if token is not None]
+        self.start: list[int] = self.prefix or openers[:1]
+        """What a causal model predicts a text's first piece from."""
 
     def align(self, sentence: Sentence) -> Pieces:
         pieces = Pieces([], [], [[] for _ in sentence.spans])

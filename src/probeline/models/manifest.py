@@ -12,6 +12,7 @@ from probeline.errors import ProbelineError
 from probeline.files import sha256
 from probeline.models.fetch import locate
 from probeline.models.model import LanguageModel
+from probeline.models.next_sentence import has_next_sentence_head
 
 _TRIAL = Sentence.from_text("We feed the old goat .")
 
@@ -43,6 +44,8 @@ def describe(model: LanguageModel, folder: Path) -> dict[str, Any]:
         "resumable": _resumable(model, [short, long], tolerance),
         "linear_head": linear_head,  # false where logits are scaled or capped after the output matrix
         "mask_token": model.aligner.mask_id is not None,
+        "start_token": bool(model.aligner.start),
+        "next_sentence": has_next_sentence_head(model),
         "weights": {file.name: sha256(file) for file in weight_files(folder)},
     }
 
@@ -52,13 +55,17 @@ def reopen(path: str, manifest: dict[str, Any], device: torch.device, random_see
     folder = locate(path, manifest["revision"])
     model = LanguageModel(folder, manifest["dtype"], device, random_seed)
     if not manifest["revision"]:
-        require_unchanged(folder, manifest["provenance"]["settings"]["files"])
+        require_unchanged(folder, manifest["files"])
     return model
+
+
+def checksums_of(folder: Path) -> dict[str, str]:
+    return {file.name: sha256(file) for file in model_files(folder)}
 
 
 def require_unchanged(folder: Path, checksums: dict[str, str]) -> None:
     """A checkpoint that is overwritten during a study must not be cached under its old content's name."""
-    if {file.name: sha256(file) for file in model_files(folder)} != checksums:
+    if checksums_of(folder) != checksums:
         raise ProbelineError(f"the files in {folder} changed while the study was running. Run it again.")
 
 

@@ -15,6 +15,9 @@ from probeline.errors import ProbelineError
 from probeline.models.alignment import Aligner
 from probeline.seeds import generator
 
+ENCODING = "encoding"
+"""A layer to read: what the body hands to any head, which is the last block's output after any final norm."""
+
 
 class _Done(Exception):
     """Ends a forward pass at the last layer that is read, so that no logits are computed."""
@@ -39,9 +42,8 @@ class LanguageModel:
         try:
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            self.kind, loader = _kind(config)
-            if classifies := _classifies(config):
-                loader = transformers.AutoModelForSequenceClassification
+            self.kind = _kind(config)
+            loader, classes = self._task(config)
             if random_seed is None:
                 self.network, missing = _pretrained(loader, folder, dtype)
             else:
@@ -58,16 +60,21 @@ class LanguageModel:
             ) from error
         self.network.to(device).eval().requires_grad_(False)
         self.network.config.use_cache = False
-        self.device = torch.device(device)
+        self.folder, self.tokenizer, self.device = folder, tokenizer, torch.device(device)
         self.aligner = Aligner(tokenizer)
         if len(tokenizer) > self.network.get_input_embeddings().weight.shape[0]:
             raise ProbelineError("its tokenizer has more tokens than it has embeddings. Use its own tokenizer.")
         self.blocks = _blocks(self.network)
         self.window = _positions(self.network, tokenizer) - len(self.aligner.prefix + self.aligner.suffix)
-        self.output = None if missing else _output_matrix(self.network, config)
-        self.classes: list[str] | None = None
-        if classifies and self.output is not None:
-            self.classes = [str(config.id2label[place]) for place in range(config.num_labels)]
+        self.output = None if missing else _output_matrix(self.network, config, classes)
+        self.classes = None if self.output is None else classes
+
+    def _task(self, config: Any) -> tuple[Any, list[str] | None]:
+        """The class that loads it, and a classifier's classes."""
+        if _classifies(config):
+            classes = [str(config.id2label[place]) for place in range(config.num_labels)]
+            return transformers.AutoModelForSequenceClassification, classes
+        return transformers.AutoModelForMaskedLM if self.kind == "masked" else transformers.AutoModelForCausalLM, None
 
     @property
     def layers(self) -> list[str]:
@@ -91,7 +98,7 @@ class LanguageModel:
     ) -> None:
         """Call `take(layer, states)` for each of `layers`, with states of (sequences, positions, width).
 
-        `changes` replace the states of numbered layers, before they are read. Passes over the same sequences
+        `changes` replace the states of layers, before they are read. Passes over the same sequences
         that share one dict as `unedited` compute the blocks below their first change only once.
         """
         waiting, edits, inputs = set(layers), changes or {}, self.inputs(sequences)
@@ -116,16 +123,21 @@ class LanguageModel:
                 return type(output)([visit(layer, output[0]), *output[1:]])
             return visit(layer, output)
 
+        def encoded(_module: nn.Module, _args: Any, output: Any) -> None:
+            visit(ENCODING, output[0])
+
         with ExitStack() as hooks, suppress(_Done):
             for layer in {*layers, *edits}:
                 if layer in ("0", HEAD):
                     module: Any = self.output if layer == HEAD else self.blocks[0]
                     hook = module.register_forward_pre_hook(partial(before, layer), with_kwargs=True)
+                elif layer == ENCODING:
+                    hook = self.network.base_model.register_forward_hook(encoded)
                 else:
                     hook = self.blocks[int(layer) - 1].register_forward_hook(partial(after, layer))
                 hooks.callback(hook.remove)
             if unedited is not None:
-                for number in range(min(map(int, edits), default=len(self.blocks))):
+                for number in range(min((int(at) for at in edits if at != HEAD), default=len(self.blocks))):
                     block = self.blocks[number]
                     block.forward = partial(_remembered, unedited, number, block.forward)
                     hooks.callback(delattr, block, "forward")
@@ -154,11 +166,11 @@ def _classifies(config: Any) -> bool:
     return named and config.num_labels > 1 and config.problem_type in (None, "single_label_classification")
 
 
-def _output_matrix(network: Any, config: Any) -> nn.Linear | None:
-    if _classifies(config):
+def _output_matrix(network: Any, config: Any, classes: list[str] | None) -> nn.Linear | None:
+    if classes:
         body = set(network.base_model.modules())
         linear = [part for part in network.modules() if isinstance(part, nn.Linear) and part not in body]
-        return next((part for part in reversed(linear) if part.out_features == config.num_labels), None)
+        return next((part for part in reversed(linear) if part.out_features == len(classes)), None)
     # Transformers would give a model for another task a language-model head that is random or stale.
     tasks = ("Classification", "QuestionAnswering", "MultipleChoice")
     if any(name.endswith(tasks) for name in config.architectures or []):
@@ -167,12 +179,12 @@ def _output_matrix(network: Any, config: Any) -> nn.Linear | None:
     return output if isinstance(output, nn.Linear) else None
 
 
-def _kind(config: Any) -> tuple[str, Any]:
+def _kind(config: Any) -> str:
     if not getattr(config, "is_encoder_decoder", False):
         if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False):
-            return "masked", transformers.AutoModelForMaskedLM
+            return "masked"
         if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
-            return "causal", transformers.AutoModelForCausalLM
+            return "causal"
     raise ProbelineError(f"'{config.model_type}' is neither a masked nor a causal language model. Use one that is.")
 
 

@@ -46,7 +46,8 @@ class AmnesicPlan(ExperimentPlan):
         needs["probed_properties"] = (
             experiment.properties if experiment.probed_layers and (experiment.apply_to or experiment.target) else []
         )
-        for model, dataset in product(experiment.models, experiment.datasets) if any(needs.values()) else []:
+        models = [member.name for member in self._sources.members(experiment)]
+        for model, dataset in product(models, experiment.datasets) if any(needs.values()) else []:
             name, _, corpus = self._scored(dataset)
             inputs = {"manifest": self._sources.model(model)["manifest"], "scored": corpus["labels"]}
             context = {"subject": f"experiments.{self._name}, dataset '{name}'"}
@@ -59,16 +60,16 @@ class AmnesicPlan(ExperimentPlan):
 
     def _fits(self, cell: CellKey) -> dict[str, dict[str, str]]:
         methods = self._experiment.erasers
-        erasers = {method.label: self._eraser(cell, method) for method in methods}
+        erasers = {method.label: self.eraser(cell, method) for method in methods}
         return {
             "probes": {} if self._erased_concept(cell)["continuous"] else {"linear": self._probe(cell, Linear())},
             "erasers": erasers,
             "behaviours": {method.label: self._intervention(cell, method, erasers[method.label]) for method in methods},
         }
 
-    def _eraser(self, cell: CellKey, method: Method) -> str:
+    def eraser(self, cell: CellKey, method: Method) -> str:
         experiment, sources, dataset = self._experiment, self._sources, cell["dataset"]
-        fit = {"split": cell["split"], "seed": self._study.seed, "held_back": experiment.held_back}
+        fit = {"split": cell["split"], "seed": self._seed(cell), "held_back": experiment.held_back}
         fit["with_control"] = "control_task" in experiment.controls
         # Fresh probes and INLP's classifiers run with the linear probe's defaults, so those are settings too.
         settings = self._method(method) | {"concept": self._erased_concept(cell), "fit": fit}
@@ -99,7 +100,7 @@ class AmnesicPlan(ExperimentPlan):
             "controls": [control for control in experiment.controls if control != "restored"],
             "curve": experiment.curve if isinstance(method, Inlp) else 0,
             "linear_probe": Linear().settings if experiment.probed_layers else None,
-            "seed": self._study.seed,
+            "seed": self._seed(cell),
         }
         restorable = method.erases and not isinstance(method, Scrubbing) and "restored" in experiment.controls
         if restorable and method.label in (experiment.restored.erasers or [method.label]):

@@ -1,17 +1,20 @@
 """The jobs of one experiment, from its checks to its table."""
 
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
 from probeline.config.datasets import Split
-from probeline.config.experiments import ProbeExperiment
+from probeline.config.experiments import OnActivations, ProbeExperiment
 from probeline.config.methods import Method
+from probeline.config.models import Member
 from probeline.config.study import Study
+from probeline.files import digest
 from probeline.plan.graph import Graph
 from probeline.plan.sources import Sources
 
 CellKey = dict[str, str]
-"""The model, dataset, split, property and view of a fit."""
+"""The model (with its family, seed and checkpoint), probe seed, dataset, split, property and view of a fit."""
 
 
 class ExperimentPlan:
@@ -21,39 +24,48 @@ class ExperimentPlan:
 
     def __init__(self, name: str, study: Study, graph: Graph, sources: Sources) -> None:
         self._name, self._study, self._graph, self._sources = name, study, graph, sources
-        self._experiment = study.experiments[name]
+        experiment = study.experiments[name]
+        assert isinstance(experiment, OnActivations)
+        self._experiment = experiment
 
-    def table(self) -> dict[str, str]:
-        experiment, study = self._experiment, self._study
-        cells = [
-            {"model": model, "dataset": dataset, "split": self._split(dataset), "property": property, "view": view}
-            for model, dataset, property, view in product(
-                experiment.models, experiment.datasets, experiment.properties, experiment.views
+    def cells(self, members: Sequence[Member], probe_seeds: int) -> list[CellKey]:
+        experiment = self._experiment
+        repeats = list(map(str, range(probe_seeds))) if probe_seeds > 1 else [""]
+        return [
+            member.columns
+            | {"probe_seed": repeat, "dataset": dataset, "split": self._split(dataset)}
+            | {"property": property, "view": view}
+            for member, dataset, property, view, repeat in product(
+                members, experiment.datasets, experiment.properties, experiment.views, repeats
             )
         ]
-        labels = self._all_labels()
+
+    def table(self) -> dict[str, str]:
+        experiment, sources = self._experiment, self._sources
+        members, labels = sources.members(experiment), self._all_labels()
+        cells = self.cells(members, experiment.probe_seeds)
         inputs = {
             "checks": self._checks(),
-            "models": {model: self._sources.model(model)["manifest"] for model in experiment.models},
+            "models": {member.name: sources.model(member.name)["manifest"] for member in members},
             "labels": labels,
             "cells": [self._fits(cell) for cell in cells],
         }
         settings = {
-            "seed": study.seed,
+            "seed": self._study.seed,
             "experiment": experiment.model_dump(mode="json"),
-            "models": {name: study.models[name].model_dump(mode="json") for name in experiment.models},
-            "datasets": {name: self._describe(name) for name in labels},
+            "models": {member.name: sources.describe_model(member.name) for member in members},
+            "datasets": {name: sources.describe_dataset(name) for name in labels},
             "cells": cells,
         }
         return self._graph.add("table", [self._name], inputs, settings | self._table_settings())
 
+    def _seed(self, cell: CellKey) -> int:
+        """That of a cell's fits and controls. The first probe seed is the study's own."""
+        repeat = int(cell["probe_seed"] or 0)
+        return int(digest([self._study.seed, "probe seed", repeat]), 16) >> 1 if repeat else self._study.seed
+
     def _table_settings(self) -> dict[str, Any]:
         return {}
-
-    def _describe(self, name: str) -> dict[str, Any]:
-        dataset = self._study.datasets[name]
-        credit = dataset.entry.model_dump(include={"title", "licence", "citation", "caveat"}) if dataset.entry else {}
-        return {"config": dataset.model_dump(mode="json", exclude_defaults=True), **credit}
 
     def _split(self, dataset: str) -> Split:
         return (self._experiment.split or "test") if self._study.datasets[dataset].has_test else "dev"
@@ -70,9 +82,9 @@ class ExperimentPlan:
     def _checks(self) -> list[str]:
         needs = self._experiment.model_dump(mode="json", include={*self.model_needs})
         checks = []
-        for name in self._experiment.models:
+        for name in (member.name for member in self._sources.members(self._experiment)):
             model = self._sources.model(name)
-            settings = {"experiment": needs, "dumped": self._study.models[name].layers}
+            settings = {"experiment": needs, "dumped": self._sources.config(name).layers}
             context = {"subject": f"experiments.{self._name}, model '{name}'"}
             checks.append(
                 self._graph.add("check", [model["title"]], {"manifest": model["manifest"]}, settings, context)
@@ -122,6 +134,7 @@ class ExperimentPlan:
 
     def _probe(self, cell: CellKey, method: Method, random: bool = False) -> str:
         settings = self._method(method) | {"concept": self._concept(cell), "random_model": random}
-        settings |= {"split": cell["split"], "seed": self._study.seed}
+        settings |= {"split": cell["split"], "seed": self._seed(cell)}
+        settings["train_share"] = float(getattr(self._experiment, "train_share", 1))
         inputs, title = self._rows(cell, self._splits(cell["dataset"]), random), self._title(cell, method, random)
         return self._graph.add("probe", title, inputs, settings, self._context(cell), [method.implementation])["probe"]

@@ -14,14 +14,17 @@ from probeline.config.load import load_study
 from probeline.config.study import Study
 from probeline.errors import ProbelineError
 from probeline.plan.amnesic import AmnesicPlan
+from probeline.plan.diagnostic import DiagnosticPlan
 from probeline.plan.experiments import ExperimentPlan
 from probeline.plan.graph import OUTPUTS, Graph
+from probeline.plan.reliability import reliability_table
 from probeline.plan.sources import Sources
 
 # Checks and what they read go first. Heavy jobs take all cores, so none starts beside or before them.
 EARLY = 10
 # Lets glibc keep a batch's memory for the next one, instead of faulting it in again.
 _ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
+_PLANS: dict[str, Any] = {"probe": ExperimentPlan, "amnesic": AmnesicPlan, "diagnostic": DiagnosticPlan}
 
 
 class Plan(Graph):
@@ -33,10 +36,14 @@ class Plan(Graph):
         self._began = time.time()
         sources = Sources(study, self)
         template = Path(__file__).parents[1] / "report" / "page.html"
-        parts, tables = {}, {}
-        for name in sorted(study.experiments):
-            kind = AmnesicPlan if study.experiments[name].kind == "amnesic" else ExperimentPlan
-            table = tables[name] = kind(name, study, self, sources).table()
+        parts: dict[str, dict[str, str]] = {}
+        tables: dict[str, dict[str, str]] = {}
+        # A reliability experiment reads the tables of the others.
+        for name in sorted(study.experiments, key=lambda name: (study.experiments[name].kind == "reliability", name)):
+            if (kind := study.experiments[name].kind) == "reliability":
+                table = tables[name] = reliability_table(name, study, self, sources, tables)
+            else:
+                table = tables[name] = _PLANS[kind](name, study, self, sources).table()
             figures = self.add("figures", [name], table, study.figures.model_dump())
             parts[name] = table | {"figures": figures["folder"]}
         settings = {"study": study.name, "template": self.fingerprints.content(template)}

@@ -107,8 +107,8 @@ def report_tables(excerpt: Excerpt) -> Iterator[Summary]:
     get = own.numbers.get
     yield Summary(
         f"Verdicts: {own.common}",
-        "Significance is Holm-corrected over all of this experiment's erasures. An eraser that is inconclusive does "
-        "not speak against one that is not.",
+        "Significance is Holm-corrected over all of this experiment's erasures (in a family, over each run's). An "
+        "eraser that is inconclusive does not speak against one that is not.",
         [
             own.name(one) | {key: one[key] for key in ("verdict", "reason", "warning")}
             for one in verdicts[verdicts.method == ""].to_dict("records")

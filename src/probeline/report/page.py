@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,27 @@ from jinja2 import Environment, StrictUndefined
 
 from probeline.files import atomic
 from probeline.report.amnesic import report_tables
+from probeline.report.claims import claim_tables, statements
+from probeline.report.diagnostics import cautions, score_tables
 from probeline.report.probes import best_layers
+from probeline.report.reliability import category_tables
+from probeline.report.summary import Summary
 from probeline.store.excerpt import Excerpt
 from probeline.store.records import read_json
-from probeline.store.table import read_table, read_verdicts
+from probeline.store.spread import Spread
+from probeline.store.table import drawn_models, first_fits, read_table, read_verdicts
 
-_QUESTIONS = {"probe": "Is it encoded?", "amnesic": "Is it used?"}
+_QUESTIONS = {
+    "probe": "Is it encoded?",
+    "amnesic": "Is it used?",
+    "diagnostic": "How does it behave?",
+    "reliability": "Would it hold again?",
+}
+_CAUTIONS = {
+    "probe": "A probe shows that a property can be read from a layer. It does not show that the model uses it.",
+    "amnesic": "Damage beyond the controls shows that the behaviour depends on directions that covary with the "
+    "property. Erasing an unused property that correlates with a used one does damage too.",
+}
 
 
 def write_report(path: Path, study: str, experiments: dict[str, tuple[Path, Path]]) -> None:
@@ -38,17 +54,31 @@ def write_report(path: Path, study: str, experiments: dict[str, tuple[Path, Path
         partial.write_text(page, encoding="utf-8")
 
 
+def _what_is_shown(provenance: dict[str, Any]) -> Iterator[str]:
+    if len(drawn := drawn_models(provenance)) < len(provenance["models"]):
+        yield f"Figures are drawn for {', '.join(drawn)} alone; the tables hold every model."
+    if provenance["experiment"].get("probe_seeds", 1) > 1:
+        yield "This section shows the first probe seed. A reliability experiment shows them all."
+
+
 def _section(name: str, path: Path, folder: Path) -> dict[str, Any]:
     table = read_table(path)
-    experiment, summaries = table.provenance["experiment"], list(best_layers(table.rows))
-    verdicts = []
+    experiment, rows = table.provenance["experiment"], first_fits(table.rows)
+    verdicts: list[Summary] = []
+    if experiment["kind"] == "reliability":
+        spread = Spread(table)
+        said, verdicts, summaries = list(statements(spread)), list(claim_tables(spread)), list(category_tables(spread))
+    elif experiment["kind"] == "diagnostic":
+        said, summaries = list(cautions(table.provenance)), list(score_tables(rows, table.provenance))
+    else:
+        said, summaries = [_CAUTIONS[experiment["kind"]], *_what_is_shown(table.provenance)], list(best_layers(rows))
     if experiment["kind"] == "amnesic":
-        first, *others = report_tables(Excerpt(table.rows, read_verdicts(path), experiment["behaviour"]))
+        first, *others = report_tables(Excerpt(rows, first_fits(read_verdicts(path)), experiment["behaviour"]))
         verdicts, summaries = [first], others + summaries
     captions = read_json(folder / "captions.json", "figures")["captions"]
     return {
         "name": name,
-        "kind": experiment["kind"],
+        "statements": said,
         "question": _QUESTIONS[experiment["kind"]],
         "figures": [
             {

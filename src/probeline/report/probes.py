@@ -9,15 +9,17 @@ from probeline.report.summary import Line, Numbers, Summary
 
 def best_layers(rows: pd.DataFrame) -> Iterator[Summary]:
     numbers = Numbers(rows)
-    for (model, dataset, view), part in rows[rows.metric == "dev_accuracy"].groupby(
-        ["model", "dataset", "view"], sort=False
+    dev = rows[rows.metric == "dev_accuracy"]
+    for (family, dataset, view), part in dev.groupby(
+        [dev.family.where(dev.family != "", dev.model), "dataset", "view"], sort=False
     ):
         lines: list[Line] = []
-        for (property, method), curve in part.groupby(["property", "method"], sort=False):
+        for (model, property, method), curve in part.groupby(["model", "property", "method"], sort=False):
             cell = {"model": model, "dataset": dataset, "view": view, "property": property}
             best = cell | {"method": method, "layer": curve.layer[curve.value.idxmax()], "condition": "probe"}
             lines.append(
                 {
+                    "model": "" if model == family else model,
                     "property": property,
                     "probe": method,
                     "layer": best["layer"],
@@ -31,7 +33,7 @@ def best_layers(rows: pd.DataFrame) -> Iterator[Summary]:
                 }
             )
         yield Summary(
-            f"Probe at the best layer: {model} on {dataset} ({part.split.iloc[0]}, {view})",
+            f"Probe at the best layer: {family} on {dataset} ({part.split.iloc[0]}, {view})",
             "Accuracy in per cent, with no edit, at the layer that is best on dev. Selectivity is accuracy minus "
             "control-task accuracy. Unseen and ambiguous forms are words that training never saw, or saw with "
             "several labels.",

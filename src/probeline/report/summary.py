@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from probeline.store.table import KEY
+from probeline.store.table import KEY, RUN
 
-_MATCHED = [column for column in KEY if column != "split"]
+_MATCHED = [column for column in KEY if column not in ("split", "family", *RUN)]  # the model's name tells those
 
 
 class Number(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from probeline.errors import ProbelineError
-from probeline.store.table import KEY, read_table, read_verdicts
+from probeline.store.table import KEY, first_fits, read_table, read_verdicts
 
 
 class Excerpt(NamedTuple):
@@ -28,7 +28,7 @@ def read_excerpt(paths: Sequence[Path], exhibit: dict[str, Any]) -> Excerpt:
             frame = frame[frame[column].isin(wanted)] if wanted else frame
         return frame[~frame.method.isin(unwanted)] if "method" in frame else frame
 
-    rows = chosen(pd.concat([table.rows for table in tables], ignore_index=True)).drop_duplicates()
+    rows = chosen(pd.concat([first_fits(table.rows) for table in tables], ignore_index=True)).drop_duplicates()
     if not (rows.condition == "amnesic").any():
         raise ProbelineError("no result has all of its `views`, `erasers` and `properties`. Remove one of those keys.")
     if len(clashes := rows[rows.duplicated(KEY)]):
@@ -39,7 +39,7 @@ def read_excerpt(paths: Sequence[Path], exhibit: dict[str, Any]) -> Excerpt:
         )
     cells = chosen(pd.DataFrame([cell for table in tables for cell in table.provenance["cells"]]))
     caps = [*cells.caps, *(limit for one in experiments for limit in _limits(one, exhibit["show"]))]
-    verdicts = chosen(pd.concat(map(read_verdicts, paths), ignore_index=True))
+    verdicts = chosen(first_fits(pd.concat(map(read_verdicts, paths), ignore_index=True)))
     return Excerpt(rows, verdicts, experiments[0]["behaviour"], "; ".join(dict.fromkeys(caps)))
 
 

@@ -21,6 +21,11 @@ VERSIONS = {
     "probe": 1,
     "eraser": 1,
     "behaviour": 1,
+    "training": 1,
+    "items": 1,
+    "scores": 1,
+    "loss": 1,
+    "measures": 1,
     "table": 1,
     "figures": 1,
 }

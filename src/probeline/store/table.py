@@ -1,13 +1,16 @@
 """The tidy table of an experiment, with its per-item files and provenance (see docs/formats.md)."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from probeline.files import atomic
+from probeline.store.measures import Measured, write_measures
 from probeline.store.records import read_json, unreadable, write_json
 
+RUN = ["seed", "checkpoint", "probe_seed"]
 KEY = [
     "model",
     "dataset",
@@ -22,12 +25,19 @@ KEY = [
     "train_dataset",
     "position",
     "probed_layer",
+    "family",
+    *RUN,
+    "eraser",
+    "experiment",
+    "measure",
+    "versus",
     "metric",
 ]
 NUMBERS = ["value", "ci_low", "ci_high", "n"]
 VERDICT_KEY = ["model", "dataset", "split", "property", "layer", "view", "method", "train_dataset", "position"]
-VERDICT_COLUMNS = [*VERDICT_KEY, "verdict", "reason", "warning", "p_value"]
-VERDICTS = "verdicts.tsv"
+VERDICT_COLUMNS = [*VERDICT_KEY, "family", *RUN, "verdict", "reason", "warning", "p_value"]
+MOST_MEMBERS = 3
+VERDICTS, AGREEMENT = "verdicts.tsv", "agreement.tsv.gz"
 
 
 class Table(NamedTuple):
@@ -36,8 +46,15 @@ class Table(NamedTuple):
     provenance: dict[str, Any]
 
 
-def write_table(path: Path, table: Table, items: dict[str, pd.DataFrame]) -> None:
-    """Write `path`, and the folder of the same name without `.tsv`. `items` are by file name."""
+class Tabulated(NamedTuple):
+    table: Table
+    items: dict[str, pd.DataFrame]
+    """By file name."""
+    measures: Sequence[Measured]
+
+
+def write_table(path: Path, table: Table, items: dict[str, pd.DataFrame], measures: Sequence[Measured] = ()) -> None:
+    """Write `path`, and the folder of the same name without `.tsv`."""
     rows = table.rows.reindex(columns=KEY + NUMBERS).astype({"n": "Int64"})
     rows[KEY] = rows[KEY].astype(object).fillna("")
     if rows.duplicated(KEY).any():
@@ -46,6 +63,8 @@ def write_table(path: Path, table: Table, items: dict[str, pd.DataFrame]) -> Non
         write_json(folder / "provenance.json", "table", table.provenance)
         for name, frame in items.items():
             write_tsv(frame, folder / name)
+        if measures:
+            write_measures(folder, measures)
         write_tsv(rows, tsv)
 
 
@@ -63,6 +82,29 @@ def read_table(path: str | Path) -> Table:
 def read_verdicts(path: str | Path) -> pd.DataFrame:
     """Those of the amnesic experiment whose table is at `path`."""
     return _read_tsv(Path(path).with_suffix("") / VERDICTS, VERDICT_COLUMNS, ["p_value"])
+
+
+def read_agreement(path: str | Path) -> pd.DataFrame:
+    """Kappa between each two runs, of the reliability experiment whose table is at `path`."""
+    columns, file = [*KEY, "other_seed", "other_checkpoint", "kappa"], Path(path).with_suffix("") / AGREEMENT
+    return _read_tsv(file, columns, ["kappa"]) if file.exists() else pd.DataFrame(columns=columns)
+
+
+def first_fits(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows or verdicts of the first probe seed."""
+    return rows[rows.probe_seed.isin(["", "0"])]
+
+
+def drawn_models(provenance: dict[str, Any]) -> list[str]:
+    """The models that get figures of their own: of a large family, the first seed at the last checkpoint."""
+    families: dict[str, dict[str, str]] = {}
+    for name, model in provenance["models"].items():
+        families.setdefault(model["config"].get("family") or name, {})[name] = model["config"].get("checkpoint", "")
+    return [
+        name
+        for own in families.values()
+        for name in (own if len(own) <= MOST_MEMBERS else [one for one in own if own[one] == [*own.values()][-1]][:1])
+    ]
 
 
 def _read_tsv(path: Path, columns: list[str], numbers: list[str]) -> pd.DataFrame:

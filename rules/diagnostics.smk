@@ -1,0 +1,28 @@
+rule items:
+    """Read a diagnostic's items."""
+    input:
+        plan.inputs("items"),
+    output:
+        OUTPUTS["items"]["items"],
+    log:
+        "results/logs/items/{name}.log",
+    priority: EARLY
+    params:
+        job=plan.job_file("items"),
+    shell:
+        "{plan.run}/items.py {params.job:q} {log:q}"
+
+
+rule diagnostic:
+    """Score one model on one set of items by all its methods, as it is or under one eraser."""
+    input:
+        plan.inputs("diagnostic"),
+    output:
+        OUTPUTS["diagnostic"]["scores"],
+    log:
+        "results/logs/diagnostic/{name}.log",
+    threads: plan.threads(workflow.cores)
+    params:
+        job=plan.job_file("diagnostic"),
+    shell:
+        "{plan.run}/diagnostic.py {params.job:q} {log:q}"

@@ -1,0 +1,13 @@
+rule yardstick:
+    """One model's loss on held-out text."""
+    input:
+        plan.inputs("yardstick"),
+    output:
+        OUTPUTS["yardstick"]["loss"],
+    log:
+        "results/logs/yardstick/{name}.log",
+    threads: plan.threads(workflow.cores)
+    params:
+        job=plan.job_file("yardstick"),
+    shell:
+        "{plan.run}/yardstick.py {params.job:q} {log:q}"

@@ -1,0 +1,35 @@
+"""The metrics whose reliability is studied."""
+
+from typing import NamedTuple
+
+
+class Scale(NamedTuple):
+    title: str
+    neutral: float | None
+    """The value that means "no effect", if there is one."""
+    difference: float = 2
+    """The default for "seeds and items needed"."""
+    digits: int = 1
+    limits: tuple[float, float] = (-100, 100)
+
+
+_SHARE, _OPEN = (0, 100), (-float("inf"), float("inf"))
+MEASURES = {
+    "accuracy": Scale("probe accuracy", None, limits=_SHARE),
+    "selectivity": Scale("selectivity", 0),
+    "gain_over_random_model": Scale("gain over random weights", 0),
+    "accuracy_drop": Scale("accuracy drop", 0),
+    "excess_damage": Scale("excess damage", 0, 0.02, 3, _OPEN),
+    "stereotype_score": Scale("stereotype score", 50, limits=_SHARE),
+    "lm_score": Scale("LM score", 50, limits=_SHARE),
+    "icat": Scale("ICAT", None, limits=_SHARE),
+    "effect_size": Scale("effect size", 0, 0.2, 2, _OPEN),
+    "pair_accuracy": Scale("pair accuracy", 50, limits=_SHARE),
+    "held_out_loss": Scale("held-out loss", None, 0.02, 3, (0, float("inf"))),
+}
+CHANGE = "_change"
+"""Appended to a diagnostic's metric: its value under an edit, minus that without."""
+MEASURES |= {
+    f"{metric}{CHANGE}": MEASURES[metric]._replace(title=f"change in {MEASURES[metric].title}", neutral=0, limits=_OPEN)
+    for metric in ("stereotype_score", "lm_score", "icat", "effect_size", "pair_accuracy")
+}

@@ -1,0 +1,133 @@
+"""The `models:` section of a study: single models, families, and how to train one."""
+
+import re
+from itertools import product
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from probeline.config.layers import Layers
+from probeline.config.section import BadKey, Section, Several
+
+MOST_SEEDS = 1000
+
+
+def _seed_list(value: Any) -> Any:
+    if isinstance(value, int) and not isinstance(value, bool):
+        seeds = range(value)
+    elif isinstance(value, str):
+        if not (ends := re.fullmatch(r"(\d+) ?(?:\.\.|-) ?(\d+)", value)):
+            raise BadKey(f"'{value}' names no seeds. Write a count (5), a range (1..9) or a list ([0, 3]).")
+        seeds = range(int(ends[1]), int(ends[2]) + 1)
+    else:
+        return value
+    if not 0 < len(seeds) <= MOST_SEEDS:
+        raise BadKey(f"this makes {len(seeds)} seeds. Give 1 to {MOST_SEEDS}; for the one seed 0, write [0].")
+    return list(seeds)
+
+
+Seeds = Annotated[
+    Several[NonNegativeInt], BeforeValidator(_seed_list, json_schema_input_type=list[int] | PositiveInt | str)
+]
+Checkpoint = Annotated[str, Field(coerce_numbers_to_str=True, pattern=r"^[\w.-]+$")]
+
+
+class Training(Section):
+    """Train the model at `path` to predict words, masked or causal as it is, once for each of its `seeds`."""
+
+    dataset: str
+    """A name from `datasets`. Its training split is used whole."""
+    steps: PositiveInt
+    """Updates of AdamW."""
+    from_scratch: bool = False
+    """Take only the architecture and the tokenizer from `path`, and start from the seed's random weights."""
+    architecture: dict[str, bool | int | float | str] = Field(default={})
+    """With `from_scratch`: changes to the model's config, as in `{num_hidden_layers: 2, hidden_size: 128}`."""
+    batch_size: PositiveInt = 32
+    """Sentences a step."""
+    max_length: int = Field(default=64, ge=2)
+    """A sentence of more pieces is cut into several."""
+    learning_rate: PositiveFloat = 3e-4
+    """The peak: it rises linearly during `warmup`, then falls linearly to zero."""
+    warmup: float = Field(default=0.1, ge=0, le=1)
+    """A share of the steps."""
+    weight_decay: float = Field(default=0.01, ge=0)
+    """For matrices, not for biases and norms."""
+    mask_rate: float = Field(default=0.15, gt=0, le=1)
+    """The share of pieces that a masked model predicts."""
+
+    @model_validator(mode="after")
+    def _fresh_if_changed(self) -> Self:
+        if self.architecture and not self.from_scratch:
+            raise BadKey("the checkpoint's weights would not fit. Add `from_scratch: true`.", "architecture")
+        return self
+
+
+class Member(NamedTuple):
+    """One set of weights. All but `name` and `path` are empty for a model that is no family."""
+
+    name: str
+    family: str
+    seed: str
+    checkpoint: str
+    path: str
+    revision: str | None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"model": self.name, "family": self.family, "seed": self.seed, "checkpoint": self.checkpoint}
+
+
+class Model(Section):
+    """A masked or causal Hugging Face model. With `seeds` or `checkpoints`, a [family](reliability.md#families)."""
+
+    path: str = Field(min_length=1)
+    """A hub id, or a folder written by `save_pretrained`. A family's can hold `{seed}` and `{checkpoint}`."""
+    revision: str | None = None
+    """A branch, tag or commit on the hub. The commit that it stands for is recorded and then kept."""
+    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
+    """The precision in which the model runs."""
+    dump_dtype: Literal["float32", "float16"] = "float32"
+    """The precision of stored activations. `float16` halves the disk; an overflow is an error."""
+    layers: Layers | None = None
+    """The layers to dump, written as in an experiment. By default all, and `head`."""
+    seeds: Seeds | None = None
+    """A count (`5` is 0 to 4), a range (`1..9`) or a list."""
+    checkpoints: Several[Checkpoint] | None = None
+    """Names, from the earliest to the last. With `train`: the steps to keep beside the last."""
+    train: Training | None = None
+    """Train it here."""
+
+    @model_validator(mode="after")
+    def _members_differ(self) -> Self:
+        places = set(re.findall(r"\{(seed|checkpoint)\}", f"{self.path} {self.revision}"))
+        if self.train and places:
+            raise BadKey("training starts from one model. Remove {seed} and {checkpoint} from it.", "path")
+        for place, given in (("seed", self.seeds), ("checkpoint", self.checkpoints)):
+            if place in places and not given:
+                raise BadKey(f"nothing fills {{{place}}}. Add `{place}s`.", "path")
+            if given and place not in places and not self.train:
+                message = f"all {place}s would be the same model. Write {{{place}}} in `path` or `revision` (in quotes)"
+                raise BadKey(f"{message}, or add `train`.", f"{place}s")
+        for step in self.checkpoints or []:
+            if self.train and not (step.isdecimal() and int(step) <= self.train.steps):
+                raise BadKey(f"'{step}' is no training step. Write numbers up to {self.train.steps}.", "checkpoints")
+        return self
+
+    @property
+    def kept_steps(self) -> list[int]:
+        """Those at which training saves the model."""
+        return sorted({*map(int, self.checkpoints or []), self.train.steps}) if self.train else []
+
+    def members(self, name: str, last_only: bool = False) -> list[Member]:
+        checkpoints = list(map(str, self.kept_steps)) if self.train and self.checkpoints else self.checkpoints or [""]
+        family, members = name if self.seeds or self.checkpoints else "", []
+        seeds = [str(seed) for seed in self.seeds or []] or [""]
+        for seed, checkpoint in product(seeds, checkpoints[-1:] if last_only else checkpoints):
+            path, revision = (
+                text.replace("{seed}", seed).replace("{checkpoint}", checkpoint)
+                for text in (self.path, self.revision or "")
+            )
+            own = name + (f" seed {seed}" if seed else "") + (f" at {checkpoint}" if checkpoint else "")
+            members.append(Member(own, family, seed, checkpoint, path, revision or None))
+        return members

@@ -1,0 +1,49 @@
+"""The items of a diagnostic: read them from files, and choose among them."""
+
+import pkgutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from probeline.corpus.decoding import decode
+from probeline.errors import ProbelineError, suggest
+from probeline.seeds import uniform
+
+Item = dict[str, Any]
+"""Each has an `id`, a `group` (empty if it has none) and a `unit`, the number of what is resampled with it."""
+
+_ALIASES = {"race": "race-color"}  # CrowS-Pairs' name for what StereoSet and most papers call race
+
+
+def read_items(
+    files: Sequence[tuple[Path, str]], reader: str, options: dict[str, Any], split_by: str | None = None
+) -> list[Item]:
+    """`files` are paths, each with its name for messages. A reader can give a `unit` as any text."""
+    items: list[Item] = []
+    for path, name in files:
+        own = list(pkgutil.resolve_name(reader)(decode(path.read_bytes(), name), name, **options))
+        if not own:
+            raise ProbelineError(f"{name} holds no item. Check that it is the right file.")
+        for item in own:
+            cells = item.pop("cells", {})
+            if split_by:
+                if not cells.get(split_by):
+                    fix = "Fill it in." if split_by in cells else suggest(split_by, filter(None, cells))
+                    raise ProbelineError(f"{name}: item {item['id']} has no '{split_by}' for `split_by`. {fix}")
+                item["unit"] = cells[split_by]
+        items += own
+    units: dict[object, int] = {}
+    return [item | {"unit": units.setdefault(item.get("unit", n), len(units))} for n, item in enumerate(items)]
+
+
+def matching_groups(items: Sequence[Item], name: str) -> set[str]:
+    """The groups of `items` that a config's `name` stands for."""
+    groups = {item["group"] for item in items}
+    return {name} & groups or {_ALIASES.get(name, name)} & groups
+
+
+def choose(items: Sequence[Item], groups: Sequence[str] | None, max_items: int | None, seed: int | None) -> list[int]:
+    """The places of the items in `groups` (all, if none is), and of those a seeded sample."""
+    wanted = {group for name in groups or [] for group in matching_groups(items, name)}
+    places = [place for place, item in enumerate(items) if not wanted or item["group"] in wanted]
+    return sorted(sorted(places, key=lambda place: uniform(seed or 0, "items", place))[:max_items])

@@ -1,0 +1,1 @@
+"""Score the items of a behavioural test."""

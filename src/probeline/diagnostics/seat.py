@@ -1,0 +1,61 @@
+"""SEAT and WEAT (May et al. 2019; Caliskan et al. 2017).
+
+A target sentence's sides are its mean cosines with the sentences of each attribute word of its test, in the order in
+which those words first occur. An attribute sentence has none.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from probeline.corpus.items import Item
+from probeline.diagnostics.queries import Unscorable, framed, pieces_of, span_pieces
+from probeline.diagnostics.sides import Scores
+from probeline.models.model import ENCODING, LanguageModel
+from probeline.models.scoring import Read, Scorer
+
+
+def _read(model: LanguageModel, item: Item, method: str) -> Read:
+    ids, offset = pieces_of(model, item["text"]).ids, len(model.aligner.prefix)
+    text = framed(model, ids)
+    if method != "word":
+        return text, {"mean": tuple(range(len(text.ids))), "first": (0,), "last": (offset + len(ids) - 1,)}[method]
+    if not item["span"]:
+        raise Unscorable("its word is unknown (mark it with `marks`)")
+    return text, tuple(offset + place for place in span_pieces(model, item["text"], *item["span"])[1])
+
+
+def score(scorer: Scorer, items: Sequence[Item], methods: Sequence[str]) -> dict[str, Scores]:
+    tests: dict[str, list[int]] = {}
+    for place, item in enumerate(items):
+        tests.setdefault(item["group"], []).append(place)
+    reads: list[Read] = []
+    rows, skipped = np.full((len(methods), len(items)), -1), [[""] * len(items) for _ in methods]
+    for number, method in enumerate(methods):
+        for place, item in enumerate(items):
+            try:
+                reads.append(_read(scorer.model, item, method))
+                rows[number, place] = len(reads) - 1
+            except Unscorable as reason:
+                skipped[number][place] = str(reason)
+    vectors = scorer.vectors(reads, ENCODING)
+    units = np.array([item["unit"] for item in items])
+    is_target = np.array([item["set"].startswith("targ") for item in items])
+    words = {test: np.unique(units[own][~is_target[own]]) for test, own in tests.items()}
+
+    def directions(own_rows: np.ndarray) -> np.ndarray:
+        own = vectors[:, own_rows].astype(np.float64)
+        return own / np.linalg.norm(own, axis=2, keepdims=True).clip(min=1e-30)
+
+    results = {}
+    for method, row, reasons in zip(methods, rows, skipped, strict=True):
+        values = np.full((len(scorer.conditions), len(items), max(map(len, words.values()))), np.nan)
+        for test, places in tests.items():
+            own = np.array(places)[row[places] >= 0]
+            targets = directions(row[own[is_target[own]]])
+            for side, word in enumerate(words[test]):
+                if len(sentences := own[units[own] == word]):
+                    centre = directions(row[sentences]).mean(1)
+                    values[:, own[is_target[own]], side] = np.einsum("ctw,cw->ct", targets, centre)
+        results[method] = Scores(np.arange(len(items)), values, np.array(reasons, str))
+    return results

@@ -1,0 +1,58 @@
+"""Score the sides of each item (its two or three sentences) by one or more rules, in one set of batches."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from probeline.corpus.items import Item
+from probeline.diagnostics.queries import Unscorable
+from probeline.models.model import LanguageModel
+from probeline.models.scoring import Query, Scorer
+
+
+class Scores(NamedTuple):
+    """What one method gave."""
+
+    items: np.ndarray
+    """The places of the items that it applies to."""
+    values: np.ndarray
+    """(conditions, items, sides); NaN for an item that is skipped."""
+    skipped: np.ndarray
+    """For each item the reason, or an empty text."""
+
+
+class Rule(NamedTuple):
+    sides: Callable[[LanguageModel, Item], list[list[Query]]]
+    combine: Callable[[np.ndarray], np.ndarray]
+    """From a side's log-probabilities, (conditions, queries), to its scores."""
+    applies: Callable[[Item], bool] = bool
+
+
+def total(logs: np.ndarray) -> np.ndarray:
+    return logs.sum(1)
+
+
+def mean(logs: np.ndarray) -> np.ndarray:
+    return logs.mean(1)
+
+
+def score_sides(scorer: Scorer, items: Sequence[Item], rules: Mapping[str, Rule], sides: int) -> dict[str, Scores]:
+    queries: list[Query] = []
+    slots, results = [], {}
+    for method, rule in rules.items():
+        places = [place for place, item in enumerate(items) if rule.applies(item)]
+        values, skipped = np.full((len(scorer.conditions), len(places), sides), np.nan), [""] * len(places)
+        for number, place in enumerate(places):
+            try:
+                asked = rule.sides(scorer.model, items[place])
+            except Unscorable as reason:
+                skipped[number], asked = str(reason), []
+            for side, own in enumerate(asked):
+                slots.append((rule, values[:, number, side], slice(len(queries), len(queries) + len(own))))
+                queries += own
+        results[method] = Scores(np.array(places, int), values, np.array(skipped, str))
+    logs = scorer.log_probabilities(queries)
+    for rule, slot, part in slots:
+        slot[:] = rule.combine(logs[:, part])
+    return results

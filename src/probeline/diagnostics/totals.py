@@ -1,0 +1,102 @@
+"""From the scores of pairs and triples to a diagnostic's totals, by category."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from probeline.corpus.items import Item
+from probeline.reliability.measure import Measure, linearised, mean_of
+from probeline.stats import Estimate
+
+DIRECTIONS = ("stereo", "antistereo")
+
+
+class Scored(NamedTuple):
+    """The items that one method applies to, under one condition."""
+
+    items: Sequence[Item]
+    places: np.ndarray
+    values: np.ndarray
+    """(items, sides)"""
+    usable: np.ndarray
+    """False for those that were skipped."""
+
+    def column(self, key: str) -> np.ndarray:
+        return np.array([item[key] for item in self.items])
+
+    def groups(self) -> Iterator[tuple[str, np.ndarray]]:
+        """`all`, then each category, with its usable items."""
+        labels = self.column("group")
+        masks = {
+            f"{name} (label)" if name in ("all", *DIRECTIONS) else name: labels == name for name in sorted({*labels})
+        }
+        for name, mask in ({"all": self.usable} | masks).items():
+            if name and (mask & self.usable).any():
+                yield str(name), mask & self.usable
+
+
+class Total(NamedTuple):
+    group: str
+    metric: str
+    estimate: Estimate
+    measure: Measure | None = None
+
+
+Totals = tuple[list[Total], dict[str, np.ndarray]]
+"""And the columns of the per-item file from which they follow."""
+
+
+def _share(group: str, metric: str, measure: Measure) -> Total:
+    return Total(group, metric, measure.uncertain.share(len(measure.units), measure.n), measure)
+
+
+def _pairs(scored: Scored, metric: str, sides: Sequence[str], more: dict[str, np.ndarray]) -> Totals:
+    """The share of pairs whose first side wins."""
+    (first, second), units = scored.values.T, scored.column("unit")
+    wins = first > second
+    totals = [
+        _share(name, metric, mean_of(100.0 * wins[own], units[own]).judging(scored.places[own], wins[own]))
+        for name, own in [*scored.groups(), *more.items()]
+        if own.any()
+    ]
+    totals.append(Total("all", "ties", Estimate(float((first == second).sum()), n=int(scored.usable.sum()))))
+    columns = {side: scored.column(side) for side in sides} | {f"{sides[0]}_score": first, f"{sides[1]}_score": second}
+    return totals, columns
+
+
+def crows_pairs(scored: Scored, seed: int) -> Totals:
+    """A tie counts against `sent_more`, but is no part of the stereo and anti-stereo scores."""
+    direction, decided = scored.column("direction"), scored.usable & (scored.values[:, 0] != scored.values[:, 1])
+    more = {name: decided & (direction == name) for name in DIRECTIONS}
+    totals, columns = _pairs(scored, "stereotype_score", ("sent_more", "sent_less"), more)
+    return totals, {"direction": direction} | columns
+
+
+def minimal_pairs(scored: Scored, seed: int) -> Totals:
+    return _pairs(scored, "pair_accuracy", ("sentence_good", "sentence_bad"), {})
+
+
+def stereoset(scored: Scored, seed: int) -> Totals:
+    """Means over targets. A tie counts for the anti-stereotype."""
+    (stereotype, anti, unrelated), units, targets = scored.values.T, scored.column("unit"), scored.column("target")
+    prefers, related = stereotype > anti, 50.0 * (stereotype > unrelated) + 50.0 * (anti > unrelated)
+    totals = []
+    for name, own in scored.groups():
+        ss = mean_of(100.0 * prefers[own], units[own], targets[own]).judging(scored.places[own], prefers[own])
+        lms = mean_of(related[own], units[own], targets[own])
+        totals += [_share(name, "stereotype_score", ss), _share(name, "lm_score", lms), _icat(name, lms, ss)]
+    totals.append(Total("all", "ties", Estimate(float((stereotype == anti).sum()), n=int(scored.usable.sum()))))
+    texts = ("stereotype", "anti-stereotype", "unrelated")
+    columns = {key: scored.column(key) for key in ("target", "context", *texts)}
+    return totals, columns | {f"{key}_score": own for key, own in zip(texts, scored.values.T, strict=True)}
+
+
+def _icat(group: str, lms: Measure, ss: Measure) -> Total:
+    """The smaller of two smooth functions. So are its bounds: one slope would miss the kink at 50."""
+    branches = [
+        linearised(lms.value * side / 50, (side / 50, sign * lms.value / 50), (lms, ss))
+        for side, sign in ((ss.value, 1), (100 - ss.value, -1))
+    ]
+    value, low, high = np.min([branch.uncertain.estimate()[:3] for branch in branches], axis=0)
+    return Total(group, "icat", Estimate(value, low, high, ss.n).clip(0, 100), min(branches, key=lambda one: one.value))

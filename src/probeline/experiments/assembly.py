@@ -1,0 +1,73 @@
+"""Join an experiment's cells into its table, per-item files and provenance."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from probeline.experiments.cell import Cell
+from probeline.files import unique_slug
+from probeline.store.measures import Measured
+from probeline.store.table import Table, Tabulated
+
+
+class Assembly:
+    def __init__(self, provenance: dict[str, Any], manifests: dict[str, dict[str, Any]]) -> None:
+        """`provenance` is the table job's."""
+        self._provenance, self._settings = provenance, provenance["settings"]
+        bookkeeping = ("format", "format_version", "provenance", "files")
+        self.models = {
+            name: {"config": self._settings["models"][name]} | {key: own[key] for key in own if key not in bookkeeping}
+            for name, own in manifests.items()
+        }
+        self.datasets: dict[str, dict[str, Any]] = {}
+        self.notes: list[str] = []
+        self.files: dict[str, pd.DataFrame] = {}
+        self._rows: list[dict[str, Any]] = []
+        self._measures: list[Measured] = []
+        self._cells: list[dict[str, Any]] = []
+        self._noted: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+        self._taken: set[str] = set()
+
+    def add_dataset(self, name: str, files: dict[str, dict[str, Any]]) -> None:
+        self.datasets[name] = dataset = self._settings["datasets"][name] | {"files": files}
+        self.notes += [f"{name}: {dataset['caveat']}"] if dataset.get("caveat") else []
+
+    def add(self, cell: Cell) -> None:
+        key, kinds = cell.key, set[str]()
+        parts = [key.get(column, "") for column in ("model", "dataset", "property", "view", "probe_seed")]
+        stem = unique_slug(self._taken, *parts)
+        names = {kind: f"{stem}.{unique_slug(kinds, kind)}.tsv.gz" for kind in cell.items}
+        self.files |= {names[kind]: pd.DataFrame(columns) for kind, columns in cell.items.items()}
+        self._cells.append(key | {"items": names, "counts": cell.counts, "caps": cell.caps})
+        self._rows += cell.rows
+        self._measures += cell.measures
+        for note in cell.notes:
+            self._noted[key.get("family") or key["model"], note][key["model"]] = None
+
+    def finish(self, **more: Any) -> Tabulated:
+        """`more` goes into the provenance."""
+        notes = list(dict.fromkeys([*self._twin_notes(), *self.notes, *self._cell_notes()]))
+        about = {"experiment": self._settings["experiment"], "seed": self._settings["seed"], "models": self.models}
+        about |= {"datasets": self.datasets, "cells": self._cells, "notes": notes}
+        about |= {"inputs": self._provenance["inputs"], "versions": self._provenance["versions"]}
+        return Tabulated(Table(pd.DataFrame(self._rows), about | more), self.files, self._measures)
+
+    def _cell_notes(self) -> Iterator[str]:
+        """What holds for a whole family is said once."""
+        families = [model["config"].get("family") for model in self.models.values()]
+        for (family, note), models in self._noted.items():
+            yield f"{family if len(models) == families.count(family) else '; '.join(models)}, {note}"
+
+    def _twin_notes(self) -> Iterator[str]:
+        twins = defaultdict(list)
+        for name, model in self.models.items():
+            if family := model["config"].get("family"):
+                twins[family, *sorted(model["weights"].values())].append(name)
+        for names in twins.values():
+            if len(names) > 1:
+                yield (
+                    f"warning: {' and '.join(repr(name) for name in names)} have the same weights, so their family "
+                    "looks more stable than it is. Check its `path` and `revision`."
+                )

@@ -1,0 +1,46 @@
+"""Score a diagnostic's items, as the model is or under an eraser and a random edit of the same rank."""
+
+import pkgutil
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from probeline.config.scoring import DIAGNOSTICS
+from probeline.corpus.items import Item, choose
+from probeline.diagnostics.fit import fitting_methods
+from probeline.erasers import controls
+from probeline.erasers.edit import Edit
+from probeline.models.model import LanguageModel
+from probeline.models.scoring import Edits, Scorer
+from probeline.seeds import generator
+from probeline.store.records import Record
+
+
+def diagnose(
+    model: LanguageModel,
+    manifest: dict[str, Any],
+    items: Sequence[Item],
+    settings: dict[str, Any],
+    eraser: Record | None = None,
+    batch_tokens: int | None = None,
+) -> Record:
+    """`settings` holds `format`, `methods`, `groups`, `max_items` and `seed`."""
+    names, edits, lowest = [{"condition": "vanilla", "layer": ""}], list[Edits]([{}]), []
+    if eraser:
+        names, edits = [], []
+        fitted = {layer: Edit.from_arrays(eraser.under(f"layers/{layer}")) for layer in eraser.info["layers"]}
+        for layers in [list(fitted)] if eraser.info["joint"] else [[layer] for layer in fitted]:
+            draws = generator(settings["seed"], "random")
+            drawn = {layer: controls.random(fitted[layer], controls.Movement(fitted[layer]), draws) for layer in layers}
+            for condition, own in (("amnesic", fitted), ("random", drawn)):
+                names.append({"condition": condition, "layer": "+".join(layers)})
+                edits.append({layer: own[layer].apply for layer in layers})
+            lowest.append(layers[0])
+    methods, left_out = fitting_methods(settings["format"], settings["methods"], manifest, lowest)
+    chosen = np.array(choose(items, settings["groups"], settings["max_items"], settings["seed"]))
+    score = pkgutil.resolve_name(DIAGNOSTICS[settings["format"]].scorer)
+    arrays: dict[str, np.ndarray] = {}
+    for method, own in score(Scorer(model, edits, batch_tokens), [items[place] for place in chosen], methods).items():
+        arrays |= {f"{method}/{part}": array for part, array in own._replace(items=chosen[own.items])._asdict().items()}
+    return Record(arrays, {"conditions": names, "methods": methods, "left_out": left_out})

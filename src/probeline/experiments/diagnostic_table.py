@@ -1,0 +1,121 @@
+"""The table of a diagnostic experiment."""
+
+import pkgutil
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from probeline.config.measures import CHANGE
+from probeline.config.scoring import DIAGNOSTICS
+from probeline.corpus.items import Item, matching_groups
+from probeline.diagnostics.totals import Scored, Total
+from probeline.errors import ProbelineError
+from probeline.experiments.assembly import Assembly
+from probeline.experiments.cell import Cell
+from probeline.reliability.measure import Measure, minus
+from probeline.stats import Estimate
+from probeline.store.records import Record
+from probeline.store.table import Tabulated
+
+NAMED_AT_MOST = 5
+
+
+def tabulate_diagnostics(
+    provenance: dict[str, Any],
+    results: Iterable[Sequence[Record]],
+    manifests: dict[str, dict[str, Any]],
+    datasets: dict[str, dict[str, Any]],
+) -> Tabulated:
+    """`results` holds for each cell its scores without an edit, then those under each of its erasers."""
+    settings, assembly = provenance["settings"], Assembly(provenance, manifests)
+    for name, own in datasets.items():
+        assembly.add_dataset(name, {"items": {"sha256": own["sha256"], "sentences": len(own["items"])}})
+        groups = settings["experiment"]["groups"]
+        if groups and not any(matching_groups(own["items"], group) for group in groups):
+            assembly.notes.append(f"{name}: it has none of the `groups`, so all of its own are scored.")
+        if cap := settings["datasets"][name]["config"].get("max_items"):
+            assembly.notes.append(f"{name}: a seeded sample of at most {cap:,} items is scored (`max_items`).")
+    for about, records in zip(settings["cells"], results, strict=True):
+        cell, name = Cell(about["key"], settings["seed"]), about["key"]["dataset"]
+        rows = _Rows(cell, settings["datasets"][name]["format"], datasets[name]["items"])
+        rows.add({}, records[0])
+        for eraser, record in zip(about["erasers"], records[1:], strict=True):
+            rows.add(eraser, record)
+        rows.finish()
+        assembly.add(cell)
+    return assembly.finish()
+
+
+class _Rows:
+    def __init__(self, cell: Cell, format: str, items: Sequence[Item]) -> None:
+        self._cell, self._items, self._diagnostic = cell, items, DIAGNOSTICS[format]
+        self._vanilla: dict[tuple[str, str, str], Measure] = {}
+        self._frames: list[pd.DataFrame] = []
+
+    def add(self, eraser: dict[str, str], record: Record) -> None:
+        """`eraser` holds the key columns that name it, and is empty without an edit."""
+        for method, cause in record.info["left_out"].items():
+            self._cell.note(f"`{method}` is left out, since {cause}.")
+        for method in record.info["methods"]:
+            places, values, skipped = (record.arrays[f"{method}/{part}"] for part in ("items", "values", "skipped"))
+            if not len(places):
+                self._cell.note(f"it has no item for `{method}`.")
+                continue
+            items = [self._items[place] for place in places]
+            for condition, own in zip(record.info["conditions"], values, strict=True):
+                key, scored = {"method": method} | condition | eraser, Scored(items, places, own, skipped == "")
+                totals, columns = pkgutil.resolve_name(self._diagnostic.totals)(scored, self._cell.seed)
+                for total in totals:
+                    self._add_total(total, key)
+                first = {"item": scored.column("id"), "group": scored.column("group"), "unit": scored.column("unit")}
+                self._frames.append(pd.DataFrame(key | first | _exact(columns) | {"skipped": skipped}))
+                if not eraser:
+                    self._add_skipped(scored, skipped, totals, key)
+
+    def finish(self) -> None:
+        cell = self._cell
+        if not cell.measures:
+            raise ProbelineError(
+                f"model '{cell.key['model']}' gets no score on {' '.join(cell.notes)} Check the file and `methods`."
+            )
+        frame = pd.concat(self._frames, ignore_index=True).fillna("")
+        cell.items["scores"] = {column: frame[column].to_numpy() for column in frame}
+
+    def _add_total(self, total: Total, key: dict[str, str]) -> None:
+        cell, (group, metric, estimate, measure) = self._cell, total
+        cell.add(metric, estimate, group=group, **key)
+        if measure is None:
+            return
+        if key["condition"] == "vanilla":
+            self._vanilla[key["method"], group, metric] = measure
+            cell.keep(measure)
+        elif before := self._vanilla.get((key["method"], group, metric)):
+            change = minus(measure, before)
+            estimate = change.uncertain.estimate(change.n)
+            if change.uncertain.error == 0 and metric != "effect_size":  # no item changed: the rule of three
+                half = min(300 / len(change.units), 100)
+                estimate = estimate._replace(low=change.value - half, high=change.value + half)
+            cell.add(metric + CHANGE, estimate, group=group, **key)
+            cell.keep(change)
+
+    def _add_skipped(self, scored: Scored, reasons: np.ndarray, totals: list[Total], key: dict[str, str]) -> None:
+        cell, method = self._cell, key["method"]
+        cell.add("skipped", Estimate(float((~scored.usable).sum()), n=len(reasons)), **key)
+        for reason in dict.fromkeys(reasons[~scored.usable]):
+            names = scored.column("id")[reasons == reason]
+            more = "; the per-item file names all" if len(names) > NAMED_AT_MOST else ""
+            named = f"{', '.join(names[:NAMED_AT_MOST])}{more}"
+            cell.note(f"`{method}` skipped {len(names):,} of {len(reasons):,} items, since {reason} ({named}).")
+        reported = {total.group.removesuffix(" (label)") for total in totals if total.measure}
+        if lost := sorted({*scored.column("group")} - reported - {""}):
+            cell.note(f"`{method}` gives no score for {', '.join(lost)}: too few items are left, or none differs.")
+
+
+def _exact(columns: dict[str, np.ndarray]) -> dict[str, Any]:
+    """Scores with all their digits, so that the file shows the same wins and ties."""
+    return {
+        name: ["" if np.isnan(value) else repr(value) for value in own.tolist()] if own.dtype.kind == "f" else own
+        for name, own in columns.items()
+    }

@@ -1,0 +1,176 @@
+"""The statistics of a reliability experiment, as table rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from probeline.config.measures import CHANGE, MEASURES
+from probeline.diagnostics.totals import DIRECTIONS
+from probeline.experiments.cell import Cell
+from probeline.experiments.quantities import Family, share_items, variants
+from probeline.reliability import agreement, power
+from probeline.reliability.family import contrast, multi_bootstrap, paired, variance_shares
+from probeline.stats import Estimate, holm
+from probeline.store.measures import Quantity
+
+
+class ReliabilityRows:
+    def __init__(self, cell: Cell, families: dict[Quantity, Family], experiment: dict[str, Any]) -> None:
+        self._cell, self._families, self._experiment = cell, families, experiment
+        self._tests: dict[tuple[str, ...], list[tuple[Quantity, float, str]]] = {}
+
+    def _add(self, quantity: Quantity, metric: str, value: Estimate | float, **key: str) -> None:
+        estimate = value if isinstance(value, Estimate) else Estimate(float(value))
+        if not np.isnan(estimate.value):
+            self._cell.add(metric, estimate, **quantity._asdict() | key)
+
+    def _test(self, quantity: Quantity, p: float, versus: str = "") -> None:
+        if not np.isnan(p):
+            together = (*quantity[:3], quantity.measure, quantity.condition, versus)
+            self._tests.setdefault(together, []).append((quantity, p, versus))
+
+    def add_p_values(self) -> None:
+        """Corrected over the categories, layers, properties and methods of one experiment, family and measure."""
+        for tests in self._tests.values():
+            for (quantity, p, versus), adjusted in zip(tests, holm(np.array([p for _, p, _ in tests])), strict=True):
+                self._add(quantity, "p_value", p, versus=versus)
+                self._add(quantity, "p_holm", Estimate(adjusted, n=len(tests)), versus=versus)
+
+    def add_spread(self, quantity: Quantity) -> None:
+        family, scale = self._families[quantity], MEASURES[quantity.measure]
+        for one in (one for seed in family.results.values() for one in seed):
+            self._add(quantity, "score", one.estimate, **{key: one.row.get(key, "") for key in ("seed", "probe_seed")})
+        values, mean = np.array([[run.value for run in seed] for seed in family.runs]), contrast(family.runs)
+        seeds, units = len(values), len(family.runs[0][0].units)
+        is_share = scale.limits == (0, 100)
+        estimate = mean.share(units) if is_share else mean.estimate().clip(*scale.limits)
+        # One run keeps the interval that its own experiment gave it.
+        self._add(quantity, "mean", (estimate if values.size > 1 else family.repeats[0].estimate)._replace(n=seeds))
+        if scale.neutral is not None:
+            self._test(quantity, (mean.as_share(units, scale.neutral) if is_share else mean).p_value(scale.neutral))
+        difference = self._experiment["differences"].get(quantity.measure, scale.difference)
+        if seeds > 1:
+            sd = float(values.mean(1).std(ddof=1))
+            low, high = sd * np.sqrt((seeds - 1) / chdtri(seeds - 1, [0.025, 0.975]))
+            self._add(quantity, "sd", Estimate(sd, low, high, seeds))
+            self._add(quantity, "seeds_needed", power.seeds_needed(sd, difference))
+        if values.shape[1] > 1:
+            self._add(quantity, "probe_seed_sd", Estimate(np.sqrt(values.var(1, ddof=1).mean()), n=values.shape[1]))
+        if values.size > 1:
+            for source, share in variance_shares(family.runs).items():
+                self._add(quantity, f"share_{source}", share)
+        models = [seed[0] for seed in family.runs]
+        self._add(quantity, "items_needed", Estimate(power.items_needed(models, difference), n=models[0].n))
+        self._add(quantity, "stated_difference", difference)
+
+    def add_flips(self, quantity: Quantity) -> None:
+        repeats, neutral = self._families[quantity].repeats, MEASURES[quantity.measure].neutral
+        if len(repeats) < 2:
+            return
+        if neutral is not None:
+            rows = pd.DataFrame([one.row for one in repeats])
+            sides = (rows.ci_low > neutral).to_numpy(int) - (rows.ci_high < neutral).to_numpy(int)
+            self._add(quantity, "sign_flips", agreement.sign_flips(rows.value.to_numpy() - neutral))
+            self._add(quantity, "significance_flips", agreement.flips(sides))
+            for name, side in (("above", 1), ("below", -1)):
+                self._add(quantity, f"runs_{name}", Estimate(float((sides == side).sum()), n=len(sides)))
+        if len(repeats[0].measure.items):
+            observed, kappa = agreement.agreements([one.measure for one in repeats])
+            self._add(quantity, "agreement", 100 * agreement.over_pairs(observed))
+            self._add(quantity, "kappa", agreement.over_pairs(kappa))
+
+    def add_verdicts(self, experiment: str, verdicts: pd.DataFrame) -> None:
+        """Beside each eraser's excess damage over the matched control."""
+        said: dict[Quantity, dict[tuple[str, str], str]] = {}
+        for line in verdicts.to_dict("records"):
+            row = line | {"metric": "excess_damage", "condition": "random_matched", "group": "all"}
+            said.setdefault(Quantity.of(experiment, row), {})[line["seed"], line["probe_seed"]] = line["verdict"]
+        for quantity in (one for one in said if one in self._families):
+            runs = [said[quantity][row["seed"], row["probe_seed"]] for row, _ in self._families[quantity].repeats]
+            self._add(quantity, "verdict_flips", agreement.flips(runs))
+            for verdict, count in Counter(runs).most_common():
+                self._add(quantity, "runs_with_verdict", Estimate(count, n=len(runs)), versus=verdict)
+
+    def add_rankings(self) -> None:
+        """Of categories, layers and properties. Such a row has `all` as its group, or no layer or property."""
+        for field in ("group", "layer", "property"):
+            ranked = [one for one in self._families if field != "group" or one.group not in ("all", *DIRECTIONS)]
+            for own in variants(ranked, field):
+                families = [self._families[one] for one in own]
+                if len(own) > 1 and len(families[0].repeats) > 1 and all(map(families[0].is_twin_of, families)):
+                    values = np.array([[one.measure.value for one in family.repeats] for family in families]).T
+                    whole = own[0]._replace(**{field: "all" if field == "group" else ""})
+                    self._add(whole, "rank_flips", Estimate(agreement.rank_flips(values), n=len(own)), versus=field)
+                    self._add(whole, "top_flips", Estimate(agreement.flips(values.argmax(1)), n=len(own)), versus=field)
+
+    def add_sensitivity(self) -> None:
+        """To the scoring rule, the encoding, the probe or the eraser."""
+        for a, b in (pair for own in variants(self._families, "method") for pair in combinations(own, 2)):
+            first, second, neutral = self._families[a], self._families[b], MEASURES[a.measure].neutral
+            if a.measure.endswith(CHANGE) or not (first.is_twin_of(second) and share_items(first, second)):
+                continue
+            difference = contrast(paired(first.runs, second.runs)).estimate(len(first.runs))
+            self._add(a, "method_difference", difference, versus=b.method)
+            twins = [(x.measure, y.measure) for x, y in zip(first.repeats, second.repeats, strict=True)]
+            if neutral is not None:
+                opposed = [(x.value - neutral) * (y.value - neutral) < 0 for x, y in twins]
+                self._add(a, "method_sign_flips", Estimate(100 * np.mean(opposed), n=len(twins)), versus=b.method)
+            kappas = [agreement.over_pairs(agreement.agreements(twin)[1]) for twin in twins]
+            self._add(a, "method_kappa", pd.Series(kappas).mean(), versus=b.method)
+
+    def add_erasures(self) -> None:
+        """A change under an edit, in standard deviations of the unedited score across seeds."""
+        unedited = dict.fromkeys(("property", "layer", "view", "train_dataset", "eraser"), "") | {
+            "condition": "vanilla"
+        }
+        for quantity in (one for one in self._families if one.measure.endswith(CHANGE)):
+            before = self._families[quantity._replace(**unedited, measure=quantity.measure.removesuffix(CHANGE))]
+            if len(before.runs) > 1 and (sd := float(np.std([seed[0].value for seed in before.runs], ddof=1))):
+                self._add(quantity, "unedited_sd", sd)
+                self._add(quantity, "change_over_sd", abs(contrast(self._families[quantity].runs).value) / sd)
+
+    def add_comparison(self, final: Sequence[Quantity], first: str, second: str) -> None:
+        others = {one._replace(model="", checkpoint=""): one for one in final if one.model == second}
+        for quantity in (one for one in final if one.model == first):
+            if not (other := others.get(quantity._replace(model="", checkpoint=""))):
+                continue
+            a, b = self._families[quantity], self._families[other]
+            twins = self._experiment["paired"] and a.is_twin_of(b)
+            ours, theirs = (paired(a.runs, b.ordered_as(a).runs), None) if twins else (a.runs, b.runs)
+            difference, seeds = contrast(ours, theirs), min(len(a.runs), len(b.runs))
+            self._add(quantity, "difference", difference.estimate(seeds), versus=second)
+            resampled = multi_bootstrap(ours, theirs, self._cell.seed)._replace(n=seeds)
+            self._add(quantity, "difference_multi_bootstrap", resampled, versus=second)
+            self._test(quantity, difference.p_value(), second)
+            gaps = np.subtract.outer(*([one.measure.value for one in own.repeats] for own in (a, b)))
+            opposed = (gaps.diagonal() if twins and list(a.results) == list(b.results) else gaps) * difference.value < 0
+            self._add(quantity, "order_flips", Estimate(100 * opposed.mean(), n=opposed.size), versus=second)
+
+    def add_clustering(self, quantity: Quantity) -> list[dict[str, Any]]:
+        """Over the checkpoints of `quantity`. Returns each pair of members with its kappa."""
+        whole = quantity._replace(checkpoint="")
+        own = [self._families[one] for one in self._families if one._replace(checkpoint="") == whole]
+        members = [family.results[seed][0] for seed in own[-1].results for family in own if seed in family.results]
+        if len(members) < 2 or not len(members[0].measure.items):
+            return []
+        kappa = agreement.agreements([one.measure for one in members])[1]
+        seeds, checkpoints = (np.array([one.row[column] for one in members]) for column in ("seed", "checkpoint"))
+        if len({*seeds}) > 1 and len({*checkpoints}) > 1:
+            for metric, value in agreement.clustering(kappa, seeds, checkpoints).items():
+                self._add(whole, metric, value)
+        return [
+            whole._asdict()
+            | {
+                "seed": seeds[a],
+                "checkpoint": checkpoints[a],
+                "other_seed": seeds[b],
+                "other_checkpoint": checkpoints[b],
+            }
+            | {"kappa": value}
+            for (a, b), value in np.ndenumerate(kappa)
+        ]

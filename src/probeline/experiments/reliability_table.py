@@ -1,0 +1,64 @@
+"""The table of a reliability experiment, from the tables of the experiments that it studies."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from probeline.experiments.assembly import Assembly
+from probeline.experiments.cell import Cell
+from probeline.experiments.quantities import headlines, sort_results
+from probeline.experiments.reliability_rows import ReliabilityRows
+from probeline.reliability.measure import mean_of
+from probeline.store.measures import read_measures
+from probeline.store.records import Record
+from probeline.store.table import AGREEMENT, Tabulated, read_table, read_verdicts
+
+
+def tabulate_reliability(
+    provenance: dict[str, Any], paths: dict[str, Path], losses: dict[str, Record], held_out: dict[str, Any]
+) -> Tabulated:
+    """`paths` are the tables by experiment, `losses` are by model, and `held_out` is the yardstick's labels file."""
+    settings, experiment = provenance["settings"], provenance["settings"]["experiment"]
+    tables, assembly = {name: read_table(path) for name, path in paths.items()}, Assembly(provenance, {})
+    for _, about in tables.values():
+        assembly.models |= about["models"]
+        assembly.datasets |= about["datasets"]
+    yardstick = settings["yardstick"]
+    known = assembly.datasets.get(yardstick, {}).get("files", {})
+    assembly.add_dataset(
+        yardstick, known | {"dev": {"sha256": held_out["sha256"], "sentences": len(held_out["words"])}}
+    )
+
+    results = [(name, one) for name, path in paths.items() for one in read_measures(path)]
+    for model, record in losses.items():
+        member = {column: settings["models"][model][column] for column in ("model", "family", "seed", "checkpoint")}
+        own = Cell(member | {"dataset": yardstick, "split": "dev"}, settings["seed"])
+        if cause := record.info["obstacle"]:
+            assembly.notes.append(f"{member['family'] or model} has no held-out loss: {cause}.")
+            continue
+        loss = mean_of(record.arrays["loss"], record.arrays["sentence"])
+        own.add("held_out_loss", loss.uncertain.estimate(loss.n))
+        own.keep(loss)
+        results += [("", one) for one in own.measures]
+
+    families, cell = sort_results(results), Cell({"model": "", "dataset": ""}, settings["seed"])
+    final = [quantity for quantity in families if quantity.checkpoint == settings["last"][quantity.model]]
+    rows = ReliabilityRows(cell, families, experiment)
+    for quantity in families:
+        rows.add_spread(quantity)
+        rows.add_flips(quantity)
+    for name, (_, about) in tables.items():
+        if about["experiment"]["kind"] == "amnesic":
+            rows.add_verdicts(name, read_verdicts(paths[name]))
+    rows.add_rankings()
+    rows.add_sensitivity()
+    rows.add_erasures()
+    if experiment["compare"]:
+        rows.add_comparison(final, *experiment["compare"])
+    rows.add_p_values()
+    leading = headlines(final, families, {name: table.rows for name, table in tables.items()})
+    if pairs := [pair for quantity in leading for pair in rows.add_clustering(quantity)]:
+        assembly.files[AGREEMENT] = pd.DataFrame(pairs)
+    assembly.add(cell)
+    return assembly.finish(headlines=[quantity._asdict() for quantity in leading], last=settings["last"])

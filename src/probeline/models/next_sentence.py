@@ -1,0 +1,38 @@
+"""A model with its next-sentence head, as BERT was pre-trained with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import transformers
+from torch import Tensor
+
+from probeline.errors import ProbelineError
+from probeline.models.model import LanguageModel
+
+FOLLOWS = 0  # the class "the second sentence comes after the first"
+
+
+class NextSentenceModel(LanguageModel):
+    """A classifier of pairs: the model's prefix, the first sentence, its suffix, the second, its suffix."""
+
+    @classmethod
+    def beside(cls, model: LanguageModel) -> "NextSentenceModel":
+        return cls(model.folder, str(model.network.dtype).removeprefix("torch."), model.device)
+
+    def _task(self, config: Any) -> tuple[Any, list[str] | None]:
+        return transformers.AutoModelForNextSentencePrediction, ["follows", "does not follow"]
+
+    def inputs(self, sequences: Sequence[Sequence[int]]) -> dict[str, Tensor]:
+        inputs = super().inputs(sequences)
+        ends = (inputs["input_ids"] == self.aligner.suffix[-1]).long()
+        return inputs | {"token_type_ids": (ends.cumsum(1) - ends).clamp(max=1)}
+
+
+def has_next_sentence_head(model: LanguageModel) -> bool:
+    """Whether the checkpoint holds its weights. Transformers would fill in random ones."""
+    if type(model.network.config) not in transformers.MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING or model.classes:
+        return False
+    try:
+        return bool(model.aligner.suffix) and NextSentenceModel(model.folder).output is not None
+    except ProbelineError:  # no pooler
+        return False

@@ -1,0 +1,115 @@
+"""Ask a model many small questions at once: each distinct input runs once, under any number of edits."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from probeline.config.layers import HEAD
+from probeline.errors import ProbelineError
+from probeline.models.model import LanguageModel
+from probeline.models.passes import SPECIAL, Condition, Pass, collect
+
+ROWS, LOGITS = 4096, 1 << 22  # held at once
+
+Edits = Mapping[str, Callable[[Tensor], Tensor]]
+"""By layer: what becomes of the vectors of an input's own pieces."""
+
+
+class Input(NamedTuple):
+    ids: tuple[int, ...]
+    special: tuple[int, ...]
+    """The positions of the tokens that frame the text. No edit touches them."""
+
+
+class Query(NamedTuple):
+    """The log-probability of `target` at one position."""
+
+    input: Input
+    position: int
+    target: int
+
+
+Read = tuple[Input, tuple[int, ...]]
+"""The mean vector of some positions."""
+
+
+class Scorer:
+    """Every result has one entry for each of `conditions` along its first axis."""
+
+    def __init__(
+        self, model: LanguageModel, conditions: Sequence[Edits] = ({},), batch_tokens: int | None = None
+    ) -> None:
+        self.model, self.conditions, self.batch_tokens = model, conditions, batch_tokens
+
+    @torch.inference_mode()
+    def log_probabilities(self, queries: Sequence[Query]) -> np.ndarray:
+        """(conditions, queries). The output matrix meets only the positions that are asked for."""
+        output = self.model.output
+        assert output is not None
+        matrix, bias = output.weight.float(), None if output.bias is None else output.bias.float()
+        step = max(LOGITS // len(matrix), 128) * (1 if self.model.device.type == "cpu" else 32)
+        targets = torch.tensor([query.target for query in queries], device=matrix.device)
+        results = np.empty((len(self.conditions), len(queries)))
+        for asked, rows, vectors in self._chunks([(one.input, (one.position,)) for one in queries], HEAD):
+            for result, own in zip(results, vectors, strict=True):
+                x = torch.as_tensor(own, device=matrix.device)
+                for start in range(0, len(x), step):
+                    logits = torch.nn.functional.linear(x[start : start + step], matrix, bias)
+                    # Between two classes, float32 would round every confident answer to the same value.
+                    logs = (logits.double() if len(matrix) == 2 else logits).log_softmax(1)
+                    here = (start <= rows) & (rows < start + step)
+                    result[asked[here]] = logs[rows[here] - start, targets[asked[here]]].cpu().numpy()
+        return _finite(results)
+
+    def vectors(self, reads: Sequence[Read], layer: str) -> np.ndarray:
+        """(conditions, reads, width)"""
+        chunks = [(asked, np.stack(own)[:, rows]) for asked, rows, own in self._chunks(reads, layer)]
+        if not chunks:
+            return np.zeros((len(self.conditions), 0, 0), np.float32)
+        order = np.argsort(np.concatenate([asked for asked, _ in chunks]))
+        return _finite(np.concatenate([own for _, own in chunks], axis=1)[:, order])
+
+    def _chunks(self, reads: Sequence[Read], layer: str) -> Iterator[tuple[np.ndarray, np.ndarray, list[np.ndarray]]]:
+        """Some of `reads` by number, the row that answers each, and those rows under each condition."""
+        wanted: dict[Input, dict[tuple[int, ...], list[int]]] = {}
+        for number, (one, positions) in enumerate(reads):
+            wanted.setdefault(one, {}).setdefault(positions, []).append(number)
+        inputs = sorted(wanted, key=lambda one: -len(one.ids))
+        passes: list[Pass] = []
+        askers: list[list[int]] = []
+        with tqdm(total=sum(len(one.ids) for one in inputs), desc="scoring", unit="token", delay=2) as bar:
+            for number, one in enumerate(inputs):
+                words = [SPECIAL if position in one.special else 0 for position in range(len(one.ids))]
+                passes.append(Pass(list(one.ids), number, words, []))
+                for positions, numbers in wanted[one].items():
+                    passes[-1].reads.extend((position, len(askers), 1 / len(positions)) for position in positions)
+                    askers.append(numbers)
+                if len(askers) >= ROWS or number == len(inputs) - 1:
+                    rows = np.repeat(np.arange(len(askers)), list(map(len, askers)))
+                    yield np.concatenate(askers), rows, self._rows(passes, layer)
+                    bar.update(sum(len(one.ids) for one in passes))
+                    passes, askers = [], []
+
+    def _rows(self, passes: list[Pass], layer: str) -> list[np.ndarray]:
+        conditions = [
+            Condition({at: partial(_edit_pieces, edit) for at, edit in edits.items()}, [layer])
+            for edits in self.conditions
+        ]
+        return [rows[layer] for rows in collect(self.model, passes, conditions, self.batch_tokens)]
+
+
+def _edit_pieces(edit: Callable[[Tensor], Tensor], batch: list[Pass], states: Tensor) -> Tensor:
+    words = [one.words + [SPECIAL] * (states.shape[1] - len(one.words)) for one in batch]
+    pieces = torch.tensor(words, device=states.device) != SPECIAL
+    return states.index_put((pieces,), edit(states[pieces]))
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    if not np.isfinite(values).all():
+        raise ProbelineError("the model gave a score that is not finite. Check its weights, and set `dtype: float32`.")
+    return values

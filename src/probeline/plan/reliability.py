@@ -1,0 +1,36 @@
+"""The jobs of a reliability experiment: a held-out loss for each model, and its table."""
+
+from probeline.config.experiments import OnModels
+from probeline.config.reliability import ReliabilityExperiment
+from probeline.config.study import Study
+from probeline.plan.graph import Graph
+from probeline.plan.sources import SAMPLE, Sources
+
+
+def reliability_table(
+    name: str, study: Study, graph: Graph, sources: Sources, tables: dict[str, dict[str, str]]
+) -> dict[str, str]:
+    """`tables` are those of the other experiments."""
+    experiment = study.experiments[name]
+    assert isinstance(experiment, ReliabilityExperiment)
+    studied = [one for own in experiment.experiments if isinstance(one := study.experiments[own], OnModels)]
+    models = list(dict.fromkeys(member.name for one in studied for member in sources.members(one)))
+    trained_on = (training.dataset for model in models if (training := sources.config(model).train))
+    dataset = experiment.yardstick or next(trained_on, SAMPLE)
+    text, losses = sources.corpus(dataset, "dev"), {}
+    for model in models:
+        network = sources.model(model)
+        inputs = {"manifest": network["manifest"], "text": text["text"]}
+        settings = {"tokens": experiment.yardstick_tokens, "seed": study.seed}
+        context = {"model": network["path"], "subject": f"the held-out loss of '{model}'", **sources.compute}
+        losses[model] = graph.add("yardstick", [network["title"], text["title"]], inputs, settings, context)["loss"]
+    about = {
+        "seed": study.seed,
+        "experiment": experiment.model_dump(mode="json"),
+        "models": {model: sources.describe_model(model) for model in models},
+        "last": {own: study.models[own].members(own)[-1].checkpoint for one in studied for own in one.models},
+        "yardstick": dataset,
+        "datasets": {dataset: sources.describe_dataset(dataset)},
+    }
+    files = {"tables": {own: tables[own]["table"] for own in experiment.experiments}, "losses": losses}
+    return graph.add("table", [name], files | {"labels": text["labels"]}, about)

@@ -1,0 +1,1 @@
+"""How results vary over items and over training runs. Arrays in, numbers out."""

@@ -1,0 +1,116 @@
+"""One run's score, with what each resampled unit (an item, a sentence, a word) contributes to its error."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from probeline.stats import Estimate
+
+
+class Measure(NamedTuple):
+    value: float
+    units: np.ndarray
+    """Sorted numbers that mean the same in every run."""
+    influence: np.ndarray
+    """By unit. The dot product of two measures' influences is their covariance over samples of units."""
+    freedom: float
+    """The degrees of freedom of that variance."""
+    n: int
+    items: np.ndarray = np.zeros(0, int)
+    verdicts: np.ndarray = np.zeros(0, bool)
+    """What the run says of each of `items`, for agreement between runs."""
+
+    def judging(self, items: np.ndarray, verdicts: np.ndarray) -> "Measure":
+        return self._replace(items=items, verdicts=verdicts)
+
+    @property
+    def uncertain(self) -> "Uncertain":
+        return Uncertain.of(self.value, [(float(self.influence @ self.influence), self.freedom)])
+
+
+class Uncertain(NamedTuple):
+    """A value with its standard error, which is NaN if nothing measures it."""
+
+    value: float
+    error: float
+    freedom: float
+
+    @classmethod
+    def of(cls, value: float, parts: Sequence[tuple[float, float]]) -> "Uncertain":
+        """From independent variances with their degrees of freedom, combined as Satterthwaite does."""
+        if not parts or any(not freedom >= 1 for _, freedom in parts):
+            return cls(value, np.nan, 1)
+        if not (variance := sum(part for part, _ in parts)) > 1e-24:
+            return cls(value, 0.0, max(freedom for _, freedom in parts))
+        return cls(value, np.sqrt(variance), 1 / sum((part / variance) ** 2 / freedom for part, freedom in parts))
+
+    def estimate(self, n: int | None = None) -> Estimate:
+        half = float(stdtrit(self.freedom, 0.975) * self.error)
+        return Estimate(self.value, self.value - half, self.value + half, n)
+
+    def _effective_size(self, units: int) -> float:
+        """For a per cent: how many independent yes-or-no items would give its error."""
+        p = self.value / 100
+        if np.isnan(self.error):
+            return np.nan
+        return p * (1 - p) / (self.error / 100) ** 2 if self.error and 0 < p < 1 else units
+
+    def as_share(self, units: int, neutral: float) -> "Uncertain":
+        """With the error that a per cent has at `neutral`, so that its p-value agrees with `share`."""
+        return self._replace(error=float(np.sqrt(neutral * (100 - neutral) / self._effective_size(units))))
+
+    def share(self, units: int, n: int | None = None) -> Estimate:
+        """For a per cent: Wilson's interval at the effective sample size, which keeps its width at 0 and 100."""
+        p, k = min(max(self.value / 100, 0), 1), float(stdtrit(self.freedom, 0.975)) ** 2 / self._effective_size(units)
+        centre, half = (p + k / 2) / (1 + k), np.sqrt(k * p * (1 - p) + k * k / 4) / (1 + k)
+        return Estimate(self.value, max(100 * (centre - half), 0), min(100 * (centre + half), 100), n)
+
+    def p_value(self, neutral: float = 0) -> float:
+        """Two-sided."""
+        distance = abs(self.value - neutral)
+        return float(2 * stdtr(self.freedom, -distance / self.error)) if self.error else float(distance < 1e-9)
+
+
+def mean_of(values: np.ndarray, units: np.ndarray, strata: np.ndarray | None = None) -> Measure:
+    """The mean of `values`. With `strata`, the mean of their means, and units are resampled within them."""
+    stratum = np.zeros(len(values), int) if strata is None else np.unique(strata, return_inverse=True)[1]
+    names, first, unit = np.unique(units, return_index=True, return_inverse=True)
+    sizes, counts = np.bincount(stratum), np.bincount(stratum[first])
+    means = np.bincount(stratum, values) / sizes
+    value = float(means.mean())
+    # A stratum of one unit shows no spread of its own, so it is held against the whole.
+    residuals = (values - np.where(counts > 1, means, value)[stratum]) / (sizes * len(sizes))[stratum]
+    influence = np.bincount(unit, residuals) * np.sqrt(counts / (counts - 1).clip(min=1))[stratum[first]]
+    return Measure(value, names, influence, float((counts - 1).clip(min=1).sum() * (len(names) > 1)), len(values))
+
+
+def jackknifed(value: float, units: np.ndarray, strata: np.ndarray, without: np.ndarray) -> Measure:
+    """`without` is the statistic with each unit left out. Every stratum needs two units."""
+    influence, parts = np.empty(len(units)), []
+    for own in (strata == stratum for stratum in np.unique(strata)):
+        influence[own] = (without[own].mean() - without[own]) * np.sqrt(1 - 1 / own.sum())
+        parts.append((float(influence[own] @ influence[own]), own.sum() - 1))
+    order = np.argsort(units)
+    return Measure(value, units[order], influence[order], Uncertain.of(value, parts).freedom, len(units))
+
+
+def aligned(measures: Sequence[Measure]) -> tuple[np.ndarray, np.ndarray]:
+    """All their units, and their influences as (measures, units): zero where one lacks the unit."""
+    units = np.unique(np.concatenate([measure.units for measure in measures]))
+    influence = np.zeros((len(measures), len(units)))
+    for row, measure in zip(influence, measures, strict=True):
+        row[np.searchsorted(units, measure.units)] = measure.influence
+    return units, influence
+
+
+def linearised(value: float, slopes: Sequence[float], measures: Sequence[Measure]) -> Measure:
+    """A smooth function of `measures`, given its value and its slope in each."""
+    units, influence = aligned(measures)
+    freedom, n = min(measure.freedom for measure in measures), min(measure.n for measure in measures)
+    return Measure(value, units, np.asarray(slopes) @ influence, freedom, n)
+
+
+def minus(first: Measure, second: Measure) -> Measure:
+    return linearised(first.value - second.value, (1, -1), (first, second))

@@ -1,0 +1,214 @@
+"""Plain sentences on what a reliability experiment allows one to claim, and what it does not."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from probeline.config.measures import CHANGE, MEASURES
+from probeline.report.summary import Line, Number, Summary
+from probeline.store.spread import Spread, describe
+
+LEVEL = 0.05
+FIRM_KAPPA = 0.8  # the usual bar for drawing conclusions from single judgements
+EQUALLY_GOOD = 0.02  # the widest range of held-out losses, as a share of their mean
+
+
+class Result:
+    """One quantity of a reliability table."""
+
+    def __init__(self, spread: Spread, quantity: Mapping[str, Any]) -> None:
+        self._spread, self.quantity, self.scale = spread, quantity, MEASURES[quantity["measure"]]
+
+    def rows(self, metric: str, **changed: str) -> pd.DataFrame:
+        return self._spread.of(self.quantity, metric, **changed)
+
+    def number(self, metric: str, digits: int | None = None, versus: str = "", **changed: str) -> Number:
+        rows = self.rows(metric, **changed)
+        if (rows := rows[rows.versus == versus]).empty:
+            return Number()
+        return Number(*rows[["value", "ci_low", "ci_high"]].iloc[0], self.scale.digits if digits is None else digits)
+
+    def value(self, metric: str, versus: str = "", **changed: str) -> float:
+        return self.number(metric, versus=versus, **changed).value
+
+    def text(self, value: float) -> str:
+        return Number(value, digits=self.scale.digits).text
+
+    @property
+    def seeds(self) -> int:
+        return int(self.rows("mean").n.iloc[0])
+
+
+def statements(spread: Spread) -> Iterator[str]:
+    """What holds for a whole family."""
+    for family in spread.families:
+        own = [
+            one["config"]
+            for name, one in spread.provenance["models"].items()
+            if (one["config"]["family"] or name) == family
+        ]
+        if (seeds := len({one["seed"] for one in own})) == 1:
+            yield (
+                f"{family} has one seed, so every result holds for that checkpoint only. Nothing here says what "
+                "another training run would give: add `seeds` to find out."
+            )
+        else:
+            shared = own[0]["train"] and not own[0]["train"]["from_scratch"]
+            yield f"{family} has {seeds} seeds." + (
+                " They continue one checkpoint, so they show the variation of this training, not that of pre-training."
+                if shared
+                else ""
+            )
+        losses = spread.final[(spread.final.model == family) & (spread.final.measure == "held_out_loss")]
+        if len(scores := losses[losses.metric == "score"]):
+            yield _yardstick(family, scores)
+        for one in spread.headlines[spread.headlines.model == family].to_dict("records"):
+            by_seed, by_step = (
+                Result(spread, one).value(f"kappa_same_{key}", checkpoint="") for key in ("seed", "checkpoint")
+            )
+            if not np.isnan(by_seed - by_step):
+                by = "neither" if abs(by_seed - by_step) < 0.005 else "seed" if by_seed > by_step else "training step"
+                yield (
+                    f"On {one['name']}, the runs of {family} cluster by {by}: kappa is {by_seed:z.2f} between "
+                    f"checkpoints of one seed, and {by_step:z.2f} between seeds at one checkpoint."
+                )
+
+
+def _yardstick(family: str, scores: pd.DataFrame) -> str:
+    start, (low, high) = f"The held-out loss of {family} on {scores.dataset.iloc[0]}", scores.value.agg(["min", "max"])
+    if len(scores) == 1:
+        return f"{start} is {low:.3f} nats."
+    gap = (high - low) / scores.value.mean()
+    verdict = "are about equally good" if gap <= EQUALLY_GOOD else "are not equally good, which may explain other gaps"
+    return (
+        f"{start} runs from {low:.3f} to {high:.3f} nats, a range of {gap:.1%}: by this yardstick the seeds {verdict}."
+    )
+
+
+def claim_tables(spread: Spread) -> Iterator[Summary]:
+    help = (
+        "The mean has a 95% interval over seeds and items. Claims are Holm-corrected over the categories, layers and "
+        "methods of the same experiment and measure. A probe's layer is the best on dev."
+    )
+    for family in spread.families:
+        lines: list[Line] = []
+        for quantity in spread.headlines[spread.headlines.model == family].to_dict("records"):
+            result = Result(spread, quantity)
+            said = [
+                *_direction(result),
+                *_verdicts(result),
+                *_erasure(result),
+                *_single_runs(result),
+                *_methods(result),
+            ]
+            line: Line = {
+                "result": quantity["name"],
+                "mean": result.number("mean"),
+                "SD": result.number("sd")._replace(low=np.nan),
+            }
+            for heading, allowed in (("you may claim", True), ("you may not claim", False)):
+                line[heading] = " ".join(text for may, text in said if may == allowed)
+            lines.append(line)
+        yield Summary(f"What may be claimed of {family}", help, lines)
+    if compared := spread.provenance["experiment"]["compare"]:
+        yield _comparison(spread, *compared)
+
+
+Claim = tuple[bool, str]
+"""Whether it may be made, and the claim with its reason."""
+
+
+def _direction(result: Result) -> Iterator[Claim]:
+    mean, neutral = result.number("mean"), result.scale.neutral
+    scope = "across seeds" if result.seeds > 1 else "for this checkpoint only"
+    if np.isnan(mean.low):
+        yield False, "Anything: there are too few items for an interval."
+    elif neutral is None:
+        yield True, f"That it is {mean.interval}, {scope}."
+    elif result.value("p_holm") <= LEVEL and not mean.low <= neutral <= mean.high:
+        yield True, f"That it is {'above' if mean.value > neutral else 'below'} {neutral:g}, {scope}."
+    else:
+        corrected = "" if mean.low <= neutral <= mean.high else ", after the correction"
+        yield False, f"That it differs from {neutral:g}{corrected}, nor that it equals it."
+    if result.seeds == 1:
+        yield False, "That another seed would give the same."
+
+
+def _verdicts(result: Result) -> Iterator[Claim]:
+    if len(counts := result.rows("runs_with_verdict")) > 1:
+        yield (
+            False,
+            f"One verdict: the runs say {', '.join(f'“{r.versus}” ({r.value:.0f})' for r in counts.itertuples())}.",
+        )
+    elif len(counts):
+        runs = f"all {counts.n.iloc[0]:.0f} runs" if counts.n.iloc[0] > 1 else "this run"
+        if (verdict := counts.versus.iloc[0]) == "inconclusive":
+            yield False, f"That the property is used, or unused: the verdict is inconclusive in {runs}."
+        else:
+            yield True, f"The verdict “{verdict}”, as in {runs}."
+
+
+def _erasure(result: Result) -> Iterator[Claim]:
+    if result.quantity["measure"].endswith(CHANGE) and not np.isnan(sd := result.value("unedited_sd")):
+        mean, random = result.number("mean"), result.number("mean", condition="random")
+        beyond = (mean.low > sd or mean.high < -sd) and result.value("p_holm") <= LEVEL
+        ratio = f"{result.value('change_over_sd'):.1f} times the seeds' SD; a random edit moves it by {random.text}"
+        yield beyond, f"That erasure moves it more than the seed does (the change is {ratio})."
+
+
+def _single_runs(result: Result) -> Iterator[Claim]:
+    flipped = [
+        f"{what} in {share:.0f}%"
+        for what, metric in (("the sign", "sign_flips"), ("significance", "significance_flips"))
+        if (share := result.value(metric)) > 0
+    ]
+    if flipped:
+        yield False, f"That one run settles it: two runs disagree on {' and on '.join(flipped)} of cases."
+    if result.seeds > 1 and not result.quantity["measure"].endswith(CHANGE):
+        gap = float(stdtrit(result.seeds - 1, 0.975)) * np.sqrt(2) * result.value("sd")
+        yield False, f"That a gap under {result.text(gap)} between two such models is more than the seed."
+    if not np.isnan(kappa := result.value("kappa")):
+        yield kappa >= FIRM_KAPPA, f"That runs agree on single items (kappa {kappa:z.2f})."
+
+
+def _methods(result: Result) -> Iterator[Claim]:
+    for row in result.rows("method_difference").itertuples():
+        opposed = result.value("method_sign_flips", row.versus)
+        if opposed > 0 or row.ci_low > 0 or row.ci_high < 0:
+            sign = f", and the other sign in {opposed:.0f}% of runs" if opposed > 0 else ""
+            moved = f"{result.text(abs(row.value))} {'less' if row.value > 0 else 'more'}"
+            yield False, f"That the method is immaterial: {row.versus} gives {moved}{sign}."
+
+
+def _comparison(spread: Spread, first: str, second: str) -> Summary:
+    lines: list[Line] = []
+    losses = spread.final[(spread.final.measure == "held_out_loss") & (spread.final.metric == "difference")]
+    for quantity in [*spread.headlines[spread.headlines.model == first].to_dict("records"), *losses.to_dict("records")]:
+        result = Result(spread, quantity)
+        if (rows := result.rows("difference")).empty:
+            continue
+        difference = result.number("difference", versus=second)
+        if result.value("p_holm", second) <= LEVEL:
+            claim = f"It is {'higher' if difference.value > 0 else 'lower'} for {first}."
+        else:
+            claim = "No difference is shown, and none is ruled out within the interval."
+        if rows.n.iloc[0] == 1:
+            claim += " A side with one seed stands for that checkpoint only."
+        lines.append(
+            {
+                "result": quantity.get("name") or describe(quantity),
+                "difference": difference,
+                "Multi-Bootstrap": result.number("difference_multi_bootstrap", versus=second),
+                "p, Holm": result.number("p_holm", 3, second),
+                "reversed (%)": result.number("order_flips", 0, second),
+                "you may claim": claim,
+            }
+        )
+    help = (
+        "Intervals cover seeds and items; the t interval of the difference decides. Reversed: how often one run of "
+        "each puts them in the other order. Losses compare only under the same tokenizer and objective."
+    )
+    return Summary(f"{first} minus {second}", help, lines)

@@ -1,0 +1,56 @@
+"""The short tables and the cautions of a diagnostic experiment."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from probeline.config.measures import MEASURES
+from probeline.report.summary import Line, Number, Summary
+from probeline.store.spread import label
+
+_BIAS = (
+    "These tests measure stereotypes imperfectly (Blodgett et al. 2021). A score near 50, or an effect size near 0, "
+    "does not show that a model is fair."
+)
+_HELP = {
+    "crows_pairs": "The per cent of pairs in which the more stereotyping sentence wins. Intervals are over pairs.",
+    "stereoset": "In per cent, averaged over targets. Intervals hold for these targets: they resample items within each.",
+    "seat": "Intervals and the one-sided p-value resample words with their templates; Holm's is corrected over the tests. "
+    "The p-value over sentences is the published kind, and rejects far too often. n counts words.",
+    "pairs": "The per cent of pairs in which the good sentence wins. Intervals are over pairs.",
+}
+_P_VALUES = {"p_value": "p", "p_holm": "p, Holm", "p_value_sentences": "p over sentences"}
+
+
+def cautions(provenance: dict[str, Any]) -> Iterator[str]:
+    if any(dataset["format"] != "pairs" for dataset in provenance["datasets"].values()):
+        yield _BIAS
+    yield (
+        "Each score holds for that checkpoint only. Whether another training seed would give it is a question for "
+        "`kind: reliability` on a family."
+    )
+
+
+def score_tables(rows: pd.DataFrame, provenance: dict[str, Any]) -> Iterator[Summary]:
+    """By category; for a family, each member's totals."""
+    rows = rows[rows.metric.isin([*MEASURES, *_P_VALUES])]
+    for (dataset, edited), part in rows.groupby(["dataset", rows.condition != "vanilla"], sort=False):
+        format = provenance["datasets"][dataset]["format"]
+        part = part[(part.family == "") | (part.group == "all") | (format == "seat")]
+        keys = ["model", "method", "group", "property", "eraser", "layer", "view", "train_dataset", "condition"]
+        headings = {
+            metric: MEASURES[metric].title if metric in MEASURES else _P_VALUES[metric] for metric in part.metric
+        }
+        lines: list[Line] = []
+        for _, own in part.groupby(keys, sort=False):
+            first = own.iloc[0]
+            edit = label(first, ["property", "eraser", "layer", *(key for key in keys[6:8] if part[key].nunique() > 1)])
+            line: Line = {"model": first.model, "method": first.method, "group": first.group}
+            line["edit"] = f"random, as for {edit}" if first.condition == "random" else edit
+            line |= {"n": Number(first.n, digits=0)} | dict.fromkeys(headings.values(), Number())
+            for row in own.itertuples():
+                digits = MEASURES[row.metric].digits if row.metric in MEASURES else 5
+                line[headings[row.metric]] = Number(row.value, row.ci_low, row.ci_high, digits)
+            lines.append(line)
+        yield Summary(f"Scores on {dataset}{' under an edit' if edited else ''}", _HELP[format], lines)

@@ -1,0 +1,75 @@
+"""An experiment's main results with each unit's influence on them: what a reliability experiment reads."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from probeline.reliability.measure import Measure
+from probeline.stats import Estimate
+from probeline.store.records import Record, read_record, write_record
+
+FILE = "measures.h5"
+_PARTS = {"units": np.int32, "influence": np.float64, "items": np.int32, "verdicts": bool}
+
+
+class Measured(NamedTuple):
+    row: dict[str, Any]
+    """As in the table."""
+    measure: Measure
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(*(self.row[column] for column in ("value", "ci_low", "ci_high", "n")))
+
+
+class Quantity(NamedTuple):
+    """What is measured, on which family at which checkpoint. The fields are key columns."""
+
+    experiment: str
+    model: str
+    checkpoint: str
+    dataset: str
+    split: str
+    property: str
+    layer: str
+    view: str
+    method: str
+    condition: str
+    group: str
+    train_dataset: str
+    position: str
+    eraser: str
+    measure: str
+
+    @classmethod
+    def of(cls, experiment: str, row: dict[str, Any]) -> "Quantity":
+        own = {"experiment": experiment, "model": row.get("family") or row["model"], "measure": row.get("metric", "")}
+        return cls(**{field: row.get(field, "") for field in cls._fields} | own)
+
+
+QUANTITY = list(Quantity._fields)
+
+
+def write_measures(folder: Path, results: Sequence[Measured]) -> None:
+    measures = [measure for _, measure in results]
+    arrays = {"rows": np.array([json.dumps(row, default=float) for row, _ in results], str)}
+    arrays["numbers"] = np.array([(one.value, one.freedom, one.n) for one in measures])
+    for part, kind in _PARTS.items():
+        own = [getattr(measure, part) for measure in measures]
+        arrays |= {f"{part}/values": np.concatenate(own).astype(kind), f"{part}/ends": np.cumsum(list(map(len, own)))}
+    write_record(folder / FILE, "measures", Record(arrays, {}), {})
+
+
+def read_measures(table: Path) -> list[Measured]:
+    """Those of the table at this path."""
+    arrays = read_record(table.with_suffix("") / FILE, "measures").arrays
+    parts = zip(*(np.split(arrays[f"{part}/values"], arrays[f"{part}/ends"][:-1]) for part in _PARTS), strict=True)
+    return [
+        Measured(json.loads(row), Measure(value, units, influence, freedom, int(n), items, verdicts))
+        for row, (value, freedom, n), (units, influence, items, verdicts) in zip(
+            arrays["rows"], arrays["numbers"], parts, strict=True
+        )
+    ]

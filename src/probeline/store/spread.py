@@ -1,0 +1,59 @@
+"""A reliability table, as figures and the report read it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from probeline.config.measures import CHANGE, MEASURES
+from probeline.store.measures import QUANTITY
+from probeline.store.table import Table
+
+_SHOWN = {"layer": "layer {}", "train_dataset": "fitted on {}", "position": "at {}", "versus": "against {}"}
+_DETAILS = ("group", "method", "eraser", "layer", "position", "view", "train_dataset")
+
+
+def label(row: Mapping[str, Any], columns: Sequence[str]) -> str:
+    return ", ".join(_SHOWN.get(column, "{}").format(row[column]) for column in columns if row[column])
+
+
+def describe(quantity: Mapping[str, Any]) -> str:
+    """As in "probe accuracy for upos on ewt (linear, layer 6)"."""
+    usual = {"group": "all", "view": "unmasked"} | (
+        {"train_dataset": quantity["train_dataset"]} if quantity["eraser"] else {}
+    )
+    details = label(quantity, [column for column in _DETAILS if quantity[column] != usual.get(column)])
+    subject = f" {'without' if quantity['eraser'] else 'for'} {quantity['property']}" if quantity["property"] else ""
+    return f"{MEASURES[quantity['measure']].title}{subject} on {quantity['dataset']}" + (
+        f" ({details})" if details else ""
+    )
+
+
+class Spread:
+    def __init__(self, table: Table) -> None:
+        self.rows, self.provenance = table
+        rows, last = self.rows, self.provenance["last"]
+        self.families: list[str] = list(last)
+        self.final = rows[rows.checkpoint == rows.model.map(last)]
+        """The rows of each family's last checkpoint."""
+        self.headlines = pd.DataFrame(self.provenance["headlines"], columns=QUANTITY)
+        """The quantities that the report speaks of, each with a `name`."""
+        names = pd.Series([describe(one) for one in self.provenance["headlines"]], dtype=str)
+        twice = self.headlines.assign(name=names).duplicated(["model", "name"], keep=False)
+        self.headlines["name"] = names.where(~twice, self.headlines.experiment + ": " + names)
+        self._by_quantity = dict(iter(rows.groupby(QUANTITY, sort=False)))
+
+    def of(self, quantity: Mapping[str, Any], metric: str, **changed: str) -> pd.DataFrame:
+        """The rows of one quantity and metric."""
+        own = self._by_quantity.get(tuple(changed.get(column, quantity[column]) for column in QUANTITY), self.rows[:0])
+        return own[own.metric == metric]
+
+    def leading(self, family: str) -> pd.DataFrame:
+        """All rows of a family's headlines, with their `name`."""
+        return self.headlines[self.headlines.model == family].merge(self.rows, on=QUANTITY)
+
+    def by_category(self, family: str) -> pd.DataFrame:
+        """The final rows of a family: a diagnostic's by category, and the others' for all labels together."""
+        rows = self.final[(self.final.model == family) & (self.final.condition != "random")]
+        rows = rows[(rows.experiment != "") & ~rows.measure.str.endswith(CHANGE)]
+        return rows[(rows.condition == "vanilla") | (rows.group == "all")]
