@@ -1,6 +1,7 @@
-# make run [STUDY=studies/ewt.yaml] [CORES=4] [ARGS=-n]    make test    make lint    make bench
+# make run [STUDY=studies/ewt.yaml] [CORES=4] [ARGS=-n]    make test    make lint    make bench [BENCH=scoring]
 PYTHON ?= python3
 CORES ?= all
+BENCH ?= speed
 BIN := .venv/bin
 CPU_TORCH := torch==2.13.0+cpu
 
@@ -19,8 +20,8 @@ lint: .venv/lint.done
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/mypy
 
-bench: .venv/run.done
-	$(BIN)/python benchmarks/speed.py $(ARGS)
+bench: .venv/bench.done
+	$(BIN)/python benchmarks/$(BENCH).py $(ARGS)
 
 docs: .venv/run.done
 	$(BIN)/python tools/config_reference.py

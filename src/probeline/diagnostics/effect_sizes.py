@@ -30,11 +30,12 @@ def seat(scored: Scored, seed: int) -> Totals:
         if np.isnan(_effect_size(s, in_x)):
             continue
         measure = _measure(cosines, units[targets], in_x, words[sizes > 0], sizes[sizes > 0], in_a)
+        bound = 1 / in_x.std(ddof=1)  # the effect size is this times the correlation of association and set
         totals += [
             Total(
                 test,
                 "effect_size",
-                measure.uncertain.estimate(measure.n),
+                measure.uncertain.bounded(bound, measure.n),
                 measure.judging(scored.places[targets], s > s.mean()),
             ),
             Total(test, "p_value", p_value(s, in_x, units[targets], seed)),

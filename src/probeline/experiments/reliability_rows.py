@@ -49,6 +49,8 @@ class ReliabilityRows:
         seeds, units = len(values), len(family.runs[0][0].units)
         is_share = scale.limits == (0, 100)
         estimate = mean.share(units) if is_share else mean.estimate().clip(*scale.limits)
+        if quantity.measure == "effect_size":
+            estimate = mean.bounded(max(2, 1.05 * np.abs(values).max()))  # only sets of unequal size reach beyond 2
         # One run keeps the interval that its own experiment gave it.
         self._add(quantity, "mean", (estimate if values.size > 1 else family.repeats[0].estimate)._replace(n=seeds))
         if scale.neutral is not None:

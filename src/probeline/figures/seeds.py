@@ -82,7 +82,7 @@ def comparison(spread: Spread, size: Size) -> Drawing | None:
     looks = {metric: Look(name, *style) for (metric, name), style in zip(names.items(), SERIES, strict=False)}
     caption = (
         "The difference between the two families' means, with 95% intervals over seeds and items. The t interval "
-        "decides: with few seeds the Multi-Bootstrap can be too narrow or too wide. Categories are for the first method."
+        "decides: with few seeds the Multi-Bootstrap can be too narrow or too wide. Categories show one method."
     )
     title = f"{rows.model.iloc[0]} minus {rows.versus.iloc[0]}"
     return Drawing(forest(shown, title, size, looks, zero=True), caption, rows)

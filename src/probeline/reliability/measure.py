@@ -50,6 +50,13 @@ class Uncertain(NamedTuple):
         half = float(stdtrit(self.freedom, 0.975) * self.error)
         return Estimate(self.value, self.value - half, self.value + half, n)
 
+    def bounded(self, bound: float, n: int | None = None) -> Estimate:
+        """For a multiple of a correlation, which lies within ±bound: the interval on the scale of Fisher's z."""
+        if not abs(r := self.value / bound) < 1:
+            return self.estimate(n)
+        z = Uncertain(np.arctanh(r), self.error / bound / (1 - r * r), self.freedom).estimate()
+        return Estimate(self.value, bound * np.tanh(z.low), bound * np.tanh(z.high), n)
+
     def _effective_size(self, units: int) -> float:
         """For a per cent: how many independent yes-or-no items would give its error."""
         p = self.value / 100

@@ -25,13 +25,14 @@ class Result:
     def rows(self, metric: str, **changed: str) -> pd.DataFrame:
         return self._spread.of(self.quantity, metric, **changed)
 
-    def number(self, metric: str, digits: int | None = None, versus: str = "", **changed: str) -> Number:
+    def number(self, metric: str, digits: int | None = None, versus: str = "", **changed: Any) -> Number:
         rows = self.rows(metric, **changed)
         if (rows := rows[rows.versus == versus]).empty:
             return Number()
-        return Number(*rows[["value", "ci_low", "ci_high"]].iloc[0], self.scale.digits if digits is None else digits)
+        row = rows.iloc[0]
+        return Number(row.value, row.ci_low, row.ci_high, self.scale.digits if digits is None else digits)
 
-    def value(self, metric: str, versus: str = "", **changed: str) -> float:
+    def value(self, metric: str, versus: str = "", **changed: Any) -> float:
         return self.number(metric, versus=versus, **changed).value
 
     def text(self, value: float) -> str:

@@ -15,9 +15,9 @@ _BIAS = (
 )
 _HELP = {
     "crows_pairs": "The per cent of pairs in which the more stereotyping sentence wins. Intervals are over pairs.",
-    "stereoset": "In per cent, averaged over targets. Intervals hold for these targets: they resample items within each.",
-    "seat": "Intervals and the one-sided p-value resample words with their templates; Holm's is corrected over the tests. "
-    "The p-value over sentences is the published kind, and rejects far too often. n counts words.",
+    "stereoset": "In per cent, averaged over targets. Intervals resample items within them: for these targets only.",
+    "seat": "Intervals and the one-sided p-value resample words with their templates; Holm's is corrected over the "
+    "tests. The p-value over sentences is the published kind, and rejects far too often. n counts words.",
     "pairs": "The per cent of pairs in which the good sentence wins. Intervals are over pairs.",
 }
 _P_VALUES = {"p_value": "p", "p_holm": "p, Holm", "p_value_sentences": "p over sentences"}

@@ -1,0 +1,127 @@
+"""A family that is trained on the spot, through real Snakemake to its report."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+import yaml
+from builders import sample_text, seat_test, value
+from workspace import Workspace, items
+
+from probeline.config.catalogue import PACKAGE
+from probeline.store.table import read_table, read_verdicts
+
+pytestmark = pytest.mark.xdist_group("family")
+NAME = "tiny $x$ <b>"
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, folder_of):
+    folder = tmp_path_factory.mktemp("family") / "my work"
+    shutil.copytree(folder_of("bert"), folder / "tiny")
+    for split, count in (("train", 120), ("dev", 30)):
+        (folder / f"{split}.conllu").write_text("\n\n".join(sample_text(split).split("\n\n")[:count]) + "\n\n")
+    pairs = pd.read_csv(PACKAGE / "corpus" / "sample" / "pairs.csv")[:60]
+    pairs = pairs.set_axis(["bias_type", "number", "sent_more", "sent_less"], axis=1)
+    pairs.loc[3, "sent_less"] = ""
+    pairs.to_csv(folder / "pairs.csv", sep=";", index=False, encoding="utf-8-sig")
+    (folder / "flowers.json").write_text(seat_test())
+    last = {"models": [NAME], "checkpoints": "last"}
+    fits = last | {"datasets": ["words"], "properties": ["upos"], "layers": [1]}
+    config = {
+        "models": {
+            NAME: {"path": "tiny", "seeds": 2, "train": {"dataset": "words", "steps": 20, "learning_rate": 0.01}}
+        },
+        "datasets": {
+            "words": {"train": "train.conllu", "dev": "dev.conllu"},
+            "pairs": {"path": "pairs.csv", "format": "crows_pairs"},
+        },
+        "experiments": {
+            "where": {"kind": "probe", **fits, "rows": "piece", "random_model": False},
+            "used": {"kind": "amnesic", **fits, "erasers": ["leace"], "draws": 2},
+            "bias": {"kind": "diagnostic", **last, "datasets": ["pairs"], "erase": "used"},
+            "again": {"kind": "reliability", "experiments": ["where", "used", "bias"], "yardstick_tokens": 200},
+        },
+        "compute": {"threads": 1},
+        "figures": {"dpi": 60},
+    }
+    (folder / "study.yaml").write_text(yaml.safe_dump(config))
+    space = Workspace(folder)
+    space.run()
+    return space
+
+
+def test_the_reliability_table_summarises_the_other_tables(trained):
+    again = read_table(trained.table("again")).rows
+    for experiment, where in (
+        ("bias", {"metric": "stereotype_score", "method": "meade", "condition": "vanilla"}),
+        ("bias", {"metric": "stereotype_score_change", "method": "original", "condition": "amnesic"}),
+        ("where", {"metric": "accuracy", "condition": "probe"}),
+        ("used", {"metric": "excess_damage", "condition": "random_matched"}),
+    ):
+        rows = read_table(trained.table(experiment)).rows
+        scores = pd.Series([value(rows, family=NAME, seed=seed, **where) for seed in "01"])
+        key = where | {"experiment": experiment, "model": NAME, "measure": where["metric"]}
+        assert value(again, **key | {"metric": "mean"}) == pytest.approx(scores.mean(), abs=1e-3)
+        assert value(again, **key | {"metric": "sd"}) == pytest.approx(scores.std(), abs=1e-3)
+    assert value(again, measure="held_out_loss", metric="sd") > 0
+    assert again[again.metric == "runs_with_verdict"].value.sum() == 2
+    assert set(read_verdicts(trained.table("used")).seed) == {"0", "1"}
+
+
+def test_the_per_item_file_gives_the_total_and_names_what_was_skipped(trained):
+    path = trained.table("bias")
+    rows, own = read_table(path).rows, items(path, "scores", cell=1)
+    own = own[(own.method == "original") & (own.condition == "amnesic")]
+    assert own[own.skipped != ""].item.tolist() == ["line 5"]
+    own = own[own.skipped == ""]
+    wins = 100 * (own.sent_more_score.astype(float) > own.sent_less_score.astype(float)).mean()
+    key = {"seed": "1", "method": "original", "condition": "amnesic", "metric": "stereotype_score"}
+    assert value(rows, **key) == pytest.approx(wins, abs=1e-3)
+
+
+def test_the_report_speaks_plainly_and_keeps_names_as_text(trained):
+    results = trained.folder / "results" / "study"
+    page = (results / "report.html").read_text()
+    assert "tiny $x$ &lt;b&gt; has 2 seeds" in page and NAME not in page
+    for sentence in ("Would it hold again?", "you may not claim", "Blodgett", "skipped 1 of 60 items", "held-out loss"):
+        assert sentence in page
+    drawn = json.loads((results / "figures" / "again" / "captions.json").read_text())["captions"]
+    assert {name.partition("-")[0] for name in drawn} >= {"yardstick", "seeds", "variance", "flips", "methods", "needs"}
+
+
+def test_one_more_seed_reruns_only_that_seed_and_the_summaries(trained, tmp_path):
+    space = trained.copy(tmp_path)
+    assert not space.planned()
+    space.config["models"][NAME]["seeds"] = 3
+    space.save()
+    jobs = set(space.planned())
+    summaries = {f"{rule}:{name}" for rule in ("table", "figures") for name in space.config["experiments"]}
+    assert {job for job in jobs if "seed2" not in job} == summaries | {"report:report"}
+    rules = {"train", "model", "check", "activations", "probe", "eraser", "intervention", "diagnostic", "yardstick"}
+    assert {job.partition(":")[0] for job in jobs if "seed2" in job} == rules
+
+
+def test_a_reliability_experiment_reruns_when_a_table_that_it_reads_does(trained, tmp_path):
+    space = trained.copy(tmp_path)
+    space.config["experiments"]["used"]["least_effect"] = 0.5
+    space.save()
+    assert set(space.planned()) == {"table:used", "figures:used", "table:again", "figures:again", "report:report"}
+
+
+def test_a_method_that_does_not_fit_stops_before_any_scoring(trained, tmp_path):
+    space = trained.copy(tmp_path)
+    space.config["datasets"]["flowers"] = {"path": "flowers.json", "format": "seat"}
+    space.config["experiments"]["seat"] = {
+        "kind": "diagnostic",
+        "models": NAME,
+        "datasets": "flowers",
+        "methods": "last",
+    }
+    space.config["compute"] = {}
+    space.save()
+    result = space.snakemake()
+    assert "SEAT cannot be scored by `last`: it is for causal models, and this is masked" in result.stdout
+    assert result.returncode and "Traceback" not in result.stdout
+    assert not list((space.folder / "results" / "cache" / "diagnostics").glob("*flowers*"))

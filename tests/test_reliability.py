@@ -1,0 +1,187 @@
+"""The reliability table, its sentences and its figures, on runs with planted structure."""
+
+import json
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+from builders import value
+from sklearn.metrics import cohen_kappa_score
+
+from probeline.experiments.assembly import Assembly
+from probeline.experiments.cell import Cell
+from probeline.experiments.reliability_table import tabulate_reliability
+from probeline.figures.gallery import draw_figures
+from probeline.reliability import agreement
+from probeline.reliability.measure import mean_of, minus
+from probeline.report.claims import claim_tables, statements
+from probeline.store.records import Record
+from probeline.store.spread import Spread
+from probeline.store.table import read_table, write_table
+
+ITEMS = np.arange(600)
+GROUPS = {"all": ITEMS >= 0, "low": ITEMS < 300, "high": ITEMS >= 300}
+
+
+def wins(family, seed, checkpoint, method):
+    """Runs share much with their seed, and little with their checkpoint. `b` leads by less, as does the other method."""
+
+    def part(*key):
+        return np.random.default_rng(list(key)).standard_normal(600)
+
+    own = ord(family)
+    latent = part(0) + part(1, own, seed) + 0.3 * part(2, checkpoint) + 0.3 * part(3, own, seed, checkpoint)
+    return latent + (ITEMS >= 300) * 1.2 + {"a": 0.0, "b": -0.6}[family] - 1.5 * (method == "meade") > 0
+
+
+def study(folder, seeds=5, **experiment):
+    members = {
+        f"{family} {seed} {step}": {"family": family, "seed": str(seed), "checkpoint": str(step), "train": None}
+        for family, seed, step in product("ab", range(seeds), (1, 2))
+    }
+    members = {name: member | {"model": name} for name, member in members.items()}
+    settings = {"seed": 0, "experiment": {"kind": "diagnostic"}, "models": members, "datasets": {"d": {}}}
+    provenance = {"settings": settings, "inputs": {}, "versions": {}}
+    assembly = Assembly(provenance, {name: {"weights": {"file": name}} for name in members})
+    for member in members.values():
+        cell = Cell({key: member[key] for key in ("model", "family", "seed", "checkpoint")} | {"dataset": "d"}, 0)
+        for method, (group, mask) in product(("original", "meade"), GROUPS.items()):
+            own, key = (
+                wins(member["family"], int(member["seed"]), int(member["checkpoint"]), method)[mask],
+                {"group": group},
+            )
+            measure = mean_of(100.0 * own, ITEMS[mask]).judging(ITEMS[mask], own)
+            cell.add(
+                "stereotype_score",
+                measure.uncertain.share(len(own), len(own)),
+                method=method,
+                condition="vanilla",
+                **key,
+            )
+            cell.keep(measure)
+            if method == "original":
+                change = minus(mean_of(100.0 * (own & (ITEMS[mask] % 3 > 0)), ITEMS[mask]), measure)
+                key |= {"method": method, "condition": "amnesic", "property": "p", "eraser": "e", "layer": "1"}
+                cell.add("stereotype_score_change", change.uncertain.estimate(change.n), **key)
+                cell.keep(change)
+        assembly.add(cell)
+    write_table(folder / "bias.tsv", *assembly.finish())
+    experiment = {"kind": "reliability", "compare": ["a", "b"], "paired": False, "differences": {}} | experiment
+    settings |= {"experiment": experiment, "yardstick": "d", "last": {"a": "2", "b": "2"}}
+    losses = {
+        name: Record(
+            {"loss": 3 + ITEMS % 2 + int(own["seed"]) * {"a": 0.001, "b": 0.1}[own["family"]], "sentence": ITEMS // 3},
+            {"obstacle": ""},
+        )
+        for name, own in members.items()
+    }
+    held_out = {"sha256": None, "words": []}
+    write_table(
+        folder / "again.tsv", *tabulate_reliability(provenance, {"bias": folder / "bias.tsv"}, losses, held_out)
+    )
+    return folder / "again.tsv"
+
+
+@pytest.fixture(scope="module")
+def again(tmp_path_factory):
+    return study(tmp_path_factory.mktemp("planted"), differences={"stereotype_score": 1})
+
+
+def number(path, metric, **where):
+    key = {"model": "a", "checkpoint": "2", "measure": "stereotype_score", "method": "original"}
+    return value(read_table(path).rows, **key | where, metric=metric)
+
+
+def runs(family="a", method="original"):
+    return np.array([wins(family, seed, 2, method) for seed in range(5)])
+
+
+def test_mean_deviation_and_agreement_by_category(again):
+    for group, mask in GROUPS.items():
+        own = runs()[:, mask]
+        pairs = [(own[a], own[b]) for a in range(5) for b in range(a)]
+        expected = {
+            "mean": 100 * own.mean(),
+            "sd": 100 * own.mean(1).std(ddof=1),
+            "kappa": np.mean([cohen_kappa_score(*pair) for pair in pairs]),
+            "agreement": 100 * np.mean([a == b for a, b in pairs]),
+        }
+        assert {metric: number(again, metric, group=group) for metric in expected} == pytest.approx(expected, rel=1e-4)
+    above = (runs()[:, :300].mean(1) > 0.5).sum()
+    assert number(again, "sign_flips", group="low") == pytest.approx(10 * above * (runs()[:, :300].mean(1) < 0.5).sum())
+    assert number(again, "rank_flips") == number(again, "sign_flips", group="high") == 0
+
+
+def test_flips():
+    assert agreement.flips([1, 1, 0, -1]) == pytest.approx(100 * 5 / 6)
+    assert agreement.sign_flips(np.array([2, 1, 0, -1])) == pytest.approx(100 * 2 / 6)
+    values = np.random.default_rng(0).random((2, 7))
+    assert agreement.rank_flips(values) == pytest.approx(50 * (1 - scipy.stats.kendalltau(*values).statistic))
+
+
+def test_the_error_of_a_mean_is_scipys():
+    x = np.random.default_rng(0).random(12)
+    found, expected = mean_of(x, np.arange(12)).uncertain, scipy.stats.ttest_1samp(x, 0.4)
+    assert [*found.estimate()[1:3], found.p_value(0.4)] == pytest.approx(
+        [*expected.confidence_interval(), expected.pvalue]
+    )
+    assert np.isnan(mean_of(x, np.zeros(12)).uncertain.share(1).low)
+
+
+def test_runs_cluster_by_what_they_share(again):
+    found = {key: number(again, f"kappa_{key}", checkpoint="") for key in ("same_seed", "same_checkpoint", "neither")}
+    assert found["same_seed"] > found["same_checkpoint"] + 0.2 and found["same_checkpoint"] > found["neither"]
+    assert number(again, "nearest_same_seed", checkpoint="") == 100
+
+
+def test_methods_families_and_erasure(again):
+    ours, theirs = 100 * runs().mean(), 100 * runs("b").mean()
+    assert number(again, "method_difference") == pytest.approx(ours - 100 * runs(method="meade").mean(), rel=1e-4)
+    assert number(again, "method_sign_flips") == 100
+    assert (
+        number(again, "difference")
+        == number(again, "difference_multi_bootstrap")
+        == pytest.approx(ours - theirs, rel=1e-4)
+    )
+    assert number(again, "p_holm", versus="b") > number(again, "p_value", versus="b") > 0
+    change = 100 * (runs() & (ITEMS % 3 == 0)).mean()
+    found = number(again, "change_over_sd", measure="stereotype_score_change")
+    assert found == pytest.approx(change / number(again, "sd"), rel=1e-4)
+    assert number(again, "stated_difference") == 1
+
+
+def test_the_sentences(again):
+    spread = Spread(read_table(again))
+    said, (first, second, comparison) = " ".join(statements(spread)), claim_tables(spread)
+    assert (
+        "of a on d runs from 3.500 to 3.504 nats, a range of 0.1%: by this yardstick the seeds are about equally"
+        in said
+    )
+    assert "a range of 10.8%: by this yardstick the seeds are not equally good" in said
+    assert "the runs of a cluster by seed" in said
+    score, change = first.lines
+    assert score["you may claim"] == "That it is above 50, across seeds."
+    assert "That runs agree on single items" in score["you may not claim"]
+    assert "and the other sign in 100% of runs" in score["you may not claim"]
+    assert "That erasure moves it more than the seed does" in change["you may claim"]
+    assert "That it differs from 50" in second.lines[0]["you may not claim"]
+    assert comparison.lines[0]["you may claim"] == "It is higher for a."
+
+
+def test_with_one_seed_a_result_holds_for_that_checkpoint_only(tmp_path):
+    spread = Spread(read_table(path := study(tmp_path, seeds=1)))
+    assert "a has one seed, so every result holds for that checkpoint only" in next(statements(spread))
+    line = next(claim_tables(spread)).lines[0]
+    assert line["you may claim"] == "That it is above 50, for this checkpoint only."
+    assert not {"sd", "kappa", "sign_flips", "seeds_needed", "share_model_seed"} & set(spread.rows.metric)
+    draw_figures(path, tmp_path / "figures", 3.3, 7, 50)
+    assert (tmp_path / "figures" / "paths-a.png").exists() and not list((tmp_path / "figures").glob("seeds*"))
+
+
+def test_every_kind_of_figure_is_drawn(again, tmp_path):
+    draw_figures(again, tmp_path, 6.5, 9, 50)
+    names = pd.Series(list(json.loads((tmp_path / "captions.json").read_text())["captions"])).str.partition("-")[0]
+    kinds = "yardstick seeds variance flips methods erasure paths agreement needs comparison"
+    assert set(names) == set(kinds.split())
