@@ -102,6 +102,15 @@ def test_one_model_and_a_family_of_five_on_seat(lead, seeds):
     assert 92 <= covered(simulate, lead / np.sqrt(1.09 + lead**2 / 4)) <= 98
 
 
+def test_seats_p_value_keeps_its_level_where_a_correction_needs_it():
+    units, attributes = np.repeat(np.arange(16), 4), (16 + np.arange(16), np.ones(16), np.arange(16) < 8)
+    random = np.random.default_rng(0)
+    nulls = (effect_sizes._measure(seat_cosines(random, 0)[0], units, units < 8, *attributes) for _ in range(3000))
+    p = np.array([one.uncertain.unbounded(2).p_value() for one in nulls])
+    print(f"tail {(p < 0.01).mean()} {(p < 0.001).mean()}")
+    assert 0.003 < (p < 0.01).mean() < 0.015 and (p < 0.001).mean() < 0.002
+
+
 def test_permuting_words_keeps_the_level_and_permuting_sentences_does_not(monkeypatch):
     monkeypatch.setattr(effect_sizes, "DRAWS", 999)
     monkeypatch.setattr(effect_sizes, "_deals", cache(effect_sizes._deals.__wrapped__))
@@ -124,6 +133,14 @@ def test_a_family_of_five(seed_sd, item_sd):
         return contrast(runs_of(wins(random, 0.25, 5, 300, seed_sd, item_sd))).share(300)
 
     assert 92 <= covered(simulate, 100 * ndtr(0.25)) <= 98
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 4])
+def test_fewer_seeds_still_cover(seeds):
+    def simulate(random):
+        return contrast(runs_of(wins(random, 0.25, seeds, 1500, 0.1, 0.7))).share(1500)
+
+    assert covered(simulate, 100 * ndtr(0.25)) >= 92
 
 
 def two_families(random, seed_sd, item_sd):

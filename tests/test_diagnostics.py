@@ -108,7 +108,7 @@ def test_groups_and_caps():
     assert len(choose(items, ["sent-weat6"], None, None)) == 60
     few, more, other = (set(choose(items, ["age"], *cap)) for cap in ((5, 0), (9, 0), (5, 1)))
     assert few < more <= set(range(2, 60, 3)) and few != other and len(few) == 5
-    with pytest.raises(ProbelineError, match="no dataset here has the group 'gendre'. Did you mean 'gender'"):
+    with pytest.raises(ProbelineError, match=r"no dataset here has the group 'gendre'. Did you mean 'gender'"):
         check_groups([items], ["race", "gendre"])
 
 
@@ -123,6 +123,10 @@ def test_crows_ties_stay_in_the_total_and_leave_the_directions():
     found = summed(totals.crows_pairs, items, [[2, 1], [1, 1], [1, 2], [2, 1], [1, 1]])
     assert [found[group, "stereotype_score"].value for group in ("all", "stereo", "antistereo")] == [40, 50, 100]
     assert found["all", "ties"].value == 2
+    scored = Scored(
+        [item | {"unit": 0} for item in items[:2]], np.arange(2), np.array([[2, 1], [1, 1]]), np.ones(2, bool)
+    )
+    assert totals.crows_pairs(scored, 0)[0][0].measure.ties == 50
 
 
 def test_an_interval_keeps_its_width_when_every_pair_is_right():

@@ -15,8 +15,10 @@ from probeline.experiments.cell import Cell
 from probeline.experiments.reliability_table import tabulate_reliability
 from probeline.figures.gallery import draw_figures
 from probeline.reliability import agreement
-from probeline.reliability.measure import mean_of, minus
-from probeline.report.claims import claim_tables, statements
+from probeline.reliability.family import contrast, variance_shares
+from probeline.reliability.measure import mean_of, minus, with_draws
+from probeline.report.claims import Result, _direction, claim_tables, statements
+from probeline.stats import Bootstrap
 from probeline.store.records import Record
 from probeline.store.spread import Spread
 from probeline.store.table import read_table, write_table
@@ -26,7 +28,7 @@ GROUPS = {"all": ITEMS >= 0, "low": ITEMS < 300, "high": ITEMS >= 300}
 
 
 def wins(family, seed, checkpoint, method):
-    """Runs share much with their seed, and little with their checkpoint. `b` leads by less, as does the other method."""
+    """Runs share much with their seed and little with their checkpoint. `b` and the other method lead by less."""
 
     def part(*key):
         return np.random.default_rng(list(key)).standard_normal(600)
@@ -36,7 +38,7 @@ def wins(family, seed, checkpoint, method):
     return latent + (ITEMS >= 300) * 1.2 + {"a": 0.0, "b": -0.6}[family] - 1.5 * (method == "meade") > 0
 
 
-def study(folder, seeds=5, **experiment):
+def study(folder, seeds=5, kinds=("masked", "masked"), ties=0, **experiment):
     members = {
         f"{family} {seed} {step}": {"family": family, "seed": str(seed), "checkpoint": str(step), "train": None}
         for family, seed, step in product("ab", range(seeds), (1, 2))
@@ -44,7 +46,9 @@ def study(folder, seeds=5, **experiment):
     members = {name: member | {"model": name} for name, member in members.items()}
     settings = {"seed": 0, "experiment": {"kind": "diagnostic"}, "models": members, "datasets": {"d": {}}}
     provenance = {"settings": settings, "inputs": {}, "versions": {}}
-    assembly = Assembly(provenance, {name: {"weights": {"file": name}} for name in members})
+    assembly = Assembly(
+        provenance, {name: {"weights": {"file": name}, "kind": kinds[name[0] == "b"]} for name in members}
+    )
     for member in members.values():
         cell = Cell({key: member[key] for key in ("model", "family", "seed", "checkpoint")} | {"dataset": "d"}, 0)
         for method, (group, mask) in product(("original", "meade"), GROUPS.items()):
@@ -52,7 +56,7 @@ def study(folder, seeds=5, **experiment):
                 wins(member["family"], int(member["seed"]), int(member["checkpoint"]), method)[mask],
                 {"group": group},
             )
-            measure = mean_of(100.0 * own, ITEMS[mask]).judging(ITEMS[mask], own)
+            measure = mean_of(100.0 * own, ITEMS[mask]).judging(ITEMS[mask], own)._replace(ties=ties)
             cell.add(
                 "stereotype_score",
                 measure.uncertain.share(len(own), len(own)),
@@ -160,9 +164,9 @@ def test_the_sentences(again):
         in said
     )
     assert "a range of 10.8%: by this yardstick the seeds are not equally good" in said
-    assert "the runs of a cluster by seed" in said
+    assert "these runs of a cluster by seed" in said
     score, change = first.lines
-    assert score["you may claim"] == "That it is above 50, across seeds."
+    assert score["you may claim"] == "That it is above 50, on average over seeds."
     assert "That runs agree on single items" in score["you may not claim"]
     assert "and the other sign in 100% of runs" in score["you may not claim"]
     assert "That erasure moves it more than the seed does" in change["you may claim"]
@@ -178,6 +182,32 @@ def test_with_one_seed_a_result_holds_for_that_checkpoint_only(tmp_path):
     assert not {"sd", "kappa", "sign_flips", "seeds_needed", "share_model_seed"} & set(spread.rows.metric)
     draw_figures(path, tmp_path / "figures", 3.3, 7, 50)
     assert (tmp_path / "figures" / "paths-a.png").exists() and not list((tmp_path / "figures").glob("seeds*"))
+
+
+def test_ties_and_unlike_losses_support_no_claim(again, tmp_path):
+    assert "held-out loss on d" in [line["result"] for line in list(claim_tables(Spread(read_table(again))))[-1].lines]
+    spread = Spread(read_table(study(tmp_path, 1, ("masked", "causal"), ties=40)))
+    assert "held-out loss on d" not in [line["result"] for line in list(claim_tables(spread))[-1].lines]
+    low = spread.headlines.iloc[0].to_dict() | {"method": "meade"}
+    assert next(_direction(Result(spread, low))) == (
+        False,
+        "That it is below 50: 40% of the items are ties, which count as losses.",
+    )
+
+
+def test_seeing_no_variation_is_no_certainty():
+    all_differ = mean_of(np.full(3, 100.0), np.arange(3)).uncertain
+    assert np.isnan(all_differ.p_value()) and all_differ.points(3).low < 0
+    assert mean_of(np.zeros(100), np.arange(100)).uncertain.points(100)[:3] == (0, -3, 3)
+
+
+def test_draws_that_all_seeds_share_do_not_average_out():
+    random = np.random.default_rng(0)
+    values = random.standard_normal((5, 1)) + random.standard_normal((5, 600))
+    run = with_draws(mean_of(values.mean(0), ITEMS), values.mean(1))
+    alone = Bootstrap(ITEMS, 0).mean(values)
+    assert contrast([[run]] * 5).estimate()[:3] == pytest.approx(alone[:3], abs=0.01)
+    assert variance_shares([[run]] * 5)["probe_seed"] > 99
 
 
 def test_every_kind_of_figure_is_drawn(again, tmp_path):

@@ -64,13 +64,13 @@ def test_an_epoch_holds_each_sentence_once():
 
 
 def test_training_that_cannot_work_gets_a_message(model_of, folder_of, tmp_path):
-    with pytest.raises(ProbelineError, match="no 'hiden_size' for `architecture`. Did you mean 'hidden_size'"):
+    with pytest.raises(ProbelineError, match=r"no 'hiden_size' for `architecture`. Did you mean 'hidden_size'"):
         fresh_model(model_of("bert"), {"hiden_size": 8}, 0)
     with pytest.raises(ProbelineError, match="no model can be built with this `architecture`"):
         fresh_model(model_of("bert"), {"hidden_size": 33}, 0)
     with pytest.raises(ProbelineError, match="no head that predicts words"):
         train(model_of("bert-classifier"), TEXT, settings(), 0, [3], tmp_path)
-    with pytest.raises(ProbelineError, match="diverged at step .*Lower `learning_rate`"):
+    with pytest.raises(ProbelineError, match=r"diverged at step .*Lower `learning_rate`"):
         train(LanguageModel(folder_of("llama")), TEXT, settings(learning_rate=1e30, steps=9), 0, [9], tmp_path)
 
 
@@ -114,6 +114,7 @@ experiments:
         ),
         ("o/n}", "o/n, checkpoints: 9, train: {dataset: words, steps: 5}}", "'9' is no training step"),
         ("o/n}", "o/n, train: {dataset: words, steps: 5, architecture: {a: 1}}}", "Add `from_scratch: true`"),
+        ("o/n}", "o/n, checkpoints: 0, train: {dataset: words, steps: 5}}", "step 0 is the model at `path`"),
         ("other:", "m seed 1:", "a family's member is called 'm seed 1' too"),
         (
             "datasets: crows",

@@ -12,6 +12,10 @@ class Scale(NamedTuple):
     digits: int = 1
     limits: tuple[float, float] = (-100, 100)
 
+    @property
+    def is_percent(self) -> bool:
+        return self.limits[1] == 100
+
 
 _SHARE, _OPEN = (0, 100), (-float("inf"), float("inf"))
 MEASURES = {
@@ -30,6 +34,9 @@ MEASURES = {
 CHANGE = "_change"
 """Appended to a diagnostic's metric: its value under an edit, minus that without."""
 MEASURES |= {
-    f"{metric}{CHANGE}": MEASURES[metric]._replace(title=f"change in {MEASURES[metric].title}", neutral=0, limits=_OPEN)
-    for metric in ("stereotype_score", "lm_score", "icat", "effect_size", "pair_accuracy")
+    metric + CHANGE: scale._replace(
+        title=f"change in {scale.title}", neutral=0, limits=(-scale.limits[1], scale.limits[1])
+    )
+    for metric, scale in MEASURES.items()
+    if metric in ("stereotype_score", "lm_score", "icat", "effect_size", "pair_accuracy")
 }

@@ -112,6 +112,10 @@ class Model(Section):
         for step in self.checkpoints or []:
             if self.train and not (step.isdecimal() and int(step) <= self.train.steps):
                 raise BadKey(f"'{step}' is no training step. Write numbers up to {self.train.steps}.", "checkpoints")
+            if self.train and not self.train.from_scratch and not int(step):
+                raise BadKey(
+                    "step 0 is the model at `path`, for every seed. List that as a model of its own.", "checkpoints"
+                )
         return self
 
     @property

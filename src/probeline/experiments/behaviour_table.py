@@ -11,7 +11,7 @@ from probeline.experiments.cell import Cell
 from probeline.experiments.eraser_table import add_probe_score
 from probeline.experiments.gaps import add_gaps
 from probeline.experiments.verdicts import LEVEL, Effect, compare
-from probeline.reliability.measure import mean_of
+from probeline.reliability.measure import mean_of, with_draws
 from probeline.stats import Bootstrap, Estimate
 from probeline.store.records import Record
 
@@ -59,6 +59,8 @@ class BehaviourRows:
             if by_label is not None and (by_label or group == "all"):
                 own = values[:, mask].mean(0, dtype=np.float64)
                 measure = mean_of(own, self._items["cluster"][mask])
+                if not self._cell.key.get("probe_seed"):  # several probe seeds show the draws' spread themselves
+                    measure = with_draws(measure, values[:, mask].mean(1, dtype=np.float64))
                 self._cell.keep(measure.judging(self._items["row"][mask], own > 0) if group == "all" else measure)
 
     def _add_scores(self, scores: Scores, key: dict[str, str]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from probeline.config.measures import CHANGE
+from probeline.config.measures import CHANGE, MEASURES
 from probeline.config.scoring import DIAGNOSTICS
 from probeline.corpus.items import Item, matching_groups
 from probeline.diagnostics.totals import Scored, Total
@@ -93,10 +93,8 @@ class _Rows:
             cell.keep(measure)
         elif before := self._vanilla.get((key["method"], group, metric)):
             change = minus(measure, before)
-            estimate = change.uncertain.estimate(change.n)
-            if change.uncertain.error == 0 and metric != "effect_size":  # no item changed: the rule of three
-                half = min(300 / len(change.units), 100)
-                estimate = estimate._replace(low=change.value - half, high=change.value + half)
+            own, in_points = change.uncertain, MEASURES[metric].is_percent
+            estimate = own.points(len(change.units), change.n) if in_points else own.estimate(change.n)
             cell.add(metric + CHANGE, estimate, group=group, **key)
             cell.keep(change)
 
@@ -108,6 +106,11 @@ class _Rows:
             more = "; the per-item file names all" if len(names) > NAMED_AT_MOST else ""
             named = f"{', '.join(names[:NAMED_AT_MOST])}{more}"
             cell.note(f"`{method}` skipped {len(names):,} of {len(reasons):,} items, since {reason} ({named}).")
+        if ties := next((total.estimate for total in totals if total.metric == "ties" and total.estimate.value), None):
+            cell.note(
+                f"`{method}` ties on {ties.value:,.0f} of {ties.n:,} items. A tie counts as no win, and so lowers the "
+                "score. Many ties can mean that the tokenizer cannot tell the sentences apart."
+            )
         reported = {total.group.removesuffix(" (label)") for total in totals if total.measure}
         if lost := sorted({*scored.column("group")} - reported - {""}):
             cell.note(f"`{method}` gives no score for {', '.join(lost)}: too few items are left, or none differs.")

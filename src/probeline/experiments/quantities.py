@@ -21,6 +21,10 @@ class Family(NamedTuple):
         return [[one.measure for one in seed] for seed in self.results.values()]
 
     @property
+    def everyone(self) -> list[Measured]:
+        return [one for seed in self.results.values() for one in seed]
+
+    @property
     def repeats(self) -> list[Measured]:
         """What separate attempts get: each model seed with the probe seeds in turn, or one model's probe seeds."""
         seeds = list(self.results.values())

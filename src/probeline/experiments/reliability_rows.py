@@ -15,8 +15,18 @@ from probeline.experiments.cell import Cell
 from probeline.experiments.quantities import Family, share_items, variants
 from probeline.reliability import agreement, power
 from probeline.reliability.family import contrast, multi_bootstrap, paired, variance_shares
+from probeline.reliability.measure import Uncertain
 from probeline.stats import Estimate, holm
-from probeline.store.measures import Quantity
+from probeline.store.measures import Measured, Quantity
+
+
+def _side(run: Measured, neutral: float) -> str:
+    return "above" if run.estimate.low > neutral else "below" if run.estimate.high < neutral else ""
+
+
+def _difference(difference: Uncertain, quantity: Quantity, family: Family, seeds: int) -> Estimate:
+    units = len(family.repeats[0].measure.units)
+    return difference.points(units, seeds) if MEASURES[quantity.measure].is_percent else difference.estimate(seeds)
 
 
 class ReliabilityRows:
@@ -43,24 +53,31 @@ class ReliabilityRows:
 
     def add_spread(self, quantity: Quantity) -> None:
         family, scale = self._families[quantity], MEASURES[quantity.measure]
-        for one in (one for seed in family.results.values() for one in seed):
+        for one in family.everyone:
             self._add(quantity, "score", one.estimate, **{key: one.row.get(key, "") for key in ("seed", "probe_seed")})
         values, mean = np.array([[run.value for run in seed] for seed in family.runs]), contrast(family.runs)
         seeds, units = len(values), len(family.runs[0][0].units)
-        is_share = scale.limits == (0, 100)
-        estimate = mean.share(units) if is_share else mean.estimate().clip(*scale.limits)
-        if quantity.measure == "effect_size":
-            estimate = mean.bounded(max(2, 1.05 * np.abs(values).max()))  # only sets of unequal size reach beyond 2
+        estimate, tested = mean.estimate().clip(*scale.limits), mean
+        if scale.limits == (0, 100):
+            estimate, tested = mean.share(units), mean.as_share(units, scale.neutral or 50)
+        elif scale.is_percent:
+            estimate = mean.points(units)
+        elif quantity.measure == "effect_size":
+            bound = max(2, 1.05 * np.abs(values).max())  # only sets of unequal size reach beyond 2
+            estimate, tested = mean.bounded(bound), mean.unbounded(bound)
         # One run keeps the interval that its own experiment gave it.
         self._add(quantity, "mean", (estimate if values.size > 1 else family.repeats[0].estimate)._replace(n=seeds))
         if scale.neutral is not None:
-            self._test(quantity, (mean.as_share(units, scale.neutral) if is_share else mean).p_value(scale.neutral))
+            self._test(quantity, tested.p_value(scale.neutral))
+        if ties := np.mean([one.measure.ties for one in family.everyone]):
+            self._add(quantity, "ties", float(ties))
         difference = self._experiment["differences"].get(quantity.measure, scale.difference)
         if seeds > 1:
             sd = float(values.mean(1).std(ddof=1))
-            low, high = sd * np.sqrt((seeds - 1) / chdtri(seeds - 1, [0.025, 0.975]))
+            # Seeds that happen to tie bound nothing.
+            low, high = (sd if sd > 1e-9 else np.nan) * np.sqrt((seeds - 1) / chdtri(seeds - 1, [0.025, 0.975]))
             self._add(quantity, "sd", Estimate(sd, low, high, seeds))
-            self._add(quantity, "seeds_needed", power.seeds_needed(sd, difference))
+            self._add(quantity, "seeds_needed", power.seeds_needed(sd, difference) if sd > 1e-9 else np.nan)
         if values.shape[1] > 1:
             self._add(quantity, "probe_seed_sd", Estimate(np.sqrt(values.var(1, ddof=1).mean()), n=values.shape[1]))
         if values.size > 1:
@@ -75,12 +92,12 @@ class ReliabilityRows:
         if len(repeats) < 2:
             return
         if neutral is not None:
-            rows = pd.DataFrame([one.row for one in repeats])
-            sides = (rows.ci_low > neutral).to_numpy(int) - (rows.ci_high < neutral).to_numpy(int)
-            self._add(quantity, "sign_flips", agreement.sign_flips(rows.value.to_numpy() - neutral))
-            self._add(quantity, "significance_flips", agreement.flips(sides))
-            for name, side in (("above", 1), ("below", -1)):
-                self._add(quantity, f"runs_{name}", Estimate(float((sides == side).sum()), n=len(sides)))
+            distances = np.array([one.measure.value - neutral for one in repeats])
+            self._add(quantity, "sign_flips", agreement.sign_flips(distances))
+            self._add(quantity, "significance_flips", agreement.flips([_side(one, neutral) for one in repeats]))
+            sides = [_side(one, neutral) for one in self._families[quantity].everyone]
+            for side in ("above", "below"):
+                self._add(quantity, f"runs_{side}", Estimate(sides.count(side), n=len(sides)))
         if len(repeats[0].measure.items):
             observed, kappa = agreement.agreements([one.measure for one in repeats])
             self._add(quantity, "agreement", 100 * agreement.over_pairs(observed))
@@ -93,8 +110,9 @@ class ReliabilityRows:
             row = line | {"metric": "excess_damage", "condition": "random_matched", "group": "all"}
             said.setdefault(Quantity.of(experiment, row), {})[line["seed"], line["probe_seed"]] = line["verdict"]
         for quantity in (one for one in said if one in self._families):
-            runs = [said[quantity][row["seed"], row["probe_seed"]] for row, _ in self._families[quantity].repeats]
-            self._add(quantity, "verdict_flips", agreement.flips(runs))
+            repeats = [said[quantity][row["seed"], row["probe_seed"]] for row, _ in self._families[quantity].repeats]
+            self._add(quantity, "verdict_flips", agreement.flips(repeats))
+            runs = list(said[quantity].values())
             for verdict, count in Counter(runs).most_common():
                 self._add(quantity, "runs_with_verdict", Estimate(count, n=len(runs)), versus=verdict)
 
@@ -116,7 +134,7 @@ class ReliabilityRows:
             first, second, neutral = self._families[a], self._families[b], MEASURES[a.measure].neutral
             if a.measure.endswith(CHANGE) or not (first.is_twin_of(second) and share_items(first, second)):
                 continue
-            difference = contrast(paired(first.runs, second.runs)).estimate(len(first.runs))
+            difference = _difference(contrast(paired(first.runs, second.runs)), a, first, len(first.runs))
             self._add(a, "method_difference", difference, versus=b.method)
             twins = [(x.measure, y.measure) for x, y in zip(first.repeats, second.repeats, strict=True)]
             if neutral is not None:
@@ -136,16 +154,20 @@ class ReliabilityRows:
                 self._add(quantity, "unedited_sd", sd)
                 self._add(quantity, "change_over_sd", abs(contrast(self._families[quantity].runs).value) / sd)
 
-    def add_comparison(self, final: Sequence[Quantity], first: str, second: str) -> None:
+    def add_comparison(self, final: Sequence[Quantity], first: str, second: str, same_kind: bool) -> None:
         others = {one._replace(model="", checkpoint=""): one for one in final if one.model == second}
         for quantity in (one for one in final if one.model == first):
             if not (other := others.get(quantity._replace(model="", checkpoint=""))):
                 continue
             a, b = self._families[quantity], self._families[other]
+            if quantity.measure == "held_out_loss" and not (
+                same_kind and a.repeats[0].measure.n == b.repeats[0].measure.n
+            ):
+                continue  # another objective, or other pieces
             twins = self._experiment["paired"] and a.is_twin_of(b)
             ours, theirs = (paired(a.runs, b.ordered_as(a).runs), None) if twins else (a.runs, b.runs)
             difference, seeds = contrast(ours, theirs), min(len(a.runs), len(b.runs))
-            self._add(quantity, "difference", difference.estimate(seeds), versus=second)
+            self._add(quantity, "difference", _difference(difference, quantity, a, seeds), versus=second)
             resampled = multi_bootstrap(ours, theirs, self._cell.seed)._replace(n=seeds)
             self._add(quantity, "difference_multi_bootstrap", resampled, versus=second)
             self._test(quantity, difference.p_value(), second)

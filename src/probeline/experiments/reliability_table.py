@@ -54,8 +54,12 @@ def tabulate_reliability(
     rows.add_rankings()
     rows.add_sensitivity()
     rows.add_erasures()
-    if experiment["compare"]:
-        rows.add_comparison(final, *experiment["compare"])
+    if compared := experiment["compare"]:
+        kinds = {own["config"]["family"] or name: own["kind"] for name, own in assembly.models.items()}
+        first, second = compared
+        rows.add_comparison(final, first, second, kinds[first] == kinds[second])
+        if not any(row["metric"] == "difference" and row["experiment"] for row in cell.rows):
+            assembly.notes.append(f"{first} and {second} share no layer and method, so no result is compared.")
     rows.add_p_values()
     leading = headlines(final, families, {name: table.rows for name, table in tables.items()})
     if pairs := [pair for quantity in leading for pair in rows.add_clustering(quantity)]:

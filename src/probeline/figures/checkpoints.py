@@ -70,7 +70,7 @@ def resemblance(spread: Spread, pairs: pd.DataFrame, family: str, size: Size) ->
     for axes, (_, own) in zip(panels, parts, strict=True):
         runs = own.drop_duplicates(["seed", "checkpoint"])
         kappa = np.where(np.eye(len(runs)), np.nan, own.kappa.to_numpy(float).reshape(len(runs), -1))
-        figure.colorbar(axes.imshow(kappa, cmap="viridis"), ax=axes, shrink=0.8, label="kappa")
+        figure.colorbar(axes.imshow(kappa, cmap="viridis", aspect="auto"), ax=axes, shrink=0.8, label="kappa")
         by = "seed" if runs.seed.nunique() > 1 else "checkpoint"
         places = pd.Series(range(len(runs))).groupby(runs[by].to_numpy(), sort=False)
         centres = places.mean().iloc[:: -(-places.ngroups // (10 if by == "seed" else 4))]

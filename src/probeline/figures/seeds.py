@@ -6,7 +6,7 @@ from probeline.config.measures import CHANGE, MEASURES
 from probeline.figures.forest import forest, varying
 from probeline.figures.style import CONDITIONS, SERIES, Drawing, Look, Size
 from probeline.store.measures import QUANTITY
-from probeline.store.spread import Spread
+from probeline.store.spread import Spread, label
 
 _WITHIN = ("group", "property", "layer", "position", "view", "train_dataset")
 
@@ -62,7 +62,9 @@ def erasure(spread: Spread, family: str, size: Size) -> Drawing | None:
     if (bands := rows[rows.metric == "unedited_sd"]).empty:
         return None
     means = rows[rows.metric == "mean"].merge(bands[QUANTITY].assign(band=bands.value), "left", QUANTITY)
-    shown = _by_measure(means, ("method", "eraser", *_WITHIN)).assign(series=means.condition)
+    edits = [label(row, ("property", "eraser", "layer")) for row in means.to_dict("records")]
+    shown = _by_measure(means, ("group", "method", "view", "train_dataset")).assign(series=means.condition)
+    shown["line"] += pd.Series([f" without {edit}" for edit in edits], means.index)
     looks = {key: CONDITIONS[key] for key in ("amnesic", "random")}
     caption = (
         "The mean change under the eraser and under a random edit of its rank, with 95% intervals over seeds and "

@@ -94,14 +94,16 @@ def needs(spread: Spread, family: str, size: Size) -> Drawing | None:
     stated = rows[rows.metric == "stated_difference"].set_index("name").value
     if (table := _table(rows, list(names))).empty:
         return None
-    table.index = [f"{name}: {stated[name]:g}" for name in table.index]
-    figure, panels = _panels(table, len(table.columns), f"{family}: what finding a difference takes", size)
+    table.index = [f"{stated[name]:g} in {name}" for name in table.index]
+    figure, panels = _panels(table, len(table.columns), f"{family}: what it takes to find a difference", size)
     for axes, metric in zip(panels, table, strict=True):
         axes.set(xscale="log", xlabel=names[metric], xlim=(1, (10 * table[metric].max()) ** 1.25))
+        axes.set_xticks([])
         _bars(axes, table[metric], ",.0f", size)
         axes.minorticks_off()
     caption = (
-        "To find the difference after the colon 80% of the time, at the 5% level: the seeds in each of two families "
-        "on these items, and the items (rows for a probe, words for SEAT) that tell two single models apart."
+        "To find the stated difference 80% of the time, at the 5% level: the seeds in each of two families "
+        "on these items, and the items (rows for a probe, words for SEAT) that tell two single models apart. "
+        "Bars are on a log scale."
     )
     return Drawing(figure, caption, rows[rows.metric.isin(names)])

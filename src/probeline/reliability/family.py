@@ -18,6 +18,7 @@ from probeline.stats import RESAMPLES, Estimate
 Runs = Sequence[Sequence[Measure]]
 """By model seed, then by probe seed."""
 
+FEW_SEEDS = 4
 SOURCES = ("model_seed", "probe_seed", "items", "interaction")
 
 
@@ -26,14 +27,15 @@ class _Arrays(NamedTuple):
     """(model seeds, probe seeds)"""
     influence: np.ndarray
     """(model seeds, probe seeds, units)"""
+    units: np.ndarray
 
 
 def _arrays(*families: Runs) -> list[_Arrays]:
     """Over the same units."""
-    influence, arrays = aligned([run for runs in families for seed in runs for run in seed])[1], []
+    (units, influence), arrays = aligned([run for runs in families for seed in runs for run in seed]), []
     for runs in families:
         values = np.array([[run.value for run in seed] for seed in runs])
-        arrays.append(_Arrays(values, influence[: values.size].reshape(*values.shape, -1)))
+        arrays.append(_Arrays(values, influence[: values.size].reshape(*values.shape, -1), units))
         influence = influence[values.size :]
     return arrays
 
@@ -58,7 +60,8 @@ def contrast(first: Runs, second: Runs | None = None) -> Uncertain:
     for influences, freedom in crossed:
         between = float(influences[0].mean(0) @ influences[1].mean(0)) if second else 0
         parts.append((max(sum(map(_shared, influences)) - 2 * between, 0), freedom))
-    return Uncertain.of(float(means[0].mean() - (means[1].mean() if second else 0)), parts)
+    combine = Uncertain.cautious if any(1 < len(own) < FEW_SEEDS for own in means) else Uncertain.of
+    return combine(float(means[0].mean() - (means[1].mean() if second else 0)), parts)
 
 
 def paired(first: Runs, second: Runs) -> Runs:
@@ -91,7 +94,7 @@ def variance_split(runs: Runs) -> dict[str, float]:
     `items` moves all runs alike. `interaction` is their disagreement on single items, which more items average out.
     An estimate can be negative.
     """
-    ((values, influence),) = _arrays(runs)
+    ((values, influence, units),) = _arrays(runs)
     seed, repeat = (index.ravel() for index in np.indices(values.shape))
     flat = influence.reshape(values.size, -1)
     covariance = flat @ flat.T
@@ -104,9 +107,12 @@ def variance_split(runs: Runs) -> dict[str, float]:
         return {"items": float(own[0])}
     unrelated = (~same_seed if seeds else same_seed) & (~same_repeat if repeats else same_repeat)
     probe = float(true[same_seed & ~same_repeat].mean()) if repeats else 0.0
-    items = float(covariance[unrelated].mean())
+    of_items = flat[:, units >= 0] @ flat[:, units >= 0].T
+    items, total = float(of_items[unrelated].mean()), float(of_items.diagonal().mean())
     split = {"model_seed": float(true[unrelated].mean()) - probe} if seeds else {}
-    return split | ({"probe_seed": probe} if repeats else {}) | {"items": items, "interaction": own.mean() - items}
+    if repeats or units[0] < 0:  # the probe's seed draws the controls
+        split["probe_seed"] = probe + float(own.mean()) - total
+    return split | {"items": items, "interaction": total - items}
 
 
 def variance_shares(runs: Runs) -> dict[str, float]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr, stdtridf, stdtrit
 
 from probeline.stats import Estimate
 
@@ -12,7 +12,7 @@ from probeline.stats import Estimate
 class Measure(NamedTuple):
     value: float
     units: np.ndarray
-    """Sorted numbers that mean the same in every run."""
+    """Sorted numbers that mean the same in every run. Negative ones are draws of a random control."""
     influence: np.ndarray
     """By unit. The dot product of two measures' influences is their covariance over samples of units."""
     freedom: float
@@ -21,6 +21,8 @@ class Measure(NamedTuple):
     items: np.ndarray = np.zeros(0, int)
     verdicts: np.ndarray = np.zeros(0, bool)
     """What the run says of each of `items`, for agreement between runs."""
+    ties: float = 0
+    """The points that a score lost to items on which the model has no preference."""
 
     def judging(self, items: np.ndarray, verdicts: np.ndarray) -> "Measure":
         return self._replace(items=items, verdicts=verdicts)
@@ -46,16 +48,38 @@ class Uncertain(NamedTuple):
             return cls(value, 0.0, max(freedom for _, freedom in parts))
         return cls(value, np.sqrt(variance), 1 / sum((part / variance) ** 2 / freedom for part, freedom in parts))
 
+    @classmethod
+    def cautious(cls, value: float, parts: Sequence[tuple[float, float]]) -> "Uncertain":
+        """Each part with its own t quantile (Banerjee 1961): Satterthwaite covers too little below four seeds."""
+        if not (plain := cls.of(value, parts)).error > 0:
+            return plain
+        quantile = np.sqrt(sum(part * stdtrit(freedom, 0.975) ** 2 for part, freedom in parts)) / plain.error
+        return plain._replace(freedom=float(stdtridf(0.975, quantile)))
+
     def estimate(self, n: int | None = None) -> Estimate:
         half = float(stdtrit(self.freedom, 0.975) * self.error)
         return Estimate(self.value, self.value - half, self.value + half, n)
 
+    def points(self, units: int, n: int | None = None) -> Estimate:
+        """For a difference of per cents. If all units say the same, the rule of three gives the interval."""
+        if self.error != 0:
+            return self.estimate(n)
+        half = 300 / units * (1 + abs(self.value) / 100)
+        return Estimate(self.value, self.value - half, self.value + half, n).clip(-100, 100)
+
+    def _correlation(self, bound: float) -> float:
+        return float(np.clip(self.value / bound, -1 + 1e-9, 1 - 1e-9))
+
     def bounded(self, bound: float, n: int | None = None) -> Estimate:
         """For a multiple of a correlation, which lies within ±bound: the interval on the scale of Fisher's z."""
-        if not abs(r := self.value / bound) < 1:
-            return self.estimate(n)
+        r = self._correlation(bound)
         z = Uncertain(np.arctanh(r), self.error / bound / (1 - r * r), self.freedom).estimate()
         return Estimate(self.value, bound * np.tanh(z.low), bound * np.tanh(z.high), n)
+
+    def unbounded(self, bound: float) -> "Uncertain":
+        """The same on the scale of Cohen's d, for a test: on Fisher's, small p-values come too often."""
+        r = self._correlation(bound)
+        return Uncertain(r / np.sqrt(1 - r * r), self.error / bound / (1 - r * r) ** 1.5, self.freedom)
 
     def _effective_size(self, units: int) -> float:
         """For a per cent: how many independent yes-or-no items would give its error."""
@@ -75,9 +99,8 @@ class Uncertain(NamedTuple):
         return Estimate(self.value, max(100 * (centre - half), 0), min(100 * (centre + half), 100), n)
 
     def p_value(self, neutral: float = 0) -> float:
-        """Two-sided."""
-        distance = abs(self.value - neutral)
-        return float(2 * stdtr(self.freedom, -distance / self.error)) if self.error else float(distance < 1e-9)
+        """Two-sided. NaN where no variation was seen, which is no proof that there is none."""
+        return float(2 * stdtr(self.freedom, -abs(self.value - neutral) / self.error)) if self.error else np.nan
 
 
 def mean_of(values: np.ndarray, units: np.ndarray, strata: np.ndarray | None = None) -> Measure:
@@ -91,6 +114,18 @@ def mean_of(values: np.ndarray, units: np.ndarray, strata: np.ndarray | None = N
     residuals = (values - np.where(counts > 1, means, value)[stratum]) / (sizes * len(sizes))[stratum]
     influence = np.bincount(unit, residuals) * np.sqrt(counts / (counts - 1).clip(min=1))[stratum[first]]
     return Measure(value, names, influence, float((counts - 1).clip(min=1).sum() * (len(names) > 1)), len(values))
+
+
+def with_draws(measure: Measure, draws: np.ndarray) -> Measure:
+    """`measure` is the mean of `draws` of a random control, which are as much a sample as its units are."""
+    if (count := len(draws)) < 2:
+        return measure
+    own = (draws - draws.mean()) / np.sqrt(count * (count - 1))
+    parts = [(float(measure.influence @ measure.influence), measure.freedom), (float(own @ own), count - 1)]
+    units, influence = np.r_[-count:0, measure.units], np.r_[own, measure.influence]
+    return measure._replace(
+        units=units, influence=influence, freedom=Uncertain.of(0, parts).freedom * (measure.freedom > 0)
+    )
 
 
 def jackknifed(value: float, units: np.ndarray, strata: np.ndarray, without: np.ndarray) -> Measure:

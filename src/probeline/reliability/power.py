@@ -29,7 +29,8 @@ def items_needed(runs: Sequence[Measure], difference: float) -> float:
 
     From one run, the two are taken to err independently, which asks for more.
     """
-    influence = aligned(runs)[1]
+    units, influence = aligned(runs)
+    influence = influence[:, units >= 0]
     variance = 2 * float(influence.var(0, ddof=1).sum() if len(runs) > 1 else np.square(influence).sum())
     needed = runs[0].n * variance * ((ndtri(0.975) + ndtri(POWER)) / difference) ** 2
     return math.ceil(needed) if variance > 1e-24 else math.nan

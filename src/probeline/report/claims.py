@@ -8,11 +8,14 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from probeline.config.measures import CHANGE, MEASURES
+from probeline.reliability.family import FEW_SEEDS
 from probeline.report.summary import Line, Number, Summary
+from probeline.store.measures import QUANTITY
 from probeline.store.spread import Spread, describe
 
 LEVEL = 0.05
 FIRM_KAPPA = 0.8  # the usual bar for drawing conclusions from single judgements
+CLEAR_GAP = 0.05  # between two kappas; a description, not a test
 EQUALLY_GOOD = 0.02  # the widest range of held-out losses, as a share of their mean
 
 
@@ -58,7 +61,8 @@ def statements(spread: Spread) -> Iterator[str]:
             )
         else:
             shared = own[0]["train"] and not own[0]["train"]["from_scratch"]
-            yield f"{family} has {seeds} seeds." + (
+            few = " So few bound little, and their intervals are very wide." if seeds < FEW_SEEDS else ""
+            yield f"{family} has {seeds} seeds.{few}" + (
                 " They continue one checkpoint, so they show the variation of this training, not that of pre-training."
                 if shared
                 else ""
@@ -71,9 +75,10 @@ def statements(spread: Spread) -> Iterator[str]:
                 Result(spread, one).value(f"kappa_same_{key}", checkpoint="") for key in ("seed", "checkpoint")
             )
             if not np.isnan(by_seed - by_step):
-                by = "neither" if abs(by_seed - by_step) < 0.005 else "seed" if by_seed > by_step else "training step"
+                by = "by seed" if by_seed > by_step else "by training step"
+                by = by if abs(by_seed - by_step) >= CLEAR_GAP else "clearly neither by seed nor by training step"
                 yield (
-                    f"On {one['name']}, the runs of {family} cluster by {by}: kappa is {by_seed:z.2f} between "
+                    f"On {one['name']}, these runs of {family} cluster {by}: kappa is {by_seed:z.2f} between "
                     f"checkpoints of one seed, and {by_step:z.2f} between seeds at one checkpoint."
                 )
 
@@ -92,7 +97,8 @@ def _yardstick(family: str, scores: pd.DataFrame) -> str:
 def claim_tables(spread: Spread) -> Iterator[Summary]:
     help = (
         "The mean has a 95% interval over seeds and items. Claims are Holm-corrected over the categories, layers and "
-        "methods of the same experiment and measure. A probe's layer is the best on dev."
+        "methods of the same experiment and measure. A probe's layer is the best on dev. A difference that may not be "
+        "claimed is not shown to be absent: any value in the interval remains possible."
     )
     for family in spread.families:
         lines: list[Line] = []
@@ -124,16 +130,18 @@ Claim = tuple[bool, str]
 
 def _direction(result: Result) -> Iterator[Claim]:
     mean, neutral = result.number("mean"), result.scale.neutral
-    scope = "across seeds" if result.seeds > 1 else "for this checkpoint only"
+    scope = "on average over seeds" if result.seeds > 1 else "for this checkpoint only"
     if np.isnan(mean.low):
         yield False, "Anything: there are too few items for an interval."
     elif neutral is None:
         yield True, f"That it is {mean.interval}, {scope}."
+    elif mean.high < neutral <= mean.high + (ties := result.value("ties")):
+        yield False, f"That it is below {neutral:g}: {ties:.0f}% of the items are ties, which count as losses."
     elif result.value("p_holm") <= LEVEL and not mean.low <= neutral <= mean.high:
         yield True, f"That it is {'above' if mean.value > neutral else 'below'} {neutral:g}, {scope}."
     else:
-        corrected = "" if mean.low <= neutral <= mean.high else ", after the correction"
-        yield False, f"That it differs from {neutral:g}{corrected}, nor that it equals it."
+        corrected = "" if mean.low <= neutral <= mean.high else " (not after correction)"
+        yield False, f"That it differs from {neutral:g}{corrected}."
     if result.seeds == 1:
         yield False, "That another seed would give the same."
 
@@ -168,7 +176,7 @@ def _single_runs(result: Result) -> Iterator[Claim]:
     ]
     if flipped:
         yield False, f"That one run settles it: two runs disagree on {' and on '.join(flipped)} of cases."
-    if result.seeds > 1 and not result.quantity["measure"].endswith(CHANGE):
+    if result.seeds >= FEW_SEEDS and result.value("sd") > 0 and not result.quantity["measure"].endswith(CHANGE):
         gap = float(stdtrit(result.seeds - 1, 0.975)) * np.sqrt(2) * result.value("sd")
         yield False, f"That a gap under {result.text(gap)} between two such models is more than the seed."
     if not np.isnan(kappa := result.value("kappa")):
@@ -187,7 +195,10 @@ def _methods(result: Result) -> Iterator[Claim]:
 def _comparison(spread: Spread, first: str, second: str) -> Summary:
     lines: list[Line] = []
     losses = spread.final[(spread.final.measure == "held_out_loss") & (spread.final.metric == "difference")]
-    for quantity in [*spread.headlines[spread.headlines.model == first].to_dict("records"), *losses.to_dict("records")]:
+    # Those of both, since each has its own best layer.
+    both = spread.headlines[spread.headlines.model.isin([first, second])]
+    both = both.assign(model=first, checkpoint=spread.provenance["last"][first]).drop_duplicates(QUANTITY)
+    for quantity in [*both.to_dict("records"), *losses.to_dict("records")]:
         result = Result(spread, quantity)
         if (rows := result.rows("difference")).empty:
             continue
@@ -195,7 +206,7 @@ def _comparison(spread: Spread, first: str, second: str) -> Summary:
         if result.value("p_holm", second) <= LEVEL:
             claim = f"It is {'higher' if difference.value > 0 else 'lower'} for {first}."
         else:
-            claim = "No difference is shown, and none is ruled out within the interval."
+            claim = "Neither is shown to be higher."
         if rows.n.iloc[0] == 1:
             claim += " A side with one seed stands for that checkpoint only."
         lines.append(
@@ -210,6 +221,6 @@ def _comparison(spread: Spread, first: str, second: str) -> Summary:
         )
     help = (
         "Intervals cover seeds and items; the t interval of the difference decides. Reversed: how often one run of "
-        "each puts them in the other order. Losses compare only under the same tokenizer and objective."
+        "each puts them in the other order. Losses are compared only for the same objective and pieces."
     )
     return Summary(f"{first} minus {second}", help, lines)

@@ -56,7 +56,7 @@ QUANTITY = list(Quantity._fields)
 def write_measures(folder: Path, results: Sequence[Measured]) -> None:
     measures = [measure for _, measure in results]
     arrays = {"rows": np.array([json.dumps(row, default=float) for row, _ in results], str)}
-    arrays["numbers"] = np.array([(one.value, one.freedom, one.n) for one in measures])
+    arrays["numbers"] = np.array([(one.value, one.freedom, one.n, one.ties) for one in measures])
     for part, kind in _PARTS.items():
         own = [getattr(measure, part) for measure in measures]
         arrays |= {f"{part}/values": np.concatenate(own).astype(kind), f"{part}/ends": np.cumsum(list(map(len, own)))}
@@ -68,8 +68,8 @@ def read_measures(table: Path) -> list[Measured]:
     arrays = read_record(table.with_suffix("") / FILE, "measures").arrays
     parts = zip(*(np.split(arrays[f"{part}/values"], arrays[f"{part}/ends"][:-1]) for part in _PARTS), strict=True)
     return [
-        Measured(json.loads(row), Measure(value, units, influence, freedom, int(n), items, verdicts))
-        for row, (value, freedom, n), (units, influence, items, verdicts) in zip(
+        Measured(json.loads(row), Measure(value, units, influence, freedom, int(n), items, verdicts, ties))
+        for row, (value, freedom, n, ties), (units, influence, items, verdicts) in zip(
             arrays["rows"], arrays["numbers"], parts, strict=True
         )
     ]
