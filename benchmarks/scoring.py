@@ -72,6 +72,7 @@ def main() -> None:
     arguments = parser.parse_args()
     folder, sentences = fetch("google-bert/bert-base-uncased"), crows_sentences(arguments.pairs)
     model, peer = LanguageModel(folder), MaskedLMScorer(str(folder), "cpu")
+    peer.tokenizer.batch_encode_plus = peer.tokenizer.__call__  # minicons 0.3.39 uses the name of transformers 4
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads, {len(sentences)} sentences")
     expected = ours(model, sentences)
 

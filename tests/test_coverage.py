@@ -201,7 +201,7 @@ def test_the_variance_split_recovers_planted_shares_and_the_interval_covers_prob
 
 
 def test_the_seeds_needed_are_those_of_the_t_tables():
-    # Cohen (1988), table 2.4.1, gives 393, 64 and 26 for these effect sizes; the first is 393.4 before rounding.
+    # The usual sample sizes for a small, a medium and a large effect.
     assert [seeds_needed(1, effect) for effect in (0.2, 0.5, 0.8)] == [394, 64, 26]
     assert seeds_needed(0, 1) == seeds_needed(1e-3, 1) == 2
 

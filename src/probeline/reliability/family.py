@@ -1,7 +1,7 @@
 """A family's mean, the sources of its variance, and the difference between two families.
 
 Seeds and items are both random, and crossed. The variance of a mean is that between seeds on the items at hand, plus
-the covariance that two seeds have because they met the same items (Obuchowski and Rockette 1995; Hillis 2007). That is
+the covariance that two seeds have because they met the same items (the Obuchowski-Rockette analysis). That is
 the variance at which the Multi-Bootstrap aims, without its resampling bias.
 """
 

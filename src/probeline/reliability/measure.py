@@ -50,7 +50,7 @@ class Uncertain(NamedTuple):
 
     @classmethod
     def cautious(cls, value: float, parts: Sequence[tuple[float, float]]) -> "Uncertain":
-        """Each part with its own t quantile (Banerjee 1961): Satterthwaite covers too little below four seeds."""
+        """Each part with its own t quantile: Satterthwaite covers too little below four seeds."""
         if not (plain := cls.of(value, parts)).error > 0:
             return plain
         quantile = np.sqrt(sum(part * stdtrit(freedom, 0.975) ** 2 for part, freedom in parts)) / plain.error
