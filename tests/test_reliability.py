@@ -215,3 +215,10 @@ def test_every_kind_of_figure_is_drawn(again, tmp_path):
     names = pd.Series(list(json.loads((tmp_path / "captions.json").read_text())["captions"])).str.partition("-")[0]
     kinds = "yardstick seeds variance flips methods erasure paths agreement needs comparison"
     assert set(names) == set(kinds.split())
+
+
+def test_a_total_of_some_groups_names_them(again):
+    table = read_table(again)
+    assert Spread(table).headlines.name[0] == "stereotype score on d (original)"
+    chosen = table._replace(provenance=table.provenance | {"subsets": {"bias": {"d": "gender"}}})
+    assert Spread(chosen).headlines.name[0] == "stereotype score on d (gender, original)"

@@ -5,6 +5,7 @@ import pytest
 import torch
 from builders import sample
 from test_config import load
+from workspace import ROOT
 
 from probeline.config.models import Model, Training
 from probeline.diagnostics.held_out import held_out_loss
@@ -13,6 +14,7 @@ from probeline.files import sha256
 from probeline.models.manifest import describe
 from probeline.models.model import LanguageModel
 from probeline.models.scoring import Scorer
+from probeline.plan.workflow import Plan
 from probeline.training.pretraining import _batches, _loss, fresh_model, train
 
 TEXT = [sentence for sentence, _ in sample("train")[:200]]
@@ -144,3 +146,12 @@ def test_a_mistake_in_the_config_gets_one_message(tmp_path, old, new, message):
     with pytest.raises(ProbelineError) as error:
         load(tmp_path, CONFIG.replace(old, new))
     assert message in str(error.value)
+
+
+def test_a_reliability_experiment_keeps_checkpoints_in_their_order(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = CONFIG.replace('{seed}", seeds: 3', '{checkpoint}", checkpoints: [9, 10, 2k]')
+    text = text.replace("experiments: bias", "experiments: [end, bias]")
+    text += "  end: {kind: diagnostic, models: m, datasets: crows, checkpoints: last}\n"
+    job = Plan(load(tmp_path, text), ROOT).jobs["table", "again"]
+    assert list(job.inputs["losses"]) == ["m at 9", "m at 10", "m at 2k"] and job.settings["last"] == {"m": "2k"}

@@ -30,11 +30,16 @@ def tabulate_diagnostics(
 ) -> Tabulated:
     """`results` holds for each cell its scores without an edit, then those under each of its erasers."""
     settings, assembly = provenance["settings"], Assembly(provenance, manifests)
+    subsets = {}
     for name, own in datasets.items():
         assembly.add_dataset(name, {"items": {"sha256": own["sha256"], "sentences": len(own["items"])}})
-        groups = settings["experiment"]["groups"]
-        if groups and not any(matching_groups(own["items"], group) for group in groups):
+        groups = settings["experiment"]["groups"] or []
+        chosen = sorted({found for group in groups for found in matching_groups(own["items"], group)})
+        if groups and not chosen:
             assembly.notes.append(f"{name}: it has none of the `groups`, so all of its own are scored.")
+        elif chosen and len(chosen) < len({item["group"] for item in own["items"]}):
+            subsets[name] = ", ".join(chosen)
+            assembly.notes.append(f"{name}: only these groups are scored: {', '.join(chosen)}.")
         if cap := settings["datasets"][name]["config"].get("max_items"):
             assembly.notes.append(f"{name}: a seeded sample of at most {cap:,} items is scored (`max_items`).")
     for about, records in zip(settings["cells"], results, strict=True):
@@ -45,7 +50,7 @@ def tabulate_diagnostics(
             rows.add(eraser, record)
         rows.finish()
         assembly.add(cell)
-    return assembly.finish()
+    return assembly.finish(subsets=subsets)
 
 
 class _Rows:

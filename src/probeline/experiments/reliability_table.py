@@ -65,4 +65,5 @@ def tabulate_reliability(
     if pairs := [pair for quantity in leading for pair in rows.add_clustering(quantity)]:
         assembly.files[AGREEMENT] = pd.DataFrame(pairs)
     assembly.add(cell)
-    return assembly.finish(headlines=[quantity._asdict() for quantity in leading], last=settings["last"])
+    subsets = {name: about.get("subsets", {}) for name, (_, about) in tables.items()}
+    return assembly.finish(headlines=[one._asdict() for one in leading], last=settings["last"], subsets=subsets)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from probeline.config.measures import MEASURES
 from probeline.figures.style import SERIES, Drawing, Size, add_legend, wrapped
 from probeline.store.measures import QUANTITY
-from probeline.store.spread import Spread, describe
+from probeline.store.spread import Spread
 from probeline.store.table import first_fits
 
 MOST_PANELS = 6
@@ -41,7 +41,9 @@ def paths(spread: Spread, family: str, size: Size) -> Drawing | None:
     rows = first_fits(spread.rows[(spread.rows.model == family) & (spread.rows.metric == "score")])
     rows = rows[rows.groupby(_WHOLE).checkpoint.transform("nunique") > 1]
     losses = rows[rows.measure == "held_out_loss"][:1]
-    quantities = pd.concat([losses.assign(name=list(map(describe, losses.to_dict("records")))), spread.headlines])
+    quantities = pd.concat(
+        [losses.assign(name=list(map(spread.describe, losses.to_dict("records")))), spread.headlines]
+    )
     if not (parts := _parts(rows, quantities)):
         return None
     figure, panels = _grid([name for name, _ in parts], f"{family}: over training", size, 2.1)
@@ -70,7 +72,8 @@ def resemblance(spread: Spread, pairs: pd.DataFrame, family: str, size: Size) ->
     for axes, (_, own) in zip(panels, parts, strict=True):
         runs = own.drop_duplicates(["seed", "checkpoint"])
         kappa = np.where(np.eye(len(runs)), np.nan, own.kappa.to_numpy(float).reshape(len(runs), -1))
-        figure.colorbar(axes.imshow(kappa, cmap="viridis", aspect="auto"), ax=axes, shrink=0.8, label="kappa")
+        image = axes.imshow(kappa, cmap="viridis", aspect="auto", vmin=min(own.kappa.min(), 0.5), vmax=1)
+        figure.colorbar(image, ax=axes, shrink=0.8, label="kappa")
         by = "seed" if runs.seed.nunique() > 1 else "checkpoint"
         places = pd.Series(range(len(runs))).groupby(runs[by].to_numpy(), sort=False)
         centres = places.mean().iloc[:: -(-places.ngroups // (10 if by == "seed" else 4))]
@@ -81,7 +84,7 @@ def resemblance(spread: Spread, pairs: pd.DataFrame, family: str, size: Size) ->
                 line(edge - 0.5, color="white", lw=0.8)
     caption = (
         "Agreement beyond chance between each two runs, ordered by seed and within it by checkpoint. Bright blocks on "
-        "the diagonal mean that runs cluster by seed; bright stripes across the blocks, by training step. Each panel "
-        f"has its own scale, and at most {MOST_PANELS} are shown."
+        "the diagonal mean that runs cluster by seed; bright stripes across the blocks, by training step. At most "
+        f"{MOST_PANELS} results are shown."
     )
     return Drawing(figure, caption, pairs)

@@ -17,8 +17,9 @@ MOST_LINES = 50  # in a panel
 
 
 def varying(rows: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
-    """For each row, a label made of those `columns` in which the rows differ, or else of the first."""
-    shown = [column for column in columns if rows[column].nunique() > 1] or columns[:1]
+    """For each row, a label: its property, eraser and layer, and the `columns` in which rows differ (or the first)."""
+    named = [column for column in ("property", "eraser", "layer") if (rows[column] != "").any()]
+    shown = [column for column in columns if rows[column].nunique() > 1 or column in named] or columns[:1]
     return pd.Series([label(row, shown) for row in rows.to_dict("records")], rows.index, str)
 
 

@@ -6,7 +6,7 @@ from probeline.config.measures import CHANGE, MEASURES
 from probeline.figures.forest import forest, varying
 from probeline.figures.style import CONDITIONS, SERIES, Drawing, Look, Size
 from probeline.store.measures import QUANTITY
-from probeline.store.spread import Spread, label
+from probeline.store.spread import Spread
 
 _WITHIN = ("group", "property", "layer", "position", "view", "train_dataset")
 
@@ -15,7 +15,9 @@ def _by_measure(rows: pd.DataFrame, columns: tuple[str, ...], prefix: str = "") 
     """With a panel for each experiment, dataset and measure, whose lines differ in `columns`."""
     parts = []
     for (experiment, dataset, measure), own in rows.groupby(["experiment", "dataset", "measure"], sort=False):
-        panel = f"{prefix}{MEASURES[measure].title} on {dataset}" + (f" ({experiment})" if experiment else "")
+        panel = f"{prefix}{MEASURES[measure].title} on {dataset}" + (
+            f" ({experiment})" if experiment not in ("", dataset) else ""
+        )
         parts.append(own.assign(panel=panel, line=varying(own, columns)))
     return pd.concat(parts)
 
@@ -62,9 +64,7 @@ def erasure(spread: Spread, family: str, size: Size) -> Drawing | None:
     if (bands := rows[rows.metric == "unedited_sd"]).empty:
         return None
     means = rows[rows.metric == "mean"].merge(bands[QUANTITY].assign(band=bands.value), "left", QUANTITY)
-    edits = [label(row, ("property", "eraser", "layer")) for row in means.to_dict("records")]
-    shown = _by_measure(means, ("group", "method", "view", "train_dataset")).assign(series=means.condition)
-    shown["line"] += pd.Series([f" without {edit}" for edit in edits], means.index)
+    shown = _by_measure(means, (*_WITHIN, "eraser", "method")).assign(series=means.condition)
     looks = {key: CONDITIONS[key] for key in ("amnesic", "random")}
     caption = (
         "The mean change under the eraser and under a random edit of its rank, with 95% intervals over seeds and "

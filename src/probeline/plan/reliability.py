@@ -14,7 +14,9 @@ def reliability_table(
     experiment = study.experiments[name]
     assert isinstance(experiment, ReliabilityExperiment)
     studied = [one for own in experiment.experiments if isinstance(one := study.experiments[own], OnModels)]
-    models = list(dict.fromkeys(member.name for one in studied for member in sources.members(one)))
+    families = {own: study.models[own].members(own) for one in studied for own in one.models}
+    used = {member for one in studied for member in sources.members(one)}
+    models = [member.name for members in families.values() for member in members if member in used]  # in their order
     trained_on = (training.dataset for model in models if (training := sources.config(model).train))
     dataset = experiment.yardstick or next(trained_on, SAMPLE)
     text, losses = sources.corpus(dataset, "dev"), {}
@@ -28,7 +30,7 @@ def reliability_table(
         "seed": study.seed,
         "experiment": experiment.model_dump(mode="json"),
         "models": {model: sources.describe_model(model) for model in models},
-        "last": {own: study.models[own].members(own)[-1].checkpoint for one in studied for own in one.models},
+        "last": {own: members[-1].checkpoint for own, members in families.items()},
         "yardstick": dataset,
         "datasets": {dataset: sources.describe_dataset(dataset)},
     }

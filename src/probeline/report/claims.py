@@ -11,7 +11,7 @@ from probeline.config.measures import CHANGE, MEASURES
 from probeline.reliability.family import FEW_SEEDS
 from probeline.report.summary import Line, Number, Summary
 from probeline.store.measures import QUANTITY
-from probeline.store.spread import Spread, describe
+from probeline.store.spread import Spread
 
 LEVEL = 0.05
 FIRM_KAPPA = 0.8  # the usual bar for drawing conclusions from single judgements
@@ -211,7 +211,7 @@ def _comparison(spread: Spread, first: str, second: str) -> Summary:
             claim += " A side with one seed stands for that checkpoint only."
         lines.append(
             {
-                "result": quantity.get("name") or describe(quantity),
+                "result": quantity.get("name") or spread.describe(quantity),
                 "difference": difference,
                 "Multi-Bootstrap": result.number("difference_multi_bootstrap", versus=second),
                 "p, Holm": result.number("p_holm", 3, second),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from probeline.report.claims import Result
 from probeline.report.summary import Line, Summary
-from probeline.store.spread import Spread, describe
+from probeline.store.spread import Spread
 
 _COLUMNS = {
     "mean": ("mean", None),
@@ -32,5 +32,5 @@ def category_tables(spread: Spread) -> Iterator[Summary]:
             for quantity in own.to_dict("records"):
                 result = Result(spread, quantity)
                 numbers = {heading: result.number(*column) for heading, column in _COLUMNS.items()}
-                lines.append({"result": describe(quantity)} | numbers)
+                lines.append({"result": spread.describe(quantity)} | numbers)
             yield Summary(f"By category: {family} in {experiment}", _HELP, lines)

@@ -10,23 +10,11 @@ from probeline.store.measures import QUANTITY
 from probeline.store.table import Table
 
 _SHOWN = {"layer": "layer {}", "train_dataset": "fitted on {}", "position": "at {}", "versus": "against {}"}
-_DETAILS = ("group", "method", "eraser", "layer", "position", "view", "train_dataset")
+_DETAILS = ("group", "method", "eraser", "layer", "position", "view")
 
 
 def label(row: Mapping[str, Any], columns: Sequence[str]) -> str:
     return ", ".join(_SHOWN.get(column, "{}").format(row[column]) for column in columns if row[column])
-
-
-def describe(quantity: Mapping[str, Any]) -> str:
-    """As in "probe accuracy for upos on ewt (linear, layer 6)"."""
-    usual = {"group": "all", "view": "unmasked"} | (
-        {"train_dataset": quantity["train_dataset"]} if quantity["eraser"] else {}
-    )
-    details = label(quantity, [column for column in _DETAILS if quantity[column] != usual.get(column)])
-    subject = f" {'without' if quantity['eraser'] else 'for'} {quantity['property']}" if quantity["property"] else ""
-    return f"{MEASURES[quantity['measure']].title}{subject} on {quantity['dataset']}" + (
-        f" ({details})" if details else ""
-    )
 
 
 class Spread:
@@ -38,10 +26,23 @@ class Spread:
         """The rows of each family's last checkpoint."""
         self.headlines = pd.DataFrame(self.provenance["headlines"], columns=QUANTITY)
         """The quantities that the report speaks of, each with a `name`."""
-        names = pd.Series([describe(one) for one in self.provenance["headlines"]], dtype=str)
-        twice = self.headlines.assign(name=names).duplicated(["model", "name"], keep=False)
-        self.headlines["name"] = names.where(~twice, self.headlines.experiment + ": " + names)
+        names = pd.Series([self.describe(one) for one in self.provenance["headlines"]], dtype=str)
+        for column, form in (("experiment", " in {}"), ("train_dataset", ", fitted on {}")):
+            # Only where it tells two of them apart.
+            ambiguous = self.headlines.groupby(["model", names])[column].transform("nunique") > 1
+            names = names.where(~ambiguous, names + self.headlines[column].map(form.format))
+        self.headlines["name"] = names
         self._by_quantity = dict(iter(rows.groupby(QUANTITY, sort=False)))
+
+    def describe(self, quantity: Mapping[str, Any]) -> str:
+        """As in "probe accuracy for upos on ewt (linear, layer 6)". A total of some groups alone names them."""
+        own, erased = dict(quantity), bool(quantity["eraser"])
+        if own["group"] == "all":
+            own["group"] = self.provenance["subsets"].get(own["experiment"], {}).get(own["dataset"], "")
+        own["view"] = own["view"].removeprefix("unmasked")
+        details = label(own, [*_DETAILS, *([] if erased else ["train_dataset"])])
+        subject = f" {'without' if erased else 'for'} {own['property']}" if own["property"] else ""
+        return f"{MEASURES[own['measure']].title}{subject} on {own['dataset']}" + (f" ({details})" if details else "")
 
     def of(self, quantity: Mapping[str, Any], metric: str, **changed: str) -> pd.DataFrame:
         """The rows of one quantity and metric."""
