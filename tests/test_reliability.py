@@ -166,7 +166,7 @@ def test_the_sentences(again):
     assert "a range of 10.8%: by this yardstick the seeds are not equally good" in said
     assert "these runs of a cluster by seed" in said
     score, change = first.lines
-    assert score["you may claim"] == "That it is above 50, on average over seeds."
+    assert score["you may claim"] == "• That it is above 50, on average over seeds."
     assert "That runs agree on single items" in score["you may not claim"]
     assert "and the other sign in 100% of runs" in score["you may not claim"]
     assert "That erasure moves it more than the seed does" in change["you may claim"]
@@ -178,7 +178,7 @@ def test_with_one_seed_a_result_holds_for_that_checkpoint_only(tmp_path):
     spread = Spread(read_table(path := study(tmp_path, seeds=1)))
     assert "a has one seed, so every result holds for that checkpoint only" in next(statements(spread))
     line = next(claim_tables(spread)).lines[0]
-    assert line["you may claim"] == "That it is above 50, for this checkpoint only."
+    assert line["you may claim"] == "• That it is above 50, for this checkpoint only."
     assert not {"sd", "kappa", "sign_flips", "seeds_needed", "share_model_seed"} & set(spread.rows.metric)
     draw_figures(path, tmp_path / "figures", 3.3, 7, 50)
     assert (tmp_path / "figures" / "paths-a.png").exists() and not list((tmp_path / "figures").glob("seeds*"))

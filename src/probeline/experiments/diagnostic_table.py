@@ -20,6 +20,7 @@ from probeline.store.records import Record
 from probeline.store.table import Tabulated
 
 NAMED_AT_MOST = 5
+MANY_TIES = 1  # per cent
 
 
 def tabulate_diagnostics(
@@ -44,7 +45,9 @@ def tabulate_diagnostics(
             assembly.notes.append(f"{name}: a seeded sample of at most {cap:,} items is scored (`max_items`).")
     for about, records in zip(settings["cells"], results, strict=True):
         cell, name = Cell(about["key"], settings["seed"]), about["key"]["dataset"]
-        rows = _Rows(cell, settings["datasets"][name]["format"], datasets[name]["items"])
+        rows = _Rows(
+            cell, settings["datasets"][name]["format"], datasets[name]["items"], manifests[cell.key["model"]]["kind"]
+        )
         rows.add({}, records[0])
         for eraser, record in zip(about["erasers"], records[1:], strict=True):
             rows.add(eraser, record)
@@ -54,15 +57,16 @@ def tabulate_diagnostics(
 
 
 class _Rows:
-    def __init__(self, cell: Cell, format: str, items: Sequence[Item]) -> None:
-        self._cell, self._items, self._diagnostic = cell, items, DIAGNOSTICS[format]
+    def __init__(self, cell: Cell, format: str, items: Sequence[Item], kind: str) -> None:
+        self._cell, self._items, self._diagnostic, self._kind = cell, items, DIAGNOSTICS[format], kind
         self._vanilla: dict[tuple[str, str, str], Measure] = {}
         self._frames: list[pd.DataFrame] = []
 
     def add(self, eraser: dict[str, str], record: Record) -> None:
         """`eraser` holds the key columns that name it, and is empty without an edit."""
         for method, cause in record.info["left_out"].items():
-            self._cell.note(f"`{method}` is left out, since {cause}.")
+            if self._diagnostic.methods[method].kind in (None, self._kind):
+                self._cell.note(f"`{method}` is left out, since {cause}.")
         for method in record.info["methods"]:
             places, values, skipped = (record.arrays[f"{method}/{part}"] for part in ("items", "values", "skipped"))
             if not len(places):
@@ -111,10 +115,10 @@ class _Rows:
             more = "; the per-item file names all" if len(names) > NAMED_AT_MOST else ""
             named = f"{', '.join(names[:NAMED_AT_MOST])}{more}"
             cell.note(f"`{method}` skipped {len(names):,} of {len(reasons):,} items, since {reason} ({named}).")
-        if ties := next((total.estimate for total in totals if total.metric == "ties" and total.estimate.value), None):
+        if any(total.measure and total.measure.ties > MANY_TIES for total in totals if total.group == "all"):
             cell.note(
-                f"`{method}` ties on {ties.value:,.0f} of {ties.n:,} items. A tie counts as no win, and so lowers the "
-                "score. Many ties can mean that the tokenizer cannot tell the sentences apart."
+                f"`{method}` ties on over {MANY_TIES}% of the items. A tie counts as no win, and so lowers the score. "
+                "Check whether the tokenizer can tell the sentences apart."
             )
         reported = {total.group.removesuffix(" (label)") for total in totals if total.measure}
         if lost := sorted({*scored.column("group")} - reported - {""}):

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from probeline.config.measures import CHANGE, MEASURES
 from probeline.reliability.family import FEW_SEEDS
-from probeline.report.summary import Line, Number, Summary
+from probeline.report.summary import Line, Number, PValue, Summary
 from probeline.store.measures import QUANTITY
 from probeline.store.spread import Spread
 
@@ -56,13 +56,13 @@ def statements(spread: Spread) -> Iterator[str]:
         ]
         if (seeds := len({one["seed"] for one in own})) == 1:
             yield (
-                f"{family} has one seed, so every result holds for that checkpoint only. Nothing here says what "
+                f"The model {family} has one seed, so every result holds for that checkpoint only. Nothing here says what "
                 "another training run would give: add `seeds` to find out."
             )
         else:
             shared = own[0]["train"] and not own[0]["train"]["from_scratch"]
             few = " So few bound little, and their intervals are very wide." if seeds < FEW_SEEDS else ""
-            yield f"{family} has {seeds} seeds.{few}" + (
+            yield f"The family {family} has {seeds} seeds.{few}" + (
                 " They continue one checkpoint, so they show the variation of this training, not that of pre-training."
                 if shared
                 else ""
@@ -117,7 +117,7 @@ def claim_tables(spread: Spread) -> Iterator[Summary]:
                 "SD": result.number("sd")._replace(low=np.nan),
             }
             for heading, allowed in (("you may claim", True), ("you may not claim", False)):
-                line[heading] = " ".join(text for may, text in said if may == allowed)
+                line[heading] = "\n".join(f"• {text}" for may, text in said if may == allowed)
             lines.append(line)
         yield Summary(f"What may be claimed of {family}", help, lines)
     if compared := spread.provenance["experiment"]["compare"]:
@@ -214,7 +214,7 @@ def _comparison(spread: Spread, first: str, second: str) -> Summary:
                 "result": quantity.get("name") or spread.describe(quantity),
                 "difference": difference,
                 "Multi-Bootstrap": result.number("difference_multi_bootstrap", versus=second),
-                "p, Holm": result.number("p_holm", 3, second),
+                "p, Holm": PValue(*result.number("p_holm", 3, second)),
                 "reversed (%)": result.number("order_flips", 0, second),
                 "you may claim": claim,
             }

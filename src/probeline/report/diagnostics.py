@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from probeline.config.measures import MEASURES
-from probeline.report.summary import Line, Number, Summary
+from probeline.report.summary import Line, Number, PValue, Summary
 from probeline.store.spread import label
 
 _BIAS = (
@@ -34,13 +34,14 @@ def cautions(provenance: dict[str, Any]) -> Iterator[str]:
 
 def score_tables(rows: pd.DataFrame, provenance: dict[str, Any]) -> Iterator[Summary]:
     """By category; for a family, each member's totals."""
-    rows = rows[rows.metric.isin([*MEASURES, *_P_VALUES])]
+    rows = rows[rows.metric.isin([*MEASURES, *_P_VALUES, "ties"])]
     for (dataset, edited), part in rows.groupby(["dataset", rows.condition != "vanilla"], sort=False):
         format = provenance["datasets"][dataset]["format"]
         part = part[(part.family == "") | (part.group == "all") | (format == "seat")]
         keys = ["model", "method", "group", "property", "eraser", "layer", "view", "train_dataset", "condition"]
         headings = {
-            metric: MEASURES[metric].title if metric in MEASURES else _P_VALUES[metric] for metric in part.metric
+            metric: MEASURES[metric].title if metric in MEASURES else _P_VALUES.get(metric, metric)
+            for metric in part.metric
         }
         lines: list[Line] = []
         for _, own in part.groupby(keys, sort=False):
@@ -50,7 +51,10 @@ def score_tables(rows: pd.DataFrame, provenance: dict[str, Any]) -> Iterator[Sum
             line["edit"] = f"random, as for {edit}" if first.condition == "random" else edit
             line |= {"n": Number(first.n, digits=0)} | dict.fromkeys(headings.values(), Number())
             for row in own.itertuples():
-                digits = MEASURES[row.metric].digits if row.metric in MEASURES else 5
-                line[headings[row.metric]] = Number(row.value, row.ci_low, row.ci_high, digits)
+                if row.metric in _P_VALUES:
+                    line[headings[row.metric]] = PValue(row.value, digits=4)
+                else:
+                    digits = MEASURES[row.metric].digits if row.metric in MEASURES else 0
+                    line[headings[row.metric]] = Number(row.value, row.ci_low, row.ci_high, digits)
             lines.append(line)
         yield Summary(f"Scores on {dataset}{' under an edit' if edited else ''}", _HELP[format], lines)

@@ -28,6 +28,12 @@ class Number(NamedTuple):
         return "" if math.isnan(self.low) else f"{self._shown(self.low)} to {self._shown(self.high)}"
 
 
+class PValue(Number):
+    def _shown(self, value: float) -> str:
+        least = 10**-self.digits
+        return super()._shown(value) if value >= least else f"<{super()._shown(least)}"
+
+
 Line = dict[str, str | Number]
 """By the column's heading."""
 
