@@ -222,3 +222,12 @@ def test_a_total_of_some_groups_names_them(again):
     assert Spread(table).headlines.name[0] == "stereotype score on d (original)"
     chosen = table._replace(provenance=table.provenance | {"subsets": {"bias": {"d": "gender"}}})
     assert Spread(chosen).headlines.name[0] == "stereotype score on d (gender, original)"
+
+
+def test_a_paired_comparison_sets_each_seed_against_its_namesake(tmp_path):
+    path, gaps = study(tmp_path, paired=True), runs().mean(1) - runs("b").mean(1)
+    twins = [[mean_of(100.0 * a - 100.0 * b, ITEMS)] for a, b in zip(runs(), runs("b"), strict=True)]
+    rows = read_table(path).rows.query("metric == 'difference' and group == 'all' and method == 'original'")
+    found = rows[rows.measure == "stereotype_score"].iloc[0]
+    assert [found.value, found.ci_low, found.ci_high] == pytest.approx(contrast(twins).estimate()[:3], rel=1e-4)
+    assert number(path, "order_flips") == 100 * np.mean(gaps < 0)

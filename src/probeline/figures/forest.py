@@ -17,8 +17,8 @@ MOST_LINES = 50  # in a panel
 
 
 def varying(rows: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
-    """For each row, a label: its property, eraser and layer, and the `columns` in which rows differ (or the first)."""
-    named = [column for column in ("property", "eraser", "layer") if (rows[column] != "").any()]
+    """For each row, a label: what it is about, and the `columns` in which the rows differ (or else the first)."""
+    named = [column for column in ("group", "property", "eraser", "layer") if not rows[column].isin(["", "all"]).all()]
     shown = [column for column in columns if rows[column].nunique() > 1 or column in named] or columns[:1]
     return pd.Series([label(row, shown) for row in rows.to_dict("records")], rows.index, str)
 

@@ -56,8 +56,8 @@ def statements(spread: Spread) -> Iterator[str]:
         ]
         if (seeds := len({one["seed"] for one in own})) == 1:
             yield (
-                f"The model {family} has one seed, so every result holds for that checkpoint only. Nothing here says what "
-                "another training run would give: add `seeds` to find out."
+                f"The model {family} has one seed, so every result holds for that checkpoint only. Nothing here says "
+                "what another training run would give: add `seeds` to find out."
             )
         else:
             shared = own[0]["train"] and not own[0]["train"]["from_scratch"]
