@@ -175,6 +175,12 @@ def test_the_multi_bootstrap_equals_resampling_the_raw_scores():
     assert [found.low, found.high] == pytest.approx(np.quantile(plain, [0.025, 0.975]), abs=0.15 * np.std(plain))
 
 
+@pytest.mark.parametrize(("seed_sd", "item_sd", "least", "most"), [(0.3, 0.3, 88, 93), (0, 0.7, 98, 100)])
+def test_the_multi_bootstrap_misses_its_level_with_five_seeds(seed_sd, item_sd, least, most):
+    truth = 100 * (ndtr(0.4) - ndtr(0.2))
+    assert least <= covered(lambda random: multi_bootstrap(*two_families(random, seed_sd, item_sd), 0), truth) <= most
+
+
 def crossed(random, shares, seeds=5, repeats=3, items=100):
     """Runs whose score has a variance of 1, split as `shares` says."""
     model, probe, item, interaction = np.sqrt(shares) * [1, 1, items**0.5, items**0.5]

@@ -80,7 +80,7 @@ def test_missing_weights_are_never_silently_random(bert):
 
 def test_a_checkpoint_that_is_overwritten_during_a_study_is_refused(bert):
     files = {file.name: sha256(file) for file in model_files(bert)}
-    manifest = {"revision": None, "dtype": "float32", "provenance": {"settings": {"files": files}}}
+    manifest = {"revision": None, "dtype": "float32", "files": files}
     network = reopen(str(bert), manifest, "cpu").network
     type(network)(network.config).save_pretrained(bert)
     with pytest.raises(ProbelineError, match="changed while the study was running"):
