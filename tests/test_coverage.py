@@ -8,11 +8,12 @@ from scipy.special import ndtr
 
 from probeline.diagnostics import effect_sizes, totals
 from probeline.diagnostics.totals import Scored
-from probeline.reliability.family import SOURCES, contrast, multi_bootstrap, paired, variance_shares, variance_split
+from probeline.reliability.family import contrast, multi_bootstrap, paired, variance_shares, variance_split
 from probeline.reliability.measure import mean_of
 from probeline.reliability.power import items_needed, seeds_needed
 
 TIMES = 1000
+SOURCES = ("model_seed", "probe_seed", "items", "interaction")
 
 
 def covered(simulate, truth):

@@ -1,5 +1,6 @@
 """95% intervals that resample whole sentences, since the rows of one sentence are not independent."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -76,9 +77,7 @@ class Bootstrap:
         parts = [(float(resampled.var()) * self.clusters / (self.clusters - 1), self.clusters - 1)]
         if len(draws) > 1:
             parts.append((draws.var(ddof=1) * weight, len(draws) - 1))
-        if not (variance := sum(part for part, _ in parts)):
-            return 0.0, 1.0
-        return float(np.sqrt(variance)), 1 / sum((part / variance) ** 2 / df for part, df in parts)
+        return satterthwaite(parts)
 
     def _interval(self, value: float, resampled: np.ndarray, draws: np.ndarray) -> Estimate:
         n, clusters = len(self._cluster), self.clusters
@@ -88,8 +87,19 @@ class Bootstrap:
             low, high = np.quantile(resampled, [0.025, 0.975])
             return Estimate(value, float(low), float(high), n)
         error, freedom = self._error(resampled, draws, 1 / len(draws))
-        half = float(stdtrit(freedom, 0.975) * error)
-        return Estimate(value, value - half, value + half, n)
+        return t_interval(value, error, freedom, n)
+
+
+def satterthwaite(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """The standard error and its degrees of freedom, from independent variances with theirs."""
+    if not (variance := sum(part for part, _ in parts)):
+        return 0.0, 1.0
+    return float(np.sqrt(variance)), 1 / sum((part / variance) ** 2 / freedom for part, freedom in parts)
+
+
+def t_interval(value: float, error: float, freedom: float, n: int | None = None) -> Estimate:
+    half = float(stdtrit(freedom, 0.975) * error)
+    return Estimate(value, value - half, value + half, n)
 
 
 def holm(p: np.ndarray) -> np.ndarray:

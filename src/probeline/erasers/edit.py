@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from probeline.errors import ProbelineError
-from probeline.store.records import read_record
+from probeline.store.records import Record, read_record
 
 Vectors = TypeVar("Vectors", np.ndarray, Tensor)
 
@@ -84,6 +84,12 @@ class Edit:
     def hook(self, _module: Any, _inputs: Any, output: Any) -> Any:
         """For `block.register_forward_hook`: edits the block's output at every position."""
         return (self.apply(output[0]), *output[1:]) if isinstance(output, tuple) else self.apply(output)
+
+
+def stored_edits(eraser: Record) -> list[dict[str, Edit]]:
+    """For each pass that an eraser makes, its edits by layer: one each, or for scrubbing all together."""
+    edits = {layer: Edit.from_arrays(eraser.under(f"layers/{layer}")) for layer in eraser.info["layers"]}
+    return [edits] if eraser.info["joint"] else [{layer: edit} for layer, edit in edits.items()]
 
 
 class Shift(Edit):

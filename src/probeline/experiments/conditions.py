@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from probeline.erasers.controls import CONTROLS, Movement
-from probeline.erasers.edit import Edit
+from probeline.erasers.edit import Edit, stored_edits
 from probeline.experiments.placement import Placement
 from probeline.seeds import generator
 from probeline.store.records import Record
@@ -61,11 +61,9 @@ class Trial:
 
 
 def sites_of(eraser: Record, placements: dict[str, Placement]) -> list[Site]:
-    edits = {layer: Edit.from_arrays(eraser.under(f"layers/{layer}")) for layer in eraser.info["layers"]}
-    together = [list(edits)] if eraser.info["joint"] else [[layer] for layer in edits]
     return [
-        Site(position, placement, {layer: Movement(edits[layer]) for layer in layers})
-        for layers in together
+        Site(position, placement, {layer: Movement(edit) for layer, edit in edits.items()})
+        for edits in stored_edits(eraser)
         for position, placement in placements.items()
     ]
 

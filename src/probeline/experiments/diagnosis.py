@@ -10,7 +10,7 @@ from probeline.config.scoring import DIAGNOSTICS
 from probeline.corpus.items import Item, choose
 from probeline.diagnostics.fit import fitting_methods
 from probeline.erasers import controls
-from probeline.erasers.edit import Edit
+from probeline.erasers.edit import stored_edits
 from probeline.models.model import LanguageModel
 from probeline.models.scoring import Edits, Scorer
 from probeline.seeds import generator
@@ -29,14 +29,13 @@ def diagnose(
     names, edits, lowest = [{"condition": "vanilla", "layer": ""}], list[Edits]([{}]), []
     if eraser:
         names, edits = [], []
-        fitted = {layer: Edit.from_arrays(eraser.under(f"layers/{layer}")) for layer in eraser.info["layers"]}
-        for layers in [list(fitted)] if eraser.info["joint"] else [[layer] for layer in fitted]:
+        for fitted in stored_edits(eraser):
             draws = generator(settings["seed"], "random")
-            drawn = {layer: controls.random(fitted[layer], controls.Movement(fitted[layer]), draws) for layer in layers}
-            for condition, own in (("amnesic", fitted), ("random", drawn)):
-                names.append({"condition": condition, "layer": "+".join(layers)})
-                edits.append({layer: own[layer].apply for layer in layers})
-            lowest.append(layers[0])
+            drawn = {layer: controls.random(edit, controls.Movement(edit), draws) for layer, edit in fitted.items()}
+            for condition, applied in (("amnesic", fitted), ("random", drawn)):
+                names.append({"condition": condition, "layer": "+".join(fitted)})
+                edits.append({layer: edit.apply for layer, edit in applied.items()})
+            lowest.append(next(iter(fitted)))
     methods, left_out = fitting_methods(settings["format"], settings["methods"], manifest, lowest)
     chosen = np.array(choose(items, settings["groups"], settings["max_items"], settings["seed"]))
     score = pkgutil.resolve_name(DIAGNOSTICS[settings["format"]].scorer)

@@ -8,6 +8,7 @@ import pandas as pd
 from probeline.config.measures import CHANGE
 from probeline.reliability.family import Runs
 from probeline.store.measures import Measured, Quantity
+from probeline.store.table import family_of
 
 
 class Family(NamedTuple):
@@ -89,5 +90,5 @@ def _fit(one: Quantity) -> tuple[str, ...]:
 
 def _best_layers(rows: pd.DataFrame) -> dict[Any, str]:
     dev = rows[rows.metric == "dev_accuracy"]
-    keys = [dev.family.where(dev.family != "", dev.model), "checkpoint", "dataset", "property", "view", "method"]
+    keys = [family_of(dev), "checkpoint", "dataset", "property", "view", "method"]
     return {key: own.groupby("layer", sort=False).value.mean().idxmax() for key, own in dev.groupby(keys)}

@@ -8,13 +8,12 @@ from probeline.config.measures import CHANGE, MEASURES
 from probeline.figures.forest import forest
 from probeline.figures.style import CONDITIONS, Drawing, Size
 from probeline.store.spread import label
+from probeline.store.table import family_of
 
 
 def drawings(rows: pd.DataFrame, size: Size) -> Iterator[tuple[tuple[str, ...], Drawing]]:
     rows = rows[rows.metric.isin(MEASURES)]
-    for (family, dataset), own in rows.groupby(
-        [rows.family.where(rows.family != "", rows.model), "dataset"], sort=False
-    ):
+    for (family, dataset), own in rows.groupby([family_of(rows), "dataset"], sort=False):
         own = own[own.checkpoint == own.checkpoint.iloc[-1]]
         several = own.model.nunique() > 1
         titles = own.metric.map(lambda metric: MEASURES[metric].title)

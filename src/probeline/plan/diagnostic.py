@@ -26,10 +26,11 @@ class DiagnosticPlan:
     def table(self) -> dict[str, str]:
         experiment, sources = self._experiment, self._sources
         members, cells, scores = sources.members(experiment), [], []
-        for member, dataset in product(members, experiment.datasets):
+        for member in members:
             erasers = self._erasers(member)
-            cells.append({"key": member.columns | {"dataset": dataset}, "erasers": [key for key, _ in erasers]})
-            scores.append([self._score(member, dataset, eraser) for eraser in (None, *(file for _, file in erasers))])
+            for dataset in experiment.datasets:
+                cells.append({"key": member.columns | {"dataset": dataset}, "erasers": [key for key, _ in erasers]})
+                scores.append([self._score(member, dataset, one) for one in (None, *(file for _, file in erasers))])
         items = {name: sources.items(name)["items"] for name in experiment.datasets}
         inputs = {
             "checks": self._checks(members, items),

@@ -19,7 +19,6 @@ Runs = Sequence[Sequence[Measure]]
 """By model seed, then by probe seed."""
 
 FEW_SEEDS = 4
-SOURCES = ("model_seed", "probe_seed", "items", "interaction")
 
 
 class _Arrays(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtridf, stdtrit
 
-from probeline.stats import Estimate
+from probeline.stats import Estimate, satterthwaite, t_interval
 
 
 class Measure(NamedTuple):
@@ -44,9 +44,9 @@ class Uncertain(NamedTuple):
         """From independent variances with their degrees of freedom, combined as Satterthwaite does."""
         if not parts or any(not freedom >= 1 for _, freedom in parts):
             return cls(value, np.nan, 1)
-        if not (variance := sum(part for part, _ in parts)) > 1e-24:
+        if not sum(part for part, _ in parts) > 1e-24:
             return cls(value, 0.0, max(freedom for _, freedom in parts))
-        return cls(value, np.sqrt(variance), 1 / sum((part / variance) ** 2 / freedom for part, freedom in parts))
+        return cls(value, *satterthwaite(parts))
 
     @classmethod
     def cautious(cls, value: float, parts: Sequence[tuple[float, float]]) -> "Uncertain":
@@ -57,8 +57,7 @@ class Uncertain(NamedTuple):
         return plain._replace(freedom=float(stdtridf(0.975, quantile)))
 
     def estimate(self, n: int | None = None) -> Estimate:
-        half = float(stdtrit(self.freedom, 0.975) * self.error)
-        return Estimate(self.value, self.value - half, self.value + half, n)
+        return t_interval(*self, n)
 
     def points(self, units: int, n: int | None = None) -> Estimate:
         """For a difference of per cents. If all units say the same, the rule of three gives the interval."""

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from probeline.report.summary import Line, Numbers, Summary
+from probeline.store.table import family_of
 
 
 def best_layers(rows: pd.DataFrame) -> Iterator[Summary]:
     numbers = Numbers(rows)
     dev = rows[rows.metric == "dev_accuracy"]
-    for (family, dataset, view), part in dev.groupby(
-        [dev.family.where(dev.family != "", dev.model), "dataset", "view"], sort=False
-    ):
+    for (family, dataset, view), part in dev.groupby([family_of(dev), "dataset", "view"], sort=False):
         lines: list[Line] = []
         for (model, property, method), curve in part.groupby(["model", "property", "method"], sort=False):
             cell = {"model": model, "dataset": dataset, "view": view, "property": property}

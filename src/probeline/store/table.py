@@ -90,6 +90,11 @@ def read_agreement(path: str | Path) -> pd.DataFrame:
     return _read_tsv(file, columns, ["kappa"]) if file.exists() else pd.DataFrame(columns=columns)
 
 
+def family_of(rows: pd.DataFrame) -> pd.Series:
+    """Each row's family. A single model is its own."""
+    return rows.family.where(rows.family != "", rows.model)
+
+
 def first_fits(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows or verdicts of the first probe seed."""
     return rows[rows.probe_seed.isin(["", "0"])]
