@@ -1,13 +1,12 @@
-# make run|check|fetch [STUDY=studies/ewt.yaml] [CORES=4] [ARGS=-n]    make test    make lint    make bench [BENCH=scoring]
+# make run|check|fetch [STUDY=studies/ewt.yaml] [CORES=4] [ARGS=-n]    make test    make lint    make bench [ARGS=scoring]
 PYTHON ?= python3
 CORES ?= all
-BENCH ?= speed
 BIN := .venv/bin
 CPU_TORCH := torch==2.13.0+cpu
 # pip would compile on one core, and also the packages' tests and hundreds of architectures, which takes minutes.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!auto/|bert/)' .venv/lib || true
 
-.PHONY: run check fetch test fuzz lint bench docs
+.PHONY: run check fetch test fuzz lint bench slurm-trial docs
 
 # Through the environment, so that no character of the name means anything to make or the shell.
 export PROBELINE_STUDY := $(or $(value STUDY),config.yaml)
@@ -36,8 +35,13 @@ lint: .venv/lint.done
 fuzz: .venv/test.done .venv/fuzz.done
 	$(BIN)/python tests/damage.py "$(PARSER)" 180
 
+# NeuroX pins releases of 2021, and its extractor runs on ours.
 bench: .venv/bench.done
-	$(BIN)/python benchmarks/$(BENCH).py $(ARGS)
+	$(BIN)/pip install -q --no-deps neurox==1.0.9
+	$(BIN)/python benchmarks/run.py $(BENCH) $(ARGS)
+
+slurm-trial: .venv/slurm.done
+	$(BIN)/python tools/slurm_trial.py
 
 docs: .venv/run.done
 	$(BIN)/python tools/config_reference.py

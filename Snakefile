@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from probeline.launch import allow_forks
 from probeline.plan.graph import OUTPUTS
 from probeline.plan.workflow import EARLY, plan_study
 
@@ -12,11 +11,7 @@ if not workflow.config_settings.configfiles:
     configfile: "config.yaml" if Path("config.yaml").exists() else Path(workflow.basedir, "config.yaml")
 
 
-# The files are read again, as YAML 1.2 and with their lines. Only `--config` is taken from Snakemake.
-plan = plan_study(workflow.config_settings.config, workflow.configfiles, workflow.basedir)
-allow_forks(workflow.is_main_process)
-if workflow.is_main_process:
-    plan.mend()
+plan = plan_study(workflow)
 
 
 wildcard_constraints:

@@ -1,32 +1,25 @@
-"""Time pseudo-log-likelihood scoring against the one-mask-a-pass loop and minicons, on the same work in one run.
+"""Pseudo-log-likelihood scoring against minicons and the one-mask-a-pass loop."""
 
-Needs CrowS-Pairs (downloaded, or from PROBELINE_MIRROR) and bert-base-uncased. Run it on an idle machine.
-"""
-
-import argparse
-import statistics
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from inputs import bert
 from minicons.scorer import MaskedLMScorer
+from race import DEVICE, OURS, race, require
 
 from probeline.config.catalogue import catalogue
 from probeline.config.scoring import DIAGNOSTICS
 from probeline.corpus.download import download
 from probeline.corpus.items import choose, read_items
 from probeline.diagnostics import minimal_pairs
-from probeline.models.fetch import fetch
 from probeline.models.model import LanguageModel
 from probeline.models.scoring import Scorer
 
-BATCH_SIZES = (1, 2, 4, 8, 16)  # minicons', in sentences
-TOLERANCE = 1e-3  # nats a sentence
+PAIRS, BATCH_SIZES = (5, (1, 2, 4)) if DEVICE == "cpu" else (200, (16, 64))  # minicons', in sentences
 
 
 def crows_sentences(pairs: int) -> list[str]:
@@ -47,7 +40,7 @@ def ours(model: LanguageModel, sentences: list[str]) -> np.ndarray:
 def loop(model: LanguageModel, sentences: list[str]) -> np.ndarray:
     scores = np.zeros(len(sentences))
     for number, sentence in enumerate(sentences):
-        ids = model.tokenizer(sentence, return_tensors="pt").input_ids
+        ids = model.tokenizer(sentence, return_tensors="pt").input_ids.to(DEVICE)
         for position in range(1, ids.shape[1] - 1):
             masked = ids.clone()
             masked[0, position] = model.tokenizer.mask_token_id
@@ -66,37 +59,15 @@ def with_minicons(scorer: Any, size: int, sentences: list[str]) -> np.ndarray:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=12)
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
-    folder, sentences = fetch("google-bert/bert-base-uncased"), crows_sentences(arguments.pairs)
-    model, peer = LanguageModel(folder), MaskedLMScorer(str(folder), "cpu")
+    model, sentences = bert("float32", DEVICE), crows_sentences(PAIRS)
+    peer = MaskedLMScorer(str(model.folder), DEVICE)
     peer.tokenizer.batch_encode_plus = peer.tokenizer.__call__  # minicons 0.3.39 uses the name of transformers 4
-    print(f"torch {torch.__version__}, {torch.get_num_threads()} threads, {len(sentences)} sentences")
-    expected = ours(model, sentences)
-
-    def seconds(name: str, score: Callable[[list[str]], np.ndarray]) -> float:
-        start = time.perf_counter()
-        difference = np.abs(score(sentences) - expected).max()
-        elapsed = time.perf_counter() - start
-        print(f"  {name}: {elapsed:.1f} s; the largest difference is {difference:.0e}", flush=True)
-        if not difference < TOLERANCE:
-            raise SystemExit("the two sides disagree")
-        return elapsed
-
-    best = min(BATCH_SIZES, key=lambda size: seconds(f"minicons, {size} a batch", partial(with_minicons, peer, size)))
-    sides = {
-        "probeline": partial(ours, model),
-        "one mask a pass": partial(loop, model),
-        f"minicons at its best batch size ({best})": partial(with_minicons, peer, best),
-    }
-    # In turn, so that a drift in the machine's speed hits all.
-    own, *others = zip(*([seconds(*side) for side in sides.items()] for _ in range(arguments.repeats)), strict=True)
-    for name, times, target in zip(list(sides)[1:], others, (2.5, 1), strict=True):
-        ratios = sorted(slow / fast for fast, slow in zip(own, times, strict=True))
-        print(f"against {name}: {statistics.median(own):.1f} s against {statistics.median(times):.1f} s: ", end="")
-        print(f"{statistics.median(ratios):.2f} times ({ratios[0]:.2f} to {ratios[-1]:.2f}; the target is {target})")
+    ours(model, ["A dog.", "A dogs."])
+    with_minicons(peer, 1, ["A dog."])
+    sides = {OURS: partial(ours, model, sentences), "one mask a pass": partial(loop, model, sentences)}
+    sides |= {f"minicons, {size} a batch": partial(with_minicons, peer, size, sentences) for size in BATCH_SIZES}
+    own, *others = race(f"The pseudo-log-likelihood of {len(sentences)} CrowS-Pairs sentences", dict(sides)).values()
+    require("the largest difference, in nats", max(np.abs(other - own).max() for other in others), 1e-3)
 
 
 if __name__ == "__main__":

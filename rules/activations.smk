@@ -6,11 +6,30 @@ rule activations:
         directory(OUTPUTS["activations"]["dump"]),
     log:
         "results/logs/activations/{name}.log",
-    threads: plan.threads(workflow.cores)
+    threads: plan.resources.threads("activations")
+    resources:
+        **plan.resources.of("activations"),
     params:
         job=plan.job_file("activations"),
     shell:
         "{plan.run}/activations.py {params.job:q} {log:q}"
+
+
+rule activations_part:
+    """Some of a large dump's shards, which its own job then joins."""
+    input:
+        plan.inputs("activations_part"),
+    output:
+        temp(directory(OUTPUTS["activations_part"]["dump"])),
+    log:
+        "results/logs/activations_part/{name}.log",
+    threads: plan.resources.threads("activations_part")
+    resources:
+        **plan.resources.of("activations_part"),
+    params:
+        job=plan.job_file("activations_part"),
+    shell:
+        "{plan.run}/activations_part.py {params.job:q} {log:q}"
 
 
 rule given_activations:
@@ -22,6 +41,8 @@ rule given_activations:
     log:
         "results/logs/given_activations/{name}.log",
     priority: EARLY
+    resources:
+        **plan.resources.of("given_activations"),
     params:
         job=plan.job_file("given_activations"),
     shell:

@@ -6,7 +6,9 @@ rule eraser:
         OUTPUTS["eraser"]["eraser"],
     log:
         "results/logs/eraser/{name}.log",
-    threads: plan.threads(workflow.cores)
+    threads: plan.resources.threads("eraser")
+    resources:
+        **plan.resources.of("eraser"),
     params:
         job=plan.job_file("eraser"),
     shell:
@@ -21,7 +23,9 @@ rule scrubbing:
         OUTPUTS["scrubbing"]["eraser"],
     log:
         "results/logs/scrubbing/{name}.log",
-    threads: plan.threads(workflow.cores)
+    threads: plan.resources.threads("scrubbing")
+    resources:
+        **plan.resources.of("scrubbing"),
     params:
         job=plan.job_file("scrubbing"),
     shell:
@@ -36,7 +40,9 @@ rule intervention:
         OUTPUTS["intervention"]["behaviour"],
     log:
         "results/logs/intervention/{name}.log",
-    threads: plan.threads(workflow.cores)
+    threads: plan.resources.threads("intervention")
+    resources:
+        **plan.resources.of("intervention"),
     params:
         job=plan.job_file("intervention"),
     shell:

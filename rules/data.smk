@@ -7,6 +7,7 @@ rule download:
     log:
         "results/logs/download/{name}.log",
     priority: EARLY
+    localrule: True
     params:
         job=plan.job_file("download"),
     shell:
@@ -23,6 +24,8 @@ rule parse:
     log:
         "results/logs/parse/{name}.log",
     priority: EARLY
+    resources:
+        **plan.resources.of("parse"),
     params:
         job=plan.job_file("parse"),
     shell:
@@ -38,6 +41,7 @@ rule export:
     log:
         "results/logs/export/{name}.log",
     priority: EARLY
+    localrule: True
     params:
         job=plan.job_file("export"),
     shell:
@@ -53,6 +57,8 @@ rule relabel:
     log:
         "results/logs/relabel/{name}.log",
     priority: EARLY
+    resources:
+        **plan.resources.of("relabel"),
     params:
         job=plan.job_file("relabel"),
     shell:

@@ -7,6 +7,8 @@ rule items:
     log:
         "results/logs/items/{name}.log",
     priority: EARLY
+    resources:
+        **plan.resources.of("items"),
     params:
         job=plan.job_file("items"),
     shell:
@@ -21,7 +23,9 @@ rule diagnostic:
         OUTPUTS["diagnostic"]["scores"],
     log:
         "results/logs/diagnostic/{name}.log",
-    threads: plan.threads(workflow.cores)
+    threads: plan.resources.threads("diagnostic")
+    resources:
+        **plan.resources.of("diagnostic"),
     params:
         job=plan.job_file("diagnostic"),
     shell:

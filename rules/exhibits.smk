@@ -8,6 +8,8 @@ rule exhibit_table:
         "results/logs/{study}/exhibit_table/{name}.log",
     wildcard_constraints:
         name=r"[^/.]+",
+    resources:
+        **plan.resources.of("exhibit_table"),
     params:
         job=plan.job_file("exhibit_table"),
     shell:
@@ -24,6 +26,8 @@ rule exhibit_figure:
         "results/logs/{study}/exhibit_figure/{name}.log",
     wildcard_constraints:
         name=r"[^/.]+",
+    resources:
+        **plan.resources.of("exhibit_figure"),
     params:
         job=plan.job_file("exhibit_figure"),
     shell:

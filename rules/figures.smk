@@ -8,6 +8,8 @@ rule figures:
         "results/logs/{study}/figures/{name}.log",
     wildcard_constraints:
         name=r"[^/.]+",
+    resources:
+        **plan.resources.of("figures"),
     params:
         job=plan.job_file("figures"),
     shell:
@@ -24,6 +26,8 @@ rule report:
         "results/logs/{study}/report/{name}.log",
     wildcard_constraints:
         name=r"[^/.]+",
+    resources:
+        **plan.resources.of("report"),
     params:
         job=plan.job_file("report"),
     shell:

@@ -7,6 +7,8 @@ rule model:
     log:
         "results/logs/model/{name}.log",
     priority: EARLY
+    resources:
+        **plan.resources.of("model"),
     params:
         job=plan.job_file("model"),
     shell:
@@ -22,6 +24,8 @@ rule check:
     log:
         "results/logs/check/{name}.log",
     priority: EARLY
+    resources:
+        **plan.resources.of("check"),
     params:
         job=plan.job_file("check"),
     shell:
@@ -36,7 +40,9 @@ rule train:
         directory(OUTPUTS["train"]["folder"]),
     log:
         "results/logs/train/{name}.log",
-    threads: plan.threads(workflow.cores)
+    threads: plan.resources.threads("train")
+    resources:
+        **plan.resources.of("train"),
     params:
         job=plan.job_file("train"),
     shell:
@@ -52,6 +58,8 @@ rule given_model:
     log:
         "results/logs/given_model/{name}.log",
     priority: EARLY
+    resources:
+        **plan.resources.of("given_model"),
     params:
         job=plan.job_file("given_model"),
     shell:

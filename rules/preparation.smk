@@ -10,6 +10,7 @@ rule overview:
         plan.inputs("overview", "overview"),
     log:
         f"results/logs/{plan.study.name}/overview.log",
+    localrule: True
     params:
         job=plan.job_file("overview", "overview"),
     shell:

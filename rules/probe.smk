@@ -6,7 +6,9 @@ rule probe:
         OUTPUTS["probe"]["probe"],
     log:
         "results/logs/probe/{name}.log",
-    threads: plan.threads(workflow.cores)
+    threads: plan.resources.threads("probe")
+    resources:
+        **plan.resources.of("probe"),
     params:
         job=plan.job_file("probe"),
     shell:

@@ -6,7 +6,9 @@ rule yardstick:
         OUTPUTS["yardstick"]["loss"],
     log:
         "results/logs/yardstick/{name}.log",
-    threads: plan.threads(workflow.cores)
+    threads: plan.resources.threads("yardstick")
+    resources:
+        **plan.resources.of("yardstick"),
     params:
         job=plan.job_file("yardstick"),
     shell:

@@ -9,6 +9,8 @@ rule table:
         "results/logs/{study}/table/{name}.log",
     wildcard_constraints:
         name=r"[^/.]+",
+    resources:
+        **plan.resources.of("table"),
     params:
         job=plan.job_file("table"),
     shell:

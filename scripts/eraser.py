@@ -13,7 +13,8 @@ def main(job: Job) -> None:
     settings, device = job.settings, str(choose_device(job.context["device"]))
     rows = open_rows(job.inputs["dumps"], job.inputs["labels"], Concept(**settings["concept"]))
     layers = rows["train"].dump.resolve(settings["layers"])
-    record = fit_erasers(partial(build, settings["method"]), rows, layers=layers, device=device, **settings["fit"])
+    make, memory_mb = partial(build, settings["method"]), job.context["memory_mb"]
+    record = fit_erasers(make, rows, layers=layers, device=device, memory_mb=memory_mb, **settings["fit"])
     write_record(job.outputs["eraser"], "eraser", record, job.provenance)
 
 

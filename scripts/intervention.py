@@ -1,5 +1,5 @@
 from probeline.config.layers import resolve_layers
-from probeline.corpus.sentence import Sentence
+from probeline.corpus.sentence import sentences_in
 from probeline.devices import choose_device
 from probeline.experiments.behaviours import BEHAVIOURS
 from probeline.experiments.intervention import Intervention
@@ -18,7 +18,7 @@ def main(job: Job) -> None:
     model = reopen(job.context["model"], manifest, choose_device(job.context["device"]))
     concept, rows = Concept(**settings["concept"]), RowSettings(**settings["rows"])
     annotation = read_json(inputs["labels"], "labels")
-    sentences = [Sentence(*one) for one in read_json(inputs["text"], "text")["sentences"]]
+    sentences = sentences_in(read_json(inputs["text"], "text"))
     intervention = Intervention(
         BEHAVIOURS[settings["behaviour"]](model, sentences, annotation, rows, concept, settings),
         read_record(inputs["eraser"], "eraser"),

@@ -2,7 +2,7 @@ from functools import partial
 
 from probeline.config.layers import resolve_layers
 from probeline.config.methods import build
-from probeline.corpus.sentence import Sentence
+from probeline.corpus.sentence import sentences_in
 from probeline.devices import choose_device
 from probeline.experiments.erasure import fit_erasers
 from probeline.experiments.labels import Concept
@@ -22,7 +22,7 @@ def main(job: Job) -> None:
     rows, pool = open_rows(inputs["dumps"], inputs["labels"], concept), settings["rows"]["train"]["pool"]
     upstream = edited_rows(
         rows,
-        {split: [Sentence(*one) for one in read_json(inputs["texts"][split], "text")["sentences"]] for split in rows},
+        {split: sentences_in(read_json(inputs["texts"][split], "text")) for split in rows},
         {split: RowSettings(**settings["rows"][split]) for split in rows},
         {split: Placement(model, read_json(inputs["labels"][split], "labels"), pool) for split in rows},
         job.context["batch_tokens"],

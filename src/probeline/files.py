@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+SCRATCH = Path(".snakemake/probeline")
+"""What a run keeps for itself, none of which is a result."""
+
 
 def partial_of(path: Path) -> Path:
     """Its place until it is whole. A fixed name, so that the next attempt finds what a killed one left."""

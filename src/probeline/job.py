@@ -55,7 +55,8 @@ def _as_paths(nested: Any) -> Any:
 def _checksums(nested: Any) -> dict[str, str]:
     if isinstance(nested, Path):
         # A folder is known by its index, which holds the checksums of what it was made from.
-        return {nested.as_posix(): sha256(min(nested.glob("index.*"), default=nested))}
+        file = min(nested.glob("index.*"), default=nested)
+        return {nested.as_posix(): sha256(file)} if file.is_file() else {}
     parts = nested.values() if isinstance(nested, dict) else nested
     return {path: checksum for part in parts for path, checksum in _checksums(part).items()}
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from probeline.files import atomic, remove
+from probeline.files import SCRATCH, atomic, remove
 
 CACHE = Path("results/cache")
-_ALIVE, _LOCKS = Path(".snakemake/probeline/alive"), Path(".snakemake/locks")
+_ALIVE, _LOCKS = SCRATCH / "alive", Path(".snakemake/locks")
 _held: list[IO[str]] = []
 
 

@@ -13,7 +13,7 @@ from probeline.config.section import BadKey
 from probeline.config.study import Study
 from probeline.config.yaml_file import Keys, read_yaml, text_of
 from probeline.errors import ProbelineError, suggest
-from probeline.files import slug
+from probeline.files import SCRATCH, slug
 
 
 def _merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
@@ -74,7 +74,7 @@ def for_snakemake(file: Path) -> Path:
             return file
     except UnicodeDecodeError:
         pass
-    copy = Path(".snakemake/probeline/as-utf-8", file.name)
+    copy = SCRATCH / "as-utf-8" / file.name
     copy.parent.mkdir(parents=True, exist_ok=True)
     copy.write_text(text_of(file), encoding="utf-8")
     return copy

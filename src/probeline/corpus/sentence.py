@@ -96,3 +96,8 @@ def lines_of(text: str, name: str) -> list[str]:
             f"{limits.LINE:,}. Check the `format`, or break the text into sentences."
         )
     return lines
+
+
+def sentences_in(text: dict[str, Any]) -> list[Sentence]:
+    """Those of a split's stored text."""
+    return [Sentence(*one) for one in text["sentences"]]

@@ -1,34 +1,38 @@
 """What all erasers share."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+import torch
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from torch import Tensor
+from torch.nn.functional import one_hot
 
 from probeline.erasers.edit import Edit
-from probeline.probes.labelled import Labelled, encode, is_continuous
-
-CHUNK = 8192
+from probeline.probes.labelled import Labelled, as_matrix, encode, is_continuous
+from probeline.store.stream import Matrix, blocks, mean_of
 
 
 class Eraser(TransformerMixin, BaseEstimator):
     """`fit` sets `edit_`; `transform` applies it. A subclass writes `_fit`."""
 
     edit_: Edit
+    streams = False
+    """Whether `_fit` takes rows that stay on disk."""
 
-    def fit(
-        self, x: np.ndarray, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu", seed: int = 0
-    ) -> Self:
+    def fit(self, x: Matrix, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu", seed: int = 0) -> Self:
         """Fit on rows (n, width) and their concept (n,): classes, or floats for a continuous one.
 
         `dev`, by default these rows, decides when an iterative eraser stops.
         """
-        x, y = np.asarray(x), np.asarray(y)
+        rows = as_matrix if self.streams else np.asarray
+        x, y, dev = rows(x), np.asarray(y), dev and (rows(dev[0]), np.asarray(dev[1]))
         encode(x, y)
         self.edit_ = self._fit(x, y, dev or (x, y), device, seed)
         return self
 
-    def _fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
+    def _fit(self, x: Any, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
         raise NotImplementedError
 
     def transform(self, x: np.ndarray) -> np.ndarray:
@@ -43,17 +47,20 @@ class Eraser(TransformerMixin, BaseEstimator):
         return {"rank": self.edit_.rank}
 
 
-def cross_covariance(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+def cross_covariance(
+    x: Matrix, y: np.ndarray, device: str, also: Callable[[Tensor], None] | None = None
+) -> tuple[np.ndarray, np.ndarray, int]:
     """The rows' mean; Σxz, of (width, columns of z); and the most directions that Σxz can span.
 
-    z is one-hot for classes, and standardised for a continuous concept.
+    z is one-hot for classes, and standardised for a continuous concept. `also` sees the centred rows, in float64.
     """
-    classes, codes = encode(x, y)
-    mean, continuous = np.asarray(x.mean(axis=0, dtype=np.float64)), is_continuous(y)
-    standard = (y - y.mean()) / (y.std() or 1) if continuous else y
-    sigma_xz = np.zeros((len(mean), 1 if continuous else len(classes)))
-    for start in range(0, len(x), CHUNK):
-        part = slice(start, start + CHUNK)
-        z = standard[part, None] if continuous else codes[part, None] == np.arange(len(classes))
-        sigma_xz += (x[part] - mean).T @ z / len(x)
-    return mean, sigma_xz, 1 if continuous else len(classes) - 1
+    classes, continuous = np.unique(y), is_continuous(y)
+    z = torch.tensor((y - y.mean()) / (y.std() or 1) if continuous else np.searchsorted(classes, y), device=device)
+    mean = torch.tensor(mean_of(x), device=device)
+    sums = mean.new_zeros(1 if continuous else len(classes), len(mean))
+    for place, block in blocks(x):
+        rows = torch.tensor(block, dtype=torch.float64, device=device).sub_(mean)
+        sums += (z[None, place] if continuous else one_hot(z[place], len(classes)).T).double() @ rows
+        if also:
+            also(rows)
+    return mean.cpu().numpy(), (sums.T / len(x)).cpu().numpy(), 1 if continuous else len(classes) - 1

@@ -12,6 +12,7 @@ from probeline.erasers.eraser import Eraser
 from probeline.erasers.predictors import CLASSIFIERS, Ridge
 from probeline.probes.labelled import Labelled, is_continuous
 from probeline.seeds import generator
+from probeline.store.stream import Matrix, mean_of
 
 _DEFAULT = Inlp()
 
@@ -29,6 +30,8 @@ class InlpEraser(Eraser):
     """After `fit`, `accuracies_` holds each predictor's dev score in per cent, `ranks_` the rank after each round,
     and `stopped_` why the rounds ended. The predictor that is at the majority baseline is not projected out.
     """
+
+    streams = True
 
     def __init__(
         self,
@@ -48,7 +51,7 @@ class InlpEraser(Eraser):
         self.rounds = rounds
         self.balanced = balanced
 
-    def _fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
+    def _fit(self, x: Matrix, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
         train, continuous = (x, y), is_continuous(y)
         if self.balanced and not continuous:
             train, dev = (_balanced(rows, generator(seed, "balanced")) for rows in (train, dev))
@@ -80,7 +83,7 @@ class InlpEraser(Eraser):
                 self.stopped_ = "no_space_left"
                 break
         self.rounds_ = len(self.ranks_)
-        return Edit.projection(removed.cpu().numpy(), np.asarray(x.mean(axis=0, dtype=np.float64)) * self.keep_mean)
+        return Edit.projection(removed.cpu().numpy(), mean_of(x) * self.keep_mean)
 
     def twin(self) -> Self:
         return super().twin().set_params(rounds=self.rounds_)

@@ -1,11 +1,15 @@
 """LEACE (Belrose et al. 2023): the smallest affine edit that defeats every linear probe."""
 
+from functools import partial
+
 import numpy as np
 import torch
 
 from probeline.erasers.edit import Edit
-from probeline.erasers.eraser import CHUNK, Eraser, cross_covariance
+from probeline.erasers.eraser import Eraser, cross_covariance
+from probeline.probes.features import add_products, symmetric
 from probeline.probes.labelled import Labelled
+from probeline.store.stream import Matrix
 
 SINGULAR_TOLERANCE = 1e-7  # on W Σxz, whose entries are at most 1; a class of one row gives far more
 
@@ -13,13 +17,13 @@ SINGULAR_TOLERANCE = 1e-7  # on W Σxz, whose entries are at most 1; a class of 
 class LeaceEraser(Eraser):
     """x − W⁺ P W (x − μ), where W whitens x and P projects onto the columns of W Σxz."""
 
-    def _fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
-        *moments, most = cross_covariance(x, y)
+    streams = True
+
+    def _fit(self, x: Matrix, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
+        products = torch.zeros(x.shape[1], x.shape[1], dtype=torch.float64, device=device)
+        *moments, most = cross_covariance(x, y, device, partial(add_products, products))
         mean, sigma_xz = (torch.tensor(moment, device=device) for moment in moments)
-        sigma_xx = mean.new_zeros(len(mean), len(mean))
-        for start in range(0, len(x), CHUNK):
-            rows = torch.tensor(x[start : start + CHUNK], device=device) - mean
-            sigma_xx.addmm_(rows.T, rows, alpha=1 / len(x))
+        sigma_xx = symmetric(products) / len(x)
 
         variances, vectors = torch.linalg.eigh(sigma_xx)
         # A layer norm leaves a direction that holds only rounding error, which whitening would blow up.

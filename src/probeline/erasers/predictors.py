@@ -10,8 +10,9 @@ from sklearn.linear_model import SGDClassifier
 from torch import Tensor
 
 from probeline.config.probes import Linear
+from probeline.probes.features import Centred, Features, add_products, symmetric
 from probeline.probes.labelled import Labelled, codes_in, encode
-from probeline.probes.logistic import Features, Task, solve
+from probeline.probes.logistic import Task, solve
 
 _SOLVER = Linear()
 
@@ -29,9 +30,9 @@ class Logistic:
 
     def __init__(self, train: Labelled, dev: Labelled, penalty: float, device: str, seed: int) -> None:
         classes, codes = encode(*train)
-        self._features, self._penalty = Features(train[0], torch.device(device)), penalty
+        self._features, self._penalty = Features(train[0], device), penalty
         self._labels = torch.tensor(codes, device=device)
-        self._dev = torch.tensor(dev[0], dtype=torch.float32, device=device) - self._features.mean.float()
+        self._dev = Centred(dev[0], self._features.mean)
         self._dev_labels = torch.tensor(codes_in(classes, dev[1]), device=device)
         self._scale = float(self._features.variance.mean().sqrt()) or 1.0
 
@@ -39,7 +40,7 @@ class Logistic:
         task = Task(self._features, self._features.basis(space / self._scale), self._labels)
         solve([task], self._penalty, _SOLVER.tolerance, _SOLVER.max_passes)
         weights, intercept = task.weights()
-        predicted = torch.addmm(intercept.float(), self._dev, weights.float()).argmax(1)
+        predicted = torch.cat([(rows @ weights.float() + intercept).argmax(1) for _, rows in self._dev])
         return Fitted(weights, 100 * float((predicted == self._dev_labels).double().mean()), task.converged)
 
 
@@ -49,7 +50,8 @@ class Sgd:
     def __init__(self, train: Labelled, dev: Labelled, penalty: float, device: str, seed: int) -> None:
         classes, codes = encode(*train)
         usable = np.bincount(codes)[codes] > 1  # its validation split needs two rows of each class
-        self._train, self._dev = (train[0][usable], codes[usable]), (dev[0], codes_in(classes, dev[1]))
+        self._train = np.asarray(train[0][usable]), codes[usable]
+        self._dev = np.asarray(dev[0]), codes_in(classes, dev[1])
         options: dict[str, Any] = {
             "alpha": penalty,
             "max_iter": 10000,
@@ -71,19 +73,22 @@ class Ridge:
     """Least squares, for a continuous concept."""
 
     def __init__(self, train: Labelled, dev: Labelled, penalty: float, device: str, seed: int) -> None:
-        features = Features(train[0], torch.device(device))
+        features = Features(train[0], device)
         y = torch.tensor(train[1] - train[1].mean(), device=device).double()
-        self._sigma_xx = sum(chunk.double().T @ chunk.double() for chunk in features.chunks) / len(y)
-        self._sigma_xy = (features.rows.T @ y.float()).double()[:, None] / len(y)
+        products, sums = torch.zeros_like(features.covariance), torch.zeros_like(features.mean)
+        for place, chunk in features.rows:
+            add_products(products, rows := chunk.double())
+            sums += y[place] @ rows
+        self._sigma_xx, self._sigma_xy = symmetric(products) / len(y), sums[:, None] / len(y)
         self._penalty = penalty * (float(features.variance.mean()) or 1.0)
-        self._dev = torch.tensor(dev[0], device=device) - features.mean
+        self._dev = Centred(dev[0], features.mean)
         self._dev_y = torch.tensor(dev[1] - train[1].mean(), device=device)
 
     def fit(self, space: Tensor) -> Fitted:
         gram = space.T @ self._sigma_xx @ space
         gram.diagonal().add_(self._penalty)
         weights = space @ torch.linalg.solve(gram, space.T @ self._sigma_xy)
-        errors = (self._dev @ weights)[:, 0] - self._dev_y
+        errors = torch.cat([rows.double() @ weights[:, 0] for _, rows in self._dev]) - self._dev_y
         return Fitted(weights, 100 * (1 - float(errors.square().sum() / self._dev_y.square().sum().clamp(min=1e-30))))
 
 

@@ -38,7 +38,7 @@ class RlaceEraser(Eraser):
         self.keep_mean = keep_mean
 
     def _fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
-        mean, sigma_xz, most = cross_covariance(x, y)
+        mean, sigma_xz, most = cross_covariance(x, y, device)
         rank, continuous = min(self.rank or most, len(mean)), is_continuous(y)
         rows = torch.tensor(x, dtype=torch.float32, device=device) - torch.tensor(mean, device=device).float()
         draws = generator(seed, "rlace")

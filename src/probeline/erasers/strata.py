@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from probeline.probes.labelled import UNSEEN, codes_in
+from probeline.store.stream import Matrix, mapped, mean_of
 
 
 class Strata(NamedTuple):
@@ -16,11 +17,11 @@ class Strata(NamedTuple):
     """Each stratum's mean minus the mean of all rows, (strata, width)."""
 
     @classmethod
-    def of(cls, x: np.ndarray, given: np.ndarray) -> "Strata":
-        names, mean = np.unique(given), x.mean(axis=0, dtype=np.float64)
-        return cls(names, np.stack([x[given == name].mean(axis=0, dtype=np.float64) - mean for name in names]))
+    def of(cls, x: Matrix, given: np.ndarray) -> "Strata":
+        names, mean = np.unique(given), mean_of(x)
+        return cls(names, np.stack([mean_of(x[given == name]) - mean for name in names]))
 
-    def level(self, x: np.ndarray, given: np.ndarray) -> np.ndarray:
+    def level(self, x: Matrix, given: np.ndarray) -> Matrix:
         """The rows with every stratum moved to the same mean. One that training lacked stays where it is."""
         codes = codes_in(self.names, given)
-        return (x - np.where((codes == UNSEEN)[:, None], 0, self.offsets[codes])).astype(x.dtype)
+        return mapped(x, lambda rows, own: own - (codes[rows] != UNSEEN)[:, None] * self.offsets[codes[rows]])

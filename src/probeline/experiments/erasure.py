@@ -10,9 +10,10 @@ from probeline.erasers.eraser import Eraser
 from probeline.erasers.strata import Strata
 from probeline.errors import ProbelineError
 from probeline.experiments.fresh import cross_fit, erased, places
-from probeline.experiments.rows import Rows
+from probeline.experiments.rows import Rows, within_budget
 from probeline.probes.baselines import control_task
 from probeline.store.records import Record
+from probeline.store.stream import Matrix
 
 LEAST_SENTENCES = 12
 
@@ -28,6 +29,7 @@ def fit_erasers(
     held_back: float,
     seed: int,
     device: str,
+    memory_mb: float = np.inf,
     with_control: bool = False,
     upstream: Upstream | None = None,
 ) -> Record:
@@ -51,7 +53,7 @@ def fit_erasers(
         arrays |= own.identity(f"rows/{name}")
     parts = {"train": train, "dev": rows["dev"], **unseen}
     for layer in layers:
-        unedited = _by_part({name: own.read(layer) for name, own in rows.items()}, hidden, parts)
+        unedited = _by_part(within_budget(rows, layer, memory_mb), hidden, parts)
         x = (
             _by_part({name: upstream(name, layer, edits) for name in rows}, hidden, parts)
             if upstream and edits
@@ -76,7 +78,7 @@ def fit_erasers(
     return Record(arrays, info | {"counts": counts})
 
 
-def _by_part(x: dict[str, np.ndarray], hidden: np.ndarray, parts: dict[str, Rows]) -> dict[str, np.ndarray]:
+def _by_part(x: dict[str, Matrix], hidden: np.ndarray, parts: dict[str, Rows]) -> dict[str, Matrix]:
     """Each split's rows, with the held-back ones apart, and with the strata levelled if there are any."""
     x["train"], x["held_back"] = x["train"][~hidden], x["train"][hidden]
     if (given := parts["train"].given) is None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from probeline.config.layers import HEAD, resolve_layers
-from probeline.corpus.sentence import Sentence
+from probeline.corpus.sentence import sentences_in
 from probeline.devices import choose_device
 from probeline.experiments.treebank import Parse, parses_of, require_trees
 from probeline.job import Job
@@ -33,8 +33,8 @@ class ParsedText:
     def read(self, split: str) -> Split:
         """The sentences of its dump that have a tree, and that fit in the model's window."""
         inputs, rows = self._job.inputs, RowSettings(**self._job.settings["rows"][split])
-        text = read_json(inputs["texts"][split], "text")["sentences"]
-        extraction = Extraction(self.model, [Sentence(*one) for one in text], rows)
+        text = read_json(inputs["texts"][split], "text")
+        extraction = Extraction(self.model, sentences_in(text), rows)
         pieces, parses = extraction.pieces, parses_of(read_json(inputs["labels"][split], "labels"))
         parses = [one for one in parses if one.sentence < len(pieces) and is_readable(self.model, pieces[one.sentence])]
         require_trees(parses, split)

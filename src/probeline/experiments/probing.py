@@ -13,7 +13,7 @@ from probeline.config.methods import build
 from probeline.devices import choose_device
 from probeline.errors import Lacking, ProbelineError
 from probeline.experiments.labels import Concept
-from probeline.experiments.rows import Rows, open_rows
+from probeline.experiments.rows import Rows, open_rows, within_budget
 from probeline.experiments.spans import PARTS, SpanRows
 from probeline.job import Job
 from probeline.probes import fitting
@@ -22,6 +22,7 @@ from probeline.probes.labelled import codes_in, is_continuous
 from probeline.probes.scores import main_metric, main_score
 from probeline.seeds import generator
 from probeline.store.records import Record
+from probeline.store.stream import Matrix
 
 
 def run(job: Job) -> Record:
@@ -34,7 +35,7 @@ def run(job: Job) -> Record:
     make, device = partial(build, settings["method"]), str(choose_device(job.context["device"]))
     # Nothing reads a control task on the model with random weights.
     own = {"with_control": not settings["random_model"], "stacks": settings["reads"] == "stack"}
-    return fit_probes(make, rows, settings["split"], layers, settings["seed"], device, **own)
+    return fit_probes(make, rows, settings["split"], layers, settings["seed"], device, job.context["memory_mb"], **own)
 
 
 def job_rows(files: dict[str, dict[str, Path]], settings: dict[str, Any]) -> dict[str, Rows]:
@@ -71,6 +72,7 @@ def fit_probes(
     layers: list[str],
     seed: int,
     device: str,
+    memory_mb: float = np.inf,
     with_control: bool = True,
     stacks: bool = False,
 ) -> Record:
@@ -90,7 +92,7 @@ def fit_probes(
     if not continuous:
         arrays["classes"] = train.classes()
 
-    def predict(probe: Any, x: np.ndarray) -> np.ndarray:
+    def predict(probe: Any, x: Matrix) -> np.ndarray:
         predicted = fitting.predict(probe, x)
         if not continuous and not np.isin(predicted, np.arange(len(arrays["classes"]))).all():
             raise ProbelineError("the probe predicts something other than the classes it was given. Use a classifier.")
@@ -98,7 +100,8 @@ def fit_probes(
 
     fits: dict[str, dict[str, Any]] = {}
     offered: dict[str, Any] = {"seed": seed, "device": device}
-    for layer, x in tqdm(_read(rows, layers, stacks), "probes", len(layers), unit="layer", delay=2):
+    budget = memory_mb if getattr(make_probe(), "streams", False) else np.inf
+    for layer, x in tqdm(_read(rows, layers, stacks, budget), "probes", len(layers), unit="layer", delay=2):
         data = (x["train"], y["train"]), (x["dev"], y["dev"])
         probe = fitting.fit(make_probe, *data, control=control["train"] if with_control else None, **offered)
         conditions, at = {"probe": probe}, f"layers/{layer}"
@@ -125,10 +128,10 @@ def fit_probes(
     return Record(arrays, {"layers": fits, "counts": counts})
 
 
-def _read(rows: dict[str, Rows], layers: list[str], stacks: bool) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
+def _read(rows: dict[str, Rows], layers: list[str], stacks: bool, budget: float) -> Iterator[tuple[str, Any]]:
     held: dict[str, np.ndarray] = {}
     for place, layer in enumerate(layers):
-        x = {name: own.read(layer) for name, own in rows.items()}
+        x = within_budget(rows, layer, budget)
         for name in x if stacks else ():
             if not place:
                 held[name] = np.empty((len(x[name]), len(layers), x[name].shape[1]), np.float32)

@@ -10,6 +10,10 @@ from probeline.errors import Lacking, ProbelineError
 from probeline.experiments.labels import Annotation, Concept, clusters, row_labels
 from probeline.store.dump import Dump
 from probeline.store.records import read_json
+from probeline.store.stream import Matrix
+
+COPIES = 4
+"""How many times over a fit may hold its rows: as they are, centred, and for an eraser divided and edited."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +68,14 @@ class Rows:
     def read(self, layer: str) -> np.ndarray:
         return self.dump.read(layer, self.numbers)
 
+    def stream(self, layer: str) -> Matrix:
+        return self.dump.stream(layer, self.numbers)
+
     @property
     def types(self) -> list[str]:
         """Word types as the model can tell them apart: an uncased one could not learn "The" against "the"."""
-        return [form.lower() for form in self.forms] if self.dump.info["lowercases"] else self.forms
+        own = {form: form.lower() if self.dump.info["lowercases"] else form for form in set(self.forms)}
+        return [own[form] for form in self.forms]
 
     def classes(self) -> np.ndarray:
         """The sorted labels, as training rows must have them: two or more."""
@@ -89,6 +97,12 @@ class Rows:
             f"{group}/form": np.array(self.forms),
             f"{group}/label": self.labels,
         }
+
+
+def within_budget(rows: dict[str, Rows], layer: str, memory_mb: float) -> dict[str, Matrix]:
+    """Each split's rows at one layer: arrays if a fit has room for them, or else streams."""
+    fits = COPIES * 4 * sum(len(own) * own.width(layer) for own in rows.values()) <= 1e6 * memory_mb
+    return {split: own.read(layer) if fits else own.stream(layer) for split, own in rows.items()}
 
 
 def require_same_text(dump: Dump, annotation: Annotation) -> None:

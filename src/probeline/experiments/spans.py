@@ -87,6 +87,9 @@ class SpanRows(Rows):
         means = csr_array((np.repeat(1 / sizes, sizes).astype(np.float32), columns, ends), (len(sizes), len(words)))
         return (means @ words).reshape(len(self), -1)
 
+    def stream(self, layer: str) -> np.ndarray:
+        return self.read(layer)  # they are computed, and lie on no disk
+
     def identity(self, group: str) -> dict[str, np.ndarray]:
         arrays = super().identity(group)
         for part, (starts, stops) in enumerate(self.places.transpose(1, 2, 0), 1):

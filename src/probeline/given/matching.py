@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from probeline.corpus.sentence import Sentence
+from probeline.corpus.sentence import Sentence, sentences_in
 from probeline.errors import ProbelineError
 from probeline.given.files import Flat, Numbered
 from probeline.models.alignment import Aligner, Pieces
@@ -38,7 +38,7 @@ def match(
     file: Numbered | Flat, format: str, vectors: str, text: dict[str, Any], aligner: Aligner | None
 ) -> list[Match]:
     """`text` is a split's text file, which knows its sentences' places among those that were read."""
-    sentences, numbers, lengths = [Sentence(*one) for one in text["sentences"]], text["numbers"], text["source_lengths"]
+    sentences, numbers, lengths = sentences_in(text), text["numbers"], text["source_lengths"]
     if isinstance(file, Flat):
         starts = np.cumsum([0, *(lengths if vectors == "word" else [1] * len(lengths))])
         if file.array.shape[1] != starts[-1]:

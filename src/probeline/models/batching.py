@@ -15,20 +15,20 @@ def window_start(piece: int, length: int, window: int, causal: bool) -> int:
     return holding[0] if causal else min(holding, key=lambda start: abs(start + (window - 1) / 2 - piece))
 
 
-def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+def batches(lengths: Sequence[int], budget: int, packed: bool = False) -> Iterator[list[int]]:
     """Indices of sequences, longest first, in batches of at most `budget` tokens (or one sequence).
 
-    A batch also ends when its padding would cost more than starting another one.
+    A batch also ends when its padding would cost more than starting another one. A `packed` one computes no padding,
+    and holds it only while a layer is read.
     """
     batch: list[int] = []
-    padding = 0
+    tokens = 0
     for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
-        if batch:
-            longest = lengths[batch[0]]
-            padding += longest - lengths[index]
-            if longest * (len(batch) + 1) > budget or padding > budget // 16:
-                yield batch
-                batch, padding = [], 0
+        tokens += lengths[index]
+        padding = lengths[batch[0]] * (len(batch) + 1) - tokens if batch else 0
+        if batch and (tokens + (0 if packed else padding) > budget or padding > (budget if packed else budget // 16)):
+            yield batch
+            batch, tokens = [], lengths[index]
         batch.append(index)
     if batch:
         yield batch

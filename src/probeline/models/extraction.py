@@ -1,6 +1,7 @@
 """From sentences to rows of activations."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
 import numpy as np
 from tqdm import tqdm
@@ -13,7 +14,7 @@ from probeline.models.model import LanguageModel
 from probeline.models.passes import Condition, Pass, collect, frame
 from probeline.models.selection import Row, RowSettings, Selection
 
-SHARD_BYTES = 256e6
+SHARD_BYTES = 128e6
 
 
 class Extraction(Selection):
@@ -32,14 +33,20 @@ class Extraction(Selection):
         return [layer for layer in self._model.layers if not (layer == HEAD and by_word)]
 
     def shards(
-        self, layers: Sequence[str], batch_tokens: int | None = None, shard_bytes: float = SHARD_BYTES, start: int = 0
+        self,
+        layers: Sequence[str],
+        batch_tokens: int | None = None,
+        shard_bytes: float = SHARD_BYTES,
+        start: int = 0,
+        stop: int | None = None,
     ) -> Iterator[dict[str, np.ndarray]]:
-        """For consecutive rows from `start` on, a float32 array of (rows, width) for each layer."""
-        row_bytes = 4 * self._model.network.config.get_text_config().hidden_size * len(layers)
+        """For consecutive rows from `start` to `stop`, a float32 array of (rows, width) for each layer."""
+        row_bytes, stop = 4 * self._model.width * len(layers), stop or len(self.rows)
         look = {"desc": "activations", "unit": "row", "unit_scale": True, "delay": 2, "mininterval": 1}
-        with tqdm(total=len(self.rows), initial=start, **look) as bar:
-            for part in self.parts(row_bytes, shard_bytes, start):
-                yield collect(self._model, self.passes(part), [Condition({}, layers)], batch_tokens, bar)[0]
+        with tqdm(total=stop - start, **look) as bar:
+            for part in takewhile(lambda part: part.start < stop, self.parts(row_bytes, shard_bytes, start)):
+                passes = self.passes(range(part.start, min(part.stop, stop)))
+                yield collect(self._model, passes, [Condition({}, layers)], batch_tokens, bar)[0]
 
     def passes(self, numbers: Iterable[int]) -> list[Pass]:
         """The inputs that these rows need: one a window, or one a masked piece. Reads count the rows given."""

@@ -39,6 +39,7 @@ def describe(model: LanguageModel, folder: Path) -> dict[str, Any]:
         "kind": model.kind,
         "depth": len(model.blocks),
         "width": alone["0"].shape[-1],
+        "parameters": sum(weights.numel() for weights in model.network.parameters()),
         "window": model.window,
         "head": model.output is not None,
         "classes": model.classes,  # None unless the head is a classifier's

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +21,7 @@ from probeline.models.loading import (
     loader_of,
     predicts_words,
 )
+from probeline.models.shortcuts import MIXING, Packed, Padded, narrowed
 
 ENCODING = "encoding"
 """A layer to read: what the body hands to any head, which is the last block's output after any final norm."""
@@ -28,6 +29,14 @@ ENCODING = "encoding"
 
 class _Done(Exception):
     """Ends a forward pass at the last layer that is read, so that no logits are computed."""
+
+
+class Focus(NamedTuple):
+    """The only places of a batch that are read, and the last block, from 1, that any pass over it needs."""
+
+    sequence: Tensor
+    position: Tensor
+    block: int
 
 
 class LanguageModel:
@@ -55,10 +64,12 @@ class LanguageModel:
         self.aligner = Aligner(tokenizer)
         if len(tokenizer) > self.network.get_input_embeddings().weight.shape[0]:
             raise ProbelineError("its tokenizer has more tokens than it has embeddings. Use its own tokenizer.")
-        self.blocks = _blocks(self.network)
+        self.blocks, self.width = _blocks(self.network), self.network.config.get_text_config().hidden_size
         self.window = _positions(self.network, tokenizer) - len(self.aligner.prefix + self.aligner.suffix)
         self.output = _output_matrix(self.network, config, classes) if has_head else None
         self.classes = None if self.output is None else classes
+        # A classifier pools over positions, and a model's own code may do anything.
+        self._mixing = None if classes or remote_code else MIXING.get(config.model_type)
 
     def _task(self, config: Any) -> tuple[Any, list[str] | None]:
         """The class that loads it, and a classifier's classes."""
@@ -75,6 +86,30 @@ class LanguageModel:
         mask = torch.arange(longest) < torch.tensor([len(sequence) for sequence in sequences])[:, None]
         return {"input_ids": torch.tensor(ids).to(self.device), "attention_mask": mask.long().to(self.device)}
 
+    @cached_property
+    @torch.inference_mode()
+    def packs(self) -> bool:
+        """Whether batches need no padding. Tried first, since it rests on how transformers hands on its arguments.
+
+        A GPU would lose more to the many small calls of attention than it spends on padding.
+        """
+        if not self._mixing or self.device.type != "cpu":
+            return False
+        ids = [self.aligner.pad_id + step for step in range(1, 6)][: self.window]
+        body, sequences, results = self.network.base_model, [ids, ids[:0:-1]], []
+        with body.register_forward_hook(lambda _module, _args, output: results.append(output[0].float())):
+            Padded(self.inputs(sequences[1:])).run(body)
+            try:
+                Packed(sequences, _first_position(self.network)).run(body)
+            except Exception:
+                return False
+        alone, packed = results[0], results[1][:, len(ids) :]
+        return bool((packed - alone).norm() <= (1e-4 if self.network.dtype == torch.float32 else 0.05) * alone.norm())
+
+    def block_of(self, layer: str) -> int:
+        """The last one that must run for it, from 1."""
+        return int(layer) if layer.isdecimal() else len(self.blocks)
+
     @torch.inference_mode()
     def read(
         self,
@@ -83,6 +118,7 @@ class LanguageModel:
         take: Callable[[str, Tensor], None],
         changes: Mapping[str, Callable[[Tensor], Tensor]] | None = None,
         unedited: dict[int, Any] | None = None,
+        focus: Focus | None = None,
     ) -> None:
         """Call `take(layer, states)` for each of `layers`, with states of (sequences, positions, width).
 
@@ -90,12 +126,15 @@ class LanguageModel:
         that share one dict as `unedited` compute the blocks below their first change only once.
         """
         waiting, edits, inputs = set(layers), changes or {}, self.inputs(sequences)
+        uneven = len({*map(len, sequences)}) > 1
+        batch = Packed(sequences, _first_position(self.network)) if uneven and self.packs else Padded(inputs)
 
         def visit(layer: str, states: Tensor) -> Tensor:
+            own = batch.spread(states)
             if layer in edits:
-                states = edits[layer](states)
+                states = batch.unspread(own := edits[layer](own))
             if layer in waiting:
-                take(layer, _read_by_classifier(states, inputs) if layer == HEAD and self.classes else states)
+                take(layer, _read_by_classifier(own, inputs) if layer == HEAD and self.classes else own)
                 waiting.discard(layer)
             if not waiting:
                 raise _Done
@@ -129,8 +168,13 @@ class LanguageModel:
                     block = self.blocks[number]
                     block.forward = partial(_remembered, unedited, number, block.forward)
                     hooks.callback(delattr, block, "forward")
+            if self._mixing and focus and focus.block and 2 * len(focus.position) < inputs["input_ids"].numel():
+                heads = [part for part in self.network.children() if part is not self.network.base_model]
+                parts = [self.blocks[focus.block - 1], *(heads if self.output is not None else [])]
+                places = batch.places(focus.sequence, focus.position).unique()
+                hooks.enter_context(narrowed(parts, self._mixing, places))
             try:
-                self.network(**inputs)
+                batch.run(self.network)
             except torch.OutOfMemoryError as error:
                 raise BatchTooLarge(inputs["input_ids"].numel()) if len(sequences) > 1 else error from None
         if waiting:
@@ -173,9 +217,14 @@ def _blocks(network: Any) -> nn.ModuleList:
     return stacks[0]
 
 
-def _positions(network: Any, tokenizer: Any) -> int:
-    positions = getattr(network.config.get_text_config(), "max_position_embeddings", None)
+def _first_position(network: Any) -> int:
+    """RoBERTa and its kin count positions from after the padding id."""
     table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
-    if positions and (padding := getattr(table, "padding_idx", None)) is not None:
-        positions -= padding + 1  # RoBERTa and its kin count positions from after the padding id
-    return positions if positions and positions > 0 else min(tokenizer.model_max_length, 2**31)
+    return 0 if (padding := getattr(table, "padding_idx", None)) is None else padding + 1
+
+
+def _positions(network: Any, tokenizer: Any) -> int:
+    positions = (getattr(network.config.get_text_config(), "max_position_embeddings", 0) or 0) - _first_position(
+        network
+    )
+    return positions if positions > 0 else min(tokenizer.model_max_length, 2**31)

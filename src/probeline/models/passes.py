@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from probeline.models.alignment import Pieces
 from probeline.models.batching import batches
-from probeline.models.model import LanguageModel
+from probeline.models.model import Focus, LanguageModel
 
 SPECIAL = -1
 
@@ -66,16 +66,19 @@ def collect(
         sequence, position, row, weight = reads
         if layer not in rows:
             rows[layer] = torch.zeros(count, states.shape[-1], device=states.device)
-        rows[layer].index_add_(0, row, states[sequence, position].float() * weight[:, None])
+        own = states.flatten(0, 1).index_select(0, sequence * states.shape[1] + position)
+        rows[layer].index_add_(0, row, own.float().mul_(weight[:, None]))
 
-    for numbers in batches([len(one.ids) for one in passes], budget):
+    last = max(model.block_of(layer) for one in conditions for layer in (*one.layers, *one.changes))
+    for numbers in batches([len(one.ids) for one in passes], budget, model.packs):
         batch = [passes[number] for number in numbers]
         reads = [(place, *read) for place, one in enumerate(batch) for read in one.reads]
         columns = [torch.tensor(column, device=model.device) for column in zip(*reads, strict=True)]
         unedited: dict[int, Any] | None = {} if len(conditions) > 1 else None
+        sequences, focus = [one.ids for one in batch], Focus(columns[0], columns[1], last)
         for condition, rows in zip(conditions, results, strict=True):
             changes = {layer: partial(change, batch) for layer, change in condition.changes.items()}
-            model.read([one.ids for one in batch], condition.layers, partial(pool, rows, columns), changes, unedited)
+            model.read(sequences, condition.layers, partial(pool, rows, columns), changes, unedited, focus)
         if bar is not None:
             bar.update(min(sum(weight for *_, weight in reads), bar.total - bar.n))
     return [

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from probeline.config.layers import HEAD, resolve_layers
-from probeline.corpus.sentence import Sentence
+from probeline.corpus.sentence import Sentence, sentences_in
 from probeline.errors import concerning
 from probeline.models.alignment import Aligner
 from probeline.models.fetch import fetch_description
@@ -31,7 +31,7 @@ def tokenizer_of(dump: Planned) -> Any:
 
 
 def sentences_of(dump: Planned) -> list[Sentence]:
-    return [Sentence(*one) for one in read_json(Path(dump["text"]), "text")["sentences"]]
+    return sentences_in(read_json(Path(dump["text"]), "text"))
 
 
 @cache

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from probeline.files import digest, slug
+from probeline.files import SCRATCH, digest, slug
 from probeline.plan.fingerprints import Fingerprints
-
-SCRATCH = Path(".snakemake/probeline")
 
 # Where each rule writes. The rules take their outputs from here.
 OUTPUTS = {
@@ -28,6 +26,7 @@ OUTPUTS = {
     "train": {"folder": "results/cache/trained/{name}"},
     "check": {"check": "results/cache/checks/{name}.json"},
     "activations": {"dump": "results/cache/activations/{name}"},
+    "activations_part": {"dump": "results/cache/parts/{name}"},
     "probe": {"probe": "results/cache/probes/{name}.h5"},
     "eraser": {"eraser": "results/cache/erasers/{name}.h5"},
     "scrubbing": {"eraser": "results/cache/scrubbers/{name}.h5"},
@@ -127,7 +126,7 @@ class Graph:
         def of(wildcards: Any) -> list[str]:
             if (job := self.jobs.get((rule, name or wildcards.name))) is None:
                 return [f"(no such {rule} job in this study)"]
-            return sorted({*paths_in(job.inputs), *([_write(job.stamp, job.key)] if job.stamp else [])})
+            return sorted({*paths_in(job.inputs), *([write_if_changed(job.stamp, job.key)] if job.stamp else [])})
 
         return of
 
@@ -138,12 +137,12 @@ class Graph:
             if (job := self.jobs.get((rule, name or wildcards.name))) is None:
                 return ""
             parts = ("inputs", "outputs", "settings", "context")
-            return _write(job.file, json.dumps({part: getattr(job, part) for part in parts}))
+            return write_if_changed(job.file, json.dumps({part: getattr(job, part) for part in parts}))
 
         return of
 
 
-def _write(file: Path, text: str) -> str:
+def write_if_changed(file: Path, text: str) -> str:
     """Leaves the file and its time stamp alone if it holds `text` already."""
     if not file.is_file() or file.read_text() != text:
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,6 @@ import re
 import shlex
 import sys
 import time
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,28 +12,31 @@ from probeline.config.exhibits import TABLES
 from probeline.config.load import load_study
 from probeline.config.study import Study
 from probeline.errors import ProbelineError
+from probeline.launch import ALLOCATOR, allow_forks
 from probeline.plan.amnesic import AmnesicPlan
 from probeline.plan.diagnostic import DiagnosticPlan
 from probeline.plan.graph import OUTPUTS, Graph
+from probeline.plan.machine import Machine
 from probeline.plan.overview import plan_overview
+from probeline.plan.parts import spread_dumps
 from probeline.plan.probing import ProbePlan
 from probeline.plan.reliability import reliability_table
+from probeline.plan.resources import Resources
 from probeline.plan.sources import Sources
 from probeline.recovery import discard_if_cut, sign_in
 
 # Checks and what they read go first. Heavy jobs take all cores, so none starts beside or before them.
 EARLY = 10
-# Lets glibc keep a batch's memory for the next one, instead of faulting it in again.
-_ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
 _PLANS: dict[str, Any] = {"probe": ProbePlan, "amnesic": AmnesicPlan, "diagnostic": DiagnosticPlan}
 
 
 class Plan(Graph):
-    def __init__(self, study: Study, root: Path) -> None:
+    def __init__(self, study: Study, root: Path, machine: Machine) -> None:
         """`root` holds the Snakefile."""
         super().__init__(str(study.name), root / "scripts")
         self.study, self.study_pattern = study, re.escape(str(study.name))
-        self.run = f"{_ALLOCATOR} {shlex.join([sys.executable, '-Pm', 'probeline.launch', str(root / 'scripts')])}"
+        settings = [f"{name}={value}" for name, value in ALLOCATOR.items()]
+        self.run = shlex.join([*settings, sys.executable, "-Pm", "probeline.launch", str(root / "scripts")])
         self._began = time.time()
         sources = Sources(study, self)
         template = Path(__file__).parents[1] / "report" / "page.html"
@@ -48,11 +50,13 @@ class Plan(Graph):
                 table = tables[name] = _PLANS[kind](name, study, self, sources).table()
             figures = self.add("figures", [name], table, study.figures.model_dump())
             parts[name] = table | {"figures": figures["folder"]}
-        settings = {"study": study.name, "template": self.fingerprints.content(template)}
-        self.report = self.add("report", ["report"], parts, settings)["page"]
+        about = {"study": study.name, "template": self.fingerprints.content(template)}
+        self.report = self.add("report", ["report"], parts, about)["page"]
         self.exhibits = {name: self._exhibit(name, tables) for name in study.exhibits}
         """The files of each, by its target's name."""
         self.disk_check = plan_overview(study, self, sources)
+        spread_dumps(self, study.compute.job_tokens, machine)
+        self.resources = Resources(self, study.compute, machine)
         self.fingerprints.save()
 
     @property
@@ -78,10 +82,6 @@ class Plan(Graph):
         inputs = {"tables": [tables[experiment] for experiment in exhibit.experiments]}
         return list(self.add(rule, [name], inputs, settings, {"subject": f"exhibits.{name}"}).values())
 
-    def threads(self, cores: int) -> int:
-        """For a heavy job."""
-        return self.study.compute.threads or cores
-
     def announce_report(self) -> None:
         page = Path(self.report)
         if page.is_file() and page.stat().st_mtime >= self._began:
@@ -100,9 +100,19 @@ def _last_words(text: str) -> None:
     atexit.register(print, f"\n{text}", file=sys.stderr)
 
 
-def plan_study(overrides: Mapping[str, Any], files: Sequence[str | Path], root: str) -> Plan:
-    """The plan, or an exit with one line."""
+def plan_study(workflow: Any) -> Plan:
+    """The plan for Snakemake's `workflow`, or an exit with one line.
+
+    The config's files are read again, as YAML 1.2 and with their lines. Only `--config` is taken from Snakemake.
+    """
+    files = list(dict.fromkeys(map(Path, workflow.configfiles)))
     try:
-        return Plan(load_study(overrides, list(dict.fromkeys(map(Path, files)))), Path(root))
+        machine = Machine.of(workflow)
+        plan = Plan(load_study(workflow.config_settings.config, files), Path(workflow.basedir), machine)
     except ProbelineError as error:
         sys.exit(f"error: {error}")
+    # A library that looks for a GPU while it is imported leaves CUDA unusable in a fork.
+    allow_forks(machine.main and not Path("/dev/nvidiactl").exists())
+    if machine.main:
+        plan.mend()
+    return plan

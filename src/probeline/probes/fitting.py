@@ -3,12 +3,14 @@
 import inspect
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from probeline.errors import ProbelineError
 from probeline.probes.labelled import UNSEEN, Labelled, codes_in, is_continuous
+from probeline.store.stream import Matrix, blocks, by_blocks
 
 LEAST_PROBABILITY = 1e-12  # 40 bits
 
@@ -77,7 +79,11 @@ def _refusal(error: ValueError, rows: int) -> Refusal:
     return Refusal(f"the probe fails on {rows} rows ({cause}). Change its options, or give it more rows.")
 
 
-def predict(probe: Any, x: np.ndarray) -> np.ndarray:
+def predict(probe: Any, x: Matrix) -> np.ndarray:
+    return by_blocks(partial(_predict, probe), x)
+
+
+def _predict(probe: Any, x: np.ndarray) -> np.ndarray:
     try:
         predicted = np.asarray(probe.predict(x))
     except ValueError as error:
@@ -91,7 +97,7 @@ def summary(probe: Any) -> dict[str, Any]:
     return probe.summary() if hasattr(probe, "summary") else {"converged": bool(getattr(probe, "converged_", True))}
 
 
-def bits(probe: Any, fitted_on: np.ndarray, x: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray:
+def bits(probe: Any, fitted_on: np.ndarray, x: Matrix, y: np.ndarray, classes: int) -> np.ndarray:
     """Each label's code length, under a probe that was fitted on the labels `fitted_on`, of `classes` possible ones.
 
     A class that the probe never saw gets Laplace's 1 / (rows + classes), and the others share the rest.
@@ -99,10 +105,11 @@ def bits(probe: Any, fitted_on: np.ndarray, x: np.ndarray, y: np.ndarray, classe
     known = np.unique(fitted_on)
     places, unknown = codes_in(known, y), 1 / (len(fitted_on) + classes)
     try:
-        p = _probabilities(probe, x, len(known))
+        own = ((_probabilities(probe, block, len(known)), places[rows]) for rows, block in blocks(x))
+        p = np.concatenate([each[np.arange(len(labels)), labels] for each, labels in own])
     except ValueError as error:
         raise _refusal(error, len(fitted_on)) from error
-    p = p[np.arange(len(y)), places].clip(min=LEAST_PROBABILITY) * (1 - (classes - len(known)) * unknown)
+    p = p.clip(min=LEAST_PROBABILITY) * (1 - (classes - len(known)) * unknown)
     return -np.log2(np.where(places == UNSEEN, unknown, p))
 
 

@@ -7,11 +7,14 @@ import numpy as np
 import torch
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from torch.nn.functional import cross_entropy
 
 from probeline.config.probes import Linear
 from probeline.errors import ProbelineError
-from probeline.probes.labelled import UNSEEN, Labelled, codes_in, encode
-from probeline.probes.logistic import Features, Task, solve
+from probeline.probes.features import Centred, Features
+from probeline.probes.labelled import UNSEEN, Labelled, as_matrix, codes_in, encode
+from probeline.probes.logistic import Task, solve
+from probeline.store.stream import Matrix, by_blocks
 
 _DEFAULT = Linear()
 # The search ends when the dev loss is this many times its best. A smaller rise can be a bump on a plateau,
@@ -26,16 +29,18 @@ class _DevLoss:
         codes = codes_in(classes, dev[1])
         if not (seen := codes != UNSEEN).any():
             raise ProbelineError("no dev label occurs in training. Use splits with the same label set.")
-        mean = task.features.mean.float()
-        self._task = task
-        self._rows = torch.tensor(dev[0][seen], dtype=torch.float32, device=mean.device) - mean
-        self._labels = torch.tensor(codes[seen], device=mean.device)
+        self._task, self._rows = task, Centred(dev[0] if seen.all() else dev[0][seen], task.features.mean)
+        self._labels = torch.tensor(codes[seen], device=task.labels.device)
         self._best = self._last = np.inf
 
     def _now(self) -> float:
         weights, intercept = self._task.weights()
-        logits = torch.addmm(intercept.float(), self._rows, weights.float())
-        return float(torch.nn.functional.cross_entropy(logits, self._labels))
+        weights, intercept = weights.float(), intercept.float()
+        losses = (
+            cross_entropy(torch.addmm(intercept, rows, weights), self._labels[place], reduction="sum").double()
+            for place, rows in self._rows
+        )
+        return float(sum(losses)) / len(self._labels)
 
     def overfitting(self) -> bool:
         """Clearly worse than the best, and getting worse: this penalty, the dearest to finish, will not be chosen."""
@@ -55,6 +60,8 @@ class LinearProbe(ClassifierMixin, BaseEstimator):
     After `fit`, the logits are `(x - mean_) @ coef_.T + intercept_`, for the classes in `classes_`.
     """
 
+    streams = True
+
     def __init__(
         self,
         penalties: Sequence[float] = tuple(_DEFAULT.penalties),
@@ -67,7 +74,7 @@ class LinearProbe(ClassifierMixin, BaseEstimator):
 
     def fit(
         self,
-        x: np.ndarray,
+        x: Matrix,
         y: np.ndarray,
         dev: Labelled | None = None,
         control: np.ndarray | None = None,
@@ -79,13 +86,14 @@ class LinearProbe(ClassifierMixin, BaseEstimator):
         """
         if dev is None and len(self.penalties) > 1:
             raise ProbelineError("choosing a penalty needs dev=(rows, labels). Pass it, or give one penalty.")
+        x = as_matrix(x)
         probes, targets = [self], [encode(x, y)]
         if control is not None:
             self.control_ = clone(self)
             probes.append(self.control_)
             targets.append(encode(x, control))
-        features = Features(x, torch.device(device))
-        basis = features.basis(torch.diag(torch.where(features.variance > 0, features.variance.rsqrt(), 0)))
+        features = Features(x, device)
+        basis = features.basis(torch.diag(features.scale))
         tasks = [Task(features, basis, torch.tensor(codes, device=device)) for _, codes in targets]
         watch = _DevLoss(tasks[0], targets[0][0], dev) if dev and len(self.penalties) > 1 else None
         for penalty in sorted(self.penalties, reverse=True):
@@ -107,16 +115,16 @@ class LinearProbe(ClassifierMixin, BaseEstimator):
         self.nuclear_norm_ = float(torch.linalg.svdvals(scaled).sum())
         self.classes_, self.penalty_, self.converged_ = classes, penalty, task.converged
 
-    def decision_function(self, x: np.ndarray) -> np.ndarray:
-        return (np.asarray(x) - self.mean_) @ self.coef_.T + self.intercept_
+    def decision_function(self, x: Matrix) -> np.ndarray:
+        return by_blocks(lambda rows: (rows - self.mean_) @ self.coef_.T + self.intercept_, as_matrix(x))
 
-    def predict_log_proba(self, x: np.ndarray) -> np.ndarray:
+    def predict_log_proba(self, x: Matrix) -> np.ndarray:
         return log_softmax(self.decision_function(x), axis=1)
 
-    def predict_proba(self, x: np.ndarray) -> np.ndarray:
+    def predict_proba(self, x: Matrix) -> np.ndarray:
         return np.exp(self.predict_log_proba(x))
 
-    def predict(self, x: np.ndarray) -> np.ndarray:
+    def predict(self, x: Matrix) -> np.ndarray:
         return self.classes_[self.decision_function(x).argmax(axis=1)]
 
     def weights(self) -> dict[str, np.ndarray]:

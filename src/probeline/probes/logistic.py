@@ -8,45 +8,14 @@ change of basis, a scaling or a projection therefore acts on the weights, and ne
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
+from probeline.probes.features import Basis, Features
 from probeline.probes.lbfgs import Evaluation, minimise
 
-CHUNK = 1024  # rows that stay in the CPU's cache between the forward and the backward product
-
-
-class Basis(NamedTuple):
-    """The features that a fit sees are `rows @ vectors`, uncorrelated and with these variances."""
-
-    vectors: Tensor
-    variances: Tensor
-
-
-class Features:
-    """Training rows, centred once so that float32 products lose nothing to a large mean."""
-
-    def __init__(self, x: np.ndarray, device: torch.device) -> None:
-        self.rows = torch.tensor(np.asarray(x), dtype=torch.float32, device=device)
-        chunks = self.rows.split(CHUNK)
-        self.mean = (torch.stack([chunk.double().sum(0) for chunk in chunks]).sum(0) / len(x)).float().double()
-        self.rows -= self.mean.float()
-        variance = torch.stack([chunk.square().sum(0) for chunk in chunks]).double().sum(0) / len(x)
-        # A feature that varies by no more than its rounding error is constant.
-        constant = variance.sqrt() <= 1e-6 * self.mean.abs()
-        if constant.any():
-            self.rows[:, constant] = 0
-        self.variance = variance.masked_fill(constant, 0)
-        # Only the speed of convergence depends on the covariance, so a sample of the rows will do.
-        sample = self.rows[:: max(len(x) // (24 * self.rows.shape[1]), 1)].contiguous()
-        self._covariance = (sample.T @ sample).double() / len(sample)
-        self.chunks = self.rows.split(CHUNK if device.type == "cpu" else 128 * CHUNK)
-
-    def basis(self, transform: Tensor) -> Basis:
-        """For a fit on `rows @ transform`, with the penalty on the weights of those features."""
-        variances, rotation = torch.linalg.eigh(transform.T @ self._covariance @ transform)
-        return Basis(transform @ rotation, variances.clamp(min=0))
+NARROW = 24  # up to so many columns, BLAS is faster with the rows on the left
 
 
 class _Loss(NamedTuple):
@@ -93,40 +62,39 @@ class Task:
 
 
 def _pass(tasks: Sequence[Task], points: Sequence[Tensor]) -> list[_Loss]:
-    """Each task's loss at its point, from one pass over the rows that they share."""
-    features = tasks[0].features
-    parts = [task.weights(point) for task, point in zip(tasks, points, strict=True)]
-    weights, intercepts = (torch.cat(part, dim=-1).float() for part in zip(*parts, strict=True))
-    sizes = [point.shape[1] for point in points]
-    gradient = torch.zeros_like(weights)
+    """Each task's loss at its point, from one pass over the rows that they share.
+
+    Logits count from the last class's, whose weights and gradient then need no product with the rows.
+    """
+    features, count = tasks[0].features, len(tasks[0].labels)
+    parts = [task.weights(point - point[:, -1:]) for task, point in zip(tasks, points, strict=True)]
+    weights = torch.cat([own[:, :-1] for own, _ in parts], 1).float()
+    intercepts, sizes = [own.float()[:, None] for _, own in parts], [point.shape[1] - 1 for point in points]
+    gradient = weights.new_zeros(weights.shape[::-1])
     values = weights.new_zeros(len(tasks), dtype=torch.float64)
-    totals = torch.zeros_like(intercepts, dtype=torch.float64)
-    products = [weights.new_zeros(size, size, dtype=torch.float64) for size in sizes]
-    start = 0
-    for rows in features.chunks:
+    totals = weights.new_zeros(len(gradient), dtype=torch.float64)
+    products = [weights.new_zeros(size + 1, size + 1, dtype=torch.float64) for size in sizes]
+    by_class = weights.T.contiguous() if len(gradient) > NARROW else None
+    for place, rows in features.rows:
         # Classes by rows: a softmax down the columns is vectorised along the long side.
-        logits = torch.addmm(intercepts, rows, weights).T.contiguous()
-        for number, (task, own) in enumerate(zip(tasks, logits.split(sizes), strict=True)):
-            labels = task.labels[None, start : start + len(rows)]
-            log_p = own.log_softmax(0)
+        errors = (rows @ weights).T.contiguous() if by_class is None else by_class @ rows.T
+        for number, (task, own) in enumerate(zip(tasks, errors.split(sizes), strict=True)):
+            labels = task.labels[None, place]
+            log_p = pad(own, (0, 0, 0, 1)).add_(intercepts[number]).log_softmax(0)
             values[number] -= log_p.gather(0, labels).sum()
-            torch.exp(log_p.clamp_(min=-30), out=own)  # the floor avoids denormal numbers, which are slow
-            products[number] += own @ own.T
-            own.scatter_(0, labels, -1.0, reduce="add")
-        gradient.addmm_(rows.T, logits.T)
-        totals += logits.sum(1)
-        start += len(rows)
-    return [
-        _Loss(
-            point,
-            float(value) / start,
-            torch.cat([task.basis.vectors.T @ slope.double(), total[None]]) / start,
-            (torch.diag(product.sum(1)) - product) / start,
-        )
-        for task, point, value, slope, total, product in zip(
-            tasks, points, values, gradient.split(sizes, 1), totals.split(sizes), products, strict=True
-        )
-    ]
+            p = log_p.clamp_(min=-30).exp_()  # the floor avoids denormal numbers, which are slow
+            products[number] += p @ p.T
+            own.copy_(p.scatter_(0, labels, -1.0, reduce="add")[:-1])
+        gradient.addmm_(errors, rows)
+        totals += errors.sum(1)
+    losses = []
+    for task, point, value, slope, total, product in zip(
+        tasks, points, values.tolist(), gradient.split(sizes), totals.split(sizes), products, strict=True
+    ):
+        own = torch.cat([task.basis.vectors.T @ slope.T.double(), total[None]]) / count
+        own = torch.cat([own, -own.sum(1, keepdim=True)], 1)
+        losses.append(_Loss(point, value / count, own, (torch.diag(product.sum(1)) - product) / count))
+    return losses
 
 
 def solve(

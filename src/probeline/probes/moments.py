@@ -1,12 +1,14 @@
-"""The covariances that least squares needs, from one pass over the rows."""
+"""The covariances that least squares needs, without holding the rows."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from probeline.probes.logistic import Features
+from probeline.probes.features import Features
+from probeline.store.stream import Matrix
 
 
 class Moments(NamedTuple):
@@ -18,12 +20,10 @@ class Moments(NamedTuple):
     xy: Tensor
 
     @classmethod
-    def of(cls, x: np.ndarray, targets: np.ndarray, device: str) -> "Moments":
-        features = Features(x, torch.device(device))
-        scale = torch.where(features.variance > 0, features.variance.rsqrt(), 0)
-        centred = torch.tensor(targets - targets.mean(axis=0), dtype=torch.float32, device=device)
-        xx, xy = scale.new_zeros(len(scale), len(scale)), scale.new_zeros(len(scale), targets.shape[1])
-        for rows, own in zip(features.rows.split(4096), centred.split(4096), strict=True):
-            xx += rows.T @ rows
-            xy += rows.T @ own
-        return cls(features.mean, scale, xx * torch.outer(scale, scale) / len(x), xy * scale[:, None] / len(x))
+    def of(cls, x: Matrix, targets: Callable[[slice], np.ndarray], device: str) -> "Moments":
+        """`targets` gives those of some rows, centred, as (rows, outputs)."""
+        features = Features(x, device, exact=True)
+        scale, xy = features.scale, features.mean.new_zeros(x.shape[1], targets(slice(1)).shape[1])
+        for place, rows in features.rows:
+            xy += rows.T @ torch.tensor(targets(place), dtype=torch.float32, device=device)
+        return cls(features.mean, scale, features.covariance * torch.outer(scale, scale), xy * scale[:, None] / len(x))

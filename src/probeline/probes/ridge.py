@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator
 
 from probeline.config.probes import Ridge
 from probeline.errors import ProbelineError
-from probeline.probes.labelled import Labelled, encode, is_continuous
+from probeline.probes.labelled import Labelled, as_matrix, encode, is_continuous
 from probeline.probes.moments import Moments
+from probeline.store.stream import Matrix, blocks
 
 
 class RidgeProbe(BaseEstimator):
@@ -19,31 +20,37 @@ class RidgeProbe(BaseEstimator):
     After `fit`, the outputs are `(x - mean_) @ coef_.T + intercept_`. Float labels are quantities.
     """
 
+    streams = True
+
     def __init__(self, penalties: Sequence[float] = tuple(Ridge().penalties)) -> None:
         self.penalties = penalties
 
-    def fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu") -> Self:
+    def fit(self, x: Matrix, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu") -> Self:
         if dev is None and len(self.penalties) > 1:
             raise ProbelineError("choosing a penalty needs dev=(rows, labels). Pass it, or give one penalty.")
-        classes = encode(x, y)[0]
+        x, y = as_matrix(x), np.asarray(y)
+        classes, codes = encode(x, y)
         self.classes_ = None if is_continuous(y) else classes
-        targets = self._targets(y)
-        moments = Moments.of(x, targets, device)
+        self.intercept_ = np.array([y.mean()]) if self.classes_ is None else 2 * np.bincount(codes) / len(y) - 1
+        moments = Moments.of(x, lambda rows: self._targets(y[rows]), device)
         variances, basis = torch.linalg.eigh(moments.xx)
-        self.mean_, self.intercept_ = moments.mean.float().cpu().numpy(), targets.mean(axis=0)
+        self.mean_ = moments.mean.float().cpu().numpy()
         rotated, paths = basis.T @ moments.xy, {}
         for penalty in sorted(self.penalties, reverse=True):
             weights = moments.scale[:, None] * (basis @ (rotated / (variances.clamp(min=0) + penalty)[:, None]))
             paths[penalty] = weights.T.float().cpu().numpy()
-        self.penalty_ = next(iter(paths))
-        if dev:
-            rows, wanted = dev[0] - self.mean_, self._targets(dev[1]) - self.intercept_
-            self.penalty_ = min(paths, key=lambda penalty: np.square(rows @ paths[penalty].T - wanted).sum())
+        errors = dict.fromkeys(paths, 0.0)
+        for place, block in blocks(dev[0]) if dev else ():
+            rows, wanted = block - self.mean_, self._targets(dev[1][place])  # type: ignore[index]
+            for penalty, coef in paths.items():
+                errors[penalty] += np.square(rows @ coef.T - wanted).sum()
+        self.penalty_ = min(errors, key=errors.__getitem__)
         self.coef_ = paths[self.penalty_]
         return self
 
     def _targets(self, y: np.ndarray) -> np.ndarray:
-        return y[:, None].astype(float) if self.classes_ is None else 2.0 * (y[:, None] == self.classes_) - 1
+        """Centred."""
+        return (y[:, None] if self.classes_ is None else 2.0 * (y[:, None] == self.classes_) - 1) - self.intercept_
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         outputs = (x - self.mean_) @ self.coef_.T + self.intercept_

@@ -22,7 +22,8 @@ def best_units(x: np.ndarray, y: np.ndarray, k: int, device: str = "cpu") -> np.
     A ranking of single units would spend the budget on copies of one signal.
     """
     classes, codes = encode(x, y)
-    moments = Moments.of(x, np.eye(len(classes))[codes], device)
+    targets = np.eye(len(classes)) - np.bincount(codes) / len(codes)
+    moments = Moments.of(x, lambda rows: targets[codes[rows]], device)
     xx, xy = moments.xx.cpu().numpy(), moments.xy.cpu().numpy()
     chosen: list[int] = []
     for _ in range(min(k, x.shape[1])):

@@ -1,6 +1,9 @@
 """The activation dump: shards of rows under an index of virtual datasets (see docs/formats.md)."""
 
-from collections.abc import Iterable
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,8 +15,10 @@ from probeline.config.layers import Layer, resolve_layers
 from probeline.errors import ProbelineError
 from probeline.files import partial_of, remove
 from probeline.store.records import new_hdf5, open_hdf5, unreadable, write_header
+from probeline.store.stream import Stream, read_rows
 
-INDEX = "index.h5"
+INDEX, _SHARD = "index.h5", "shard-{:05}.h5"
+COLUMNS = ("sentence", "word", "token", "target")
 
 
 def _shards_written(folder: Path) -> list[dict[str, Any]]:
@@ -21,7 +26,7 @@ def _shards_written(folder: Path) -> list[dict[str, Any]]:
     written: list[dict[str, Any]] = []
     with suppress(OSError, KeyError):
         while True:
-            path, start = partial_of(folder) / f"shard-{len(written):05}.h5", written[-1]["stop"] if written else 0
+            path, start = partial_of(folder) / _SHARD.format(len(written)), written[-1]["stop"] if written else 0
             with h5py.File(path) as file:
                 rows = len(next(iter(file["layers"].values())))
             written.append({"file": path.name, "start": start, "stop": start + rows, "bytes": path.stat().st_size})
@@ -61,15 +66,42 @@ def write_dump(
         remove(partial)
     partial.mkdir(parents=True, exist_ok=True)
     try:
-        for number, shard in enumerate(shards, len(_shards_written(folder))):
-            with new_hdf5(partial / f"shard-{number:05}.h5") as file:
-                layers = file.create_group("layers", track_order=True)
-                for layer in list(shard):  # pop() frees the memory before the next shard is computed
-                    layers[layer] = _storable(shard.pop(layer), layer, dtype)
+        with ThreadPoolExecutor(1) as writer:  # a shard is written while the next is computed
+            writing = writer.submit(int)
+            for number, shard in enumerate(shards, len(_shards_written(folder))):
+                writing.result()
+                writing = writer.submit(_write_shard, partial / _SHARD.format(number), shard, dtype)
+            writing.result()
     except ProbelineError:  # it would happen again
         remove(partial)
         raise
-    _write_index(partial, _shards_written(folder), index, info)
+    _finish(folder, index, info)
+
+
+def _write_shard(path: Path, shard: dict[str, np.ndarray], dtype: str) -> None:
+    with new_hdf5(path) as file:
+        layers = file.create_group("layers", track_order=True)
+        for layer in list(shard):  # pop() frees the memory as the file takes it
+            layers[layer] = _storable(shard.pop(layer), layer, dtype)
+
+
+def join_dumps(folder: Path, parts: Sequence["Dump"], provenance: dict[str, Any]) -> None:
+    """One dump from those of consecutive rows. Their shards are linked, where the file system can."""
+    remove(partial := partial_of(folder))
+    partial.mkdir(parents=True)
+    for number, shard in enumerate(part.folder / one["file"] for part in parts for one in part.info["shards"]):
+        try:
+            os.link(shard, partial / _SHARD.format(number))
+        except OSError:
+            shutil.copy(shard, partial / _SHARD.format(number))
+    index = {name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS}
+    if len(index["word"]) != (rows := parts[0].info["counts"]["rows"]):
+        raise ValueError(f"the parts hold {len(index['word'])} of {rows} rows")
+    _finish(folder, index, parts[0].info | {"provenance": provenance})
+
+
+def _finish(folder: Path, index: dict[str, np.ndarray], info: dict[str, Any]) -> None:
+    _write_index(partial := partial_of(folder), _shards_written(folder), index, info)
     remove(partial / "made-of")
     remove(folder)
     partial.replace(folder)
@@ -130,14 +162,25 @@ class Dump:
         return resolve_layers(layers, self.info["depth"], self.info.get("first_layer", 0))
 
     def read(self, layer: str | int, rows: np.ndarray | None = None) -> np.ndarray:
-        """One layer as float32, (rows, width). `rows` are row numbers; by default all."""
+        """One layer as float32, (rows, width). `rows` are row numbers or a mask; by default all."""
+        numbers = np.arange(len(self.word))[slice(None) if rows is None else rows]
+        if (np.diff(numbers) >= 0).all():
+            return np.asarray(self.stream(layer, numbers))
+        numbers, places = np.unique(numbers, return_inverse=True)
+        return np.asarray(self.stream(layer, numbers))[places]
+
+    def stream(self, layer: str | int, numbers: np.ndarray | None = None) -> Stream:
+        """The same, left on disk. `numbers` ascend."""
         if str(layer) not in self.widths:
             raise ProbelineError(f"{self.folder} has no layer {layer}. It holds: {', '.join(self.widths)}.")
-        rows = np.arange(len(self.word)) if rows is None else np.arange(len(self.word))[rows]
-        values = np.empty((len(rows), self.widths[str(layer)]), np.float32)
-        for shard in self.info["shards"]:
-            inside = (shard["start"] <= rows) & (rows < shard["stop"])
-            if inside.any():
-                with h5py.File(self.folder / shard["file"]) as file:
-                    values[inside] = file[f"layers/{layer}"][:][rows[inside] - shard["start"]]
-        return values
+        shards = self.info["shards"]
+        stops = np.array([shard["stop"] for shard in shards])
+
+        def read(rows: np.ndarray) -> np.ndarray:
+            owners, parts = np.searchsorted(stops, rows, side="right"), []
+            for owner in np.unique(owners):
+                with h5py.File(self.folder / shards[owner]["file"]) as file:
+                    parts.append(read_rows(file[f"layers/{layer}"], rows[owners == owner] - shards[owner]["start"]))
+            return (parts[0] if len(parts) == 1 else np.concatenate(parts)).astype(np.float32, copy=False)
+
+        return Stream(read, np.arange(len(self.word)) if numbers is None else numbers, self.widths[str(layer)])

@@ -77,14 +77,37 @@ def write_header(file: h5py.File, kind: str, info: dict[str, Any]) -> None:
     file.attrs.update(format=f"probeline-{kind}", format_version=VERSIONS[kind], info=json.dumps(info))
 
 
+class _Uncomplaining(io.FileIO):
+    """Keeps an error to itself: the HDF5 library can crash when it meets a full disk."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data).cast("B")
+        try:
+            while rest and not self.error:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.error = error
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            super().truncate(size)
+        except OSError as error:
+            self.error = error
+        return size or 0
+
+
 @contextmanager
 def new_hdf5(path: Path) -> Iterator[h5py.File]:
-    """Built in memory and written by Python: the HDF5 library can crash when the disk is full."""
-    with h5py.File(image := io.BytesIO(), "w") as file:
-        yield file
-    with atomic(path) as partial, partial.open("wb") as raw:
-        raw.write(image.getbuffer())
-        raw.flush()
+    with atomic(path) as partial, _Uncomplaining(partial, "w+") as raw:
+        try:
+            with h5py.File(raw, "w") as file:
+                yield file
+        finally:
+            if raw.error:
+                raise raw.error
         os.fsync(raw.fileno())
 
 

@@ -1,0 +1,28 @@
+"""Run the benchmarks, each in a process of its own with the settings of a job. docs/speed.md has their figures."""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from probeline.launch import ALLOCATOR
+
+NAMES = ("extraction", "scoring", "precision", "probes", "erasers", "scale", "overhead")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=NAMES, help=f"by default all: {', '.join(NAMES)}")
+    parser.add_argument("--device", default="cpu", help="cpu or cuda")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(NAMES):
+        parser.error(f"there is no benchmark {min(unknown)}. Choose from: {', '.join(NAMES)}.")
+    environment = os.environ | ALLOCATOR | {"BENCH_DEVICE": arguments.device, "TQDM_DISABLE": "1"}
+    commands = {name: [sys.executable, str(Path(__file__).with_name(f"{name}.py"))] for name in arguments.names}
+    if failed := [name for name, command in commands.items() if subprocess.run(command, env=environment).returncode]:
+        sys.exit(f"failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()

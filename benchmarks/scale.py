@@ -1,0 +1,67 @@
+"""From 100,000 to 1,000,000 rows of a small BERT: a dump, a probe with its control task, and LEACE with its test."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from inputs import treebank
+from race import DEVICE, Turn, require, timed
+
+from probeline.corpus.sentence import Corpus
+from probeline.erasers.leace import LeaceEraser
+from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.labels import Concept
+from probeline.experiments.probing import fit_probes
+from probeline.experiments.rows import Rows
+from probeline.models.extraction import Extraction
+from probeline.models.fetch import fetch
+from probeline.models.model import LanguageModel
+from probeline.models.selection import RowSettings
+from probeline.probes.linear import LinearProbe
+from probeline.store.dump import Dump, write_dump
+
+MODEL, LAYER = LanguageModel(fetch("google/bert_uncased_L-2_H-128_A-2"), device=DEVICE), "2"
+BUDGET = 256  # MB: half of a layer of 1,000,000 rows
+
+
+def dumped(corpus: Corpus, count: int, folder: Path) -> Rows:
+    """The corpus is repeated as often as it takes."""
+    corpus = corpus * (1 + count // 200_000)
+    rows = Extraction(MODEL, [one for one, _ in corpus], RowSettings(max_tokens=count))
+    info = {"text": "", "lowercases": True, "counts": rows.counts}
+    write_dump(folder, rows.index, rows.shards([LAYER], None, BUDGET / 8 * 1e6), "float32", info)
+    annotation = {"text": "", "words": [one.words for one, _ in corpus], "labels": [own for _, own in corpus]}
+    return Rows.join(Dump(folder), annotation, Concept("upos"))
+
+
+def fits(rows: dict[str, Rows], budget: float) -> dict[str, Turn]:
+    return {
+        "probe": timed(partial(fit_probes, LinearProbe, rows, "dev", [LAYER], 0, DEVICE, budget)),
+        "LEACE": timed(partial(fit_erasers, LeaceEraser, rows, "dev", [LAYER], 0.2, 0, DEVICE, budget)),
+    }
+
+
+def main() -> None:
+    totals, corpus = [], treebank("train")
+    print(f"\nScale: with `memory_mb: {BUDGET}`, both sizes are streamed")
+    with tempfile.TemporaryDirectory() as name:
+        dev = dumped(treebank("dev"), 30_000, Path(name, "dev"))
+        for count in (100_000, 1_000_000):
+            dump = timed(partial(dumped, corpus, count, Path(name, "train")))
+            turns = {"dump": dump} | fits(rows := {"train": dump.result, "dev": dev}, BUDGET)
+            totals.append(sum(turn.seconds for turn in turns.values()))
+            _show(f"{count:,} rows", turns)
+        _show("the same, in memory", whole := fits(rows, np.inf))
+    print(f"  ten times the rows take {totals[1] / totals[0]:.1f} times as long")
+    pairs = [(array, turns[job].result.arrays[key]) for job in whole for key, array in whole[job].result.arrays.items()]
+    require(f"of {len(pairs)} stored arrays, those that differ", sum(not np.array_equal(*pair) for pair in pairs), 0)
+
+
+def _show(title: str, turns: dict[str, Turn]) -> None:
+    parts = (f"{job} {turn.seconds:.1f} s, {turn.megabytes:.0f} MB" for job, turn in turns.items())
+    print(f"  {title:<22}{'; '.join(parts)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

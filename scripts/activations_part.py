@@ -1,0 +1,4 @@
+from probeline.job import run
+from probeline.models.dumping import dump
+
+run(dump)

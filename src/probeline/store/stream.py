@@ -1,0 +1,93 @@
+"""Rows that stay on disk, and the few operations that serve them and arrays alike, block by block."""
+
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+BLOCK = 4096
+"""Rows. The same for an array, so that sums are taken in one order, and streaming changes no digit."""
+
+
+class Stream:
+    """A float32 array of (rows, width) that is read when asked.
+
+    A slice gives an array, a mask another stream, and `np.asarray` all of it.
+    """
+
+    ndim, dtype = 2, np.dtype(np.float32)
+
+    def __init__(self, read: Callable[[np.ndarray], np.ndarray], numbers: np.ndarray, width: int) -> None:
+        """`read` gives the rows with some of the ascending `numbers`."""
+        self._read, self._numbers, self.shape = read, numbers, (len(numbers), width)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Any:
+        own = self._numbers[rows]
+        return self._read(own) if isinstance(rows, slice) else Stream(self._read, own, self.shape[1])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        whole = np.empty(self.shape, dtype or self.dtype)
+        for rows, block in blocks(self):
+            whole[rows] = block
+        return whole
+
+
+Matrix = np.ndarray | Stream
+
+
+def blocks(x: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
+    for start in range(0, len(x), BLOCK):
+        yield (rows := slice(start, start + BLOCK)), x[rows]
+
+
+def read_rows(dataset: Any, numbers: np.ndarray) -> np.ndarray:
+    """The rows with these ascending numbers. One stretch is read faster than HDF5 picks single rows."""
+    if numbers[-1] - numbers[0] >= 4 * BLOCK and (np.diff(numbers) != 1).any():
+        return np.concatenate([read_rows(dataset, own) for own in np.array_split(numbers, 2)])
+    stretch = dataset[numbers[0] : numbers[-1] + 1]
+    return stretch if (np.diff(numbers) == 1).all() else stretch[numbers - numbers[0]]
+
+
+class _Spool:
+    """Rows in a temporary file. Mapped into memory, they would count as the job's own."""
+
+    def __init__(self, width: int) -> None:
+        self.file, self._width = tempfile.TemporaryFile(), width  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        self.file.seek(4 * self._width * int(rows.start))
+        return np.fromfile(self.file, np.float32, self._width * int(rows.stop - rows.start)).reshape(-1, self._width)
+
+
+def mapped(x: Matrix, change: Callable[[slice, np.ndarray], np.ndarray]) -> Matrix:
+    """`change(rows, block)` for each block, in the shape and type of `x`. That of a stream is in a temporary file."""
+    if isinstance(x, np.ndarray):
+        result = np.empty_like(x)
+        for rows, block in blocks(x):
+            result[rows] = change(rows, block)
+        return result
+    spool = _Spool(x.shape[1])
+    for rows, block in blocks(x):
+        spool.file.write(np.ascontiguousarray(change(rows, block), np.float32).data)
+    return Stream(lambda numbers: read_rows(spool, numbers), np.arange(len(x)), x.shape[1])
+
+
+def by_blocks(function: Callable[[np.ndarray], np.ndarray], x: Matrix) -> np.ndarray:
+    """For a function that gives something small for each row."""
+    return np.concatenate([function(block) for _, block in blocks(x)])
+
+
+def mean_of(x: Matrix) -> np.ndarray:
+    """Of each feature, in float64."""
+    return sum((block.sum(axis=0, dtype=np.float64) for _, block in blocks(x)), np.zeros(x.shape[1])) / len(x)
+
+
+def deviation_of(x: Matrix) -> np.ndarray:
+    mean = mean_of(x)
+    return np.sqrt(sum(np.square(block - mean).sum(axis=0) for _, block in blocks(x)) / len(x))
