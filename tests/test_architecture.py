@@ -8,8 +8,8 @@ from probeline.config.catalogue import PACKAGE
 
 ROWS = [
     {"errors", "limits"},
-    {"files", "seeds", "devices", "decoding"},
-    {"recovery"},
+    {"files", "seeds", "decoding"},
+    {"recovery", "devices"},
     {"stats", "job", "launch"},
     {"config", "reliability"},
     {"corpus", "store"},

@@ -122,21 +122,28 @@ def test_the_output_matrix_on_head_rows_gives_the_logits(family, model_of, folde
     assert list(dump.target) == ([*ids[content][1:], -1] if plain.causal else ids[content])
 
 
-def test_batches_of_one_and_of_eight_agree_even_if_the_tokenizer_pads_left(family, folder_of, tmp_path):
+@pytest.mark.parametrize("packs", [True, False])
+def test_batches_of_one_and_of_eight_agree_even_if_the_tokenizer_pads_left(family, packs, folder_of, tmp_path):
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder_of(family), padding_side="left")
     tokenizer.save_pretrained(tmp_path / "left")
     for file in ("config.json", "model.safetensors"):
         (tmp_path / "left" / file).symlink_to(folder_of(family) / file)
     model, sizes = LanguageModel(tmp_path / "left"), []
-    model.blocks[0].register_forward_hook(lambda _, __, out: sizes.append(len(out[0] if type(out) is tuple else out)))
+    assert model.packs
+    model.packs = packs
+    model.blocks[0].register_forward_hook(
+        lambda _, __, out: sizes.append((out[0] if type(out) is tuple else out).shape)
+    )
     _, alone = dumped(model, SENTENCES[:8], RowSettings(), tmp_path, batch_tokens=1)
     _, together = dumped(model, SENTENCES[:8], RowSettings(), tmp_path, batch_tokens=100_000)
-    assert sizes == [1] * 8 + [8]
+    lengths = [size[1] for size in sizes[:8]]
+    assert [size[:2] for size in sizes[8:]] == [(1, sum(lengths)) if packs else (8, max(lengths))]
     assert_close(together, alone)
 
 
 def test_no_logits_and_no_layers_above_the_last_one_read_are_computed(folder_of):
     model, ran = LanguageModel(folder_of("bert")), []
+    assert model.packs  # which takes a trial pass
     model.output.register_forward_hook(lambda *_: ran.append("logits"))
     model.blocks[2].register_forward_hook(lambda *_: ran.append("block 3"))
     extraction = Extraction(model, SENTENCES[:1], RowSettings())
@@ -144,6 +151,23 @@ def test_no_logits_and_no_layers_above_the_last_one_read_are_computed(folder_of)
     assert ran == []
     list(extraction.shards(LAYERS))
     assert ran == ["block 3"]
+
+
+@pytest.mark.parametrize("layers", [["1", "2"], LAYERS])
+def test_the_last_block_is_computed_for_the_masked_position_alone(layers, model_of, monkeypatch):
+    model, linear, rows = model_of("bert"), torch.nn.functional.linear, {}
+    extraction = Extraction(model, SENTENCES[:3], RowSettings(view="masked"))
+    with monkeypatch.context() as patch:
+        patch.setattr(model, "_mixing", None)
+        (whole,) = extraction.shards(layers, 100_000)
+    monkeypatch.setattr(
+        "torch.nn.functional.linear", lambda x, w, b: rows.update({w: x[..., 0].numel()}) or linear(x, w, b)
+    )
+    (ours,) = extraction.shards(layers, 100_000)
+    block = model.blocks[model.block_of(layers[-1]) - 1]
+    assert rows[block.intermediate.dense.weight] == len(extraction.rows) < rows[block.attention.self.key.weight]
+    for layer in layers:
+        np.testing.assert_allclose(ours[layer], whole[layer], atol=1e-4)
 
 
 def test_a_long_sentence_is_read_from_overlapping_windows(family, model_of, folder_of, tmp_path):
@@ -175,8 +199,9 @@ def test_windows_hold_their_piece_with_context(length, window, causal):
         assert piece - start >= min(piece, window // (2 if causal else 4) - 1)
 
 
-@given(st.lists(st.integers(1, 80), max_size=60), st.integers(1, 600))
-def test_batches_hold_every_sequence_once_within_the_budget(lengths, budget):
-    groups = list(batches(lengths, budget))
+@given(st.lists(st.integers(1, 80), max_size=60), st.integers(1, 600), st.booleans())
+def test_batches_hold_every_sequence_once_within_the_budget(lengths, budget, packed):
+    groups = list(batches(lengths, budget, packed))
     assert sorted(index for group in groups for index in group) == list(range(len(lengths)))
-    assert all(len(group) == 1 or len(group) * max(lengths[i] for i in group) <= budget for group in groups)
+    for own in ([lengths[index] for index in group] for group in groups if len(group) > 1):
+        assert sum(own) <= budget and len(own) * max(own) <= budget * (1 + packed)

@@ -19,7 +19,9 @@ from probeline.models.extraction import Extraction
 from probeline.models.fetch import fetch
 from probeline.models.manifest import describe
 from probeline.models.model import LanguageModel
+from probeline.models.passes import Condition, collect
 from probeline.models.selection import RowSettings
+from probeline.models.shortcuts import MIXING
 
 _SIZE = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "initializer_range": 0.1}
 _WIDE, _DISTIL = _SIZE | {"intermediate_size": 64}, _SIZE | {"hidden_dim": 64}
@@ -43,6 +45,7 @@ FAMILIES = {
     "t5": ("google-t5/t5-small", "T5ForConditionalGeneration", "encoder.block", _T5),
     "classifier": (_SST2, "DistilBertForSequenceClassification", "distilbert.transformer.layer", _DISTIL),
     "tagger": ("dslim/bert-base-NER", "BertForTokenClassification", "bert.encoder.layer", _WIDE),
+    "electra": (None, "ElectraForMaskedLM", "electra.encoder.layer", _WIDE),
     # No code of ours names these two.
     "opt": (None, "OPTForCausalLM", "model.decoder.layers", _SIZE | {"ffn_dim": 64, "word_embed_proj_dim": 32}),
     "bart": (None, "BartForConditionalGeneration", "model.encoder.layers", _BART),
@@ -104,6 +107,13 @@ def test_alignment_batches_the_plain_loop_and_the_identity_edit(name, tmp_path):
         (shard,) = extraction.shards(layers, budget)
         for layer in layers:
             close(shard[layer], torch.stack(expected)[:, int(layer)])
+
+    assert model.packs == (plain.config.model_type in MIXING and not model.classes)
+    first = extraction.passes([0, len(TEXTS[0].split())])  # two words of two sentences: the last block skips the rest
+    few = collect(model, first, [Condition({}, model.layers)])[0]
+    all_words = collect(model, extraction.passes(range(len(extraction.rows))), [Condition({}, model.layers)])[0]
+    for layer in model.layers:
+        close(few[layer], all_words[layer][[0, len(TEXTS[0].split())]])
 
     identity = Edit.projection(np.zeros((manifest["width"], 0), np.float32), np.ones(manifest["width"], np.float32))
     for layer in (layers[0], layers[1], layers[-1], "head") if manifest["head"] else ():

@@ -35,9 +35,9 @@ class FaultyModel(transformers.BertForMaskedLM):
         fault, shards = os.environ.get("FAULT"), [*pathlib.Path().glob("results/cache/activations/.*train*/shard-*")]
         if fault == "memory" and input_ids.numel() > 100:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        if fault == "kill" and len(shards) == 3:
+        if fault == "kill" and len(shards) >= 3:
             os.killpg(0, 9)
-        if fault == "disk" and len(shards) == 3:
+        if fault == "disk" and len(shards) >= 3:
             resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))
         return super().forward(input_ids=input_ids, attention_mask=attention_mask, **others)
 """
@@ -133,7 +133,7 @@ def test_an_extraction_goes_on_after_its_last_whole_shard(fault, fetched, undist
     }
     space.run(TARGET)
     (dump,) = space.folder.glob("results/cache/activations/[!.]*train*")
-    assert len(shards) == 3 < len([*dump.glob("shard*")])
+    assert 3 <= len(shards) < len([*dump.glob("shard*")])
     assert shards == {name: (dump / name).stat().st_mtime_ns for name in shards}
     assert same_table(space, undisturbed)
 
@@ -169,6 +169,16 @@ def test_too_little_disk_is_refused_before_any_dump(fetched, undisturbed, tmp_pa
     space.config["compute"]["keep_free_gb"] = 0
     space.save()
     space.run(TARGET)
+    assert same_table(space, undisturbed)
+
+
+def test_a_dump_from_several_jobs_and_a_streamed_fit_change_no_digit(fetched, undisturbed, tmp_path):
+    space = copy_of(fetched, tmp_path)
+    space.config["compute"] |= {"job_tokens": 700, "memory_mb": 0.4}
+    space.save()
+    assert sum(count for job, count in jobs_in(space.run(TARGET)).items() if job.startswith("activations_part")) > 1
+    shards = [sorted(one.folder.glob("results/cache/activations/*/shard*")) for one in (space, undisturbed)]
+    assert [file.read_bytes() for file in shards[0]] == [file.read_bytes() for file in shards[1]]
     assert same_table(space, undisturbed)
 
 

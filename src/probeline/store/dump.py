@@ -181,6 +181,7 @@ class Dump:
             for owner in np.unique(owners):
                 with h5py.File(self.folder / shards[owner]["file"]) as file:
                     parts.append(read_rows(file[f"layers/{layer}"], rows[owners == owner] - shards[owner]["start"]))
+            parts = parts or [np.empty((0, self.widths[str(layer)]))]
             return (parts[0] if len(parts) == 1 else np.concatenate(parts)).astype(np.float32, copy=False)
 
         return Stream(read, np.arange(len(self.word)) if numbers is None else numbers, self.widths[str(layer)])

@@ -1,0 +1,76 @@
+"""What jobs ask of a cluster or of several GPUs, and a dump that is spread over jobs. No scheduler is needed."""
+
+import re
+import shutil
+from types import SimpleNamespace
+
+import pytest
+from workspace import ROOT, jobs_in
+
+from probeline import devices
+from probeline.config.load import load_study
+from probeline.plan.machine import Machine
+from probeline.plan.workflow import Plan
+
+
+def test_a_dump_made_in_parts_gives_the_same_table_and_reruns_nothing(finished, tmp_path):
+    space = finished.copy(tmp_path)
+    for part in ("activations", "probes"):
+        shutil.rmtree(space.folder / "results/cache" / part)
+    space.table("where").unlink()
+    space.config["compute"] |= {"job_tokens": 800}  # the whole text is one shard, so all parts but one are empty
+    space.save()
+    jobs = jobs_in(space.run("results/study/tables/where.tsv"))
+    assert sum(count for job, count in jobs.items() if job.startswith("activations_part")) > 4
+    assert space.table("where").read_bytes() == finished.table("where").read_bytes()
+    assert not list(space.folder.glob("results/cache/parts/[!.]*"))
+    space.config["compute"] |= {"job_tokens": 300, "shard_mb": 0.1}
+    space.save()
+    assert not jobs_in(space.run("-n", "results/study/tables/where.tsv"))
+
+
+def test_local_gpus_are_shared_out(finished, tmp_path):
+    space = finished.copy(tmp_path)
+    del space.config["compute"]
+    space.save()
+    options = ("-n", "--forcerun", "eraser", "--profile", ROOT / "profiles/gpu")
+    jobs = space.run(*options, cores=8, CUDA_VISIBLE_DEVICES="0,3").split("\n\n")
+    asking = {re.search(r"rule (\w+):", job)[1] for job in jobs if "gpu=1" in job and "threads: 4" in job}
+    assert asking == {"eraser", "intervention"}
+    assert "no GPU is visible" in space.snakemake(*options, CUDA_VISIBLE_DEVICES="").stdout.splitlines()[-1]
+
+
+def test_each_process_claims_a_gpu_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(devices, "_held", held := [])
+    assert [devices.claim(3) for _ in range(3)] == [0, 1, 2]
+    held[0].close()
+    assert devices.claim(3) == 0
+
+
+def requests(study, **overrides):
+    plan = Plan(load_study(overrides, [ROOT / "studies" / study]), ROOT, Machine(16, cluster=True))
+    for (rule, name), job in plan.jobs.items():
+        wildcards, own, threads = SimpleNamespace(name=name), plan.resources.of(rule), plan.resources.threads(rule)
+        threads = threads(wildcards) if callable(threads) else threads
+        asked = [(own["mem_mb"](wildcards, attempt), own["runtime"](wildcards, threads, attempt)) for attempt in (1, 2)]
+        yield job, threads, asked, "gpu" in own and own["gpu"](wildcards)
+
+
+@pytest.mark.parametrize("study", sorted(one.name for one in (ROOT / "studies").glob("*.yaml")))
+def test_every_job_of_the_shipped_studies_asks_for_something_sensible_and_more_on_retry(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _, threads, ((memory, minutes), again), gpu in requests(study):
+        assert 1 <= threads <= 16 and 1500 <= memory < 64_000 and 5 <= minutes < 2880 and not gpu
+        assert again == (2 * memory, 2 * minutes)
+
+
+def test_requests_follow_the_work(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    jobs = list(requests("amnesic-paper.yaml"))
+    parts = [one for one in jobs if one[0].rule == "activations_part"]
+    assert parts and {job.settings["rows"]["view"] for job, *_ in parts} == {"masked"}
+    whole = [threads for job, threads, *_ in jobs if job.rule == "activations" and "parts" not in job.inputs]
+    assert min(threads for _, threads, *_ in parts) > max(whole) > 1
+    on_gpu = {job.rule for job, *_, gpu in requests("amnesic-paper.yaml", compute={"device": "cuda"}) if gpu}
+    assert on_gpu == {"activations", "activations_part", "probe", "eraser", "intervention"}

@@ -1,0 +1,133 @@
+"""Each heavy stage gives on a GPU what it gives on the CPU: on a real one where there is one, and on a stand-in."""
+
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+import torch
+from builders import annotation, classes_in_noise, sample
+from pretend_gpu import pretend_gpu
+
+from probeline.config.amnesic import Restored
+from probeline.config.methods import ERASERS, build
+from probeline.config.models import Training
+from probeline.config.probes import PROBES
+from probeline.diagnostics import minimal_pairs
+from probeline.erasers.inlp import InlpEraser
+from probeline.erasers.leace import LeaceEraser
+from probeline.experiments.behaviours import WordPrediction
+from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.intervention import Intervention
+from probeline.experiments.labels import Concept
+from probeline.experiments.placement import Placement
+from probeline.experiments.restoration import restore
+from probeline.experiments.rows import Rows
+from probeline.models.extraction import Extraction
+from probeline.models.model import LanguageModel
+from probeline.models.scoring import Scorer
+from probeline.models.selection import RowSettings
+from probeline.models.word_links import impacts, word_attention
+from probeline.probes import fitting
+from probeline.probes.linear import LinearProbe
+from probeline.probes.structural import DistanceProbe
+from probeline.store.dump import Dump, write_dump
+from probeline.training.fine_tuning import fine_tune
+from probeline.training.pretraining import train
+
+CORPUS = sample("dev")[:60]
+SENTENCES = [one for one, _ in CORPUS]
+X, Y = classes_in_noise(signal=1)
+REAL = pytest.param(nullcontext, id="real", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
+
+
+@pytest.fixture(params=[pytest.param(pretend_gpu, id="stand-in"), REAL])
+def agree(request):
+    def check(work, tolerance=1e-3):
+        """`work(device)` gives arrays. The tolerance is a share of each one's size."""
+        expected = work("cpu")
+        with request.param():
+            found = work("cuda")
+        for ours, theirs in zip(found, expected, strict=True):
+            assert np.linalg.norm(np.subtract(ours, theirs)) <= tolerance * np.linalg.norm(theirs) > 0
+
+    return check
+
+
+def made(method):
+    return build({"implementation": method.implementation, "settings": method.settings})
+
+
+@pytest.mark.parametrize("name,view", [("bert", "unmasked"), ("bert", "masked"), ("gpt2", "unmasked")])
+def test_extraction_and_scoring(name, view, agree, folder_of):
+    def work(device):
+        model = LanguageModel(folder_of(name), device=device)
+        extraction = Extraction(model, SENTENCES[:5], RowSettings(view=view))
+        items = [{"sentence_good": "We feed the goat.", "sentence_bad": "We feeds the old goat."}]
+        scores = minimal_pairs.score(Scorer(model), items, ["likelihood"])["likelihood"].values
+        links = [dict(word_attention(model, extraction.pieces))[0]]
+        links += impacts(model, extraction.pieces[0], ["2"]).values() if view == "masked" else []
+        return [*next(extraction.shards(model.layers)).values(), scores, *links]
+
+    agree(work)
+
+
+@pytest.mark.parametrize("name", ["linear", "ridge", "sparse", "low_rank", "mlp", "layer_mix"])
+def test_probes(name, agree):
+    x = np.stack([X, X[::-1]], 1) if name == "layer_mix" else X
+
+    def work(device):
+        probe = fitting.fit(lambda: made(PROBES[name]()), (x[:1000], Y[:1000]), (x[1000:], Y[1000:]), device=device)
+        return [np.mean(probe.predict(x) == Y), *[len(one) for one in probe.weights().values()]]
+
+    agree(work, 0.02)
+
+
+def test_the_structural_probe(agree):
+    x, heads = np.split(X[:200], 40), [np.array([-1, 0, 0, 1, 2])] * 40
+    agree(lambda device: [np.mean(DistanceProbe(4, max_epochs=2).fit(x, heads, device=device).predict(x))], 0.3)
+
+
+def test_rows_that_do_not_fit_the_gpu_are_sent_there_on_each_pass():
+    with pretend_gpu(free_bytes=1000):
+        probe = LinearProbe().fit(X, Y, dev=(X, Y), device="cuda")
+    np.testing.assert_allclose(probe.coef_, LinearProbe().fit(X, Y, dev=(X, Y)).coef_, rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["leace", "inlp", "mean_projection", "rlace", "alterrep", "gradient", "numbers"])
+def test_erasers(name, agree):
+    options = {"alterrep": {"toward": "1"}, "gradient": {"toward": "1"}, "rlace": {"steps": 30}, "inlp": {"rounds": 2}}
+    eraser = InlpEraser(rounds=2) if name == "numbers" else made(ERASERS[name](**options.get(name, {})))
+    y = Y.astype(float) if name == "numbers" else Y
+    agree(lambda device: [eraser.fit(X, y, device=device).transform(X) - X], 0.02)
+
+
+def test_an_intervention_with_its_controls(agree, folder_of, model_of, tmp_path):
+    labels, concept, plain = annotation(CORPUS), Concept("cpos"), Extraction(model_of("bert"), SENTENCES, RowSettings())
+    info = {"text": "t", "lowercases": True, "counts": {}}
+    write_dump(tmp_path / "dump", plain.index, plain.shards(["1", "head"]), "float32", info)
+    rows = Rows.join(Dump(tmp_path / "dump"), labels, concept)
+    settings = {"group_by": None, "controls": ["random", "random_matched"], "draws": 2, "curve": 0}
+
+    def work(device):
+        model = LanguageModel(folder_of("bert"), device=device)
+        eraser = fit_erasers(LeaceEraser, {"train": rows, "dev": rows}, "dev", ["1", "head"], 0.3, 0, device)
+        behaviour = WordPrediction(model, SENTENCES[:6], labels, RowSettings(), concept, settings)
+        arrays = Intervention(behaviour, eraser, {"": Placement(model, labels)}).measure(settings, 0, device).arrays
+        few = rows.read("head")[:40], rows.labels[:40]
+        restored = restore(model.output, few, rows.dump.target[:40], few, Restored(epochs=1), 0)
+        return [*(own for key, own in arrays.items() if key.endswith("loss")), *restored.values()]
+
+    agree(work)
+
+
+def test_training(agree, folder_of, tmp_path):
+    settings, tags = Training(dataset="d", steps=3, batch_size=8).model_dump(), [own["upos"] for _, own in CORPUS]
+
+    def work(device):
+        one, other = (LanguageModel(folder_of("bert"), device=device) for _ in range(2))
+        return [
+            train(one, SENTENCES, settings, 0, [], tmp_path),
+            fine_tune(other, SENTENCES, tags, settings, 0, [], tmp_path),
+        ]
+
+    agree(work, 0.05)  # a GPU draws other dropout masks

@@ -1,0 +1,93 @@
+"""Rows that stay on disk give the digits of rows in memory."""
+
+import tracemalloc
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from builders import classes_in_noise
+from hypothesis import given
+from hypothesis import strategies as st
+
+from probeline.erasers.inlp import InlpEraser
+from probeline.erasers.leace import LeaceEraser
+from probeline.erasers.mean_projection import MeanProjectionEraser
+from probeline.erasers.rlace import RlaceEraser
+from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.probing import fit_probes
+from probeline.experiments.rows import Rows
+from probeline.probes.linear import LinearProbe
+from probeline.probes.means import MeanDifferenceProbe
+from probeline.probes.ridge import RidgeProbe
+from probeline.store import stream
+from probeline.store.dump import Dump, write_dump
+
+X, Y = classes_in_noise(rows=11_000, width=12)
+X[:, 3] = 7.1
+
+
+def stored(folder, x, y):
+    numbers, info = np.arange(len(x)), {"lowercases": False, "counts": {}}
+    index = dict.fromkeys(("sentence", "word", "token", "target"), numbers // 10)
+    write_dump(folder, index, ({"0": part} for part in np.array_split(x, 7)), "float32", info)
+    return Rows(Dump(folder), numbers, y, [str(number % 50) for number in numbers], numbers // 10)
+
+
+@pytest.fixture(scope="module")
+def rows(tmp_path_factory):
+    return stored(tmp_path_factory.mktemp("stream") / "dump", X, Y.astype(str))
+
+
+@given(st.integers(0, 99), st.floats(0, 1), st.integers(0, 12_000))
+def test_a_stream_is_its_array(rows, seed, share, start):
+    random = np.random.default_rng(seed)
+    mask, order = random.random(len(X)) < share**4, random.integers(len(X), size=20)
+    own = rows.stream("0")[mask]
+    assert np.array_equal(np.asarray(own), X[mask]) and np.array_equal(rows.dump.read(0, order), X[order])
+    assert np.array_equal(own[start : start + 5000], X[mask][start : start + 5000])
+    assert np.array_equal(np.asarray(stream.mapped(own, lambda _, block: 2 * block)), 2 * X[mask])
+
+
+def splits(rows):
+    places = np.arange(len(rows))
+    return {"train": rows.where(places % 11 > 1), "dev": rows.where(places % 11 == 0)}
+
+
+def same(one, other):
+    assert one.info == other.info and one.arrays.keys() == other.arrays.keys()
+    assert not [key for key in one.arrays if not np.array_equal(one.arrays[key], other.arrays[key])]
+
+
+@pytest.mark.parametrize("make", [LinearProbe, RidgeProbe, MeanDifferenceProbe])
+def test_probes(make, rows):
+    same(*(fit_probes(make, splits(rows), "dev", ["0"], 0, "cpu", budget) for budget in (0.01, np.inf)))
+
+
+@pytest.mark.parametrize(
+    "make,changed",
+    [
+        (LeaceEraser, {"given": np.arange(len(X)) % 3}),
+        (partial(InlpEraser, rounds=2, balanced=True), {}),
+        (partial(InlpEraser, rounds=2), {"labels": X[:, 0].astype(float)}),
+        (MeanProjectionEraser, {}),
+        (partial(RlaceEraser, steps=5), {}),
+    ],
+)
+def test_erasers_and_their_fresh_probes(make, changed, rows):
+    own = splits(replace(rows, **changed))
+    same(*(fit_erasers(make, own, "dev", ["0"], 0.3, 0, "cpu", budget, True) for budget in (0.01, np.inf)))
+
+
+def test_no_streamed_fit_reads_a_whole_layer(tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "BLOCK", 128)
+    x, y = classes_in_noise(rows=12_000, width=256)
+    own, quick = splits(stored(tmp_path / "dump", x, y.astype(str))), partial(LinearProbe, [1, 0.1])
+    peaks = []
+    for budget in (1, np.inf):
+        tracemalloc.start()
+        fit_probes(quick, own, "dev", ["0"], 0, "cpu", budget)
+        fit_erasers(LeaceEraser, own, "dev", ["0"], 0.3, 0, "cpu", budget) if budget == 1 else None
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[0] < x.nbytes / 2 < peaks[1]
