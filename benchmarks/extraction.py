@@ -25,7 +25,7 @@ from probeline.store.dump import Dump, write_dump
 MODEL, SCALE = bert("float32", DEVICE), 1 if DEVICE == "cpu" else 20
 LAYERS, TOKENIZER = MODEL.layers[:-1], MODEL.tokenizer
 BODY = transformers.AutoModel.from_pretrained(MODEL.folder, add_pooling_layer=False, output_hidden_states=True)
-BODY = BODY.to(DEVICE).eval()
+BODY = BODY.to(DEVICE).eval().requires_grad_(False)
 BATCH = 32 if DEVICE == "cpu" else 512  # sentences
 Rows = Iterator[tuple[int, np.ndarray]]
 """A number for the order, and (layers, rows, width)."""
