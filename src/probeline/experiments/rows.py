@@ -94,7 +94,7 @@ class Rows:
             f"{group}/sentence": self.dump.sentence[self.anchors],
             f"{group}/cluster": self.clusters,
             f"{group}/word": self.dump.word[self.anchors],
-            f"{group}/form": np.array(self.forms),
+            f"{group}/form": np.array(self.forms, object),  # as text, each would be as wide as the longest
             f"{group}/label": self.labels,
         }
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -176,11 +177,13 @@ class Dump:
         shards = self.info["shards"]
         stops = np.array([shard["stop"] for shard in shards])
 
+        @lru_cache(1)  # a pass stays in one shard for many blocks
+        def opened(owner: int) -> h5py.Dataset:
+            return h5py.File(self.folder / shards[owner]["file"])[f"layers/{layer}"]
+
         def read(rows: np.ndarray) -> np.ndarray:
-            owners, parts = np.searchsorted(stops, rows, side="right"), []
-            for owner in np.unique(owners):
-                with h5py.File(self.folder / shards[owner]["file"]) as file:
-                    parts.append(read_rows(file[f"layers/{layer}"], rows[owners == owner] - shards[owner]["start"]))
+            owners = np.searchsorted(stops, rows, side="right")
+            parts = [read_rows(opened(one), rows[owners == one] - shards[one]["start"]) for one in np.unique(owners)]
             parts = parts or [np.empty((0, self.widths[str(layer)]))]
             return (parts[0] if len(parts) == 1 else np.concatenate(parts)).astype(np.float32, copy=False)
 

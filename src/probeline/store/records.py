@@ -126,7 +126,7 @@ def write_record(path: Path, kind: str, record: Record, provenance: dict[str, An
     with new_hdf5(path) as file:
         write_header(file, kind, {**record.info, "provenance": provenance})
         for key, array in record.arrays.items():
-            file[key] = array.astype(h5py.string_dtype()) if array.dtype.kind == "U" else array
+            file[key] = array.astype(h5py.string_dtype()) if array.dtype.kind in "UO" else array
 
 
 def read_record(path: Path, kind: str) -> Record:
