@@ -27,8 +27,12 @@ from probeline.files import digest
 
 FOLDER, SWITCH = "PROBELINE_SOCKETS", "PROBELINE_FORK"
 KILLED = 137
-ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
-"""A job's environment. It lets glibc keep a batch's memory for the next one, instead of faulting it in again."""
+ALLOCATOR = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+    "THP_MEM_ALLOC_ENABLE": "1",
+}
+"""A job's environment. Page faults are dear: glibc keeps a batch's memory for the next, and torch takes huge pages."""
 # What a module goes on to import when it is used.
 _LATER = {
     "transformers": (

@@ -7,9 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from probeline.store.stream import Matrix, blocks, mean_of
+from probeline.store.stream import BLOCK, Matrix, blocks, mean_of
 
-CHUNK = 2048  # rows that stay in the CPU's cache between the forward and the backward product
 GPU_SHARE = 0.5  # of the free memory
 
 
@@ -22,7 +21,7 @@ class Centred:
     def __init__(self, x: Matrix, mean: Tensor) -> None:
         self._x, self._mean, self._silent = x, mean.float(), mean.new_zeros(0, dtype=torch.long)
         self._held: Tensor | None = None
-        self._chunk = CHUNK if mean.is_cpu else 128 * CHUNK
+        self._chunk = BLOCK if mean.is_cpu else 32 * BLOCK
         if isinstance(x, np.ndarray) if mean.is_cpu else _fits_gpu(4 * len(x) * len(mean), mean.device):
             self._held = self._mean.new_empty(x.shape)
             for rows, block in blocks(x):

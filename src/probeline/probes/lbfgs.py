@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-MEMORY = 10
+MEMORY = 20
+RECENT = 15  # a slow search has about as far to go as it came in this last part of its steps
 
 
 class Evaluation(NamedTuple):
@@ -38,13 +39,14 @@ def _direction(at: Evaluation, history: deque[tuple[Tensor, Tensor, float]]) -> 
 def minimise(point: Tensor, at: Evaluation, tolerance: float) -> Generator[Tensor, Evaluation, None]:
     """Yield points to evaluate, from `point`, until the last one is within `tolerance` × loss of the minimum."""
     history: deque[tuple[Tensor, Tensor, float]] = deque(maxlen=MEMORY)
-    gain = 0.0
+    gain, losses = 0.0, [at.loss]
     while True:
         direction = _direction(at, history)
         slope = _dot(at.gradient, direction)
         # The quadratic model predicts a further gain of -slope / 2. It sees only part of the way, so the
         # last step's real gain has to be small too. 1e-7 is the precision of a float32 pass.
-        if 2 * max(-slope, gain) <= max(tolerance * at.loss, 1e-7):
+        recent = losses[-1 - len(losses) // RECENT] - at.loss
+        if max(-2 * slope, 2 * gain, recent) <= max(tolerance * at.loss, 1e-7):
             return
         length = 1.0
         while True:
@@ -58,3 +60,4 @@ def minimise(point: Tensor, at: Evaluation, tolerance: float) -> Generator[Tenso
         if (curvature := _dot(step, change)) > 0:
             history.append((step, change, curvature))
         point, at = point + step, trial
+        losses.append(at.loss)

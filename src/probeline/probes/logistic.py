@@ -5,6 +5,7 @@ Weights are kept in the features' eigenbasis, where that is cheap to invert and 
 change of basis, a scaling or a projection therefore acts on the weights, and never on the rows.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -14,8 +15,6 @@ from torch.nn.functional import pad
 
 from probeline.probes.features import Basis, Features
 from probeline.probes.lbfgs import Evaluation, minimise
-
-NARROW = 24  # up to so many columns, BLAS is faster with the rows on the left
 
 
 class _Loss(NamedTuple):
@@ -67,29 +66,31 @@ def _pass(tasks: Sequence[Task], points: Sequence[Tensor]) -> list[_Loss]:
     Logits count from the last class's, whose weights and gradient then need no product with the rows.
     """
     features, count = tasks[0].features, len(tasks[0].labels)
-    parts = [task.weights(point - point[:, -1:]) for task, point in zip(tasks, points, strict=True)]
-    weights = torch.cat([own[:, :-1] for own, _ in parts], 1).float()
-    intercepts, sizes = [own.float()[:, None] for _, own in parts], [point.shape[1] - 1 for point in points]
-    gradient = weights.new_zeros(weights.shape[::-1])
+    fits = [task.weights(point - point[:, -1:]) for task, point in zip(tasks, points, strict=True)]
+    weights = torch.cat([own[:, :-1] for own, _ in fits], 1).float()
+    intercepts, sizes = [own.float()[:, None] for _, own in fits], [point.shape[1] - 1 for point in points]
+    # Such narrow products are faster if each thread has rows of its own.
+    threads = torch.get_num_threads() if weights.is_cpu and torch.get_num_threads() in (2, 4, 8, 16) else 1
+    gradients = weights.new_zeros(threads, *weights.shape[::-1])
     values = weights.new_zeros(len(tasks), dtype=torch.float64)
-    totals = weights.new_zeros(len(gradient), dtype=torch.float64)
+    totals = weights.new_zeros(weights.shape[1], dtype=torch.float64)
     products = [weights.new_zeros(size + 1, size + 1, dtype=torch.float64) for size in sizes]
-    by_class = weights.T.contiguous() if len(gradient) > NARROW else None
-    for place, rows in features.rows:
+    for place, chunk in features.rows:
+        rows = chunk.unflatten(0, (parts := math.gcd(threads, len(chunk)), -1))
         # Classes by rows: a softmax down the columns is vectorised along the long side.
-        errors = (rows @ weights).T.contiguous() if by_class is None else by_class @ rows.T
-        for number, (task, own) in enumerate(zip(tasks, errors.split(sizes), strict=True)):
-            labels = task.labels[None, place]
-            log_p = pad(own, (0, 0, 0, 1)).add_(intercepts[number]).log_softmax(0)
-            values[number] -= log_p.gather(0, labels).sum()
+        errors = torch.bmm(rows, weights.expand(parts, -1, -1)).mT.contiguous()
+        for number, (task, own) in enumerate(zip(tasks, errors.split(sizes, 1), strict=True)):
+            labels = task.labels[place].view(parts, 1, -1)
+            log_p = pad(own, (0, 0, 0, 1)).add_(intercepts[number]).log_softmax(1)
+            values[number] -= log_p.gather(1, labels).sum()
             p = log_p.clamp_(min=-30).exp_()  # the floor avoids denormal numbers, which are slow
-            products[number] += p @ p.T
-            own.copy_(p.scatter_(0, labels, -1.0, reduce="add")[:-1])
-        gradient.addmm_(errors, rows)
-        totals += errors.sum(1)
+            products[number] += (p @ p.mT).sum(0)
+            own.copy_(p.scatter_(1, labels, -1.0, reduce="add")[:, :-1])
+        gradients[:parts].baddbmm_(errors, rows)
+        totals += errors.sum((0, 2))
     losses = []
     for task, point, value, slope, total, product in zip(
-        tasks, points, values.tolist(), gradient.split(sizes), totals.split(sizes), products, strict=True
+        tasks, points, values.tolist(), gradients.sum(0).split(sizes), totals.split(sizes), products, strict=True
     ):
         own = torch.cat([task.basis.vectors.T @ slope.T.double(), total[None]]) / count
         own = torch.cat([own, -own.sum(1, keepdim=True)], 1)
