@@ -99,7 +99,8 @@ def load_network(
     options, missing = {"dtype": getattr(torch, dtype), "trust_remote_code": remote_code}, []
     with _explained():
         if random_seed is None:
-            whole, report = loader.from_pretrained(folder, output_loading_info=True, **options)
+            # On a GPU it would fetch kernels from the hub: code that no record names, and no offline node has.
+            whole, report = loader.from_pretrained(folder, output_loading_info=True, use_kernels=False, **options)
             missing = sorted(report["missing_keys"])
         else:
             with torch.random.fork_rng(devices=[]):
