@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from probeline.config.formats import TEXT_COLUMNS, WORD_COLUMNS, WORDS_COLUMNS
 from probeline.corpus.cells import list_of, text_of
@@ -12,6 +12,23 @@ from probeline.corpus.marks import Marks, marked_spans, read_marked
 from probeline.corpus.offsets import as_labels, cut_at, parts_of, span_of, words_in
 from probeline.corpus.sentence import Corpus, Edge, Labels, Row, Sentence, Structured, column_named
 from probeline.errors import ProbelineError, remark, suggest
+
+
+class _Roles(NamedTuple):
+    """What each column of a table holds."""
+
+    source: str
+    words: list[list[str]] | None
+    """Those of each row, unless the source is running text."""
+    offsets: list[str]
+    """The start and the end of a row's one span."""
+    of_text: list[str]
+    of_words: dict[str, list[list[str | None]]]
+    tagged: list[str]
+    """Those labels of words that are entity tags."""
+    of_spans: list[str]
+    lists: dict[str, list[list[Any] | None]]
+    """Each cell of a label's column, if it is a list."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +56,12 @@ class Layout:
         source = self._source(rows, columns, name)
         if self.sentence_id:
             rows = _gathered(rows, source, _required(self.sentence_id, columns, "sentence_id", name))
+        roles = self._roles(rows, columns, source, name)
+        corpus = [self._labelled(row, number, roles) for number, row in enumerate(rows)]
+        self._require_sentences([sentence for sentence, _ in corpus], source, name)
+        return corpus
+
+    def _roles(self, rows: list[Row], columns: list[str], source: str, name: str) -> _Roles:
         offsets = [_required(column, columns, "span", name) for column in self.span or []]
         others = [column for column in columns if column not in (source, *offsets)]
         lists = {column: [list_of(cells.get(column)) for _, cells in rows] for column in others}
@@ -57,28 +80,26 @@ class Layout:
             if (each := _word_labels(rows, column, lists[column], words or []))
         }
         tagged = [column for column, own in by_word.items() if are_entity_tags({tag for one in own for tag in one})]
-        corpus: Corpus = []
-        for number, (place, cells) in enumerate(rows):
-            whole = {
-                column: text_of(cells.get(column) if lists[column][number] is None else lists[column][number])
-                for column in others
-                if column not in by_word and column not in spanned
-            }
-            spans = {column: _items(cells.get(column), lists[column][number], column, place) for column in spanned}
-            if offsets:
-                spans |= {column: [[*map(cells.get, offsets), label]] for column, label in whole.items() if label}
-            sentence, own = self._sentence(words[number] if words else None, cells.get(source), spans, place)
-            labels = with_entities({column: tags[number] for column, tags in by_word.items()}, tagged)
-            edges = own.structure["edges"] | labels.structure["edges"]
-            if marked := marked_spans(own, self.marks):
-                edges |= {column: [Edge(marked, label)] for column, label in whole.items() if label}
-            uniform = {column: [label] * len(sentence.words) for column, label in whole.items()}
-            for column in (column for column in whole if column in own and offsets):  # other rows label the other words
-                ((start, end),) = edges[column][0].spans
-                uniform[column] = [whole[column] if start <= word < end else None for word in range(len(own[column]))]
-            corpus.append((sentence, Structured(own | uniform | labels, edges)))
-        self._require_sentences([sentence for sentence, _ in corpus], source, name)
-        return corpus
+        of_text = [column for column in others if column not in by_word and column not in spanned]
+        return _Roles(source, words, offsets, of_text, by_word, tagged, spanned, lists)
+
+    def _labelled(self, row: Row, number: int, roles: _Roles) -> tuple[Sentence, Labels]:
+        (place, cells), lists = row, {column: own[number] for column, own in roles.lists.items()}
+        whole = {one: text_of(cells.get(one) if lists[one] is None else lists[one]) for one in roles.of_text}
+        spans = {column: _items(cells.get(column), lists[column], column, place) for column in roles.of_spans}
+        if roles.offsets:
+            spans |= {column: [[*map(cells.get, roles.offsets), label]] for column, label in whole.items() if label}
+        words = roles.words[number] if roles.words else None
+        sentence, own = self._sentence(words, cells.get(roles.source), spans, place)
+        labels = with_entities({column: tags[number] for column, tags in roles.of_words.items()}, roles.tagged)
+        edges = own.structure["edges"] | labels.structure["edges"]
+        if marked := marked_spans(own, self.marks):
+            edges |= {column: [Edge(marked, label)] for column, label in whole.items() if label}
+        uniform = {column: [label] * len(sentence.words) for column, label in whole.items()}
+        for column in (one for one in whole if one in own and roles.offsets):  # other rows label the other words
+            ((start, end),) = edges[column][0].spans
+            uniform[column] = [whole[column] if start <= word < end else None for word in range(len(own[column]))]
+        return sentence, Structured(own | uniform | labels, edges)
 
     def _require_sentences(self, sentences: list[Sentence], source: str, name: str) -> None:
         """A list of single words is a corpus too, if its column is named as `text`."""
