@@ -1,27 +1,21 @@
 # make run|check|fetch [STUDY=studies/ewt.yaml] [CORES=4] [ARGS=-n]    make test    make lint    make bench [ARGS=scoring]
 PYTHON ?= python3
-CORES ?= all
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install -q --no-compile
 CPU_TORCH := torch==2.13.0+cpu
 # pip would compile on one core, and also the packages' tests and hundreds of architectures, which takes minutes.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!auto/|bert/)' .venv/lib || true
 
-.PHONY: run check fetch test fuzz lint bench slurm-trial docs
+.PHONY: install run check fetch test fuzz lint bench slurm-trial docs
 
 # Through the environment, so that no character of the name means anything to make or the shell.
 export PROBELINE_STUDY := $(or $(value STUDY),config.yaml)
 unexport STUDY
-snakemake = study=$$($(BIN)/python -m probeline.config.load "$$PROBELINE_STUDY") \
-	&& $(BIN)/snakemake $(1) $(ARGS) --cores $(CORES) --configfile "$$study"
 
-run: .venv/run.done
-	@$(call snakemake)
+install: .venv/run.done
 
-check: .venv/run.done
-	@$(call snakemake,overview --quiet all)
-
-fetch: .venv/run.done
-	@$(call snakemake,fetch)
+run check fetch: .venv/run.done
+	@$(BIN)/probeline $@ $(ARGS) $(if $(CORES),--cores $(CORES)) --configfile "$$PROBELINE_STUDY"
 
 test: .venv/test.done
 	$(BIN)/pytest $(ARGS)
@@ -58,11 +52,11 @@ docs: .venv/run.done
 	@touch $@
 
 .venv/run.done: pyproject.toml .venv/made
-	$(BIN)/pip install -q --no-compile -e .
+	$(INSTALL) -e .
 	@$(COMPILE)
 	@touch $@
 
 .venv/%.done: .venv/run.done
-	$(BIN)/pip install -q --no-compile -e ".[$*]"
+	$(INSTALL) -e ".[$*]"
 	@$(COMPILE)
 	@touch $@

@@ -1,15 +1,7 @@
 # probeline: from one YAML study to tables, figures and a report. Start with README.md.
 
-from pathlib import Path
-
 from probeline.plan.graph import OUTPUTS
 from probeline.plan.workflow import EARLY, plan_study
-
-# A study given with --configfile stands alone: Snakemake would merge it into the default one.
-if not workflow.config_settings.configfiles:
-
-    configfile: "config.yaml" if Path("config.yaml").exists() else Path(workflow.basedir, "config.yaml")
-
 
 plan = plan_study(workflow)
 

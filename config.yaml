@@ -1,5 +1,5 @@
-# The default study: BERT on a small bundled corpus. Copy this file to start your own, and run it with
-#   make run STUDY=my-study.yaml
+# The default study: BERT on a small bundled corpus. Edit a copy to make your own, and run it with
+#   probeline run my-study.yaml
 # docs/config.md lists every key.
 
 name: example # the folder under results/; by default the file's stem

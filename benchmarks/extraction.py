@@ -26,7 +26,7 @@ MODEL, SCALE = bert("float32", DEVICE), 1 if DEVICE == "cpu" else 20
 LAYERS, TOKENIZER = MODEL.layers[:-1], MODEL.tokenizer
 BODY = transformers.AutoModel.from_pretrained(MODEL.folder, add_pooling_layer=False, output_hidden_states=True)
 BODY = BODY.to(DEVICE).eval().requires_grad_(False)
-BATCH = 32 if DEVICE == "cpu" else 512  # sentences
+BATCHES = (8, 16) if DEVICE == "cpu" else (128, 512)  # sentences; larger ones lose more to padding
 Rows = Iterator[tuple[int, np.ndarray]]
 """A number for the order, and (layers, rows, width)."""
 
@@ -105,7 +105,7 @@ def main() -> None:
         f"Unmasked extraction: {len(text)} sentences, {sum(lengths):,} tokens",
         partial(ours, text, RowSettings("word", "first")),
         {
-            "a length-sorted loop": partial(first_pieces, text, BATCH),
+            **{f"a length-sorted loop, {size} a batch": partial(first_pieces, text, size) for size in BATCHES},
             "one sentence a pass": partial(first_pieces, text, 1),
             "NeuroX": partial(neurox, text),
         },
@@ -116,7 +116,7 @@ def main() -> None:
         f"Masked extraction: {len(text)} sentences, {sum(lengths) - 2 * len(text):,} pieces",
         partial(ours, text, RowSettings(view="masked")),
         {
-            "a length-sorted loop": partial(masked_pieces, text, BATCH, BODY),
+            **{f"a length-sorted loop, {size} a batch": partial(masked_pieces, text, size, BODY) for size in BATCHES},
             "one mask a pass, with logits": partial(masked_pieces, text, 1, MODEL.network),
         },
         sum((length - 2) * operations(length, 1) for length in lengths),

@@ -75,6 +75,6 @@ def race(title: str, sides: dict[str, Callable[[], Any]], turns: int = 1, operat
 
 
 def require(what: str, value: float, most: float) -> None:
-    print(f"  {what}: {value:.2g} (at most {most:g})", flush=True)
+    print(f"  {what}: {value:.3g} (at most {most:g})", flush=True)
     if not value <= most:
-        raise SystemExit("the sides disagree")
+        raise SystemExit(f"too much: {what}")

@@ -8,6 +8,7 @@ import numpy as np
 from inputs import treebank
 from race import DEVICE, Turn, require, timed
 
+from probeline.config.study import Compute
 from probeline.corpus.sentence import Corpus
 from probeline.erasers.leace import LeaceEraser
 from probeline.experiments.erasure import fit_erasers
@@ -30,7 +31,13 @@ def dumped(corpus: Corpus, count: int, folder: Path) -> Rows:
     corpus = corpus * (1 + count // 200_000)
     rows = Extraction(MODEL, [one for one, _ in corpus], RowSettings(max_tokens=count))
     info = {"text": "", "lowercases": True, "counts": rows.counts}
-    write_dump(folder, rows.index, rows.shards([LAYER], None, BUDGET / 8 * 1e6), "float32", info)
+    write_dump(
+        folder,
+        rows.index,
+        rows.shards([LAYER], None, 1e6 * Compute(memory_mb=BUDGET).largest_shard_mb),
+        "float32",
+        info,
+    )
     annotation = {"text": "", "words": [one.words for one, _ in corpus], "labels": [own for _, own in corpus]}
     return Rows.join(Dump(folder), annotation, Concept("upos"))
 
@@ -53,7 +60,8 @@ def main() -> None:
             totals.append(sum(turn.seconds for turn in turns.values()))
             _show(f"{count:,} rows", turns)
         _show("the same, in memory", whole := fits(rows, np.inf))
-    print(f"  ten times the rows take {totals[1] / totals[0]:.1f} times as long")
+    require("how many times as long ten times the rows take", totals[1] / totals[0], 11)
+    require("the most MB that a streamed fit adds", max(turns[job].megabytes for job in whole), BUDGET)
     pairs = [(array, turns[job].result.arrays[key]) for job in whole for key, array in whole[job].result.arrays.items()]
     require(f"of {len(pairs)} stored arrays, those that differ", sum(not np.array_equal(*pair) for pair in pairs), 0)
 

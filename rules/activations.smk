@@ -12,7 +12,7 @@ rule activations:
     params:
         job=plan.job_file("activations"),
     shell:
-        "{plan.run}/activations.py {params.job:q} {log:q}"
+        "{probeline_scripts}/activations.py {params.job:q} {log:q}"
 
 
 rule activations_part:
@@ -29,7 +29,7 @@ rule activations_part:
     params:
         job=plan.job_file("activations_part"),
     shell:
-        "{plan.run}/activations_part.py {params.job:q} {log:q}"
+        "{probeline_scripts}/activations_part.py {params.job:q} {log:q}"
 
 
 rule given_activations:
@@ -46,4 +46,4 @@ rule given_activations:
     params:
         job=plan.job_file("given_activations"),
     shell:
-        "{plan.run}/given_activations.py {params.job:q} {log:q}"
+        "{probeline_scripts}/given_activations.py {params.job:q} {log:q}"

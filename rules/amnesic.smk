@@ -12,7 +12,7 @@ rule eraser:
     params:
         job=plan.job_file("eraser"),
     shell:
-        "{plan.run}/eraser.py {params.job:q} {log:q}"
+        "{probeline_scripts}/eraser.py {params.job:q} {log:q}"
 
 
 rule scrubbing:
@@ -29,7 +29,7 @@ rule scrubbing:
     params:
         job=plan.job_file("scrubbing"),
     shell:
-        "{plan.run}/scrubbing.py {params.job:q} {log:q}"
+        "{probeline_scripts}/scrubbing.py {params.job:q} {log:q}"
 
 
 rule intervention:
@@ -46,4 +46,4 @@ rule intervention:
     params:
         job=plan.job_file("intervention"),
     shell:
-        "{plan.run}/intervention.py {params.job:q} {log:q}"
+        "{probeline_scripts}/intervention.py {params.job:q} {log:q}"

@@ -11,7 +11,7 @@ rule download:
     params:
         job=plan.job_file("download"),
     shell:
-        "{plan.run}/download.py {params.job:q} {log:q}"
+        "{probeline_scripts}/download.py {params.job:q} {log:q}"
 
 
 rule parse:
@@ -29,7 +29,7 @@ rule parse:
     params:
         job=plan.job_file("parse"),
     shell:
-        "{plan.run}/parse.py {params.job:q} {log:q}"
+        "{probeline_scripts}/parse.py {params.job:q} {log:q}"
 
 
 rule export:
@@ -45,7 +45,7 @@ rule export:
     params:
         job=plan.job_file("export"),
     shell:
-        "{plan.run}/export.py {params.job:q} {log:q}"
+        "{probeline_scripts}/export.py {params.job:q} {log:q}"
 
 
 rule relabel:
@@ -62,4 +62,4 @@ rule relabel:
     params:
         job=plan.job_file("relabel"),
     shell:
-        "{plan.run}/relabel.py {params.job:q} {log:q}"
+        "{probeline_scripts}/relabel.py {params.job:q} {log:q}"

@@ -12,7 +12,7 @@ rule items:
     params:
         job=plan.job_file("items"),
     shell:
-        "{plan.run}/items.py {params.job:q} {log:q}"
+        "{probeline_scripts}/items.py {params.job:q} {log:q}"
 
 
 rule diagnostic:
@@ -29,4 +29,4 @@ rule diagnostic:
     params:
         job=plan.job_file("diagnostic"),
     shell:
-        "{plan.run}/diagnostic.py {params.job:q} {log:q}"
+        "{probeline_scripts}/diagnostic.py {params.job:q} {log:q}"

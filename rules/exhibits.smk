@@ -13,7 +13,7 @@ rule exhibit_table:
     params:
         job=plan.job_file("exhibit_table"),
     shell:
-        "{plan.run}/exhibit_table.py {params.job:q} {log:q}"
+        "{probeline_scripts}/exhibit_table.py {params.job:q} {log:q}"
 
 
 rule exhibit_figure:
@@ -31,7 +31,7 @@ rule exhibit_figure:
     params:
         job=plan.job_file("exhibit_figure"),
     shell:
-        "{plan.run}/exhibit_figure.py {params.job:q} {log:q}"
+        "{probeline_scripts}/exhibit_figure.py {params.job:q} {log:q}"
 
 
 for target, files in plan.exhibits.items():

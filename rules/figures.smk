@@ -3,7 +3,7 @@ rule figures:
     input:
         plan.inputs("figures"),
     output:
-        directory(OUTPUTS["figures"]["folder"]),
+        report(directory(OUTPUTS["figures"]["folder"]), patterns=["{figure}.png"], category="{name}"),
     log:
         "results/logs/{study}/figures/{name}.log",
     wildcard_constraints:
@@ -13,22 +13,22 @@ rule figures:
     params:
         job=plan.job_file("figures"),
     shell:
-        "{plan.run}/figures.py {params.job:q} {log:q}"
+        "{probeline_scripts}/figures.py {params.job:q} {log:q}"
 
 
 rule report:
-    """The study's page, from its tables and figures."""
+    """The study's page and its LaTeX, from its tables and figures."""
     input:
         plan.inputs("report"),
     output:
-        OUTPUTS["report"]["page"],
+        report(OUTPUTS["report"]["page"], category="report"),
+        directory(OUTPUTS["report"]["latex"]),
+        OUTPUTS["report"]["outline"],
     log:
-        "results/logs/{study}/report/{name}.log",
-    wildcard_constraints:
-        name=r"[^/.]+",
+        "results/logs/{study}/report/report.log",
     resources:
         **plan.resources.of("report"),
     params:
         job=plan.job_file("report"),
     shell:
-        "{plan.run}/report.py {params.job:q} {log:q}"
+        "{probeline_scripts}/report.py {params.job:q} {log:q}"

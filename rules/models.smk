@@ -12,7 +12,7 @@ rule model:
     params:
         job=plan.job_file("model"),
     shell:
-        "{plan.run}/model.py {params.job:q} {log:q}"
+        "{probeline_scripts}/model.py {params.job:q} {log:q}"
 
 
 rule check:
@@ -29,7 +29,7 @@ rule check:
     params:
         job=plan.job_file("check"),
     shell:
-        "{plan.run}/check.py {params.job:q} {log:q}"
+        "{probeline_scripts}/check.py {params.job:q} {log:q}"
 
 
 rule train:
@@ -46,7 +46,7 @@ rule train:
     params:
         job=plan.job_file("train"),
     shell:
-        "{plan.run}/train.py {params.job:q} {log:q}"
+        "{probeline_scripts}/train.py {params.job:q} {log:q}"
 
 
 rule given_model:
@@ -63,4 +63,4 @@ rule given_model:
     params:
         job=plan.job_file("given_model"),
     shell:
-        "{plan.run}/given_model.py {params.job:q} {log:q}"
+        "{probeline_scripts}/given_model.py {params.job:q} {log:q}"

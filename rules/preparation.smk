@@ -7,11 +7,11 @@ rule fetch:
 rule overview:
     """Print how the data were read and what the dumps will take, without running a model."""
     input:
-        plan.inputs("overview", "overview"),
+        plan.inputs("overview"),
     log:
         f"results/logs/{plan.study.name}/overview.log",
     localrule: True
     params:
-        job=plan.job_file("overview", "overview"),
+        job=plan.job_file("overview"),
     shell:
-        "{plan.run}/overview.py {params.job:q} {log:q}"
+        "{probeline_scripts}/overview.py {params.job:q} {log:q}"

@@ -12,4 +12,4 @@ rule probe:
     params:
         job=plan.job_file("probe"),
     shell:
-        "{plan.run}/probe.py {params.job:q} {log:q}"
+        "{probeline_scripts}/probe.py {params.job:q} {log:q}"

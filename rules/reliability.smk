@@ -12,4 +12,4 @@ rule yardstick:
     params:
         job=plan.job_file("yardstick"),
     shell:
-        "{plan.run}/yardstick.py {params.job:q} {log:q}"
+        "{probeline_scripts}/yardstick.py {params.job:q} {log:q}"

@@ -3,7 +3,7 @@ rule table:
     input:
         plan.inputs("table"),
     output:
-        OUTPUTS["table"]["table"],
+        report(OUTPUTS["table"]["table"], category="{name}"),
         directory(OUTPUTS["table"]["folder"]),
     log:
         "results/logs/{study}/table/{name}.log",
@@ -14,4 +14,4 @@ rule table:
     params:
         job=plan.job_file("table"),
     shell:
-        "{plan.run}/table.py {params.job:q} {log:q}"
+        "{probeline_scripts}/table.py {params.job:q} {log:q}"

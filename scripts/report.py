@@ -4,7 +4,7 @@ from probeline.report.page import write_report
 
 def main(job: Job) -> None:
     experiments = {name: (files["table"], files["figures"]) for name, files in job.inputs.items()}
-    write_report(job.outputs["page"], job.settings["study"], experiments)
+    write_report(job.outputs, job.settings["study"], experiments)
 
 
 run(main)

@@ -21,6 +21,8 @@ ROWS = [
     {"measures", "overview"},
     {"figures", "report"},
     {"plan"},
+    {"api", "redraw"},
+    {"cli"},
 ]
 
 
@@ -29,6 +31,7 @@ def test_a_package_imports_only_from_rows_above_its_own():
     for file in PACKAGE.rglob("[!_]*.py"):
         own = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(file.read_bytes())):
+            assert not (isinstance(node, ast.Import) and "probeline" in ast.unparse(node)), f"{file}: use `from`"
             if isinstance(node, ast.ImportFrom) and node.module.startswith("probeline."):
                 other = node.module.split(".")[1]
                 assert other == own or row[other] < row[own], f"{file} imports {node.module}"

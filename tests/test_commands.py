@@ -1,4 +1,4 @@
-"""`make check`, a study in another encoding, and the package as pip installs it."""
+"""The commands, the wheel, and the workflow within another."""
 
 import os
 import re
@@ -8,9 +8,12 @@ import sys
 
 import datasets
 import pandas as pd
+import pytest
 import yaml
 from builders import sample
 from workspace import ROOT, jobs_in
+
+from probeline.cli import snakemake_arguments
 
 
 def test_make_check_tells_what_the_run_found_without_any_weights(finished, tmp_path):
@@ -28,7 +31,7 @@ def test_make_check_tells_what_the_run_found_without_any_weights(finished, tmp_p
     space.config["experiments"]["tables"] = space.config["experiments"]["where"] | own
     (study := space.folder / "it's a $tudy.yaml").write_text(yaml.safe_dump(space.config), encoding="utf-16")
     options = ["-f", ROOT / "Makefile", "-o", ".venv/run.done", f"BIN={os.path.dirname(sys.executable)}"]  # noqa: PTH120
-    command = ["make", *options, "check", f"STUDY={study.name}", f"ARGS=-s '{ROOT / 'Snakefile'}'"]
+    command = ["make", *options, "check", f"STUDY={study.name}"]
     result = subprocess.run(command, cwd=space.folder, text=True, capture_output=True)
     assert result.returncode == 0, result.stderr
     train, dev = sample("train")[:200], sample("dev")[:50]
@@ -44,16 +47,56 @@ def test_make_check_tells_what_the_run_found_without_any_weights(finished, tmp_p
     assert not (space.folder / "results/cache/models").exists()
 
 
-def test_the_installed_package_has_its_data_files(finished, tmp_path):
-    space, source = finished.copy(tmp_path), tmp_path / "source"
-    space.edit_code("errors.py", "")
-    shutil.move(space.root / "src", source / "src")
-    shutil.rmtree(source / "src/probeline.egg-info", ignore_errors=True)  # it lists files, whatever pyproject.toml says
-    for file in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / file, source)
-    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", space.root / "src", source]
-    subprocess.run(install, check=True)
-    packed = (ROOT / "src/probeline").rglob("*.*")
-    expected = {file.relative_to(ROOT) for file in packed if file.is_file() and file.suffix != ".pyc"}
-    assert not [file for file in expected if not (space.root / file).is_file()]
-    assert list(jobs_in(space.run("--forcerun", "report"))) == ["report:report"]
+def test_the_wheel_works_in_any_folder_and_reruns_nothing_of_a_checkout(finished, tmp_path):
+    space, site = finished.copy(tmp_path), tmp_path / "site"
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT], check=True)
+    packed = [file.relative_to(ROOT / "src") for file in (ROOT / "src/probeline").rglob("*.*") if file.suffix != ".pyc"]
+    assert not [file for file in packed if not (site / file).exists()]
+
+    def probeline(*arguments):
+        options = {"cwd": space.folder, "env": os.environ | {"PYTHONPATH": str(site)}, "text": True}
+        command = [sys.executable, site / "bin/probeline", *arguments]
+        return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options).stdout
+
+    output = probeline("run", "study.yaml", "--forcerun", "report", "--printshellcmds")
+    assert list(jobs_in(output)) == ["report:report"] and f"{site}/probeline/workflow/scripts" in output
+    assert output.splitlines()[-1].startswith("The report is at")
+    assert probeline("init", "mine.yaml").startswith("Wrote") and "is there already" in probeline("init", "mine.yaml")
+    assert "results/mine/report.html" in probeline("run", "mine.yaml", "-n")
+    assert "Did you mean 'ewt'" in probeline("init", "--like", "ewtt")
+    assert probeline("run", "absent.yaml").count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "given,ends",
+    [
+        (["table1", "-n"], ["--cores", "all", "--snakefile", str(ROOT / "Snakefile"), "table1", "-n"]),
+        (["-c2"], ["--snakefile", str(ROOT / "Snakefile"), "-c2"]),
+        (["--profile=slurm"], ["--snakefile", str(ROOT / "Snakefile"), "--profile", str(ROOT / "profiles/slurm")]),
+    ],
+)
+def test_other_arguments_go_to_snakemake(given, ends, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert snakemake_arguments("run", [], given) == ends
+
+
+def test_another_workflow_includes_ours_as_the_docs_say(finished, tmp_path):
+    space = finished.copy(tmp_path)
+    (code,) = re.findall(r"```python\n(from probeline import .*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+    (space.folder / "Snakefile").write_text(code)
+    (space.folder / "study.yaml").rename(space.folder / "mine.yaml")
+    (space.folder / "config.yaml").write_text("theirs: 1")
+    command = [sys.executable, "-m", "snakemake", "--cores", "1", "--configfile", "config.yaml"]
+    result = subprocess.run(command, cwd=space.folder, text=True, capture_output=True)
+    assert list(jobs_in(result.stderr)) == ["table:where"], result.stderr
+    assert (space.folder / "where.tsv").read_bytes() == finished.table("where").read_bytes()
+
+
+def test_snakemakes_own_report_and_its_lint(finished, tmp_path):
+    space = finished.copy(tmp_path)
+    space.run("--report", tmp_path / "jobs.html")
+    page = (tmp_path / "jobs.html").read_text()
+    assert all(name in page for name in ("where.tsv", "report.html", "accuracy-tiny"))
+    titles = {*re.findall(r"(?m)^ +\* (.+):$", space.snakemake("--lint").stdout)}
+    excepted = re.findall(r"(?m)^\| “(.+?)” \|", (ROOT / "docs/architecture.md").read_text())
+    assert sorted(titles) == sorted(excepted)

@@ -168,7 +168,7 @@ def test_a_large_permutation_test_is_drawn():
 
 @pytest.fixture(scope="module")
 def manifest_of(model_of):
-    return lambda name: describe(model_of(name), model_of(name).folder)
+    return lambda name: describe(model_of(name))
 
 
 @pytest.mark.parametrize(

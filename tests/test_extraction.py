@@ -1,5 +1,7 @@
 """Dumps against a plain, hooked, one-sentence transformers loop."""
 
+import json
+import shutil
 from functools import cache
 
 import numpy as np
@@ -168,6 +170,14 @@ def test_the_last_block_is_computed_for_the_masked_position_alone(layers, model_
     assert rows[block.intermediate.dense.weight] == len(extraction.rows) < rows[block.attention.self.key.weight]
     for layer in layers:
         np.testing.assert_allclose(ours[layer], whole[layer], atol=1e-4)
+
+
+def test_a_model_that_chunks_its_feed_forward_part_takes_no_shortcut(folder_of, model_of, tmp_path):
+    config = shutil.copytree(folder_of("bert"), tmp_path / "m") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"chunk_size_feed_forward": 1}))
+    models = LanguageModel(config.parent), model_of("bert")
+    ours, plain = (next(Extraction(one, SENTENCES[:2], RowSettings(view="masked")).shards(["3"])) for one in models)
+    np.testing.assert_allclose(ours["3"], plain["3"], atol=1e-4)
 
 
 def test_a_long_sentence_is_read_from_overlapping_windows(family, model_of, folder_of, tmp_path):

@@ -83,7 +83,7 @@ def test_alignment_batches_the_plain_loop_and_the_identity_edit(name, tmp_path):
     folder, (_, architecture, blocks, _) = saved(name, tmp_path), FAMILIES[name]
     model, tokenizer = LanguageModel(folder), hub.AutoTokenizer.from_pretrained(folder)
     plain = getattr(hub, architecture).from_pretrained(folder, dtype=torch.float32, attn_implementation="eager").eval()
-    manifest, last = describe(model, folder), []
+    manifest, last = describe(model), []
     assert manifest["head"] == manifest["linear_head"] == (name not in ("t5", "bart", "tagger"))
     assert manifest["depth"] == len(plain.get_submodule(blocks)) and manifest["resumable"]
     plain.get_submodule(blocks)[-1].register_forward_hook(

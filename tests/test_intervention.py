@@ -230,7 +230,7 @@ TEXTS = 'text,class\nA fine film.,positive\n"Dull, long and very loud.",bad\nNo.
 )
 def test_a_classifier(name, pool, model_of, folder_of):
     model, folder = model_of(f"{name}-classifier"), folder_of(f"{name}-classifier")
-    manifest = describe(model, folder)
+    manifest = describe(model)
     assert manifest["classes"] == ["NEGATIVE", "POSITIVE"] and manifest["linear_head"] and manifest["resumable"]
     corpus = list(delimited.read(TEXTS, "texts"))
     record = measure(model, dict.fromkeys(LAYERS, EDIT), corpus, "classification", pool=pool)

@@ -33,7 +33,7 @@ def bert(folder_of, tmp_path):
 
 
 def test_the_manifest(family, model_of, folder_of):
-    manifest = describe(model_of(family), folder_of(family))
+    manifest = describe(model_of(family))
     window = {"bert": 62, "roberta": 60, "xlmr": 60, "gpt2": 64, "llama": 63}[family]
     assert manifest["kind"] == ("causal" if family in ("gpt2", "llama") else "masked")
     assert [manifest[key] for key in ("depth", "width", "window", "linear_head")] == [3, 32, window, True]
@@ -97,14 +97,14 @@ def test_a_folder_without_its_tokenizer(bert):
 @pytest.mark.parametrize("architecture", [transformers.BertModel, transformers.BertForSequenceClassification])
 def test_a_model_without_a_language_model_head_serves_probes_only(architecture, bert):
     architecture(transformers.AutoConfig.from_pretrained(bert)).save_pretrained(bert)
-    manifest = describe(LanguageModel(bert), bert)
+    manifest = describe(LanguageModel(bert))
     check_model(manifest, None, PROBE)
     with pytest.raises(ProbelineError, match="no language-model head"):
         check_model(manifest, None, AMNESIC)
 
 
 def test_after_its_last_block_a_classifier_is_erased_where_it_reads(model_of, folder_of):
-    manifest = describe(model_of("bert-classifier"), folder_of("bert-classifier"))
+    manifest = describe(model_of("bert-classifier"))
     experiment = AMNESIC | {"behaviour": "classification", "rows": "sentence", "layers": [-1]}
     check_model(manifest, None, experiment | {"pool": "cls"})
     with pytest.raises(ProbelineError, match="pool: cls"):
@@ -117,14 +117,14 @@ def test_scaled_logits_are_refused_for_word_prediction(folder_of, tmp_path):
     config = transformers.GraniteConfig(vocab_size=900, logits_scaling=8.0, **size)
     transformers.GraniteForCausalLM(config).save_pretrained(folder)
     with pytest.raises(ProbelineError, match="not a linear function"):
-        check_model(describe(LanguageModel(folder), folder), None, AMNESIC)
+        check_model(describe(LanguageModel(folder)), None, AMNESIC)
 
 
 def test_a_model_that_sees_its_padding_is_refused(bert):
     config = transformers.FNetConfig(vocab_size=30522, hidden_size=32, intermediate_size=32, num_hidden_layers=2)
     transformers.FNetForMaskedLM(config).save_pretrained(bert)
     with pytest.raises(ProbelineError, match="changes with padding"):
-        describe(LanguageModel(bert), bert)
+        describe(LanguageModel(bert))
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_model_that_sees_its_padding_is_refused(bert):
 )
 def test_experiments_that_do_not_fit_the_model(name, dumped, change, message, model_of, folder_of):
     with pytest.raises(ProbelineError, match=message):
-        check_model(describe(model_of(name), folder_of(name)), dumped, PROBE | change)
+        check_model(describe(model_of(name)), dumped, PROBE | change)
 
 
 @pytest.mark.parametrize("bias", [True, False])

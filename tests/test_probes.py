@@ -73,8 +73,8 @@ def test_a_fit_that_is_cut_short_says_so():
 
 def test_unusable_input():
     x, y = classes_in_noise()
-    with pytest.raises(ProbelineError, match="needs dev"):
-        LinearProbe().fit(x, y)
+    with pytest.raises(ProbelineError, match="too few"):
+        LinearProbe().fit(x[:2], np.arange(2))
     with pytest.raises(ProbelineError, match="NaN"):
         LinearProbe([1]).fit(np.where(x > 20, np.nan, x), y)
 

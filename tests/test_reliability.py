@@ -10,6 +10,7 @@ import scipy.stats
 from builders import value
 from sklearn.metrics import cohen_kappa_score
 
+from probeline.config.figures import Figures
 from probeline.experiments.assembly import Assembly
 from probeline.experiments.cell import Cell
 from probeline.experiments.reliability_table import tabulate_reliability
@@ -180,7 +181,7 @@ def test_with_one_seed_a_result_holds_for_that_checkpoint_only(tmp_path):
     line = next(claim_tables(spread)).lines[0]
     assert line["you may claim"] == "• That it is above 50, for this checkpoint only."
     assert not {"sd", "kappa", "sign_flips", "seeds_needed", "share_model_seed"} & set(spread.rows.metric)
-    draw_figures(path, tmp_path / "figures", 3.3, 7, 50)
+    draw_figures(path, tmp_path / "figures", Figures(width=3.3, dpi=50))
     assert (tmp_path / "figures" / "paths-a.png").exists() and not list((tmp_path / "figures").glob("seeds*"))
 
 
@@ -211,7 +212,7 @@ def test_draws_that_all_seeds_share_do_not_average_out():
 
 
 def test_every_kind_of_figure_is_drawn(again, tmp_path):
-    draw_figures(again, tmp_path, 6.5, 9, 50)
+    draw_figures(again, tmp_path, Figures(dpi=50))
     names = pd.Series(list(json.loads((tmp_path / "captions.json").read_text())["captions"])).str.partition("-")[0]
     kinds = "yardstick seeds variance flips methods erasure paths agreement needs comparison"
     assert set(names) == set(kinds.split())

@@ -36,7 +36,7 @@ def test_a_model_from_scratch_learns_and_its_checkpoints_are_ordinary_models(mod
     unseen = [sentence for sentence, _ in sample("dev")]
     before, after = (held_out_loss(Scorer(one), unseen, 300, 0)["loss"].mean() for one in (first, last))
     assert after < before - 0.5
-    manifest = describe(last, last.folder)
+    manifest = describe(last)
     assert (manifest["depth"], manifest["kind"], manifest["linear_head"]) == (1, model_of(name).kind, True)
 
 

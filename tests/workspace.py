@@ -53,7 +53,8 @@ class Workspace:
             self.root = self.folder.parent / "workflow"
             for part in ("src", "rules", "scripts", "profiles"):
                 shutil.copytree(ROOT / part, self.root / part, copy_function=shutil.copy)
-            shutil.copy(ROOT / "Snakefile", self.root)
+            for file in ("Snakefile", "config.yaml"):
+                shutil.copy(ROOT / file, self.root)
         with (self.root / "src" / "probeline" / module).open("a") as file:
             file.write(addition)
 

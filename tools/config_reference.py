@@ -10,6 +10,7 @@ from probeline.config.activations import Activations
 from probeline.config.amnesic import At, Restored
 from probeline.config.datasets import Dataset
 from probeline.config.exhibits import Exhibit
+from probeline.config.figures import Figures
 from probeline.config.kinds import KINDS
 from probeline.config.labels import LabelEdit
 from probeline.config.methods import ERASERS, Method
@@ -17,7 +18,7 @@ from probeline.config.models import Model, Training
 from probeline.config.probe_measures import PROBE_MEASURES
 from probeline.config.probes import PROBES
 from probeline.config.section import Section
-from probeline.config.study import Compute, Figures, Study
+from probeline.config.study import Compute, Study
 
 INTRODUCTION = """\
 <!-- Written by `make docs` from src/probeline/config. -->

@@ -14,13 +14,14 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 ROOT, HOST = Path(__file__).resolve().parents[1], socket.gethostname().partition(".")[0]
 LINK = Path("/etc/slurm/slurm.conf")  # the executor hides SLURM_CONF from job steps
 ON = {"models": "bert", "datasets": "sample", "properties": "upos", "split": "dev"}
-STUDY = {
+STUDY: dict[str, Any] = {
     "models": {"bert": {"path": "google/bert_uncased_L-2_H-128_A-2"}},
     "datasets": {"sample": {"source": "sample"}},
     "experiments": {

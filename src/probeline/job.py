@@ -32,7 +32,8 @@ class Job:
     @property
     def provenance(self) -> dict[str, Any]:
         versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-        return {"settings": self.settings, "inputs": _checksums(self.inputs), "versions": versions}
+        files = json.loads(json.dumps(self.inputs, default=Path.as_posix))
+        return {"settings": self.settings, "inputs": _checksums(self.inputs), "files": files, "versions": versions}
 
     def data_files(self) -> tuple[list[tuple[Path, str]], dict[str, Any]]:
         """The files with their names for messages; and their `checksums`, with `sha256` if there is just one."""

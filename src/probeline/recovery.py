@@ -11,7 +11,7 @@ from typing import IO
 from probeline.files import SCRATCH, atomic, remove
 
 CACHE = Path("results/cache")
-_ALIVE, _LOCKS = SCRATCH / "alive", Path(".snakemake/locks")
+_ALIVE, LOCKS = SCRATCH / "alive", Path(".snakemake/locks")
 _held: list[IO[str]] = []
 
 
@@ -61,8 +61,8 @@ def sign_in(lift_stale_locks: bool = False) -> None:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 file.seek(0)
                 if file.read() == socket.gethostname():
-                    shutil.rmtree(_LOCKS, ignore_errors=True)
-                if not any(_LOCKS.glob("*")):
+                    shutil.rmtree(LOCKS, ignore_errors=True)
+                if not any(LOCKS.glob("*")):
                     file.truncate(0)
                     print(socket.gethostname(), end="", file=file, flush=True)
         fcntl.flock(file, fcntl.LOCK_SH)

@@ -1,6 +1,9 @@
-"""What each behaviour and its metrics are called."""
+"""What each behaviour, its metrics and the verdicts on it are called."""
 
 from typing import NamedTuple
+
+USED, UNUSED, ABSENT, INCONCLUSIVE = "used", "encoded, no evidence of use", "not encoded", "inconclusive"
+LEVEL = 0.05
 
 
 class Names(NamedTuple):

@@ -1,13 +1,24 @@
 """The `exhibits:` section of a study."""
 
-from typing import Literal
+import re
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from probeline.config.experiments import AmnesicExperiment, View
+from probeline.config.figures import Width
 from probeline.config.section import BadKey, Section, Several, require_known
 
 TABLES = ("summary", "labels")
+
+
+def _as_target(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+        raise BadKey("the name becomes a target. Use a letter, then letters, digits and '_'.")
+    return name
+
+
+ExhibitName = Annotated[str, AfterValidator(_as_target)]
 
 
 class Exhibit(Section):
@@ -19,6 +30,8 @@ class Exhibit(Section):
     """Names from `experiments`."""
     title: str | None = None
     """The start of its caption."""
+    width: Width | None = None
+    """For a figure, in place of that of `figures`."""
     views: Several[View] | None = None
     """Only these views."""
     erasers: Several[str] | None = None

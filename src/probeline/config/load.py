@@ -1,19 +1,21 @@
 """Turn a config into a study, or into one message that names the file, the line and the key."""
 
 import re
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from probeline.config.presence import require_data, require_present
-from probeline.config.section import BadKey
+from probeline.config.section import BadKey, Section, require_known
 from probeline.config.study import Study
 from probeline.config.yaml_file import Keys, read_yaml, text_of
 from probeline.errors import ProbelineError, suggest
 from probeline.files import SCRATCH, slug
+
+S = TypeVar("S", bound=Section)
 
 
 def _merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
@@ -21,27 +23,47 @@ def _merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any
     return {**below, **above} | {key: _merged(below[key], above[key]) for key in both}
 
 
-def load_study(overrides: Mapping[str, Any], files: Sequence[Path]) -> Study:
-    """Merge `files`, of which the last one wins, and then `overrides`."""
+def _read(files: Sequence[Path]) -> tuple[dict[str, Any], dict[Keys, str]]:
+    """Their merged content, in which the last one wins, and where each key stands."""
     config: dict[str, Any] = {}
     lines: dict[Keys, str] = {}
     for file in files:
         content, own = read_yaml(file)
         config, lines = _merged(config, content), lines | {keys: f"{file}, line {line}" for keys, line in own.items()}
-    config, default_name = _merged(config, overrides), slug(files[-1].stem) if files else "study"
+    return config, lines
+
+
+@contextmanager
+def _explained(lines: dict[Keys, str], files: Sequence[Path]) -> Iterator[None]:
     try:
+        yield
+    except (ValidationError, BadKey) as error:
+        keys, message = (error.keys, str(error)) if isinstance(error, BadKey) else _explain(error.errors()[0])
+        known = [lines[keys[:end]] for end in range(len(keys), 0, -1) if keys[:end] in lines]
+        place = known[0] if known else str(files[-1]) if files else "config"
+        raise ProbelineError(f"{place}: {'.'.join(key for key in keys if isinstance(key, str))}: {message}") from None
+
+
+def load_study(overrides: Mapping[str, Any], files: Sequence[Path]) -> Study:
+    """Merge `files`, and then `overrides`."""
+    config, lines = _read(files)
+    config, default_name = _merged(config, overrides), slug(files[-1].stem) if files else "study"
+    with _explained(lines, files):
         require_data(config)
         study = Study.model_validate({**config, "name": config.get("name") or default_name})
         require_present(study)
-    except ValidationError as error:
-        keys, message = _explain(error.errors()[0])
-    except BadKey as error:
-        keys, message = error.keys, str(error)
-    else:
-        return study
-    known = [lines[keys[:end]] for end in range(len(keys), 0, -1) if keys[:end] in lines]
-    place = known[0] if known else str(files[-1]) if files else "config"
-    raise ProbelineError(f"{place}: {'.'.join(key for key in keys if isinstance(key, str))}: {message}")
+    return study
+
+
+def load_section(section: type[S], stored: Mapping[str, Any], file: Path | None) -> S:
+    """Some of a study's keys: those that `file` has, or else the `stored` ones."""
+    config, lines = _read(files := [file] if file else [])
+    with _explained(lines, files):
+        for key in config:
+            require_known("key", key, Study.model_fields, key)
+        return section.model_validate(
+            {key: own for key, own in {**stored, **config}.items() if key in section.model_fields}
+        )
 
 
 def _explain(error: Any) -> tuple[Keys, str]:
@@ -78,10 +100,3 @@ def for_snakemake(file: Path) -> Path:
     copy.parent.mkdir(parents=True, exist_ok=True)
     copy.write_text(text_of(file), encoding="utf-8")
     return copy
-
-
-if __name__ == "__main__":
-    try:
-        print(for_snakemake(Path(sys.argv[1]).expanduser()).absolute())
-    except ProbelineError as problem:
-        sys.exit(f"error: {problem}")

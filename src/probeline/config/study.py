@@ -6,8 +6,9 @@ from typing import Self
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from probeline.config.datasets import Dataset
-from probeline.config.exhibits import Exhibit
+from probeline.config.exhibits import Exhibit, ExhibitName
 from probeline.config.experiments import AmnesicExperiment
+from probeline.config.figures import Figures
 from probeline.config.kinds import Experiment
 from probeline.config.models import Model
 from probeline.config.references import References
@@ -32,16 +33,9 @@ class Compute(Section):
     keep_free_gb: float = Field(default=0.5, ge=0)
     """Disk space that dumps must leave free."""
 
-
-class Figures(Section):
-    """How figures look."""
-
-    width: float = Field(default=6.5, ge=3, le=30)
-    """In inches."""
-    font_size: float = Field(default=9, ge=4, le=24)
-    """In points."""
-    dpi: int = Field(default=200, ge=50, le=1200)
-    """The resolution of the PNG files."""
+    @property
+    def largest_shard_mb(self) -> float:
+        return min(self.shard_mb, self.memory_mb / 4)  # one is computed while another is converted and written
 
 
 class Study(Section):
@@ -57,12 +51,12 @@ class Study(Section):
     """Datasets, by a name of your choice."""
     experiments: dict[str, Experiment] = Field(min_length=1)
     """Experiments, by a name made of letters, digits, `_` and `-`."""
-    exhibits: dict[str, Exhibit] = Field(default={})
+    exhibits: dict[ExhibitName, Exhibit] = Field(default={})
     """Tables and figures for a paper, by a name such as `table1`."""
     compute: Compute = Compute()
-    """Device, threads and batch size."""
+    """Device, threads, memory and batch size."""
     figures: Figures = Figures()
-    """Size and resolution of figures."""
+    """The style, size and formats of figures."""
 
     @model_validator(mode="after")
     def _names_fit(self) -> Self:
@@ -77,8 +71,6 @@ class Study(Section):
         References(self.models, self.datasets, self.experiments).check()
         amnesic = {name: one for name, one in self.experiments.items() if isinstance(one, AmnesicExperiment)}
         for name, exhibit in self.exhibits.items():
-            if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
-                raise BadKey("the name becomes a target. Use a letter, then letters, digits and '_'.", "exhibits", name)
             exhibit.require_fit(amnesic, "exhibits", name)
         return self
 

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from probeline.corpus.numbers import as_numbers
-from probeline.corpus.sentence import column_named
+from probeline.corpus.sentence import Annotation, column_named
 from probeline.errors import ProbelineError, concerning, remark, suggest
 from probeline.seeds import generator
-
-Annotation = dict[str, Any]
 
 
 class _Property:

@@ -98,6 +98,10 @@ def lines_of(text: str, name: str) -> list[str]:
     return lines
 
 
+Annotation = dict[str, Any]
+"""The content of a split's labels file."""
+
+
 def sentences_in(text: dict[str, Any]) -> list[Sentence]:
     """Those of a split's stored text."""
     return [Sentence(*one) for one in text["sentences"]]

@@ -9,6 +9,7 @@ from probeline.experiments.association import STRONG, Associations
 from probeline.experiments.behaviour_table import BehaviourRows
 from probeline.experiments.cell import Cell
 from probeline.experiments.eraser_table import add_eraser
+from probeline.experiments.examples import examples_of
 from probeline.experiments.verdicts import Evidence
 from probeline.stats import Estimate
 from probeline.store.records import Record
@@ -45,6 +46,8 @@ def add_erasers(
     for method, eraser in records["erasers"].items():
         erases = settings["erases"][method]
         found = add_eraser(cell, method, eraser, erases, experiment["least_gain"])
+        shown = examples_of(records["behaviours"][method], cell.seed)
+        cell.examples += [cell.key | scored | {"method": method} | example for example in shown]
         for (layer, position), effect in behaviour.add(method, records["behaviours"][method], eraser).items():
             key = cell.key | scored | {"layer": layer, "position": position, "method": method}
             if erases:

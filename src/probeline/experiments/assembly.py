@@ -48,7 +48,8 @@ class Assembly:
         stem = unique_slug(self._taken, *parts)
         names = {kind: f"{stem}.{unique_slug(kinds, kind)}.tsv.gz" for kind in cell.items}
         self.files |= {names[kind]: pd.DataFrame(columns) for kind, columns in cell.items.items()}
-        self._cells.append(key | {"items": names, "counts": cell.counts, "caps": cell.caps})
+        fits = own[len(self._cells)] if (own := self._provenance.get("files", {}).get("cells")) else {}
+        self._cells.append(key | {"items": names, "counts": cell.counts, "caps": cell.caps, "files": fits})
         self._rows += cell.rows
         self._measures += cell.measures
         for note in cell.notes:

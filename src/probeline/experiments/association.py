@@ -5,8 +5,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from probeline.corpus.sentence import column_named
-from probeline.experiments.labels import Annotation, word_labels
+from probeline.corpus.sentence import Annotation, column_named
+from probeline.experiments.labels import word_labels
 
 STRONG = 0.3
 MOST_CLASSES = 100  # beyond this, a column names its rows more than it describes them

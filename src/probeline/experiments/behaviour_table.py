@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from probeline.config.behaviours import NAMES
+from probeline.config.behaviours import LEVEL, NAMES
 from probeline.config.experiments import DECIDING
 from probeline.config.layers import HEAD
 from probeline.experiments.cell import Cell
 from probeline.experiments.eraser_table import add_probe_score
 from probeline.experiments.gaps import add_gaps
-from probeline.experiments.verdicts import LEVEL, Effect, compare
+from probeline.experiments.verdicts import Effect, compare
 from probeline.reliability.measure import mean_of, with_draws
 from probeline.stats import Bootstrap, Estimate
 from probeline.store.records import Record

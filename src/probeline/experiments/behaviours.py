@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from probeline.corpus.sentence import Sentence
+from probeline.corpus.sentence import Annotation, Sentence
 from probeline.errors import ProbelineError
 from probeline.experiments.choices import class_numbers, varying_sentence
-from probeline.experiments.labels import Annotation, Concept, clusters, row_labels
+from probeline.experiments.labels import Concept, clusters, row_labels
 from probeline.models.alignment import Pieces
 from probeline.models.batching import window_start
 from probeline.models.extraction import Extraction
@@ -21,6 +21,10 @@ from probeline.models.readout import Removal, score_edits
 from probeline.models.selection import NO_TARGET, RowSettings
 
 EDITS_AT_ONCE = 32
+
+
+def _printable(text: str) -> str:
+    return "".join(sign if sign.isprintable() else " " for sign in text)
 
 
 class Behaviour:
@@ -71,6 +75,21 @@ class Behaviour:
             raise ProbelineError("no scored row with this property has anything to predict. Choose another property.")
         return {name: own[kept] for name, own in columns.items()}
 
+    def in_words(self, answers: np.ndarray) -> dict[str, np.ndarray]:
+        """What it takes to show items to a reader: the text, each item's word, and the names of the `answers`."""
+        ids, model = np.unique(np.r_[answers, self.items["target"]]), self.model
+        names = [model.classes[one] if model.classes else model.tokenizer.decode([one]) for one in ids.tolist()]
+        sentences = self.annotation["words"][: self.items["sentence"][-1] + 1]
+        return {
+            "sentences": np.array(["\t".join(_printable(word) for word in words) for words in sentences], object),
+            "answers/ids": ids,
+            "answers/names": np.array([_printable(name).strip() or repr(name) for name in names]),
+            "answers/word": self._answered_words(),
+        }
+
+    def _answered_words(self) -> np.ndarray:
+        return self.items["word"]
+
     def passes(self, items: np.ndarray) -> list[Pass]:
         return self._extraction.passes(self.items["row"][items].tolist())
 
@@ -87,6 +106,9 @@ class WordPrediction(Behaviour):
     def _row_settings(self, rows: RowSettings) -> RowSettings:
         return replace(rows, rows="piece", pool=None)
 
+    def _answered_words(self) -> np.ndarray:
+        return self._extraction.index["word"][self.items["row"] + (self.model.kind == "causal")]
+
     def _columns(self, index: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         columns = self._labelled(index, index["target"], "next" if self.model.kind == "causal" else "current")
         places = zip(columns["sentence"], columns["word"], strict=True)
@@ -94,6 +116,9 @@ class WordPrediction(Behaviour):
 
 
 class Classification(Behaviour):
+    def _answered_words(self) -> np.ndarray:
+        return np.full(len(self), -1)
+
     def _columns(self, index: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         if varying_sentence(self.annotation, self._concept.property) is not None:  # it says nothing of a whole text
             self._concept = self._concept._replace(property="")

@@ -25,6 +25,7 @@ class Cell:
     """Each without the model's name."""
     counts: dict[str, Any] = field(default_factory=dict)
     caps: str = ""
+    examples: list[dict[str, Any]] = field(default_factory=list)
 
     @staticmethod
     def file(kind: str, layer: str, position: str = "") -> str:

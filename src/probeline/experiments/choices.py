@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from probeline.corpus.sentence import column_named
+from probeline.corpus.sentence import Annotation, column_named
 from probeline.errors import ProbelineError
-from probeline.experiments.labels import Annotation, word_labels
+from probeline.experiments.labels import word_labels
 
 
 def chosen_words(annotation: Annotation, sentence: int, at: dict[str, Any]) -> set[int]:

@@ -7,9 +7,10 @@ from typing import Any
 
 from probeline import limits
 from probeline.corpus.numbers import MISSING, is_number
+from probeline.corpus.sentence import Annotation
 from probeline.errors import Lacking, ProbelineError, suggest
 from probeline.experiments.choices import chosen_words, class_numbers, varying_sentence
-from probeline.experiments.labels import Annotation, word_labels
+from probeline.experiments.labels import word_labels
 
 LEAST_ROWS = 10  # of a class in training; fewer do not fill an eraser's fit and the folds that test it
 

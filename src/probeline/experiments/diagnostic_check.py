@@ -7,6 +7,16 @@ from probeline.config.layers import Layer, resolve_layers
 from probeline.corpus.items import Item, matching_groups
 from probeline.diagnostics.fit import fitting_methods
 from probeline.errors import ProbelineError, suggest
+from probeline.job import Job
+from probeline.store.records import read_json
+
+
+def of_model(job: Job) -> None:
+    check_diagnostics(read_json(job.inputs["manifest"], "manifest"), **job.settings["needs"])
+
+
+def of_groups(job: Job) -> None:
+    check_groups([read_json(path, "items")["items"] for path in job.inputs["items"].values()], job.settings["groups"])
 
 
 def check_diagnostics(

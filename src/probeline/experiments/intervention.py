@@ -120,6 +120,9 @@ class Intervention:
             arrays |= _stacked(name, [[chunk[place]] for chunk in plain])
         for number, trial in enumerate(trials):
             arrays |= _stacked(f"trials/{number}", trial.scores)
+        arrays |= behaviour.in_words(
+            np.concatenate([own[0] for key, own in arrays.items() if key.endswith("predicted")])
+        )
         converged = True
         views = {"vanilla": {layer: self._vanilla[layer] for layer in self._probed}}
         views |= {str(number): layers for number, layers in later.items()}

@@ -2,15 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from probeline.corpus.numbers import is_number
-from probeline.corpus.sentence import column_named
-
-Annotation = dict[str, Any]
-"""The content of a split's labels file."""
+from probeline.corpus.sentence import Annotation, column_named
 
 
 class Concept(NamedTuple):
@@ -50,6 +47,12 @@ def row_labels(
 def clusters(annotation: Annotation, sentences: np.ndarray) -> np.ndarray:
     """The unit that is resampled, for each row."""
     return np.array(annotation["clusters"])[sentences] if "clusters" in annotation else sentences
+
+
+def shared_sentences(first: list[list[str]], second: list[list[str]]) -> list[list[str]]:
+    """Those of the second text that the first has too."""
+    known = set(map(tuple, first))
+    return [words for words in second if tuple(words) in known]
 
 
 def lookalike_notes(annotations: Iterable[Annotation], property: str) -> list[str]:

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from probeline.config.layers import HEAD
+from probeline.corpus.sentence import Annotation
 from probeline.experiments.choices import chosen_words
-from probeline.experiments.labels import Annotation
 from probeline.models.model import LanguageModel
 from probeline.models.passes import SPECIAL, Change, Pass
 

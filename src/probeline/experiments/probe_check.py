@@ -5,9 +5,9 @@ from typing import Any
 
 from probeline.config.layers import HEAD, Layer
 from probeline.config.tasks import NUMBERS, TREES
+from probeline.corpus.sentence import Annotation
 from probeline.errors import Lacking, ProbelineError, concerning, suggest
 from probeline.experiments.corpus_check import check_labels, check_property
-from probeline.experiments.labels import Annotation
 from probeline.experiments.model_check import check_model, layers_of
 from probeline.experiments.spans import PARTS, edges_of
 from probeline.experiments.treebank import parses_of, require_trees

@@ -13,8 +13,8 @@ from probeline.config.methods import build
 from probeline.devices import choose_device
 from probeline.errors import Lacking, ProbelineError
 from probeline.experiments.labels import Concept
-from probeline.experiments.rows import Rows, open_rows, within_budget
-from probeline.experiments.spans import PARTS, SpanRows
+from probeline.experiments.rows import Rows, within_budget
+from probeline.experiments.spans import open_any_rows
 from probeline.job import Job
 from probeline.probes import fitting
 from probeline.probes.baselines import WordIdentity, control_task, majority
@@ -41,7 +41,7 @@ def run(job: Job) -> Record:
 def job_rows(files: dict[str, dict[str, Path]], settings: dict[str, Any]) -> dict[str, Rows]:
     """Each split's rows, from its `dumps` and `labels`, with training cut to its `train_share`."""
     concept = Concept(**settings["concept"])
-    rows = open_rows(files["dumps"], files["labels"], concept, SpanRows if concept.rows in PARTS else Rows)
+    rows = open_any_rows(files["dumps"], files["labels"], concept)
     rows["train"] = rows["train"].where(in_share(rows["train"].clusters, settings["train_share"], settings["seed"]))
     if not np.isin(rows["dev"].labels, rows["train"].classes()).any() and not concept.continuous:
         raise Lacking("no dev label occurs in training. Use splits with the same label set, or raise `max_tokens`.")

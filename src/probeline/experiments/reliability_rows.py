@@ -165,14 +165,15 @@ class ReliabilityRows:
             ):
                 continue  # another objective, or other pieces
             twins = self._experiment["paired"] and a.is_twin_of(b)
-            ours, theirs = (paired(a.runs, b.ordered_as(a).runs), None) if twins else (a.runs, b.runs)
+            b = b.ordered_as(a) if twins else b
+            ours, theirs = (paired(a.runs, b.runs), None) if twins else (a.runs, b.runs)
             difference, seeds = contrast(ours, theirs), min(len(a.runs), len(b.runs))
             self._add(quantity, "difference", _difference(difference, quantity, a, seeds), versus=second)
             resampled = multi_bootstrap(ours, theirs, self._cell.seed)._replace(n=seeds)
             self._add(quantity, "difference_multi_bootstrap", resampled, versus=second)
             self._test(quantity, difference.p_value(), second)
             gaps = np.subtract.outer(*([one.measure.value for one in own.repeats] for own in (a, b)))
-            opposed = (gaps.diagonal() if twins and list(a.results) == list(b.results) else gaps) * difference.value < 0
+            opposed = (gaps.diagonal() if twins else gaps) * difference.value < 0
             self._add(quantity, "order_flips", Estimate(100 * opposed.mean(), n=opposed.size), versus=second)
 
     def add_clustering(self, quantity: Quantity) -> list[dict[str, Any]]:

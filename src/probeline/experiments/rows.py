@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from probeline.corpus.sentence import Annotation
 from probeline.errors import Lacking, ProbelineError
-from probeline.experiments.labels import Annotation, Concept, clusters, row_labels
+from probeline.experiments.labels import Concept, clusters, row_labels
 from probeline.store.dump import Dump
 from probeline.store.records import read_json
 from probeline.store.stream import Matrix

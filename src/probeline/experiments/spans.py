@@ -1,15 +1,16 @@
 """Rows that are spans of words, or pairs of them, made from a dump of word rows."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from probeline.corpus.sentence import ROOT, Edge, column_named
+from probeline.corpus.sentence import ROOT, Annotation, Edge, column_named
 from probeline.errors import Lacking
-from probeline.experiments.labels import Annotation, Concept, clusters
-from probeline.experiments.rows import Rows, require_same_text
+from probeline.experiments.labels import Concept, clusters
+from probeline.experiments.rows import Rows, open_rows, require_same_text
 from probeline.seeds import uniform
 from probeline.store.dump import Dump
 
@@ -79,6 +80,9 @@ class SpanRows(Rows):
     def where(self, keep: np.ndarray) -> Self:
         return replace(super().where(keep), places=self.places[keep])
 
+    def width(self, layer: str) -> int:
+        return super().width(layer) * self.places.shape[1]
+
     def read(self, layer: str) -> np.ndarray:
         starts, stops = self.places.reshape(-1, 2).T
         sizes, words = stops - starts, self.dump.read(layer)
@@ -96,3 +100,8 @@ class SpanRows(Rows):
             arrays[f"{group}/start{part}"] = self.dump.word[starts]
             arrays[f"{group}/stop{part}"] = self.dump.word[stops - 1] + 1
         return arrays
+
+
+def open_any_rows(dumps: dict[str, Path], labels: dict[str, Path], concept: Concept) -> dict[str, Rows]:
+    """Spans or pairs, if the concept is of those."""
+    return open_rows(dumps, labels, concept, SpanRows if concept.rows in PARTS else Rows)

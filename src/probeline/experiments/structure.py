@@ -7,10 +7,10 @@ import numpy as np
 from tqdm import tqdm
 
 from probeline.config.methods import build
+from probeline.corpus.sentence import Annotation
 from probeline.devices import choose_device
 from probeline.experiments.cell import Cell
 from probeline.experiments.findings import pack
-from probeline.experiments.labels import Annotation
 from probeline.experiments.probing import in_share
 from probeline.experiments.rows import require_same_text
 from probeline.experiments.sample import Sample

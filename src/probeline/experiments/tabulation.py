@@ -11,11 +11,11 @@ from probeline.experiments.amnesic_table import add_erasers
 from probeline.experiments.assembly import Assembly
 from probeline.experiments.association import Associations
 from probeline.experiments.cell import Cell
-from probeline.experiments.labels import lookalike_notes
+from probeline.experiments.labels import lookalike_notes, shared_sentences
 from probeline.experiments.probe_cell import add_fits
 from probeline.experiments.verdicts import Evidence, judge
 from probeline.store.records import Record
-from probeline.store.table import RUN, VERDICT_COLUMNS, VERDICTS, Tabulated
+from probeline.store.table import EXAMPLE_COLUMNS, EXAMPLES, RUN, VERDICT_COLUMNS, VERDICTS, Tabulated
 
 
 def tabulate(
@@ -46,6 +46,7 @@ def tabulate(
         for (fitted, (train, *_)), (name, (_, scored, split)) in permutations(texts.items(), 2):
             assembly.notes += _shared_note(name, train, scored, split, f"the training split of {fitted}")
 
+    examples = []
     for key, records in zip(settings["cells"], results, strict=True):
         cell = Cell(key, settings["seed"])
         add_fits(cell, records, experiment)
@@ -55,10 +56,12 @@ def tabulate(
                 cell, records, associations[key["dataset"]], settings, manifests[key["model"]]["depth"]
             )
         assembly.add(cell)
+        examples += cell.examples
     if experiment["kind"] == "amnesic":
         least = experiment["least_effect"], experiment["least_gain"]
         verdicts = [line for own in evidence.values() for line in judge(own, *least)]
         assembly.files[VERDICTS] = pd.DataFrame(verdicts, columns=VERDICT_COLUMNS)
+        assembly.files[EXAMPLES] = pd.DataFrame(examples, columns=EXAMPLE_COLUMNS)
     return assembly.finish()
 
 
@@ -70,8 +73,9 @@ def _split_notes(name: str, train: list[list[str]], scored: list[list[str]], spl
 
 
 def _shared_note(name: str, train: list[list[str]], scored: list[list[str]], split: str, where: str) -> list[str]:
-    known = set(map(tuple, train))
-    shared = sum(tuple(words) in known for words in scored)
-    return [f"{name}: {shared} of {len(scored)} {split} sentences also occur in {where} (before any cap)."] * bool(
-        shared
+    shared = len(shared_sentences(train, scored))
+    return (
+        [f"{name}: {shared} of {len(scored)} {split} sentences also occur in {where} (before any cap)."]
+        if shared
+        else []
     )

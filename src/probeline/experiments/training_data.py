@@ -1,7 +1,8 @@
 """Which sentences a model is trained on."""
 
+from probeline.corpus.sentence import Annotation
 from probeline.errors import ProbelineError
-from probeline.experiments.labels import Annotation, word_labels
+from probeline.experiments.labels import word_labels
 from probeline.seeds import uniform
 
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from probeline.corpus.sentence import ROOT
+from probeline.corpus.sentence import ROOT, Annotation
 from probeline.corpus.tags import PENN_PUNCTUATION, UPOS
 from probeline.errors import ProbelineError
 from probeline.experiments.cell import Cell
-from probeline.experiments.labels import Annotation
 from probeline.experiments.sample import Sample
 from probeline.probes.scores import ratio
 from probeline.probes.trees import LEFT_OUT

@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from probeline.config.behaviours import ABSENT, INCONCLUSIVE, LEVEL, UNUSED, USED
 from probeline.stats import Bootstrap, Estimate, holm
 
-USED, UNUSED, ABSENT, INCONCLUSIVE = "used", "encoded, no evidence of use", "not encoded", "inconclusive"
 VERIFIED_BELOW = 10.0  # the residual, in per cent
 FAILED_BELOW = -50.0  # a probe that far behind the class prior has broken down, and proves nothing
 RUINED_BELOW = 0.25  # the share of the accuracy above chance that a control keeps
-LEVEL = 0.05
 LEAST_CLUSTERS = 10
 LEAST_ITEMS = 50
 LEAST_MINORITY = 100  # held-back rows outside the commonest class, to say that a property is absent

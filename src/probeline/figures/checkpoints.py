@@ -18,7 +18,7 @@ _WHOLE = [column for column in QUANTITY if column != "checkpoint"]
 
 
 def _grid(names: list[str], title: str, size: Size, height: float) -> tuple[Figure, list[Axes]]:
-    columns = min(len(names), 1 if size.width < 4.5 else 2)
+    columns = min(len(names), 1 if size.is_narrow else 2)
     lines = -(-len(names) // columns)
     figure = Figure(figsize=(size.width, lines * height + 0.7), layout="constrained")
     figure.suptitle(wrapped(title, size.width, size.font * 1.2))

@@ -1,40 +1,34 @@
 """One figure for a paper, with its caps written under it and its data beside it."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
+from probeline.config.figures import Figures
 from probeline.errors import ProbelineError
 from probeline.figures import curves, maps
-from probeline.figures.style import Size, house_style, save, wrapped
+from probeline.figures.style import house_style, save, untitled, wrapped
 from probeline.files import atomic
 from probeline.store.excerpt import Excerpt
-from probeline.store.tsv import write_tsv
 
 _FIGURES = {"layers": curves.layers, "recovery": maps.recovery, "positions": maps.positions}
 
 
-def draw_exhibit(
-    excerpt: Excerpt, exhibit: dict[str, Any], files: dict[str, Path], width: float, font_size: float, dpi: int
-) -> None:
+def draw_exhibit(excerpt: Excerpt, exhibit: dict[str, Any], files: dict[str, Path], look: Figures) -> None:
     """`files` holds the paths of the `pdf`, the `png` and the `data`."""
-    size, show = Size(width, font_size), exhibit["show"]
-    with (
-        house_style(font_size),
-        atomic(files["pdf"]) as pdf,
-        atomic(files["png"]) as png,
-        atomic(files["data"]) as data,
-    ):
+    look, show = look.model_copy(update={"width": exhibit["width"] or look.width}), exhibit["show"]
+    with house_style(look) as size, ExitStack() as stack:
         drawing = curves.rounds(excerpt, size, exhibit["curves"]) if show == "rounds" else _FIGURES[show](excerpt, size)
         if drawing is None:
             raise ProbelineError(f"the chosen results have nothing to draw as `{show}`. Check its `erasers`.")
-        figure, small = drawing.figure, 0.75 * font_size
+        figure, small = drawing.figure, 0.75 * size.font
         if exhibit["title"]:
-            figure.suptitle(wrapped(f"{exhibit['title']} ({figure.get_suptitle()})", width, font_size * 1.2))
-        _write_below(figure, wrapped(f"{drawing.caption} Caps: {excerpt.caps}.", width * 1.08, small), small)
-        save(figure, pdf, png, dpi)
-        write_tsv(drawing.rows.astype({"n": "Int64"}), data)
+            figure.suptitle(wrapped(f"{exhibit['title']} ({figure.get_suptitle()})", size.width, size.font * 1.2))
+        drawing = drawing if look.titles else untitled(drawing)
+        _write_below(figure, wrapped(f"{drawing.caption} Caps: {excerpt.caps}.", size.width * 1.08, small), small)
+        save(drawing, {role: stack.enter_context(atomic(path)) for role, path in files.items()}, look.dpi)
 
 
 def _write_below(figure: Figure, text: str, font_size: float) -> None:

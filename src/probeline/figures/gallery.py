@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from probeline.config.figures import Figures
 from probeline.figures import amnesic, checkpoints, curves, diagnostics, erasure, groups, maps, seeds, stability
+from probeline.figures.overview import across_models
 from probeline.figures.probing import gallery
-from probeline.figures.style import Drawings, Size, house_style, save
+from probeline.figures.style import Drawings, Size, house_style, save, untitled
 from probeline.files import atomic, unique_slug
 from probeline.store.excerpt import Excerpt
 from probeline.store.records import write_json
@@ -16,22 +18,24 @@ from probeline.store.table import Table, drawn_models, first_fits, read_agreemen
 MOST_SITES = 3  # for figures with a bar or a panel for each layer and position
 
 
-def draw_figures(table: Path, folder: Path, width: float, font_size: float, dpi: int) -> None:
-    """Write each figure as PDF and PNG, and their captions as `captions.json`."""
+def draw_figures(table: Path, folder: Path, look: Figures) -> None:
+    """Write each figure in each format with its data as TSV, and their captions as `captions.json`."""
     captions: dict[str, str] = {}
     taken: set[str] = set()
-    with atomic(folder) as partial, house_style(font_size):
+    suffixes = {format: format for format in ("png", *look.formats)} | {"data": "tsv"}
+    with atomic(folder) as partial, house_style(look) as size:
         partial.mkdir()
-        for parts, drawing in _drawings(table, Size(width, font_size)):
+        for parts, drawing in _drawings(table, size):
             if drawing:
-                name = unique_slug(taken, *parts)
-                save(drawing.figure, partial / f"{name}.pdf", partial / f"{name}.png", dpi)
+                name, drawing = unique_slug(taken, *parts), drawing if look.titles else untitled(drawing)
+                save(drawing, {format: partial / f"{name}.{end}" for format, end in suffixes.items()}, look.dpi)
                 captions[name] = drawing.caption
-        write_json(partial / "captions.json", "figures", {"captions": captions})
+        write_json(partial / "captions.json", "figures", {"captions": captions, "dpi": look.dpi})
 
 
 def _drawings(path: Path, size: Size) -> Drawings:
     table = read_table(path)
+    yield from across_models(table, size)
     if (kind := table.provenance["experiment"]["kind"]) == "reliability":
         yield from _reliability(Spread(table), read_agreement(path), size)
     elif kind == "diagnostic":

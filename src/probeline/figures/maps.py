@@ -3,6 +3,7 @@
 import pandas as pd
 from matplotlib.colors import Normalize
 
+from probeline.config.behaviours import USED
 from probeline.config.experiments import DECIDING
 from probeline.figures.grids import cell_font, draw_grid
 from probeline.figures.panels import CELL, layer_order, panels
@@ -44,7 +45,7 @@ def positions(excerpt: Excerpt, size: Size) -> Drawing | None:
     layers, places = layer_order(rows.layer)[::-1], list(rows.position.unique())
     named = rows.assign(group=rows.group.str.replace("_", " ").replace("all", "all items"))
     figure, placed = panels(named, [*CELL, "group"], size, 1.3 + 0.2 * len(layers))
-    used = excerpt.verdicts[excerpt.verdicts.verdict == "used"]
+    used = excerpt.verdicts[excerpt.verdicts.verdict == USED]
     for axes, part in placed:
         own = used[(used[CELL] == part[CELL].iloc[0]).all(axis=1) & (part.group.iloc[0] == "all items")]
         starred = set(zip(own.layer, own.position, strict=True))

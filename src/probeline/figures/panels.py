@@ -17,7 +17,7 @@ def panels(
 ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
     """What all panels share is the figure's title, and the rest their own."""
     parts = [part for _, part in rows.groupby(list(keys), sort=False)]
-    columns = min(len(parts), 1 if size.width < 4.5 else 2 if len(parts) == 4 else most_columns)
+    columns = min(len(parts), 1 if size.is_narrow else 2 if len(parts) == 4 else most_columns)
     lines = -(-len(parts) // columns)
     figure = Figure(figsize=(size.width, height * lines + 0.8), layout="constrained")
     varying = [key for key in keys if rows[key].nunique() > 1]

@@ -1,7 +1,7 @@
 """One look for all figures, in which a condition always has the same name, colour and marker."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,9 @@ import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+
+from probeline.config.figures import NARROW, Figures
+from probeline.store.tsv import write_tsv
 
 
 class Look(NamedTuple):
@@ -57,30 +60,48 @@ Drawings = Iterator[tuple[tuple[str, ...], Drawing | None]]
 """Each with the parts of its name."""
 
 
+def untitled(drawing: Drawing) -> Drawing:
+    """With its title moved into the caption."""
+    if not (title := drawing.figure.get_suptitle()):
+        return drawing
+    drawing.figure.suptitle("").set_visible(False)
+    return drawing._replace(caption=f"{' '.join(title.split())}. {drawing.caption}")
+
+
 class Size(NamedTuple):
     width: float
     """In inches."""
     font: float
     """In points."""
 
+    @property
+    def is_narrow(self) -> bool:
+        return self.width < NARROW
+
 
 @contextmanager
-def house_style(font_size: float) -> Iterator[None]:
+def house_style(look: Figures) -> Iterator[Size]:
     with matplotlib.rc_context():
         matplotlib.rcdefaults()  # a user's matplotlibrc would be an input that nothing tracks
-        matplotlib.rcParams.update(_settings(font_size))
-        yield
+        matplotlib.rcParams.update(_settings(look))
+        yield Size(look.width, look.points)
 
 
-def save(figure: Figure, pdf: Path, png: Path, dpi: int) -> None:
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    figure.savefig(png, format="png", dpi=dpi)
+def save(drawing: Drawing, files: Mapping[str, Path], dpi: int) -> None:
+    """`files` are by format, and `data` is for its rows. Nothing in them tells the time."""
+    for format, path in files.items():
+        if format == "data":
+            write_tsv(drawing.rows.astype({"n": "Int64"} if "n" in drawing.rows else {}), path)
+        else:
+            timeless = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(format)
+            drawing.figure.savefig(path, format=format, dpi=dpi, metadata=timeless)
 
 
-def _settings(font_size: float) -> dict[Any, Any]:
+def _settings(look: Figures) -> dict[Any, Any]:
     return {
-        "font.size": font_size,
-        "axes.titlesize": font_size,
+        "font.family": ["STIXGeneral"] * (look.font == "serif") + ["DejaVu Sans"],
+        "font.size": look.points,
+        "axes.titlesize": look.points,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.axisbelow": True,
@@ -88,6 +109,7 @@ def _settings(font_size: float) -> dict[Any, Any]:
         "legend.frameon": False,
         "text.parse_math": False,  # users' names stay text, dollar signs included
         "pdf.fonttype": 42,
+        "svg.hashsalt": "probeline",
     }
 
 

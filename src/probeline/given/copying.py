@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from probeline.config.layers import resolve_layers
 from probeline.given.files import opened
 from probeline.given.matching import match, rows_of
@@ -11,7 +9,7 @@ from probeline.job import Job
 from probeline.models.alignment import Aligner
 from probeline.models.fetch import fetch_description
 from probeline.models.selection import RowSettings, Selection
-from probeline.store.dump import write_dump
+from probeline.store.dump import bytes_needed, write_dump
 from probeline.store.records import read_json
 from probeline.store.space import require_space
 
@@ -44,7 +42,7 @@ def copy(job: Job) -> None:
     with opened(context["paths"][0], given["format"]) as file:
         matches = match(file, given["format"], given["vectors"], text, aligner)
         selection = Selection((one.pieces for one in matches), RowSettings(**settings["rows"]))
-        size = len(selection.rows) * len(layers) * width * np.dtype(settings["dump_dtype"]).itemsize
+        size = bytes_needed(len(selection.rows), len(layers), width, settings["dump_dtype"])
         require_space(size, context["keep_free_gb"], "its copy needs")
         parts = selection.parts(4 * width * (depth + 1), 1e6 * context["shard_mb"])
         blocks = (rows_of(selection, matches, part, given["vectors"] == "sentence") for part in parts)

@@ -1,7 +1,5 @@
 """The job that makes a dump, or one part of it."""
 
-import numpy as np
-
 from probeline.config.layers import HEAD, resolve_layers
 from probeline.corpus.sentence import sentences_in
 from probeline.devices import choose_device
@@ -10,7 +8,7 @@ from probeline.job import Job
 from probeline.models.extraction import Extraction
 from probeline.models.manifest import reopen
 from probeline.models.selection import RowSettings
-from probeline.store.dump import bytes_written, resume_point, write_dump
+from probeline.store.dump import bytes_needed, bytes_written, resume_point, write_dump
 from probeline.store.records import read_json
 from probeline.store.space import require_space
 
@@ -37,7 +35,7 @@ def dump(job: Job) -> None:
         "provenance": job.provenance,
     }
     done = resume_point(folder, digest(info["provenance"]))
-    size = (stop - first) * len(layers) * manifest["width"] * np.dtype(dtype).itemsize
+    size = bytes_needed(stop - first, len(layers), manifest["width"], dtype)
     require_space(size - bytes_written(folder), settings["keep_free_gb"], "its dump needs")
     computed = extraction.shards(layers, settings["batch_tokens"], 1e6 * settings["shard_mb"], first + done, stop)
     index = {name: column[first:stop] for name, column in extraction.index.items()}

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download, metadata_load, snapshot_download
 from huggingface_hub.errors import GatedRepoError, LocalEntryNotFoundError, RevisionNotFoundError
 
 from probeline.config.model_files import WEIGHTS, descriptions, model_folder, weight_files
@@ -36,6 +36,19 @@ def locate(path: str, commit: str | None, remote_code: bool = False) -> Path:
             if weight_files(folder := _snapshot(path, commit, patterns, offline=True)):
                 return folder
     return fetch(path, commit, remote_code)
+
+
+def licence_of(path: str, commit: str | None) -> str | None:
+    """As the model card states it."""
+    with suppress(Exception):  # there may be no card, no network, or anything in its header
+        card = (
+            folder / "README.md"
+            if (folder := model_folder(path))
+            else hf_hub_download(path, "README.md", revision=commit)
+        )
+        stated = metadata_load(card) or {}
+        return str(stated.get("license_name") or stated["license"])
+    return None
 
 
 def _choices(remote_code: bool) -> list[list[str]]:

@@ -18,7 +18,7 @@ from probeline.models.word_links import gives_attention
 _TRIAL = Sentence.from_text("We feed the old goat .")
 
 
-def describe(model: LanguageModel, folder: Path) -> dict[str, Any]:
+def describe(model: LanguageModel) -> dict[str, Any]:
     ids = model.aligner.align(_TRIAL).ids[: model.window]
     short, long = (model.aligner.prefix + part + model.aligner.suffix for part in (ids[:3], ids))
     alone, padded = _states(model, [short]), _states(model, [short, long])
@@ -51,7 +51,7 @@ def describe(model: LanguageModel, folder: Path) -> dict[str, Any]:
         "remote_code": model.remote_code,
         "next_sentence": has_next_sentence_head(model),
         "attention": gives_attention(model, long),
-        "weights": {file.name: sha256(file) for file in weight_files(folder)},
+        "weights": {file.name: sha256(file) for file in weight_files(model.folder)},
     }
 
 

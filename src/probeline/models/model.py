@@ -68,8 +68,9 @@ class LanguageModel:
         self.window = _positions(self.network, tokenizer) - len(self.aligner.prefix + self.aligner.suffix)
         self.output = _output_matrix(self.network, config, classes) if has_head else None
         self.classes = None if self.output is None else classes
-        # A classifier pools over positions, and a model's own code may do anything.
-        self._mixing = None if classes or remote_code else MIXING.get(config.model_type)
+        # A classifier pools over positions, chunks hide them from the linear maps, and own code may do anything.
+        plain = not (classes or remote_code or getattr(config, "chunk_size_feed_forward", None))
+        self._mixing = MIXING.get(config.model_type) if plain else None
 
     def _task(self, config: Any) -> tuple[Any, list[str] | None]:
         """The class that loads it, and a classifier's classes."""

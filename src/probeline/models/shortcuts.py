@@ -29,7 +29,7 @@ def _attend(module: nn.Module, query: Tensor, key: Tensor, value: Tensor, _mask:
     parts = (one[0].split([count * length for count, length in runs], 1) for one in (query, key, value))
     for run, *own in zip(runs, *parts, strict=True):
         batch = [one.unflatten(1, run).transpose(0, 1) for one in own]
-        results.append(sdpa_attention_forward(module, *batch, None, **options)[0].flatten(0, 1))  # type: ignore[call-arg]
+        results.append(sdpa_attention_forward(module, *batch, None, **options)[0].flatten(0, 1))
     return torch.cat(results)[None], None
 
 

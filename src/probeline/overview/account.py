@@ -1,4 +1,4 @@
-"""What `make check` prints: how a study's data were read, how they align, and what their dumps will take."""
+"""What `probeline check` prints: how a study's data were read, how they align, and what their dumps will take."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from probeline.config.shares import SPLITS
+from probeline.corpus.sentence import Annotation
 from probeline.experiments.choices import varying_sentence
-from probeline.experiments.labels import Annotation, lookalike_notes, word_labels
+from probeline.experiments.labels import lookalike_notes, shared_sentences, word_labels
 from probeline.experiments.spans import PARTS, edges_of
 from probeline.models.alignment import Aligner
 from probeline.overview.disk_check import pending
@@ -34,9 +35,9 @@ def of_corpus(name: str, about: dict[str, Any], splits: dict[str, Annotation]) -
     sizes = [["sentences", *map(len, words.values())], ["words", *(sum(map(len, own)) for own in words.values())]]
     yield from _columns([["", *splits], *sizes, ["longest", *(max(map(len, own)) for own in words.values())]], 2)
     for first, second in combinations(words, 2):
-        known = set(map(tuple, words[first]))
-        shared = [one for one in words[second] if tuple(one) in known]
-        example = f", such as '{' '.join(max(shared, key=len))[:60]}'" if shared else ""
+        shared = shared_sentences(words[first], words[second])
+        longest = max(shared, key=len, default=[])
+        example = f", such as '{' '.join(longest)[:60]}'" if shared else ""
         yield f"  {len(shared):,} {second} sentences also occur in {first}{example}"
     yield from (f"  note: {text}" for text in {text: None for own in splits.values() for text in own["remarks"]})
     yield from _first_sentence(next(iter(splits.values())))

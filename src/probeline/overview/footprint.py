@@ -4,8 +4,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from probeline.config.layers import HEAD, resolve_layers
 from probeline.corpus.sentence import Sentence, sentences_in
 from probeline.errors import concerning
@@ -13,6 +11,7 @@ from probeline.models.alignment import Aligner
 from probeline.models.fetch import fetch_description
 from probeline.models.loading import classes_of, load_config, load_tokenizer, predicts_words
 from probeline.models.selection import RowSettings, Selection
+from probeline.store.dump import bytes_needed
 from probeline.store.records import read_json
 
 Planned = dict[str, Any]
@@ -56,4 +55,4 @@ def size_of(dump: Planned) -> int:
             for one in resolve_layers(dump["layers"] or ["all", HEAD], text.num_hidden_layers)
             if one != HEAD or head
         ]
-    return counts_of(dump)["rows"] * len(layers) * text.hidden_size * np.dtype(dump["dump_dtype"]).itemsize
+    return bytes_needed(counts_of(dump)["rows"], len(layers), text.hidden_size, dump["dump_dtype"])

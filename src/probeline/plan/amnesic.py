@@ -10,6 +10,8 @@ from probeline.config.probes import Linear
 from probeline.config.shares import Split
 from probeline.plan.experiments import CellKey, ExperimentPlan
 
+_CHECKS = "probeline.experiments.amnesic_check"
+
 
 class AmnesicPlan(ExperimentPlan):
     _experiment: AmnesicExperiment
@@ -54,11 +56,11 @@ class AmnesicPlan(ExperimentPlan):
             settings: dict[str, Any] = {"experiment": experiment.model_dump(mode="json", include={*self.model_needs})}
             settings |= {"dumped": self._sources.config(name).layers}
             inputs = {"manifest": network["manifest"]}
-            checks.append(self._graph.add("check", [network["title"]], inputs, settings, context)["check"])
+            checks.append(self._graph.check(f"{_CHECKS}:of_model", [network["title"]], inputs, settings, context))
         for name, property in product(experiment.datasets, experiment.properties):
             title, context = [self._sources.corpus(name, "train")["title"], property], {"subject": f"dataset '{name}'"}
             labels, own = {"labels": self._labels(name)}, self._property_needs(name, property)
-            checks.append(self._graph.add("check", title, labels, own, context)["check"])
+            checks.append(self._graph.check(f"{_CHECKS}:of_property", title, labels, {"needs": own}, context))
         needs = experiment.model_dump(mode="json", include={"target", "classes", "group_by", "at"})
         needs["probed_properties"] = (
             experiment.properties if experiment.probed_layers and (experiment.apply_to or experiment.target) else []
@@ -67,7 +69,8 @@ class AmnesicPlan(ExperimentPlan):
             name, _, corpus = self._scored(dataset)
             inputs = {"manifest": self._sources.model(model)["manifest"], "scored": corpus["labels"]}
             context = {"subject": f"experiments.{self._name}, dataset '{name}'"}
-            checks.append(self._graph.add("check", [corpus["title"]], inputs, {"experiment": needs}, context)["check"])
+            procedure, settings = f"{_CHECKS}:of_scored_text", {"experiment": needs}
+            checks.append(self._graph.check(procedure, [corpus["title"]], inputs, settings, context))
         return checks
 
     def _erased_concept(self, cell: CellKey) -> dict[str, Any]:

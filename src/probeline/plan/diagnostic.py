@@ -13,6 +13,8 @@ from probeline.plan.amnesic import AmnesicPlan
 from probeline.plan.graph import Graph
 from probeline.plan.sources import Sources
 
+_CHECKS = "probeline.experiments.diagnostic_check"
+
 
 class DiagnosticPlan:
     def __init__(self, name: str, study: Study, graph: Graph, sources: Sources) -> None:
@@ -61,12 +63,12 @@ class DiagnosticPlan:
         checks = []
         for member in members:
             model, context = self._sources.model(member.name), {"subject": f"{subject}, model '{member.name}'"}
-            checks.append(self._graph.add("check", [model["title"]], {"manifest": model["manifest"]}, needs, context))
-        if groups := experiment.groups:
-            checks.append(
-                self._graph.add("check", ["groups"], {"items": items}, {"groups": groups}, {"subject": subject})
-            )
-        return [check["check"] for check in checks]
+            inputs = {"manifest": model["manifest"]}
+            checks.append(self._graph.check(f"{_CHECKS}:of_model", [model["title"]], inputs, {"needs": needs}, context))
+        if experiment.groups:
+            own, context = {"groups": experiment.groups}, {"subject": subject}
+            checks.append(self._graph.check(f"{_CHECKS}:of_groups", ["groups"], {"items": items}, own, context))
+        return checks
 
     def _erasers(self, member: Member) -> list[tuple[dict[str, str], str]]:
         """The key columns and the file of each eraser, fitted with the first probe seed."""

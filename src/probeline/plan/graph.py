@@ -41,7 +41,11 @@ OUTPUTS = {
         "png": "results/{study}/exhibits/{name}.png",
         "data": "results/{study}/exhibits/{name}.data.tsv",
     },
-    "report": {"page": "results/{study}/{name}.html"},
+    "report": {
+        "page": "results/{study}/report.html",
+        "latex": "results/{study}/latex",
+        "outline": "results/{study}/tables/study.json",
+    },
     "overview": {},
 }
 
@@ -120,21 +124,25 @@ class Graph:
         """A light job that calls `module:function`, which refuses what does not fit."""
         return self.add("check", title, inputs, settings | {"procedure": procedure}, context, [procedure])["check"]
 
-    def inputs(self, rule: str, name: str | None = None) -> Callable[[Any], list[str]]:
-        """The rule's input function. `name` is that of its only job, if it has no wildcard."""
+    def job(self, rule: str, wildcards: Any) -> Job | None:
+        """A rule with one job has no `name` wildcard."""
+        return self.jobs.get((rule, getattr(wildcards, "name", rule)))
+
+    def inputs(self, rule: str) -> Callable[[Any], list[str]]:
+        """The rule's input function."""
 
         def of(wildcards: Any) -> list[str]:
-            if (job := self.jobs.get((rule, name or wildcards.name))) is None:
+            if (job := self.job(rule, wildcards)) is None:
                 return [f"(no such {rule} job in this study)"]
             return sorted({*paths_in(job.inputs), *([write_if_changed(job.stamp, job.key)] if job.stamp else [])})
 
         return of
 
-    def job_file(self, rule: str, name: str | None = None) -> Callable[[Any], str]:
+    def job_file(self, rule: str) -> Callable[[Any], str]:
         """The rule's params function."""
 
         def of(wildcards: Any) -> str:
-            if (job := self.jobs.get((rule, name or wildcards.name))) is None:
+            if (job := self.job(rule, wildcards)) is None:
                 return ""
             parts = ("inputs", "outputs", "settings", "context")
             return write_if_changed(job.file, json.dumps({part: getattr(job, part) for part in parts}))

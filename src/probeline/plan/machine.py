@@ -19,13 +19,13 @@ class Machine(NamedTuple):
     @classmethod
     def of(cls, workflow: Any) -> "Machine":
         """`workflow` is Snakemake's."""
-        limits = workflow.resource_settings
-        cluster, gpus = workflow.remote_exec or limits.nodes is not None, 0
+        # While the Snakefile is read, Snakemake has not chosen its executor yet.
+        cluster, gpus = bool(workflow.remote_exec or workflow.global_resources.get("cluster").value), 0
         if not cluster and (most := workflow.global_resources.get("gpu").value):
             if not (gpus := min(most, visible_gpus())):
                 raise ProbelineError("the resource `gpu` is set, but no GPU is visible. Run without profiles/gpu.")
             workflow.register_resource("gpu", gpus)
-        return cls(limits.cores or 1, gpus, cluster, workflow.is_main_process)
+        return cls(workflow.resource_settings.cores or 1, gpus, cluster, workflow.is_main_process)
 
 
 def visible_gpus() -> int:

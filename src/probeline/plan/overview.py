@@ -1,4 +1,4 @@
-"""The jobs that look at a study as a whole: the check of the disk, and the account that `make check` prints."""
+"""The jobs that look at a study as a whole: the check of the disk, and the account that `probeline check` prints."""
 
 from collections import defaultdict
 from typing import Any

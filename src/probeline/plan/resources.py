@@ -7,7 +7,7 @@ from typing import Any
 from probeline.config.study import Compute
 from probeline.plan.graph import Graph
 from probeline.plan.machine import Machine
-from probeline.plan.workload import Workload, Workloads
+from probeline.plan.workload import Workload, Workloads, needs_no_gpu
 
 HEAVY = (
     "activations",
@@ -37,7 +37,7 @@ class Resources:
         self._gpu = compute.device.startswith("cuda") if machine.cluster else machine.gpus and compute.device != "cpu"
 
     def _workload(self, rule: str, wildcards: Any) -> Workload:
-        job = self._graph.jobs.get((rule, wildcards.name))
+        job = self._graph.job(rule, wildcards)
         return self._workloads.of(job) if job else Workload()
 
     def threads(self, rule: str) -> int | Callable[[Any], int]:
@@ -46,24 +46,30 @@ class Resources:
 
         def estimated(wildcards: Any) -> int:
             minutes = self._workload(rule, wildcards).operations / CORE_RATE / 60
-            return min(1 + int(minutes / THREAD_MINUTES), MOST_THREADS)
+            return (
+                GPU_THREADS if self._on_gpu(rule, wildcards) else min(1 + int(minutes / THREAD_MINUTES), MOST_THREADS)
+            )
 
-        return GPU_THREADS if self._gpu else estimated
+        return estimated
+
+    def _on_gpu(self, rule: str, wildcards: Any) -> bool:
+        job = self._graph.job(rule, wildcards)
+        return bool(self._gpu and rule in HEAVY and job and not needs_no_gpu(job))
 
     def of(self, rule: str) -> dict[str, Any]:
-        on_gpu = self._gpu and rule in HEAVY
         if not self._machine.cluster:
-            return {"gpu": 1} if on_gpu else {}
+            return {"gpu": 1} if self._gpu and rule in HEAVY else {}
 
         def mem_mb(wildcards: Any, attempt: int) -> int:
             return math.ceil(LIBRARIES_MB + self._workload(rule, wildcards).bytes / 1e6) * 2 ** (attempt - 1)
 
         def runtime(wildcards: Any, threads: int, attempt: int) -> int:
-            seconds = self._workload(rule, wildcards).operations / (GPU_RATE if on_gpu else threads * CORE_RATE)
+            rate = GPU_RATE if self._on_gpu(rule, wildcards) else threads * CORE_RATE
+            seconds = self._workload(rule, wildcards).operations / rate
             return math.ceil(START_MINUTES * (2 if rule in HEAVY else 1) + seconds / 60) * 2 ** (attempt - 1)
 
-        def gpu(wildcards: Any) -> int | None:
-            job = self._graph.jobs.get((rule, wildcards.name))
-            return None if job and "parts" in job.inputs else 1
-
-        return {"mem_mb": mem_mb, "runtime": runtime} | ({"gpu": gpu} if on_gpu else {})
+        return {
+            "mem_mb": mem_mb,
+            "runtime": runtime,
+            "gpu": lambda wildcards: int(self._on_gpu(rule, wildcards)) or None,
+        }

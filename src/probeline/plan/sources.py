@@ -141,5 +141,4 @@ class Sources(Data):
     @property
     def compute(self) -> dict[str, Any]:
         compute = self._study.compute
-        shard_mb = min(compute.shard_mb, compute.memory_mb / 4)  # one is computed while another is copied and written
-        return compute.model_dump(exclude={"threads", "job_tokens"}) | {"shard_mb": shard_mb}
+        return compute.model_dump(exclude={"threads", "job_tokens"}) | {"shard_mb": compute.largest_shard_mb}

@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from probeline import WORKFLOW
+from probeline.config.catalogue import PACKAGE
 from probeline.config.exhibits import TABLES
 from probeline.config.load import load_study
 from probeline.config.study import Study
@@ -31,15 +33,11 @@ _PLANS: dict[str, Any] = {"probe": ProbePlan, "amnesic": AmnesicPlan, "diagnosti
 
 
 class Plan(Graph):
-    def __init__(self, study: Study, root: Path, machine: Machine) -> None:
-        """`root` holds the Snakefile."""
-        super().__init__(str(study.name), root / "scripts")
+    def __init__(self, study: Study, machine: Machine) -> None:
+        super().__init__(str(study.name), WORKFLOW / "scripts")
         self.study, self.study_pattern = study, re.escape(str(study.name))
-        settings = [f"{name}={value}" for name, value in ALLOCATOR.items()]
-        self.run = shlex.join([*settings, sys.executable, "-Pm", "probeline.launch", str(root / "scripts")])
         self._began = time.time()
         sources = Sources(study, self)
-        template = Path(__file__).parents[1] / "report" / "page.html"
         parts: dict[str, dict[str, str]] = {}
         tables: dict[str, dict[str, str]] = {}
         # A reliability experiment reads the tables of the others.
@@ -50,7 +48,9 @@ class Plan(Graph):
                 table = tables[name] = _PLANS[kind](name, study, self, sources).table()
             figures = self.add("figures", [name], table, study.figures.model_dump())
             parts[name] = table | {"figures": figures["folder"]}
-        about = {"study": study.name, "template": self.fingerprints.content(template)}
+        page = (file for file in (PACKAGE / "report").iterdir() if file.suffix in (".html", ".css", ".js", ".bib"))
+        about = {"study": study.model_dump(mode="json", include={"name", "figures", "exhibits"})}
+        about["templates"] = {file.name: self.fingerprints.content(file) for file in page}
         self.report = self.add("report", ["report"], parts, about)["page"]
         self.exhibits = {name: self._exhibit(name, tables) for name in study.exhibits}
         """The files of each, by its target's name."""
@@ -66,8 +66,7 @@ class Plan(Graph):
         return [path for job in own if not job.inputs for path in job.outputs.values()]
 
     def mend(self) -> None:
-        """Clear away what a fault has left: the lock of a killed run, and cached files that were cut short."""
-        sign_in(lift_stale_locks=True)
+        """Clear away cached files that were cut short."""
         for output in (path for job in self.jobs.values() for path in job.outputs.values()):
             if discard_if_cut(Path(output)):
                 print(f"{output} was cut short, and will be made again when it is needed.", file=sys.stderr)
@@ -100,17 +99,33 @@ def _last_words(text: str) -> None:
     atexit.register(print, f"\n{text}", file=sys.stderr)
 
 
-def plan_study(workflow: Any) -> Plan:
-    """The plan for Snakemake's `workflow`, or an exit with one line.
+def _study(workflow: Any) -> Study:
+    """Files are read again, as YAML 1.2 and with their lines. Only `--config` is taken from Snakemake."""
+    if workflow.modifier.parent_modifier:  # a module has nothing but what its `config` gives it
+        config = dict(workflow.modifier.globals["config"])
+        files = [Path(config.pop("configfile"))] if "configfile" in config else []
+        return load_study(config, files)
+    # A study given with --configfile stands alone: Snakemake would merge it into a `configfile:`.
+    default = next(file for file in (Path("config.yaml"), WORKFLOW / "config.yaml") if file.exists())
+    return load_study(
+        workflow.config_settings.config, list(map(Path, workflow.config_settings.configfiles)) or [default]
+    )
 
-    The config's files are read again, as YAML 1.2 and with their lines. Only `--config` is taken from Snakemake.
-    """
-    files = list(dict.fromkeys(map(Path, workflow.configfiles)))
+
+def plan_study(workflow: Any) -> Plan:
+    """The plan for Snakemake's `workflow`, or an exit with one line."""
     try:
         machine = Machine.of(workflow)
-        plan = Plan(load_study(workflow.config_settings.config, files), Path(workflow.basedir), machine)
+        study = _study(workflow)
+        if machine.main:
+            sign_in(lift_stale_locks=True)
+        plan = Plan(study, machine)
     except ProbelineError as error:
         sys.exit(f"error: {error}")
+    settings, modifier = [f"{name}={value}" for name, value in ALLOCATOR.items()], workflow.modifier
+    command = shlex.join([*settings, sys.executable, "-Pm", "probeline.launch", str(WORKFLOW / "scripts")])
+    while modifier:  # the shell commands of a module see only the variables of the workflow that includes it
+        modifier.globals["probeline_scripts"], modifier = command, modifier.parent_modifier
     # A library that looks for a GPU while it is imported leaves CUDA unusable in a fork.
     allow_forks(machine.main and not Path("/dev/nvidiactl").exists())
     if machine.main:

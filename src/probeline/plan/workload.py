@@ -14,7 +14,7 @@ from probeline.plan.graph import Graph, Job, paths_in
 MASKED = 30  # tokens through the model for each masked row
 FIT = {"probe": 8e4, "eraser": 2.5e5}  # operations for each number in a layer: passes × classes × 4
 _BASE = {"parameters": 1.1e8, "width": 768, "depth": 12, "dtype": "float32"}
-_STREAMING = ("LinearProbe", "RidgeProbe", "LeaceEraser", "MeanProjectionEraser")
+_STREAMING = ("LinearProbe", "RidgeProbe", "LeaceEraser", "InlpEraser", "MeanProjectionEraser")
 
 
 class Workload(NamedTuple):
@@ -29,6 +29,12 @@ def size_of(path: str | Path) -> int:
         path = Path(path).expanduser()
         return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
     return 0
+
+
+def needs_no_gpu(job: Job) -> bool:
+    """It joins a dump's parts, or spends its time in scikit-learn."""
+    own = job.settings.get("method", {}).get("settings", {})
+    return "parts" in job.inputs or own.get("classifier") == "sgd" or "estimator" in own
 
 
 class Workloads:
@@ -93,9 +99,11 @@ class Workloads:
         rows = sum(self.rows(dump.inputs["text"], dump.settings["rows"]) for dump in dumps)
         numbers, layers = rows * model["width"], _count(settings["layers"], model)
         held = 16 * numbers * (layers if settings.get("reads") == "stack" else 1)
-        if settings["method"]["implementation"].endswith(_STREAMING) and "measure" not in settings:
+        concept = settings.get("concept", {})
+        whole = "measure" in settings or concept.get("rows") or (concept.get("continuous") and job.rule == "eraser")
+        if settings["method"]["implementation"].endswith(_STREAMING) and not (whole or needs_no_gpu(job)):
             held = min(held, 1e6 * job.context["memory_mb"])
-        return Workload(FIT[job.rule] * numbers * layers, held + 1e3 * rows)
+        return Workload(FIT[job.rule] * numbers * layers * (4 if needs_no_gpu(job) else 1), held + 1e3 * rows)
 
 
 def _manifest(path: str) -> dict[str, Any]:

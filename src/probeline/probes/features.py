@@ -28,7 +28,7 @@ class Centred:
                 self._centre(block, self._held[rows])
 
     def _centre(self, block: np.ndarray, out: Tensor | None = None) -> Tensor:
-        rows = torch.from_numpy(np.require(block, np.float32, "CW")).to(self._mean.device)
+        rows = torch.from_numpy(np.require(block, np.float32, ["C", "W"])).to(self._mean.device)
         return torch.sub(rows, self._mean, out=out).index_fill_(1, self._silent, 0)
 
     def __iter__(self) -> Iterator[tuple[slice, Tensor]]:

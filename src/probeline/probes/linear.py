@@ -11,6 +11,7 @@ from torch.nn.functional import cross_entropy
 
 from probeline.config.probes import Linear
 from probeline.errors import ProbelineError
+from probeline.probes.estimator import penalty_without_dev
 from probeline.probes.features import Centred, Features
 from probeline.probes.labelled import UNSEEN, Labelled, as_matrix, codes_in, encode
 from probeline.probes.logistic import Task, solve
@@ -80,23 +81,22 @@ class LinearProbe(ClassifierMixin, BaseEstimator):
         control: np.ndarray | None = None,
         device: str = "cpu",
     ) -> Self:
-        """Fit on rows (n, width) and labels (n,).
+        """Fit on rows (n, width) and labels (n,). Without `dev`, some of these rows choose the penalty first.
 
         With `control` labels, `control_` is a probe for them with the same penalty, from the same passes.
         """
-        if dev is None and len(self.penalties) > 1:
-            raise ProbelineError("choosing a penalty needs dev=(rows, labels). Pass it, or give one penalty.")
-        x = as_matrix(x)
+        x, y = as_matrix(x), np.asarray(y)
         probes, targets = [self], [encode(x, y)]
         if control is not None:
             self.control_ = clone(self)
             probes.append(self.control_)
             targets.append(encode(x, control))
+        penalties = self.penalties if dev or len(self.penalties) == 1 else [penalty_without_dev(self, x, y, device)]
         features = Features(x, device)
         basis = features.basis(torch.diag(features.scale))
         tasks = [Task(features, basis, torch.tensor(codes, device=device)) for _, codes in targets]
         watch = _DevLoss(tasks[0], targets[0][0], dev) if dev and len(self.penalties) > 1 else None
-        for penalty in sorted(self.penalties, reverse=True):
+        for penalty in sorted(penalties, reverse=True):
             solve(tasks, penalty, self.tolerance, self.max_passes, watch.overfitting if watch else None)
             ratio = watch.against_best() if watch else 0
             if ratio > CLEARLY_WORSE:

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from sklearn.base import BaseEstimator
 from torch import Tensor, nn
 
 from probeline.config.probes import LowRank, Mlp
 from probeline.errors import ProbelineError
 from probeline.probes.descent import descend, seeded
+from probeline.probes.estimator import ClassifierOrRegressor
 from probeline.probes.labelled import UNSEEN, Labelled, codes_in, encode, is_continuous
 
 BATCH = 256
@@ -19,7 +19,7 @@ MIX_RATE = 30  # times the learning rate: a weight has to travel several units, 
 _MLP = Mlp()
 
 
-class _NetworkProbe(BaseEstimator):
+class _NetworkProbe(ClassifierOrRegressor):
     """`network_` maps `(x - mean_) / scale_` to logits, or for float labels to `(y - centre_) / spread_`."""
 
     learning_rate: float
@@ -39,6 +39,7 @@ class _NetworkProbe(BaseEstimator):
         self, x: np.ndarray, y: np.ndarray, dev: Labelled | None = None, seed: int = 0, device: str = "cpu"
     ) -> Self:
         """Without `dev`, training goes on until the training loss stops falling."""
+        x, y = np.asarray(x), np.asarray(y)
         classes, codes = encode(x[:, -1] if x.ndim == 3 else x, y)
         self.classes_, self._device = None if is_continuous(y) else classes, device
         self.centre_, self.spread_ = (float(y.mean()), float(y.std()) or 1.0) if is_continuous(y) else (0.0, 1.0)
@@ -67,7 +68,7 @@ class _NetworkProbe(BaseEstimator):
         return self
 
     def _standardised(self, x: np.ndarray) -> Tensor:
-        rows = np.subtract(x, self.mean_, dtype=np.float32)
+        rows = np.subtract(np.asarray(x), self.mean_, dtype=np.float32)
         rows /= self.scale_
         return torch.from_numpy(rows).to(self._device)
 

@@ -5,16 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from sklearn.base import BaseEstimator
 
 from probeline.config.probes import Ridge
-from probeline.errors import ProbelineError
+from probeline.probes.estimator import ClassifierOrRegressor, penalty_without_dev
 from probeline.probes.labelled import Labelled, as_matrix, encode, is_continuous
 from probeline.probes.moments import Moments
 from probeline.store.stream import Matrix, blocks
 
 
-class RidgeProbe(BaseEstimator):
+class RidgeProbe(ClassifierOrRegressor):
     """StandardScaler and then Ridge or RidgeClassifier(alpha = penalty × rows), with the penalty chosen on dev.
 
     After `fit`, the outputs are `(x - mean_) @ coef_.T + intercept_`. Float labels are quantities.
@@ -26,17 +25,16 @@ class RidgeProbe(BaseEstimator):
         self.penalties = penalties
 
     def fit(self, x: Matrix, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu") -> Self:
-        if dev is None and len(self.penalties) > 1:
-            raise ProbelineError("choosing a penalty needs dev=(rows, labels). Pass it, or give one penalty.")
         x, y = as_matrix(x), np.asarray(y)
         classes, codes = encode(x, y)
+        penalties = self.penalties if dev or len(self.penalties) == 1 else [penalty_without_dev(self, x, y, device)]
         self.classes_ = None if is_continuous(y) else classes
         self.intercept_ = np.array([y.mean()]) if self.classes_ is None else 2 * np.bincount(codes) / len(y) - 1
         moments = Moments.of(x, lambda rows: self._targets(y[rows]), device)
         variances, basis = torch.linalg.eigh(moments.xx)
         self.mean_ = moments.mean.float().cpu().numpy()
         rotated, paths = basis.T @ moments.xy, {}
-        for penalty in sorted(self.penalties, reverse=True):
+        for penalty in sorted(penalties, reverse=True):
             weights = moments.scale[:, None] * (basis @ (rotated / (variances.clamp(min=0) + penalty)[:, None]))
             paths[penalty] = weights.T.float().cpu().numpy()
         errors = dict.fromkeys(paths, 0.0)
@@ -53,7 +51,7 @@ class RidgeProbe(BaseEstimator):
         return (y[:, None] if self.classes_ is None else 2.0 * (y[:, None] == self.classes_) - 1) - self.intercept_
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        outputs = (x - self.mean_) @ self.coef_.T + self.intercept_
+        outputs = (np.asarray(x) - self.mean_) @ self.coef_.T + self.intercept_
         return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
 
     def weights(self) -> dict[str, np.ndarray]:

@@ -46,10 +46,10 @@ class _OnUnits:
         return self
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return self.probe_.predict(x[:, self.units_])
+        return self.probe_.predict(np.asarray(x)[:, self.units_])
 
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
-        return self.probe_.predict_proba(x[:, self.units_])
+        return self.probe_.predict_proba(np.asarray(x)[:, self.units_])
 
 
 class SparseProbe(_OnUnits, ClassifierMixin, BaseEstimator):
@@ -60,6 +60,7 @@ class SparseProbe(_OnUnits, ClassifierMixin, BaseEstimator):
         self.draws = draws
 
     def fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu") -> Self:
+        x, y = np.asarray(x), np.asarray(y)
         return self._fit_on(best_units(x, y, max(self.k), device), (x, y), dev, device)
 
     def variants(self, train: Labelled, dev: Labelled, seed: int, device: str) -> Iterator[tuple[str, int, Any]]:

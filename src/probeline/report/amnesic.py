@@ -143,6 +143,19 @@ def report_tables(excerpt: Excerpt) -> Iterator[Summary]:
     yield erasure_table(excerpt)
 
 
+def example_table(examples: pd.DataFrame, behaviour: str) -> Summary:
+    shown = [key for key in _SITE if key in ("property", "method") or examples[key].nunique() > 1]
+    columns = {key: _HEADINGS.get(key, key) for key in shown} | {"sentence": "sentence"}
+    columns |= {"vanilla": "no edit (right)", "amnesic": "erased", "random_matched": "matched random edit"}
+    marked = "" if behaviour == "classification" else " The word that is predicted, or has the piece, is in «»."
+    return Summary(
+        "Answers that the erasure changes",
+        "A seeded sample of the items that the model gets right, and wrong after erasure. They are chosen for that, so "
+        f"they show the kind of damage and not how much there is.{marked}",
+        examples[list(columns)].rename(columns=columns).to_dict("records"),
+    )
+
+
 def erasure_table(excerpt: Excerpt) -> Summary:
     own = _Erasures(excerpt)
     get = own.numbers.get

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from probeline.config.behaviours import INCONCLUSIVE, LEVEL
 from probeline.config.measures import CHANGE, MEASURES
 from probeline.reliability.family import FEW_SEEDS
 from probeline.report.summary import Line, Number, PValue, Summary
 from probeline.store.measures import QUANTITY
 from probeline.store.spread import Spread
 
-LEVEL = 0.05
 FIRM_KAPPA = 0.8  # the usual bar for drawing conclusions from single judgements
 CLEAR_GAP = 0.05  # between two kappas; a description, not a test
 EQUALLY_GOOD = 0.02  # the widest range of held-out losses, as a share of their mean
@@ -154,7 +154,7 @@ def _verdicts(result: Result) -> Iterator[Claim]:
         )
     elif len(counts):
         runs = f"all {counts.n.iloc[0]:.0f} runs" if counts.n.iloc[0] > 1 else "this run"
-        if (verdict := counts.versus.iloc[0]) == "inconclusive":
+        if (verdict := counts.versus.iloc[0]) == INCONCLUSIVE:
             yield False, f"That the property is used, or unused: the verdict is inconclusive in {runs}."
         else:
             yield True, f"The verdict “{verdict}”, as in {runs}."

@@ -9,18 +9,12 @@ import pandas as pd
 from probeline.errors import ProbelineError
 from probeline.files import atomic
 from probeline.report import amnesic
-from probeline.report.summary import Number, Summary
+from probeline.report.latex import latex
+from probeline.report.summary import Number, Summary, capital
 from probeline.store.excerpt import Excerpt
 from probeline.store.tsv import write_tsv
 
 _TABLES = {"summary": amnesic.summary, "labels": amnesic.labels}
-_ESCAPES = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {sign: f"{{{sign}}}" for sign in "[]*"}  # which \\ would read as its options
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
-    | {"−": "$-$", "–": "--"}
-)
 
 
 def write_exhibit(excerpt: Excerpt, exhibit: dict[str, Any], name: str, files: dict[str, Path]) -> None:
@@ -28,7 +22,7 @@ def write_exhibit(excerpt: Excerpt, exhibit: dict[str, Any], name: str, files: d
     table = _TABLES[exhibit["show"]](excerpt)
     if not table.lines:
         raise ProbelineError("its experiments have no results by label. Set `group_by` there.")
-    title = f"{exhibit['title']} ({table.title})" if exhibit["title"] else table.title[0].upper() + table.title[1:]
+    title = f"{exhibit['title']} ({table.title})" if exhibit["title"] else capital(table.title)
     with atomic(files["tsv"]) as tsv, atomic(files["tex"]) as tex:
         write_tsv(_frame(table).assign(caps=excerpt.caps), tsv)
         tex.write_text(latex(table, name, f"{title}. {table.help} Caps: {excerpt.caps}."), encoding="utf-8")
@@ -45,28 +39,3 @@ def _frame(table: Summary) -> pd.DataFrame:
         if not all(math.isnan(number.low) for number in numbers):
             intervals |= {f"{name} {end}": [getattr(number, end) for number in numbers] for end in ("low", "high")}
     return pd.DataFrame(values | intervals)
-
-
-def latex(table: Summary, name: str, caption: str) -> str:
-    def row(cells: list[str]) -> str:
-        return " & ".join(cell.translate(_ESCAPES) for cell in cells) + r" \\"
-
-    header = table.header
-    columns = "".join("r" if isinstance(table.lines[0][heading], Number) else "l" for heading in header)
-    lines = [
-        "% Needs the packages booktabs and graphicx.",
-        r"\begin{table*}",
-        r"\centering\small\setlength{\tabcolsep}{3pt}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{columns}}}",
-        r"\toprule",
-        row(header),
-        r"\midrule",
-        *(row([str(getattr(line[heading], "text", line[heading])) for heading in header]) for line in table.lines),
-        r"\bottomrule",
-        r"\end{tabular}}",
-        rf"\caption{{{caption.translate(_ESCAPES)}}}",
-        rf"\label{{tab:{name}}}",
-        r"\end{table*}",
-    ]
-    return "\n".join(lines) + "\n"

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from probeline.config.probe_metrics import METRICS
-from probeline.report.summary import Line, Number, Summary
+from probeline.report.summary import Line, Number, Summary, capital, number
 from probeline.store.probed import FIT, at_best, main_scores, own_metrics, whole
 from probeline.store.table import family_of, first_fits
 
@@ -47,7 +47,7 @@ def probe_tables(table: pd.DataFrame, experiment: dict[str, Any]) -> Iterator[Su
             if metric == "uuas":
                 help += " Perturbed masking is not run on dev, and is shown at its last layer."
             own = [line for line, fit in zip(lines, fits, strict=True) if fit["metric"] == metric]
-            yield Summary(f"{_capital(METRICS[metric].title)} at the best layer: {where}", help, own)
+            yield Summary(f"{capital(METRICS[metric].title)} at the best layer: {where}", help, own, family)
         further = _FURTHER | {name: (name, 3) for name in own_metrics(part, experiment)}
         yield Summary(
             f"Further measures: {where}",
@@ -66,27 +66,18 @@ def probe_tables(table: pd.DataFrame, experiment: dict[str, Any]) -> Iterator[Su
         )
 
 
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
-
-
-def _number(rows: pd.DataFrame, digits: int = 1, **where: str) -> Number:
-    rows = rows[(rows[list(where)] == pd.Series(where)).all(axis=1)]
-    return Number(*rows.iloc[0][["value", "ci_low", "ci_high"]])._replace(digits=digits) if len(rows) else Number()
-
-
 def _best(cell: pd.DataFrame, fit: dict[Any, Any]) -> Line:
     rows = cell[(cell.measure == "") & (cell.step == "") & cell.method.isin(["", fit["method"]])]
     score, at = {"metric": fit["metric"], "group": "all"}, {"layer": fit["layer"], "condition": "probe"}
     return {
         "layer": fit["layer"],
-        METRICS[fit["metric"]].title: _number(rows, 1, **score, **at),
-        **{name: _number(rows, 1, **score, condition=condition) for condition, name in _BASELINES.items()},
-        "random weights": _number(rows, 1, **score, **at | {"condition": "random_model"}),
-        **{name: _number(rows, 1, **score, condition=condition) for condition, name in _SKYLINES.items()},
-        "selectivity": _number(rows, 1, **score | {"metric": "selectivity"}, **at),
-        "unseen forms": _number(rows, 1, **score | {"group": "unseen_forms"}, **at),
-        "ambiguous forms": _number(rows, 1, **score | {"group": "ambiguous_forms"}, **at),
+        METRICS[fit["metric"]].title: number(rows, 1, **score, **at),
+        **{name: number(rows, 1, **score, condition=condition) for condition, name in _BASELINES.items()},
+        "random weights": number(rows, 1, **score, **at | {"condition": "random_model"}),
+        **{name: number(rows, 1, **score, condition=condition) for condition, name in _SKYLINES.items()},
+        "selectivity": number(rows, 1, **score | {"metric": "selectivity"}, **at),
+        "unseen forms": number(rows, 1, **score | {"group": "unseen_forms"}, **at),
+        "ambiguous forms": number(rows, 1, **score | {"group": "ambiguous_forms"}, **at),
     }
 
 
@@ -100,9 +91,9 @@ def _further(cell: pd.DataFrame, fit: dict[Any, Any], known: dict[str, tuple[str
             "measure": title
             + (f", by {versus}" if metric == "hypervolume" else f", over {versus}" * bool(versus)).replace("_", " "),
             "layer": layer,
-            "value": _number(own, digits, condition="probe", layer=layer),
-            "random weights": _number(own, digits, condition="random_model", layer=layer),
-            "baseline": _number(own, digits, condition=floor),
+            "value": number(own, digits, condition="probe", layer=layer),
+            "random weights": number(own, digits, condition="random_model", layer=layer),
+            "baseline": number(own, digits, condition=floor),
             "which is": _BASELINES.get(floor, ""),
         }
 

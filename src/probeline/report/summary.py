@@ -42,6 +42,8 @@ class Summary(NamedTuple):
     title: str
     help: str
     lines: list[Line]
+    model: str = ""
+    """The one that all lines are about, if no column tells."""
 
     @property
     def header(self) -> list[str]:
@@ -51,6 +53,16 @@ class Summary(NamedTuple):
             for name in self.lines[0]
             if any(getattr(line[name], "text", line[name]) not in ("", "–") for line in self.lines)
         ]
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def number(rows: pd.DataFrame, digits: int = 1, **where: str) -> Number:
+    """That of the first row which fits."""
+    rows = rows[(rows[list(where)] == pd.Series(where)).all(axis=1)]
+    return Number(*rows.iloc[0][["value", "ci_low", "ci_high"]])._replace(digits=digits) if len(rows) else Number()
 
 
 class Numbers:

@@ -46,6 +46,10 @@ def resume_point(folder: Path, made_of: str) -> int:
     return kept[-1]["stop"] if kept else 0
 
 
+def bytes_needed(rows: int, layers: int, width: int, dtype: str) -> int:
+    return rows * layers * width * np.dtype(dtype).itemsize
+
+
 def bytes_written(folder: Path) -> int:
     return sum(shard["bytes"] for shard in _shards_written(folder))
 
@@ -68,7 +72,7 @@ def write_dump(
     partial.mkdir(parents=True, exist_ok=True)
     try:
         with ThreadPoolExecutor(1) as writer:  # a shard is written while the next is computed
-            writing = writer.submit(int)
+            writing = writer.submit(lambda: None)
             for number, shard in enumerate(shards, len(_shards_written(folder))):
                 writing.result()
                 writing = writer.submit(_write_shard, partial / _SHARD.format(number), shard, dtype)

@@ -20,6 +20,8 @@ class Excerpt(NamedTuple):
 def read_excerpt(paths: Sequence[Path], exhibit: dict[str, Any]) -> Excerpt:
     tables = [read_table(path) for path in paths]
     experiments = [table.provenance["experiment"] for table in tables]
+    if any(one.get("behaviour", "none") == "none" for one in experiments):
+        raise ProbelineError("an exhibit shows amnesic experiments with a behaviour. Name only those.")
     erasers = {eraser["name"] or eraser["method"] for one in experiments for eraser in one["erasers"]}
     unwanted = erasers - set(exhibit["erasers"] or erasers)
 

@@ -31,6 +31,7 @@ VERSIONS = {
     "measures": 1,
     "table": 1,
     "figures": 1,
+    "outline": 1,
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from probeline.errors import ProbelineError
 from probeline.files import atomic
 from probeline.store.measures import Measured, write_measures
 from probeline.store.records import read_json, write_json
@@ -38,7 +39,8 @@ NUMBERS = ["value", "ci_low", "ci_high", "n"]
 VERDICT_KEY = ["model", "dataset", "split", "property", "layer", "view", "method", "train_dataset", "position"]
 VERDICT_COLUMNS = [*VERDICT_KEY, "family", *RUN, "verdict", "reason", "warning", "p_value"]
 MOST_MEMBERS = 3
-VERDICTS, AGREEMENT = "verdicts.tsv", "agreement.tsv.gz"
+EXAMPLE_COLUMNS = [*VERDICT_KEY, "family", *RUN, "sentence", "target", "vanilla", "amnesic", "random_matched"]
+VERDICTS, EXAMPLES, AGREEMENT = "verdicts.tsv", "examples.tsv", "agreement.tsv.gz"
 
 
 class Table(NamedTuple):
@@ -69,6 +71,13 @@ def write_table(path: Path, table: Table, items: dict[str, pd.DataFrame], measur
         write_tsv(rows, tsv)
 
 
+def experiments_in(folder: Path) -> list[str]:
+    """Those that have a table in a study's folder."""
+    if not (names := sorted(file.stem for file in folder.glob("tables/*.tsv"))):
+        raise ProbelineError(f"{folder} has no tables/*.tsv. Name a study's folder, as in results/example.")
+    return names
+
+
 def read_table(path: str | Path) -> Table:
     path = Path(path)
     provenance = read_json(path.with_suffix("") / "provenance.json", "table")
@@ -78,6 +87,12 @@ def read_table(path: str | Path) -> Table:
 def read_verdicts(path: str | Path) -> pd.DataFrame:
     """Those of the amnesic experiment whose table is at `path`."""
     return _read_tsv(Path(path).with_suffix("") / VERDICTS, VERDICT_COLUMNS, ["p_value"])
+
+
+def read_examples(path: str | Path) -> pd.DataFrame:
+    """Predictions before and after erasure, of the amnesic experiment whose table is at `path`."""
+    file = Path(path).with_suffix("") / EXAMPLES
+    return _read_tsv(file, EXAMPLE_COLUMNS, []) if file.exists() else pd.DataFrame(columns=EXAMPLE_COLUMNS)
 
 
 def read_agreement(path: str | Path) -> pd.DataFrame:
@@ -96,15 +111,27 @@ def first_fits(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows.probe_seed.isin(["", "0"])]
 
 
-def drawn_models(provenance: dict[str, Any]) -> list[str]:
-    """The models that get figures of their own: of a large family, the first seed at the last checkpoint."""
+def _families(provenance: dict[str, Any]) -> dict[str, dict[str, str]]:
+    """The checkpoint of each member."""
     families: dict[str, dict[str, str]] = {}
     for name, model in provenance["models"].items():
         families.setdefault(model["config"].get("family") or name, {})[name] = model["config"].get("checkpoint", "")
+    return families
+
+
+def final_models(provenance: dict[str, Any]) -> dict[str, str]:
+    """The family of each model that is at its last checkpoint."""
+    members = _families(provenance).items()
+    return {name: family for family, own in members for name in own if own[name] == [*own.values()][-1]}
+
+
+def drawn_models(provenance: dict[str, Any]) -> list[str]:
+    """The models that get figures of their own: of a large family, the first seed at the last checkpoint."""
+    final = final_models(provenance)
     return [
         name
-        for own in families.values()
-        for name in (own if len(own) <= MOST_MEMBERS else [one for one in own if own[one] == [*own.values()][-1]][:1])
+        for own in _families(provenance).values()
+        for name in (own if len(own) <= MOST_MEMBERS else [one for one in own if one in final][:1])
     ]
 
 

@@ -1,0 +1,110 @@
+"""For notebooks: a study's results, and the probes and erasers as scikit-learn estimators (docs/api.md)."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from probeline.erasers.edit import Edit
+from probeline.erasers.inlp import InlpEraser
+from probeline.erasers.leace import LeaceEraser
+from probeline.erasers.mean_projection import MeanProjectionEraser
+from probeline.erasers.rlace import RlaceEraser
+from probeline.errors import ProbelineError, suggest
+from probeline.experiments.labels import Concept
+from probeline.experiments.spans import open_any_rows
+from probeline.probes.linear import LinearProbe
+from probeline.probes.means import MeanDifferenceProbe
+from probeline.probes.networks import LowRankProbe, MlpProbe
+from probeline.probes.ridge import RidgeProbe
+from probeline.probes.sparse import SparseProbe
+from probeline.store.dump import Dump
+from probeline.store.records import open_hdf5
+from probeline.store.table import Table, experiments_in, read_table, read_verdicts
+
+__all__ = [
+    "Dump",
+    "Edit",
+    "InlpEraser",
+    "LeaceEraser",
+    "LinearProbe",
+    "LowRankProbe",
+    "MeanDifferenceProbe",
+    "MeanProjectionEraser",
+    "MlpProbe",
+    "ProbelineError",
+    "Results",
+    "RidgeProbe",
+    "RlaceEraser",
+    "SparseProbe",
+]
+
+
+class Results:
+    """What a study has left in its `folder`, such as "results/example".
+
+    Where an experiment has several, `where` chooses the `model`, `dataset`, `property` and `view`.
+    """
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser().absolute()
+        self.experiments = experiments_in(self.folder)
+
+    def table(self, experiment: str) -> pd.DataFrame:
+        """One number a row."""
+        return self._table(experiment).rows
+
+    def verdicts(self, experiment: str) -> pd.DataFrame:
+        if self._table(experiment).provenance["experiment"]["kind"] != "amnesic":
+            raise ProbelineError(f"'{experiment}' has no verdicts. Name an amnesic experiment.")
+        return read_verdicts(self._path(experiment))
+
+    def rows(self, experiment: str, split: str, layer: int | str, **where: str) -> tuple[np.ndarray, np.ndarray]:
+        """The activations (rows, width) of the rows that have the property, and their labels."""
+        files = self._files(experiment, where)
+        if not (role := next((one for one in ("erasers", "probes") if files.get(one)), "")):
+            raise ProbelineError(f"'{experiment}' has no labelled rows here. Read its dumps with `Dump`.")
+        with open_hdf5(self._cached(next(iter(files[role].values()))), role.removesuffix("s")) as (_, info):
+            made = info["provenance"]
+        _chosen("split", split, made["files"]["dumps"])
+        dumps, labels = ({split: self._cached(made["files"][part][split])} for part in ("dumps", "labels"))
+        own = open_any_rows(dumps, labels, Concept(**made["settings"]["concept"]))[split]
+        return own.read(own.dump.resolve([layer])[0] if isinstance(layer, int) else layer), own.labels
+
+    def eraser(self, experiment: str, method: str, layer: int | str = "head", **where: str) -> Edit:
+        """The edit that the study fitted. Its `apply` takes arrays or tensors."""
+        if not (erasers := self._files(experiment, where).get("erasers")):
+            raise ProbelineError(f"'{experiment}' has no erasers. Name an amnesic experiment.")
+        return Edit.load(self._cached(erasers[_chosen("eraser", method, erasers)]), layer)
+
+    def _path(self, experiment: str) -> Path:
+        return self.folder / "tables" / f"{_chosen('experiment', experiment, self.experiments)}.tsv"
+
+    def _table(self, experiment: str) -> Table:
+        return read_table(self._path(experiment))
+
+    def _files(self, experiment: str, where: dict[str, str]) -> dict[str, dict[str, str]]:
+        cells = self._table(experiment).provenance["cells"]
+        cells = [cell for cell in cells if cell.get("property") and cell.get("probe_seed") in ("", "0")]
+        if not cells:
+            raise ProbelineError(f"'{experiment}' has no fits. Name a probe or an amnesic experiment.")
+        keys = ("model", "dataset", "property", "view")
+        for key, value in where.items():
+            _chosen(_chosen("key", key, keys), value, [cell[key] for cell in cells])
+            cells = [cell for cell in cells if cell[key] == value]
+        for key in keys:
+            if len(names := list(dict.fromkeys(cell[key] for cell in cells))) > 1:
+                raise ProbelineError(f"'{experiment}' has several: {', '.join(names)}. Choose one with {key}=.")
+        return cells[0].get("files", {})
+
+    def _cached(self, path: str) -> Path:
+        if not (own := self.folder.parents[1] / path).exists():
+            raise ProbelineError(f"{own} is not there. Activations and fits need the study's results/cache/.")
+        return own
+
+
+def _chosen(what: str, name: str, known: Any) -> str:
+    if name not in known:
+        raise ProbelineError(f"there is no {what} '{name}'. {suggest(name, known)}")
+    return name

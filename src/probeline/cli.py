@@ -1,0 +1,104 @@
+"""The `probeline` command."""
+
+import argparse
+import os
+import re
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from probeline import SNAKEFILE, WORKFLOW
+from probeline.errors import ProbelineError, suggest
+
+_TARGETS = {"run": [], "check": ["overview", "--quiet", "all"], "fetch": ["fetch"]}
+_HELP = {
+    "run": "run a study to its report",
+    "check": "show how a study's data are read and what its dumps will take, with no model run",
+    "fetch": "download a study's models and data, for nodes that are offline",
+}
+_CHOOSES_CORES = r"-[cj].*|--(cores|jobs|profile)(=.*)?"
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "probeline", description="Is a property encoded, is it used, and would it hold again?"
+    )
+    parser.add_argument("--version", action="version", version=f"probeline {version('probeline')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    init = commands.add_parser("init", help="write a commented study to start from")
+    init.add_argument("file", nargs="?", type=Path, default=Path("config.yaml"), help="by default config.yaml")
+    init.add_argument("--like", metavar="STUDY", help=f"start from a ready study: {', '.join(_studies())}")
+    for name, text in _HELP.items():
+        commands.add_parser(
+            name,
+            help=text,
+            usage=f"probeline {name} [STUDY.yaml] [Snakemake's targets and options]",
+            description=f"{text.capitalize()}. Without STUDY.yaml: config.yaml here, or else the bundled example.",
+            epilog="Examples of options: -n (a dry run), --cores 4 (by default all), --profile slurm, --profile gpu.",
+            allow_abbrev=False,
+        ).add_argument(
+            "--configfile", nargs="+", default=[], help="the same as STUDY.yaml; later files override earlier"
+        )
+    redraw = commands.add_parser("redraw", help="draw the figures and the report again, from a study's tables/ alone")
+    redraw.add_argument("folder", type=Path, help="the one that holds tables/, as in results/example")
+    redraw.add_argument("--configfile", type=Path, help="take `figures` and `exhibits` from this file")
+    return parser
+
+
+def _studies() -> dict[str, Path]:
+    return {file.stem: file for file in sorted((WORKFLOW / "studies").glob("*.yaml"))}
+
+
+def _init(file: Path, like: str | None) -> None:
+    if like and like not in _studies():
+        raise ProbelineError(f"there is no ready study '{like}'. {suggest(like, _studies())}")
+    if file.suffix not in (".yaml", ".yml"):
+        raise ProbelineError(f"'{file}' is no name for a study. Give one that ends in .yaml.")
+    if file.exists():
+        raise ProbelineError(f"{file} is there already. Name another file, as in `probeline init mine.yaml`.")
+    text = (_studies()[like] if like else WORKFLOW / "config.yaml").read_text(encoding="utf-8")
+    if file.stem != "config":  # its results then go by the file's name
+        text = re.sub(r"(?m)^name: .*\n", "", text)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text, encoding="utf-8")
+    print(f"Wrote {file}. Edit it, then: probeline check {file} && probeline run {file}")
+
+
+def snakemake_arguments(command: str, files: list[str], others: list[str]) -> list[str]:
+    from probeline.config.load import for_snakemake  # `--help` needs no schema
+
+    if others and others[0].lower().endswith((".yaml", ".yml")):
+        files, others = [others[0], *files], others[1:]
+    if not files and Path("config.yaml").is_file():
+        files = ["config.yaml"]
+    others = [part for one in others for part in (one.split("=", 1) if one.startswith("--profile=") else [one])]
+    for place, name in enumerate(others[1:], 1):
+        if others[place - 1] == "--profile" and name in ("gpu", "slurm") and not Path(name).exists():
+            others[place] = str(WORKFLOW / "profiles" / name)
+    cores = [] if any(re.fullmatch(_CHOOSES_CORES, one) for one in others) else ["--cores", "all"]
+    studies = [str(for_snakemake(Path(file).expanduser()).absolute()) for file in files]
+    # --snakefile ends the lists before it, so that a target among `others` is not taken for a config.
+    ours = [*["--configfile", *studies] * bool(studies), *cores, "--snakefile", SNAKEFILE]
+    return [*ours, *_TARGETS[command], *others]
+
+
+def main() -> None:
+    parser = _parser()
+    arguments, others = parser.parse_known_args()
+    try:
+        if arguments.command in _TARGETS:
+            own = snakemake_arguments(arguments.command, arguments.configfile, others)
+            os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *own])
+        if others:
+            parser.error(f"unrecognized arguments: {' '.join(others)}")
+        if arguments.command == "init":
+            return _init(arguments.file, arguments.like)
+        from probeline.redraw import redraw  # which imports matplotlib
+
+        print(f"The report is at {redraw(arguments.folder, arguments.configfile).resolve()}")
+    except ProbelineError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}. Check the path and its permissions.")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,20 @@
+"""The jobs that refuse a model or data which do not fit an amnesic experiment."""
+
+from probeline.experiments.corpus_check import check_property, check_scored
+from probeline.experiments.model_check import check_model
+from probeline.job import Job
+from probeline.store.records import read_json
+
+
+def of_model(job: Job) -> None:
+    check_model(read_json(job.inputs["manifest"], "manifest"), job.settings["dumped"], job.settings["experiment"])
+
+
+def of_property(job: Job) -> None:
+    annotations = {split: read_json(path, "labels") for split, path in job.inputs["labels"].items()}
+    check_property(annotations, **job.settings["needs"])
+
+
+def of_scored_text(job: Job) -> None:
+    manifest = read_json(job.inputs["manifest"], "manifest")
+    check_scored(read_json(job.inputs["scored"], "labels"), manifest, job.settings["experiment"])

@@ -1,0 +1,44 @@
+"""A few scored sentences, with the model's answer before and after each erasure."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from probeline.seeds import generator
+from probeline.store.records import Record
+
+EACH, AROUND = 3, 15  # examples of an erasure; words on either side
+
+
+def examples_of(record: Record, seed: int) -> Iterator[dict[str, Any]]:
+    """From a behaviour's record: among the items that only the edit gets wrong, a seeded sample."""
+    items, before = record.under("rows"), record.arrays["vanilla/predicted"][0]
+    names = dict(zip(record.arrays["answers/ids"].tolist(), record.arrays["answers/names"], strict=True))
+    trials = {
+        (trial["layer"], trial["position"], trial["condition"]): record.arrays[f"trials/{number}/predicted"][0]
+        for number, trial in enumerate(record.info["trials"])
+        if not trial["step"]
+    }
+    for (layer, position, condition), after in trials.items():
+        if condition != "amnesic":
+            continue
+        answers = {"target": items["target"], "vanilla": before, "amnesic": after}
+        answers["random_matched"] = trials[layer, position, "random_matched"]
+        broken = np.flatnonzero((before == items["target"]) & (after != before))
+        for item in np.sort(generator(seed, "examples").permutation(broken)[:EACH]):
+            words = record.arrays["sentences"][items["sentence"][item]].split("\t")
+            site = {
+                "layer": layer,
+                "position": position,
+                "sentence": _shown(words, int(record.arrays["answers/word"][item])),
+            }
+            yield site | {column: names[own[item]] for column, own in answers.items()}
+
+
+def _shown(words: list[str], word: int) -> str:
+    """`word` is −1 if the whole text is classified."""
+    start = max(word - AROUND, 0)
+    stop = start + 2 * AROUND + 1
+    marked = [f"«{one}»" if place == word else one for place, one in enumerate(words)]
+    return " ".join(["…"] * (start > 0) + marked[start:stop] + ["…"] * (stop < len(words)))

@@ -1,0 +1,108 @@
+"""The grid that opens the report: for each property and model, is it encoded, used and stable?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from probeline.config.measures import MEASURES
+from probeline.reliability.family import FEW_SEEDS
+from probeline.report.answers import Answer, Answers, Subject, behaves, encoded, used
+from probeline.report.claims import Result
+from probeline.store.probed import MAIN
+from probeline.store.spread import Spread
+from probeline.store.table import Table, final_models, first_fits, read_verdicts
+
+ENCODED, USED, BEHAVES, STABLE = "Encoded?", "Used?", "How does it behave?", "Stable?"
+_UNASKED = {
+    ENCODED: Answer("Not asked", "none", "No probe was fitted."),
+    USED: Answer("Not asked", "none", "An experiment of kind amnesic would tell."),
+}
+Runs = dict[tuple[str, str], dict[str, Answer]]
+"""By question and experiment, the answer of each seed."""
+
+
+class Grid(NamedTuple):
+    families: list[str]
+    lines: dict[Subject, dict[str, dict[str, list[Answer]]]]
+    """By family and question: one answer for each experiment that asks it."""
+
+
+def grid_of(tables: Mapping[str, Table], paths: Mapping[str, Path]) -> Grid:
+    cells: dict[Subject, dict[str, Runs]] = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
+    for name, table in tables.items():
+        families = final_models(table.provenance)
+        for question, answers in _answers(table, paths[name]):
+            for subject, model, answer in answers:
+                if model in families:
+                    cells[subject][families[model]][question, name][model] = answer._replace(experiment=name)
+    kinds = {name: table.provenance["experiment"]["kind"] for name, table in tables.items()}
+    spreads = {name: Spread(table) for name, table in tables.items() if kinds[name] == "reliability"}
+    lines: dict[Subject, dict[str, dict[str, list[Answer]]]] = defaultdict(dict)
+    for subject, own in cells.items():
+        for family, runs in own.items():
+            if any(kinds[name] == "probe" for _, name in runs):  # an amnesic experiment's probe has fewer baselines
+                runs = {key: one for key, one in runs.items() if key[0] != ENCODED or kinds[key[1]] == "probe"}
+            lines[subject][family] = {
+                question: [_of_seeds(one) for (asked, _), one in runs.items() if asked == question]
+                or [_UNASKED[question]]
+                for question in ((ENCODED, USED) if subject.property else (BEHAVES,))
+            } | {STABLE: [_stable(runs, _spread(spreads, subject, family))]}
+    return Grid(list(dict.fromkeys(family for own in cells.values() for family in own)), dict(lines))
+
+
+def _answers(table: Table, path: Path) -> Iterator[tuple[str, Answers]]:
+    rows, experiment = first_fits(table.rows), table.provenance["experiment"]
+    if experiment["kind"] == "diagnostic":
+        yield BEHAVES, behaves(rows)
+    elif experiment["kind"] != "reliability":
+        yield ENCODED, encoded(rows)
+    if experiment["kind"] == "amnesic":
+        yield USED, used(rows, first_fits(read_verdicts(path)), experiment["behaviour"])
+
+
+def _of_seeds(answers: dict[str, Answer]) -> Answer:
+    """The first seed's, with what the others say."""
+    (model, first), words = next(iter(answers.items())), Counter(one.word for one in answers.values())
+    if len(answers) == 1:
+        return first
+    first = first._replace(sentence=f"{first.sentence} The numbers are those of {model}.")
+    if len(words) == 1:
+        return first
+    said = ", ".join(f"“{word}” ({count})" for word, count in words.most_common())
+    return first._replace(word="Depends on the seed", tone="open", warning=f"The seeds say {said}.")
+
+
+def _spread(spreads: dict[str, Spread], subject: Subject, family: str) -> Iterator[tuple[str, Result]]:
+    """The headlines about a cell, those on its use first."""
+    for measure in ("excess_damage", *MAIN, "stereotype_score", "pair_accuracy", "effect_size"):
+        for name, spread in spreads.items():
+            for one in spread.headlines.to_dict("records"):
+                own = Subject(one["property"], one["train_dataset"] or one["dataset"], one["view"])
+                if (one["model"], own, one["measure"]) == (family, subject, measure):
+                    yield name, Result(spread, one)
+
+
+def _stable(runs: Runs, results: Iterator[tuple[str, Result]]) -> Answer:
+    """Whether the answers beside it are the same for every training seed."""
+    name, result = next(results, ("", None))
+    if (seeds := min(map(len, runs.values()))) == 1:
+        return Answer("Untested", "none", "One training seed: this holds for that checkpoint only.", experiment=name)
+    words = [{one.word for one in answers.values()} for answers in runs.values()]
+    if differing := [key for key, own in zip(runs, words, strict=True) if len(own) > 1]:
+        asked = " and ".join(dict.fromkeys(f"“{question}”" for question, _ in differing))
+        answer = Answer("No", "no", f"The {seeds} seeds differ on {asked}")
+    elif seeds < FEW_SEEDS:
+        answer = Answer("Too few seeds", "open", f"The {seeds} seeds agree, but so few bound little.")
+    else:
+        answer = Answer("Yes", "yes", f"All {seeds} seeds give the same answers.")
+    if result is None:
+        return answer._replace(
+            experiment=next(iter(runs))[1], warning="An experiment of kind reliability would say more."
+        )
+    sd, title = result.value("sd"), MEASURES[result.quantity["measure"]].title
+    more = "" if np.isnan(sd) else f" The seeds' SD in {result.quantity['name']} is {result.text(sd)}."
+    unit = f"{title}, over seeds and items"
+    return answer._replace(sentence=answer.sentence + more, effect=result.number("mean"), unit=unit, experiment=name)

@@ -1,0 +1,235 @@
+"""The report's answers and methods, the page in a browser, and drawing it all again from the tables."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from builders import annotation, sentence, value
+from playwright.sync_api import sync_playwright
+from workspace import MODEL, ROOT
+
+from probeline.config.catalogue import catalogue
+from probeline.config.figures import Figures
+from probeline.experiments.behaviours import WordPrediction
+from probeline.experiments.examples import examples_of
+from probeline.experiments.labels import Concept
+from probeline.figures.overview import across_models
+from probeline.figures.style import CONDITIONS, house_style
+from probeline.models.selection import RowSettings
+from probeline.report import citations
+from probeline.report.answers import Subject, encoded, used
+from probeline.report.grid import ENCODED, STABLE, grid_of
+from probeline.store.records import Record
+from probeline.store.table import KEY, NUMBERS, VERDICT_COLUMNS, Table, read_table, read_verdicts
+from probeline.store.tsv import read_tsv
+
+CELL = {"model": "m", "dataset": "d", "property": "p", "view": "unmasked", "group": "all"}
+
+
+def table_of(*rows):
+    """Each is a metric, a condition, a value with an interval of ±1, and further columns."""
+    lines = [
+        CELL | {"metric": metric, "condition": condition, "value": x, "ci_low": x - 1, "ci_high": x + 1, "n": 9} | more
+        for metric, condition, x, more in rows
+    ]
+    return (
+        pd.DataFrame(lines)
+        .reindex(columns=KEY + NUMBERS)
+        .astype(dict.fromkeys(KEY, object))
+        .fillna(dict.fromkeys(KEY, ""))
+    )
+
+
+def probed(score, gain=20, words=40, **columns):
+    first, second = ({"method": "linear", "layer": layer} | columns for layer in "12")
+    return table_of(
+        ("accuracy", "majority", 30, columns),
+        ("accuracy", "word_identity", words, columns),
+        ("accuracy", "probe", score, first),
+        ("accuracy", "random_model", score - gain, first),
+        ("gain_over_random_model", "probe", gain, first),
+        ("dev_accuracy", "probe", 60, first),
+        ("accuracy", "probe", 99, second),  # the best on test, which must not choose
+        ("dev_accuracy", "probe", 50, second),
+    )
+
+
+@pytest.mark.parametrize(
+    "rows,word,warning",
+    [
+        (probed(80), "Yes", ""),
+        (probed(80, words=79), "Yes", "Memorising"),
+        (probed(80, gain=0.5), "Also with random weights", "untrained"),
+        (probed(31.5), "Not shown", "commonest label"),
+    ],
+)
+def test_encoded_needs_more_than_the_majority_and_random_weights(rows, word, warning):
+    ((subject, model, answer),) = encoded(rows)
+    assert (subject, model, answer.word) == (Subject("p", "d", "unmasked"), "m", word)
+    assert answer.effect.value < 99 and warning in answer.warning and bool(warning) == bool(answer.warning)
+
+
+@pytest.mark.parametrize(
+    "said,word,layer",
+    [
+        (["inconclusive", "used"], "Yes", 1),
+        (["inconclusive", "encoded, no evidence of use"], "No evidence of use", 1),
+        (["not encoded", "inconclusive"], "Inconclusive", 1),
+        (["not encoded", "not encoded"], "Not encoded", 0),
+    ],
+)
+def test_used_follows_the_verdicts_and_shows_the_smaller_excess(said, word, layer):
+    sites = [{"layer": str(place), "method": "leace"} for place in range(2)]
+    excess = {"random": 30, "random_matched": 20}
+    rows = table_of(
+        *(("excess_damage", one, x + int(site["layer"]), site) for site in sites for one, x in excess.items())
+    )
+    lines = [
+        CELL | site | {"method": method, "verdict": verdict, "reason": "because"}
+        for site, verdict in zip(sites, said, strict=True)
+        for method in ("leace", "")
+    ]
+    ((_, _, answer),) = used(
+        rows, pd.DataFrame(lines).reindex(columns=VERDICT_COLUMNS, fill_value=""), "word_prediction"
+    )
+    assert (answer.word, answer.effect.value) == (word, 20 + layer)
+
+
+def family(scores):
+    names = [f"m seed {seed}" for seed in range(len(scores))]
+    rows = pd.concat(probed(score, model=name, family="m") for name, score in zip(names, scores, strict=True))
+    models = {name: {"config": {"family": "m"}} for name in names}
+    return Table(rows.reset_index(drop=True), {"experiment": {"kind": "probe"}, "models": models})
+
+
+@pytest.mark.parametrize(
+    "scores,encoding,stability",
+    [
+        ([80], "Yes", "Untested"),
+        ([80, 81], "Yes", "Too few seeds"),
+        ([80, 81, 82, 83], "Yes", "Yes"),
+        ([80, 81, 82, 30], "Depends on the seed", "No"),
+    ],
+)
+def test_stable_means_that_all_seeds_give_the_same_answers(scores, encoding, stability):
+    (line,) = grid_of({"e": family(scores)}, {"e": ROOT}).lines.values()
+    assert [line["m"][question][0].word for question in (ENCODED, STABLE)] == [encoding, stability]
+
+
+@pytest.mark.parametrize("width", ["one_column", "two_columns"])
+def test_25_models_share_one_figure_whose_labels_do_not_overlap(width):
+    with house_style(Figures(width=width)) as size:
+        ((_, drawing),) = across_models(family(range(60, 85)), size)
+        drawing.figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in drawing.figure.axes[0].get_yticklabels()]
+    assert len(boxes) == 25 and all(box.x0 >= 0 and box.count_overlaps(boxes) == 1 for box in boxes)
+    assert {line.get_color() for line in drawing.figure.axes[0].lines} == {
+        CONDITIONS[name].colour for name in ("probe", "random_model")
+    }
+
+
+def test_every_citation_has_its_entry():
+    cited = {name: citations.keys_in(entry.citation) for name, entry in catalogue().items() if entry.citation}
+    assert [name for name in cited if not cited[name]] == ["tinyshakespeare"] and len(cited["seat"]) == 2
+    assert citations.bibtex(list(citations.OF_METHODS.values())).count("@") == len({*citations.OF_METHODS.values()})
+    assert [citations.short(key) for key in ("kriz2018", "elazar2021")] == [
+        "Kríž and Hladká, 2018",
+        "Elazar et al., 2021",
+    ]
+
+
+def test_the_methods_name_what_ran_and_nothing_else(finished):
+    folder = finished.folder / "results/study/latex"
+    text, bibliography = (folder / "methods.tex").read_text(), (folder / "references.bib").read_text()
+    expected = {"belinkov2022", "hewitt2019control", "belrose2023", "ravfogel2020", "elazar2021"}
+    assert {*re.findall(r"citep\{(\w+)", text)} == {*re.findall(r"@\w+\{(\w+)", bibliography)} == expected
+    assert all(part in text for part in (r"tiny \$x\_1\$", "upos and deprel", "layers 0 to 3", "2 draws", "test split"))
+    rows = read_table(finished.table("used")).rows
+    assert (
+        f"{value(rows, metric='rank', condition='amnesic', method='inlp'):.0f} &"
+        in next(folder.glob("used-word*")).read_text()
+    )
+
+
+def test_examples_are_items_that_the_erasure_broke_in_their_sentences(model_of):
+    model, corpus = model_of("gpt2"), [(sentence(text), {}) for text in ("We feed the goat", "A bell rang")]
+    settings = {"group_by": None}
+    own = WordPrediction(model, [one for one, _ in corpus], annotation(corpus), RowSettings(), Concept("p"), settings)
+    right, (dog, cat) = own.items["target"], model.tokenizer(" dog cat").input_ids
+    # The second item was wrong before, and the fifth is broken.
+    answers = {"vanilla": {1: cat}, "trials/0": {1: dog, 4: dog}, "trials/1": {4: cat}}
+    arrays = {f"rows/{name}": column for name, column in own.items.items()} | own.in_words(np.array([dog, cat]))
+    for name, changed in answers.items():
+        arrays[f"{name}/predicted"] = np.array([[changed.get(place, one) for place, one in enumerate(right)]])
+    trials = [{"layer": "1", "position": "", "step": None, "condition": one} for one in ("amnesic", "random_matched")]
+    (example,) = examples_of(Record(arrays, {"trials": trials}), 0)
+    assert list(example.values()) == ["1", "", "A bell «rang»", "rang", "rang", "dog", "cat"]
+
+
+def test_the_page_in_a_browser_without_a_network(finished):
+    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium on PATH")
+    faults, requests = [], []
+    with sync_playwright() as playwright:
+        quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+        page = playwright.chromium.launch(executable_path=browser, args=quiet).new_context(offline=True).new_page()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: requests.append(request.url.partition(":")[0]))
+        page.goto((finished.folder / "results/study/report.html").as_uri())
+        assert page.locator("#grid thead th").all_inner_texts() == [MODEL]
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+
+        card = page.locator("#grid tr", has_text="upos").locator(".answer", has_text="Used?")
+        verdict = read_verdicts(finished.table("used")).query("method == ''").verdict.item()
+        assert card.locator(".word b").inner_text().lower() in (verdict, {"used": "yes"}.get(verdict), verdict[9:])
+        card.get_by_role("link").click()
+        assert page.url.endswith("#experiment-used") and page.locator("#experiment-used").bounding_box()["y"] < 50
+        assert page.locator("#experiment-used tr.evidence .verdict").inner_text() == verdict
+
+        table = page.locator("#experiment-where table").first
+        column = table.locator("th").all_inner_texts().index("accuracy") + 1
+        for descending in (False, True):
+            table.get_by_role("button", name="accuracy").click()
+            shown = [float(text.split()[0]) for text in table.locator(f"td:nth-child({column})").all_inner_texts()]
+            assert shown == sorted({*shown}, reverse=descending) and len(shown) == 2
+        page.locator("#experiment-where input").first.fill("DEPREL")
+        assert table.locator("tbody tr:visible").count() == 1
+
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert not faults and set(requests) <= {"file", "data"}
+
+
+def redraw(folder, *options):
+    code = "import sys, probeline.cli; probeline.cli.main(); assert not {'torch', 'snakemake'} & {*sys.modules}"
+    command = [sys.executable, "-c", code, "redraw", folder, *options]
+    return subprocess.run(command, env=os.environ | {"HF_HUB_OFFLINE": "1"}, text=True, capture_output=True)
+
+
+def test_tables_alone_give_the_same_figures_and_report_byte_for_byte(finished, tmp_path):
+    study = finished.folder / "results/study"
+    shutil.copytree(study / "tables", tmp_path / "tables")
+    assert (result := redraw(tmp_path)).returncode == 0, result.stderr
+    files = [file.relative_to(study) for file in study.rglob("[!.]*.*")]
+    assert {".pdf", ".png", ".tex", ".html"} < {file.suffix for file in files}
+    assert not [file for file in files if (study / file).read_bytes() != (tmp_path / file).read_bytes()]
+    (pdf,) = tmp_path.glob("figures/where/*.pdf")
+    assert b"/FontFile2" in pdf.read_bytes() and len(read_tsv(pdf.with_suffix(".tsv"))) > 10
+
+    (config := tmp_path / "paper.yaml").write_text(
+        "figures: {width: one_column, font: serif, formats: svg, titles: false}\n"
+        "exhibits: {table1: {show: summary, experiments: used}}"
+    )
+    assert redraw(tmp_path, "--configfile", config).returncode == 0
+    assert 'width="230.4pt"' in (svg := pdf.with_suffix(".svg").read_text()) and "STIX" in svg and not pdf.exists()
+    assert (tmp_path / "exhibits/table1.tex").exists()
+    config.write_text("figures: {width: one}")
+    assert redraw(tmp_path, "--configfile", config).stderr.startswith(
+        f"error: {config}, line 1: figures.width: unknown"
+    )
