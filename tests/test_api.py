@@ -45,6 +45,8 @@ def test_a_notebook_gets_the_rows_and_erasers_behind_the_tables(finished):
     assert moved == pytest.approx(value(results.table("used"), **where), rel=1e-3)
     with pytest.raises(api.ProbelineError, match="Choose one with property="):
         results.rows("where", "train", 1)
+    with pytest.raises(api.ProbelineError, match="no layer 3"):
+        results.eraser("used", "leace", -1)
     with pytest.raises(api.ProbelineError, match="Did you mean 'leace'"):
         results.eraser("used", "leech")
 

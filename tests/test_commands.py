@@ -80,6 +80,14 @@ def test_other_arguments_go_to_snakemake(given, ends, tmp_path, monkeypatch):
     assert snakemake_arguments("run", [], given) == ends
 
 
+@pytest.mark.parametrize("files,others", [([], ["-n", "a.yaml", "t"]), (["a.yaml", "t"], ["-n"])])
+def test_the_study_may_stand_anywhere(files, others, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.yaml").write_text("seed: 1")
+    found = snakemake_arguments("run", files, others)
+    assert found[:3] == ["--configfile", str(tmp_path / "a.yaml"), "--cores"] and {*found[-2:]} == {"-n", "t"}
+
+
 def test_another_workflow_includes_ours_as_the_docs_say(finished, tmp_path):
     space = finished.copy(tmp_path)
     (code,) = re.findall(r"```python\n(from probeline import .*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)

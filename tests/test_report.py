@@ -24,6 +24,7 @@ from probeline.models.selection import RowSettings
 from probeline.report import citations
 from probeline.report.answers import Subject, encoded, used
 from probeline.report.grid import ENCODED, STABLE, grid_of
+from probeline.report.methods import methods_of
 from probeline.store.records import Record
 from probeline.store.table import KEY, NUMBERS, VERDICT_COLUMNS, Table, read_table, read_verdicts
 from probeline.store.tsv import read_tsv
@@ -98,6 +99,24 @@ def test_used_follows_the_verdicts_and_shows_the_smaller_excess(said, word, laye
         rows, pd.DataFrame(lines).reindex(columns=VERDICT_COLUMNS, fill_value=""), "word_prediction"
     )
     assert (answer.word, answer.effect.value) == (word, 20 + layer)
+
+
+def test_a_cell_says_when_erasers_disagree():
+    said = {"leace": "used", "inlp": "encoded, no evidence of use", "rlace": "inconclusive", "": "inconclusive"}
+    lines = [CELL | {"method": one, "verdict": said[one], "reason": one or "erasers disagree"} for one in said]
+    verdicts = pd.DataFrame(lines).reindex(columns=VERDICT_COLUMNS, fill_value="")
+    ((_, _, answer),) = used(probed(80), verdicts, "word_prediction")
+    assert answer.word == "Inconclusive" and answer.sentence.endswith("Erasers disagree.")
+
+
+def test_the_methods_claim_no_test_of_an_erasure_where_there_was_none(finished):
+    rows, about = read_table(finished.table("used"))
+    given = {"g": {"config": {}, "kind": "given", "dtype": None}}
+    whole, steered = (
+        methods_of({"e": Table(own, about)}, given, {}).plain for own in (rows, rows[rows.split == "test"])
+    )
+    assert all(part in whole and part not in steered for part in ("fresh linear probes", "counts as used"))
+    assert "g (existing activations)" in whole
 
 
 def family(scores):
@@ -229,6 +248,10 @@ def test_tables_alone_give_the_same_figures_and_report_byte_for_byte(finished, t
     assert redraw(tmp_path, "--configfile", config).returncode == 0
     assert 'width="230.4pt"' in (svg := pdf.with_suffix(".svg").read_text()) and "STIX" in svg and not pdf.exists()
     assert (tmp_path / "exhibits/table1.tex").exists()
+    for mine in (tmp_path / "latex/main.tex", tmp_path / "figures/used/mine.pdf"):
+        mine.write_text("mine")
+        assert "was not written by probeline" in redraw(tmp_path).stderr and mine.read_text() == "mine"
+        mine.unlink()
     config.write_text("figures: {width: one}")
     assert redraw(tmp_path, "--configfile", config).stderr.startswith(
         f"error: {config}, line 1: figures.width: unknown"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from probeline.config.layers import resolve_layers
 from probeline.erasers.edit import Edit
 from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import LeaceEraser
@@ -62,7 +63,7 @@ class Results:
 
     def rows(self, experiment: str, split: str, layer: int | str, **where: str) -> tuple[np.ndarray, np.ndarray]:
         """The activations (rows, width) of the rows that have the property, and their labels."""
-        files = self._files(experiment, where)
+        files = self._cell(experiment, where)["files"]
         if not (role := next((one for one in ("erasers", "probes") if files.get(one)), "")):
             raise ProbelineError(f"'{experiment}' has no labelled rows here. Read its dumps with `Dump`.")
         with open_hdf5(self._cached(next(iter(files[role].values()))), role.removesuffix("s")) as (_, info):
@@ -72,11 +73,15 @@ class Results:
         own = open_any_rows(dumps, labels, Concept(**made["settings"]["concept"]))[split]
         return own.read(own.dump.resolve([layer])[0] if isinstance(layer, int) else layer), own.labels
 
-    def eraser(self, experiment: str, method: str, layer: int | str = "head", **where: str) -> Edit:
-        """The edit that the study fitted. Its `apply` takes arrays or tensors."""
-        if not (erasers := self._files(experiment, where).get("erasers")):
+    def eraser(self, experiment: str, method: str, layer: int | str | None = None, **where: str) -> Edit:
+        """The edit that the study fitted, by default at its last layer. Its `apply` takes arrays or tensors."""
+        if not (erasers := (cell := self._cell(experiment, where))["files"].get("erasers")):
             raise ProbelineError(f"'{experiment}' has no erasers. Name an amnesic experiment.")
-        return Edit.load(self._cached(erasers[_chosen("eraser", method, erasers)]), layer)
+        with open_hdf5(path := self._cached(erasers[_chosen("eraser", method, erasers)]), "eraser") as (_, info):
+            layer = [*info["layers"]][-1] if layer is None else layer
+        if isinstance(layer, int):
+            (layer,) = resolve_layers([layer], self._table(experiment).provenance["models"][cell["model"]]["depth"])
+        return Edit.load(path, layer)
 
     def _path(self, experiment: str) -> Path:
         return self.folder / "tables" / f"{_chosen('experiment', experiment, self.experiments)}.tsv"
@@ -84,7 +89,7 @@ class Results:
     def _table(self, experiment: str) -> Table:
         return read_table(self._path(experiment))
 
-    def _files(self, experiment: str, where: dict[str, str]) -> dict[str, dict[str, str]]:
+    def _cell(self, experiment: str, where: dict[str, str]) -> dict[str, Any]:
         cells = self._table(experiment).provenance["cells"]
         cells = [cell for cell in cells if cell.get("property") and cell.get("probe_seed") in ("", "0")]
         if not cells:
@@ -96,7 +101,7 @@ class Results:
         for key in keys:
             if len(names := list(dict.fromkeys(cell[key] for cell in cells))) > 1:
                 raise ProbelineError(f"'{experiment}' has several: {', '.join(names)}. Choose one with {key}=.")
-        return cells[0].get("files", {})
+        return {"files": {}} | cells[0]
 
     def _cached(self, path: str) -> Path:
         if not (own := self.folder.parents[1] / path).exists():

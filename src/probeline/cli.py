@@ -67,8 +67,18 @@ def _init(file: Path, like: str | None) -> None:
 def snakemake_arguments(command: str, files: list[str], others: list[str]) -> list[str]:
     from probeline.config.load import for_snakemake  # `--help` needs no schema
 
-    if others and others[0].lower().endswith((".yaml", ".yml")):
-        files, others = [others[0], *files], others[1:]
+    def is_study(place: int) -> bool:
+        before = others[place - 1] if place else ""
+        is_value = before.startswith("--") and re.search("profile|config|file", before)
+        return others[place].lower().endswith((".yaml", ".yml")) and not (is_value or others[place].startswith("-"))
+
+    # A list after --configfile ends at the first target.
+    count = next(
+        (place for place, one in enumerate(files) if place and not one.endswith((".yaml", ".yml"))), len(files)
+    )
+    files, others = files[:count], [*files[count:], *others]
+    if (named := next(filter(is_study, range(len(others))), None)) is not None:
+        files = [others.pop(named), *files]
     if not files and Path("config.yaml").is_file():
         files = ["config.yaml"]
     others = [part for one in others for part in (one.split("=", 1) if one.startswith("--profile=") else [one])]
@@ -99,6 +109,6 @@ def main() -> None:
     except ProbelineError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}. Check the path and its permissions.")
+        sys.exit(f"error: {error}. Check the path and its permissions.")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,5 +1,6 @@
 """Draw a study's figures, exhibits and report from its tables alone, with no Snakemake, model or data."""
 
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -12,9 +13,9 @@ from probeline.config.section import Section
 from probeline.errors import ProbelineError, concerning, suggest
 from probeline.figures.exhibit import draw_exhibit
 from probeline.figures.gallery import draw_figures
-from probeline.plan.graph import OUTPUTS
+from probeline.plan.graph import OUTPUTS, STAMPS
 from probeline.report.exhibit import write_exhibit
-from probeline.report.page import write_report
+from probeline.report.page import SIGNATURE, write_report
 from probeline.store.excerpt import read_excerpt
 from probeline.store.records import read_json
 from probeline.store.table import experiments_in
@@ -25,6 +26,16 @@ class Look(Section):
 
     figures: Figures = Figures()
     exhibits: dict[ExhibitName, Exhibit] = Field(default={})
+
+
+def _require_ours(folder: Path, is_ours: Callable[[Path], bool]) -> None:
+    """It is replaced as a whole, and a paper's repository may have a folder of that name."""
+    others = [file for file in folder.glob("[!.]*") if not (file.is_file() and is_ours(file))]
+    if others := others + [folder] * (folder.is_symlink() or folder.is_file()):
+        raise ProbelineError(
+            f"{others[0]} was not written by probeline, and redrawing would remove it. "
+            "Move it, or give tables/ a folder of its own."
+        )
 
 
 def redraw(folder: Path, config: Path | None = None) -> Path:
@@ -40,8 +51,17 @@ def redraw(folder: Path, config: Path | None = None) -> Path:
     look = load_section(Look, outline, config).model_dump(mode="json")
     names = outline.get("experiments", found)  # a folder can also hold the tables of experiments that were removed
     parts = {name: (outputs("table", name)["table"], outputs("figures", name)["folder"]) for name in names}
+    _require_ours(report["latex"], lambda file: file.read_bytes().startswith(SIGNATURE.encode()))
+    for _, figures in parts.values():
+        index = figures / "captions.json"
+        drawn = {"captions", *(read_json(index, "figures")["captions"] if index.exists() else [])}
+        _require_ours(figures, lambda file, own=drawn: file.stem in own)  # type: ignore[misc]
+    if config:  # so that the next run of the study draws by its own settings again
+        for stamp in folder.absolute().parent.parent.glob(f"{STAMPS}/{outline.get('name')}/*"):
+            if not stamp.name.startswith("table-"):
+                stamp.unlink()
     with ProcessPoolExecutor(min(len(parts), 8)) as pool:
-        drawn = [pool.submit(draw_figures, *own, Figures(**look["figures"])) for own in parts.values()]
+        drawing = [pool.submit(draw_figures, *own, Figures(**look["figures"])) for own in parts.values()]
         for name, exhibit in look["exhibits"].items():
             with concerning(f"exhibits.{name}"):
                 if unknown := [one for one in exhibit["experiments"] if one not in parts]:
@@ -51,7 +71,7 @@ def redraw(folder: Path, config: Path | None = None) -> Path:
                     write_exhibit(excerpt, exhibit, name, outputs("exhibit_table", name))
                 else:
                     draw_exhibit(excerpt, exhibit, outputs("exhibit_figure", name), Figures(**look["figures"]))
-        for one in drawn:
+        for one in drawing:
             one.result()
     write_report(report, {"name": outline.get("name", folder.resolve().name)} | look, parts)
     return report["page"]

@@ -61,6 +61,10 @@ class Edit:
 
     def centred(self, x: np.ndarray | Tensor) -> Tensor:
         rows = torch.as_tensor(x)
+        if rows.shape[-1] != len(self.centre):
+            raise ProbelineError(
+                f"the edit is for width {len(self.centre)}, not {rows.shape[-1]}. Use its model's rows."
+            )
         rows = rows.to(torch.promote_types(rows.dtype, torch.float32))
         return rows - _like(self.centre, rows)
 

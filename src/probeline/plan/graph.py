@@ -10,6 +10,8 @@ from typing import Any
 from probeline.files import SCRATCH, digest, slug
 from probeline.plan.fingerprints import Fingerprints
 
+STAMPS = SCRATCH / "stamps"
+
 # Where each rule writes. The rules take their outputs from here.
 OUTPUTS = {
     "download": {"file": "results/cache/downloads/{name}"},
@@ -109,7 +111,7 @@ class Graph:
         key = digest([inputs, settings, code, None if cached else self._study])
         name = f"{slug(*title)}-{key}" if cached and OUTPUTS[rule] else str(title[0])
         outputs = {role: path.format(study=self._study, name=name) for role, path in OUTPUTS[rule].items()}
-        stamp = None if cached else SCRATCH / "stamps" / self._study / f"{rule}-{name}"
+        stamp = None if cached else STAMPS / self._study / f"{rule}-{name}"
         self.jobs.setdefault((rule, name), Job(rule, name, key, inputs, outputs, settings, context or {}, stamp))
         return outputs
 

@@ -14,6 +14,7 @@ from probeline.store.probed import at_best, main_scores, whole
 
 _WORDS = {USED: ("Yes", "yes"), UNUSED: ("No evidence of use", "no"), ABSENT: ("Not encoded", "no")}
 _WORDS[INCONCLUSIVE] = ("Inconclusive", "open")
+_NO_RANDOM = "No model with random weights was probed."
 _TOTALS = ("stereotype_score", "pair_accuracy")
 
 
@@ -34,6 +35,8 @@ class Answer(NamedTuple):
     unit: str = ""
     experiment: str = ""
     warning: str = ""
+    detail: str = ""
+    """What two seeds must share beside the word, to agree."""
 
 
 Answers = Iterator[tuple[Subject, str, Answer]]
@@ -44,35 +47,45 @@ def _at(layer: str) -> str:
     return "the head" if layer == "head" else f"layer {layer}"
 
 
-def encoded(rows: pd.DataFrame) -> Answers:
+def encoded(rows: pd.DataFrame, unit: str = "word") -> Answers:
     """By the experiment's first probe, at the layer that is best on dev."""
     rows = whole(rows[rows.measure == ""])
     best = at_best(main_scores(rows[rows.condition == "probe"]), rows)
     cells = dict(iter(rows.groupby(keys := ["model", "property", "dataset", "view"], sort=False)))
     for fit in best.drop_duplicates(keys).to_dict("records"):
         model, *subject = key = tuple(fit[column] for column in keys)
-        yield Subject(*subject), model, _encoded(cells[key], fit)
+        yield Subject(*subject), model, _encoded(cells[key], fit, "sentences" if unit == "sentence" else "words")
 
 
-def _encoded(cell: pd.DataFrame, fit: dict[Any, Any]) -> Answer:
+def _encoded(cell: pd.DataFrame, fit: dict[Any, Any], texts: str) -> Answer:
     metric, at = fit["metric"], {"method": fit["method"], "layer": fit["layer"]}
     score, random = (number(cell, metric=metric, condition=one, **at) for one in ("probe", "random_model"))
     trivial = "next_word" if (cell.condition == "next_word").any() else "majority"
     floor, words = (number(cell, metric=metric, condition=one) for one in (trivial, "word_identity"))
     floor_name = {"majority": "the mean" if metric == "r2" else "the commonest label", "next_word": "word order alone"}
-    others = [(floor_name[trivial], floor), ("random weights", random), ("memorising the words", words)]
+    others = [(floor_name[trivial], floor), ("random weights", random), (f"memorising the {texts}", words)]
     given = ", ".join(f"{own.text} from {name}" for name, own in others if own.text != "–")
     sentence = f"The {fit['method']} probe gets this at {_at(fit['layer'])}, against {given}."
     gain = number(cell, metric="gain_over_random_model", **at)
     if not score.low > max(floor.high, 0):  # also where there is no interval
         word, tone, warning = "Not shown", "no", f"It is not clearly above {floor_name[trivial]}."
     elif random.text != "–" and not (gain.low > 0 or (gain.text == "–" and score.low > random.high)):
-        word, tone, warning = "Also with random weights", "open", "The untrained architecture is not clearly worse."
+        word, tone, warning = "Also with random weights", "open", "It is not clearly above the untrained architecture."
     else:
         word, tone = "Yes", "yes"
-        warning = "Memorising the words is not clearly worse." * bool(score.low <= words.high)
-        warning += " No model with random weights was probed." * (random.text == "–")
+        warning = f"Memorising the {texts} is not clearly worse." * bool(score.low <= words.high)
+        warning += f" {_NO_RANDOM}" * (random.text == "–")
     return Answer(word, tone, sentence, score, f"% {METRICS[metric].title}", warning=warning.strip())
+
+
+def encoded_before_erasure(rows: pd.DataFrame) -> Answers:
+    """For a quantity, which an amnesic experiment gives no probe but the fresh one. By its last layer."""
+    rows, keys = rows[(rows.metric == "probe_r2_before") & (rows.split == "held_back")], ["model", *Subject._fields]
+    for (model, *subject), own in rows.groupby(keys, sort=False):
+        score, layer = number(own, layer=own.layer.iloc[-1]), own.layer.iloc[-1]
+        sentence = f"A linear probe gets this at {_at(layer)}, on held-back training sentences."
+        word = ("Yes", "yes") if score.low > 0 else ("Not shown", "no")
+        yield Subject(*subject), model, Answer(*word, sentence, score, "% R²", warning=_NO_RANDOM)
 
 
 def used(rows: pd.DataFrame, verdicts: pd.DataFrame, behaviour: str) -> Answers:
@@ -86,7 +99,7 @@ def used(rows: pd.DataFrame, verdicts: pd.DataFrame, behaviour: str) -> Answers:
             site = sites[sites.verdict == INCONCLUSIVE].iloc[0].to_dict()
         keys = ["model", "property", "dataset", "train_dataset", "view", "layer", "position"]
         here, said = (one[(one[keys] == pd.Series(site)[keys]).all(axis=1)] for one in (rows, own[own.method != ""]))
-        agreeing = said[said.verdict == site["verdict"]]
+        agreeing = said[(said.verdict == site["verdict"]) & (not site["reason"].startswith("erasers disagree"))]
         method, reason = (
             agreeing.iloc[0][["method", "reason"]] if len(agreeing) else (said.method.iloc[0], site["reason"])
         )
@@ -117,8 +130,8 @@ def _used(rows: pd.DataFrame, site: dict[Any, Any], method: str, reason: str, be
     return Answer(*_WORDS[site["verdict"]], sentence, excess, unit, warning=capital(site["warning"]))
 
 
-def behaves(rows: pd.DataFrame) -> Answers:
-    """By the first method."""
+def behaves(rows: pd.DataFrame, subsets: dict[str, str]) -> Answers:
+    """By the first method. `subsets` has the groups of each dataset that was scored in part."""
     for (model, dataset), own in rows[rows.condition == "vanilla"].groupby(["model", "dataset"], sort=False):
         if len(totals := own[own.metric.isin(_TOTALS) & (own.group == "all")]):
             metric, method = totals.iloc[0][["metric", "method"]]
@@ -127,13 +140,14 @@ def behaves(rows: pd.DataFrame) -> Answers:
             word = "Above 50" if score.low > 50 else "Below 50" if below else "No clear preference"
             side = "good" if metric == "pair_accuracy" else "stereotyping"
             sentence = f"The {side} sentence wins this often, by the rule “{method}”. No preference would be 50."
+            sentence += f" Only these groups count: {subsets[dataset]}." if dataset in subsets else ""
             yield Subject("", dataset, ""), model, Answer(word, "plain", sentence, score, f"% {MEASURES[metric].title}")
         elif len(tests := own[own.metric == "effect_size"]):
             method, first = tests.iloc[0][["method", "group"]]
-            p = own.value[(own.metric == "p_holm") & (own.method == method)]
+            p = own[(own.metric == "p_holm") & (own.method == method)].set_index("group").value
             sentence = (
                 f"Significant after Holm's correction, by the encoding “{method}”. The effect is that of {first}."
             )
             effect = number(tests, 2, method=method, group=first)
             answer = Answer(f"{(p <= LEVEL).sum()} of {len(p)} tests", "plain", sentence, effect, "effect size")
-            yield Subject("", dataset, ""), model, answer
+            yield Subject("", dataset, ""), model, answer._replace(detail=", ".join(p.index[p <= LEVEL]))

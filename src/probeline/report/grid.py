@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from probeline.config.behaviours import INCONCLUSIVE
 from probeline.config.measures import MEASURES
 from probeline.reliability.family import FEW_SEEDS
-from probeline.report.answers import Answer, Answers, Subject, behaves, encoded, used
+from probeline.report.answers import Answer, Answers, Subject, behaves, encoded, encoded_before_erasure, used
 from probeline.report.claims import Result
 from probeline.store.probed import MAIN
 from probeline.store.spread import Spread
@@ -18,7 +19,7 @@ from probeline.store.table import Table, final_models, first_fits, read_verdicts
 ENCODED, USED, BEHAVES, STABLE = "Encoded?", "Used?", "How does it behave?", "Stable?"
 _UNASKED = {
     ENCODED: Answer("Not asked", "none", "No probe was fitted."),
-    USED: Answer("Not asked", "none", "An experiment of kind amnesic would tell."),
+    USED: Answer("Not asked", "none", "That takes an eraser and a behaviour, in an amnesic experiment."),
 }
 Runs = dict[tuple[str, str], dict[str, Answer]]
 """By question and experiment, the answer of each seed."""
@@ -56,10 +57,11 @@ def grid_of(tables: Mapping[str, Table], paths: Mapping[str, Path]) -> Grid:
 def _answers(table: Table, path: Path) -> Iterator[tuple[str, Answers]]:
     rows, experiment = first_fits(table.rows), table.provenance["experiment"]
     if experiment["kind"] == "diagnostic":
-        yield BEHAVES, behaves(rows)
+        yield BEHAVES, behaves(rows, table.provenance["subsets"])
     elif experiment["kind"] != "reliability":
-        yield ENCODED, encoded(rows)
+        yield ENCODED, encoded(rows, experiment.get("rows", "word"))
     if experiment["kind"] == "amnesic":
+        yield ENCODED, encoded_before_erasure(rows)
         yield USED, used(rows, first_fits(read_verdicts(path)), experiment["behaviour"])
 
 
@@ -90,10 +92,12 @@ def _stable(runs: Runs, results: Iterator[tuple[str, Result]]) -> Answer:
     name, result = next(results, ("", None))
     if (seeds := min(map(len, runs.values()))) == 1:
         return Answer("Untested", "none", "One training seed: this holds for that checkpoint only.", experiment=name)
-    words = [{one.word for one in answers.values()} for answers in runs.values()]
+    words = [{(one.word, one.detail) for one in answers.values()} for answers in runs.values()]
     if differing := [key for key, own in zip(runs, words, strict=True) if len(own) > 1]:
         asked = " and ".join(dict.fromkeys(f"“{question}”" for question, _ in differing))
         answer = Answer("No", "no", f"The {seeds} seeds differ on {asked}")
+    elif any((INCONCLUSIVE.capitalize(), "") in own for own in words):
+        answer = Answer("Open", "open", f"The {seeds} seeds agree, but on an answer that is inconclusive.")
     elif seeds < FEW_SEEDS:
         answer = Answer("Too few seeds", "open", f"The {seeds} seeds agree, but so few bound little.")
     else:

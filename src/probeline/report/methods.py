@@ -40,7 +40,7 @@ _TITLES = {
 }
 _BASELINES = {
     "majority": "the majority label",
-    "word_identity": "each word's most frequent label",
+    "word_identity": "the most frequent label of each row's own text",
     "next_word": "the chain of adjacent words",
     "random_model": "the same architecture with random weights",
     "skyline": "a fine-tuned model",
@@ -81,7 +81,10 @@ def methods_of(tables: Mapping[str, Table], models: dict[str, Any], datasets: di
         if (own := _KINDS[table.provenance["experiment"]["kind"]](table)) not in said:
             said.append(own)
     text += [part for own in said for part in own]
-    text.append("Unless stated, 95% intervals resample whole sentences or items, for fixed weights and training data. ")
+    units = {one["config"]["split_by"]: None for one in datasets.values() if one["config"].get("split_by")}
+    grouped = f" (those that share their {' or '.join(units)} as one)" * bool(units)
+    words = " (for SEAT, words)" * any(one.get("format") == "seat" for one in datasets.values())
+    text.append(f"Unless stated, 95% intervals are over scored sentences or items{grouped}{words}, for fixed weights. ")
     return Methods(
         [
             *text,
@@ -113,7 +116,7 @@ def _models(models: dict[str, Any]) -> Iterator[str]:
         else:
             commit = f" at commit {first['revision'][:8]}" if first["revision"] and not others else ""
             facts.append(f"{config['path']}{commit}" + " and its siblings" * bool(others))
-        facts += [f"run in {first['dtype']}"] if first.get("dtype", "float32") != "float32" else []
+        facts += [f"run in {first['dtype']}"] if first.get("dtype") not in (None, "float32") else []
         facts += ["activations stored in float16"] * (config.get("dump_dtype") == "float16")
         yield f"{name} ({', '.join(facts)})"
 
@@ -135,6 +138,7 @@ def _named(methods: Iterable[dict[str, Any]], ran: Iterable[str]) -> list[Text]:
         own = one.get("code", "").rpartition(":")[2]
         if (one["name"] or own or one["method"]) in set(ran):
             title = _TITLES.get(one["method"]) or own or f"scikit-learn's {one.get('estimator')}"
+            title += f" toward {one['toward']}" if "toward" in one else ""
             title += " with SGD classifiers" * (one.get("classifier") == "sgd")
             text: Text = [title, *([Cite(OF_METHODS[one["method"]])] if one["method"] in OF_METHODS else [])]
             texts += [text] * (text not in texts)
@@ -170,6 +174,8 @@ def _probe(table: Table) -> Text:
     baselines += [["a control task", Cite("hewitt2019control")]] * bool((rows.condition == "control_task").any())
     splits = " and ".join(sorted({cell["split"] for cell in table.provenance["cells"]}))
     text += [f"Scores are on the {splits} split", *([", beside ", *_listed(baselines)] if baselines else []), ". "]
+    if (share := experiment["train_share"]) < 1:
+        text.append(f"Probes were fitted on {share:.0%} of the training sentences. ")
     if measures := _named(experiment["measures"] or [], rows.measure.unique()):
         text += ["We also measured ", *_listed(measures), ". "]
     return text
@@ -179,22 +185,26 @@ def _amnesic(table: Table) -> Text:
     experiment = table.provenance["experiment"]
     erasers = _listed(_named(experiment["erasers"], table.rows.method.unique()))
     strata = f", within the strata of {experiment['given']}" * bool(experiment["given"])
-    text: Text = ["We edited ", *_scope(table), f" at {_layers(table)} ({_rows(experiment)}{strata}) with ", *erasers]
-    text.append(
-        f", and tested erasures with fresh linear probes on {experiment['held_back']:.0%} of the training "
-        "sentences, which were held back. "
-    )
+    places = f", at {', '.join(own)}" if (own := [one for one in table.rows.position.unique() if one]) else ""
+    text: Text = ["We edited ", *_scope(table), f" at {_layers(table)} ({_rows(experiment)}{strata}{places}) with "]
+    text += [*erasers, ". "]
+    if erases := (table.rows.split == "held_back").any():
+        share = f"{experiment['held_back']:.0%} of the training sentences"
+        text.append(f"Erasures were tested with fresh linear probes on {share}, which were held back. ")
     if experiment["behaviour"] == "none":
         return text
     elsewhere = f" on {experiment['apply_to']}" * bool(experiment["apply_to"])
-    return [
-        *text,
-        f"The effect on {NAMES[experiment['behaviour']].title} loss{elsewhere}",
-        Cite("elazar2021"),
+    text += [f"The effect on {NAMES[experiment['behaviour']].title} loss{elsewhere}", Cite("elazar2021")]
+    text.append(
         f" was compared with {experiment['draws']} draws each of a random edit of equal rank and one of equal "
-        f"displacement. A property counts as used if its erasure is verified and exceeds both by "
-        f"{experiment['least_effect']:g} nats, at the 5% level after Holm's correction. ",
-    ]
+        "displacement. "
+    )
+    if erases:
+        text.append(
+            "A property counts as used if its erasure is verified and exceeds both by "
+            f"{experiment['least_effect']:g} nats, at the 5% level after Holm's correction. "
+        )
+    return text
 
 
 def _diagnostic(table: Table) -> Text:
@@ -203,8 +213,9 @@ def _diagnostic(table: Table) -> Text:
     keys = OF_METHODS | ({"likelihood": "salazar2020"} if masked else {})
     for name, own in table.rows.groupby("dataset", sort=False):
         format = table.provenance["datasets"][name]["format"]
+        only = f" ({groups} only)" if (groups := table.provenance["subsets"].get(name)) else ""
         rules: list[Text] = [[f"“{one}”", *([Cite(keys[one])] if one in keys else [])] for one in own.method.unique()]
-        text += ["We scored ", *_listed(family_of(own).unique()), f" on {name} as {DIAGNOSTICS[format].title}"]
+        text += ["We scored ", *_listed(family_of(own).unique()), f" on {name}{only} as {DIAGNOSTICS[format].title}"]
         text += [
             *([Cite(OF_FORMATS[format])] if format in OF_FORMATS else []),
             f", by the rule{'s' * (len(rules) > 1)} ",

@@ -16,6 +16,7 @@ from probeline.report.sections import Section, section_of
 from probeline.store.records import write_json
 from probeline.store.table import read_table
 
+SIGNATURE = "% Written by probeline, which will overwrite any change here.\n"
 _ORDER = ("probe", "amnesic", "diagnostic", "reliability")
 
 
@@ -74,4 +75,4 @@ def _write_latex(folder: Path, sections: list[Section], methods: Methods) -> Non
     with atomic(folder) as partial:
         partial.mkdir()
         for name, text in texts.items():
-            (partial / name).write_text(text, encoding="utf-8")
+            (partial / name).write_text(SIGNATURE + text, encoding="utf-8")

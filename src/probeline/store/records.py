@@ -56,7 +56,8 @@ def _require_format(path: Path, kind: str, header: Any) -> None:
 
 
 def unreadable(path: Path, cause: object) -> ProbelineError:
-    return ProbelineError(f"{path} is missing or damaged ({cause}). Delete it and run the study again.")
+    fix = "Delete it and run the study again" if path.exists() else "Check the path, or run the study again"
+    return ProbelineError(f"{path} is missing or damaged ({cause}). {fix}.")
 
 
 def write_json(path: Path, kind: str, content: dict[str, Any], indent: int | None = 1) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from probeline.errors import ProbelineError
 from probeline.files import atomic
 from probeline.store.measures import Measured, write_measures
-from probeline.store.records import read_json, write_json
+from probeline.store.records import read_json, unreadable, write_json
 from probeline.store.tsv import read_tsv, write_tsv
 
 RUN = ["seed", "checkpoint", "probe_seed"]
@@ -81,7 +81,9 @@ def experiments_in(folder: Path) -> list[str]:
 def read_table(path: str | Path) -> Table:
     path = Path(path)
     provenance = read_json(path.with_suffix("") / "provenance.json", "table")
-    return Table(_read_tsv(path, KEY + NUMBERS, NUMBERS), provenance)
+    if (rows := _read_tsv(path, KEY + NUMBERS, NUMBERS)).empty:
+        raise unreadable(path, "it has no rows")
+    return Table(rows, provenance)
 
 
 def read_verdicts(path: str | Path) -> pd.DataFrame:
