@@ -20,6 +20,7 @@ NAMES = np.array(list("abcd"))[Y]
 @pytest.mark.parametrize("name", [name for name in api.__all__ if name.endswith("Probe")])
 def test_a_probe_in_a_pipeline_with_frames_and_lists(name):
     pipeline = make_pipeline(StandardScaler().set_output(transform="pandas"), getattr(api, name)())
+    pipeline.set_params(**{key: 8 for key in pipeline.get_params() if key.endswith("max_epochs")})
     assert cross_val_score(pipeline, pd.DataFrame(X), list(NAMES), cv=2, error_score="raise").min() > 0.85
 
 

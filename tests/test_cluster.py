@@ -1,11 +1,9 @@
-"""What jobs ask of a cluster or of several GPUs, and a dump that is spread over jobs. No scheduler is needed."""
+"""What jobs ask of a cluster or of several GPUs. No scheduler is needed."""
 
-import re
-import shutil
 from types import SimpleNamespace
 
 import pytest
-from workspace import ROOT, Workspace, jobs_in
+from workspace import ROOT, Workspace
 
 from probeline import devices
 from probeline.config.load import load_study
@@ -13,29 +11,13 @@ from probeline.plan.machine import Machine
 from probeline.plan.workflow import Plan
 
 
-def test_a_dump_made_in_parts_gives_the_same_table_and_reruns_nothing(finished, tmp_path):
-    space = finished.copy(tmp_path)
-    for part in ("activations", "probes"):
-        shutil.rmtree(space.folder / "results/cache" / part)
-    space.table("where").unlink()
-    space.config["compute"] |= {"job_tokens": 800}  # the whole text is one shard, so all parts but one are empty
-    space.save()
-    jobs = jobs_in(space.run("results/study/tables/where.tsv"))
-    assert sum(count for job, count in jobs.items() if job.startswith("activations_part")) > 4
-    assert space.table("where").read_bytes() == finished.table("where").read_bytes()
-    assert not list(space.folder.glob("results/cache/parts/[!.]*"))
-    space.config["compute"] |= {"job_tokens": 300, "shard_mb": 0.1}
-    space.save()
-    assert not jobs_in(space.run("-n", "results/study/tables/where.tsv"))
-
-
 def test_local_gpus_are_shared_out(finished, tmp_path):
     space = finished.copy(tmp_path)
     del space.config["compute"]
     space.save()
     options = ("-n", "--forcerun", "eraser", "intervention", "--profile", ROOT / "profiles/gpu")
-    jobs = space.run(*options, cores=8, CUDA_VISIBLE_DEVICES="0,3").split("\n\n")
-    asking = {re.search(r"rule (\w+):", job)[1] for job in jobs if "gpu=1" in job and "threads: 4" in job}
+    jobs = space.run(*options, cores=8, CUDA_VISIBLE_DEVICES="0,3").split("\nrule ")[1:]
+    asking = {job.partition(":")[0] for job in jobs if "gpu=1" in job and "threads: 4" in job}
     assert asking == {"eraser", "intervention"}
     assert "no GPU is visible" in space.snakemake(*options, CUDA_VISIBLE_DEVICES="").stdout.splitlines()[-1]
 

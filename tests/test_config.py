@@ -105,7 +105,7 @@ def test_a_treebank_by_name_and_release(treebank, url, tmp_path):
 
 def test_broken_yaml_gets_its_line(tmp_path):
     (tmp_path / "a.yaml").write_text(CONFIG.replace("sample}", "sample"))
-    command = [sys.executable, "-m", "probeline.config.load", "a.yaml"]
+    command = [sys.executable, "-c", "import probeline.cli; probeline.cli.main()", "run", "a.yaml"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode and result.stderr.startswith("error: a.yaml, line 4: this is not valid YAML")
 

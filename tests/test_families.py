@@ -45,7 +45,7 @@ FAMILIES = {
     "t5": ("google-t5/t5-small", "T5ForConditionalGeneration", "encoder.block", _T5),
     "classifier": (_SST2, "DistilBertForSequenceClassification", "distilbert.transformer.layer", _DISTIL),
     "tagger": ("dslim/bert-base-NER", "BertForTokenClassification", "bert.encoder.layer", _WIDE),
-    "electra": (None, "ElectraForMaskedLM", "electra.encoder.layer", _WIDE),
+    "electra": (None, "ElectraForMaskedLM", "electra.encoder.layer", _WIDE | {"embedding_size": 32}),
     # No code of ours names these two.
     "opt": (None, "OPTForCausalLM", "model.decoder.layers", _SIZE | {"ffn_dim": 64, "word_embed_proj_dim": 32}),
     "bart": (None, "BartForConditionalGeneration", "model.encoder.layers", _BART),

@@ -179,7 +179,10 @@ def test_a_dump_from_several_jobs_and_a_streamed_fit_change_no_digit(fetched, un
     assert sum(count for job, count in jobs_in(space.run(TARGET)).items() if job.startswith("activations_part")) > 1
     shards = [sorted(one.folder.glob("results/cache/activations/*/shard*")) for one in (space, undisturbed)]
     assert [file.read_bytes() for file in shards[0]] == [file.read_bytes() for file in shards[1]]
-    assert same_table(space, undisturbed)
+    assert same_table(space, undisturbed) and not list(space.folder.glob("results/cache/parts/[!.]*"))
+    space.config["compute"] |= {"job_tokens": 300, "shard_mb": 0.05}
+    space.save()
+    assert not jobs_in(space.run("-n", TARGET))
 
 
 def test_too_little_memory_shrinks_the_batch(fetched, undisturbed, tmp_path):

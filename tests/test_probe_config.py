@@ -3,12 +3,12 @@
 import pytest
 import yaml
 from test_config import load
-from workspace import ROOT
 
 from probeline.errors import ProbelineError
 from probeline.experiments import code_check
 from probeline.experiments.probe_check import check_methods
 from probeline.job import Job
+from probeline.plan.machine import Machine
 from probeline.plan.workflow import Plan
 
 DATASETS = {"ud": "sample", "mood": "emobank", "ner": "wikigold", "gum": "gum_const"}
@@ -100,7 +100,7 @@ def test_what_does_not_fit_the_model(probes, measures, layers, message):
 
 
 def jobs(folder, keys, rule):
-    return [job for job in Plan(study(folder, keys), ROOT).jobs.values() if job.rule == rule]
+    return [job for job in Plan(study(folder, keys), Machine()).jobs.values() if job.rule == rule]
 
 
 @pytest.fixture

@@ -206,7 +206,7 @@ def test_the_page_in_a_browser_without_a_network(finished):
 
         card = page.locator("#grid tr", has_text="upos").locator(".answer", has_text="Used?")
         verdict = read_verdicts(finished.table("used")).query("method == ''").verdict.item()
-        assert card.locator(".word b").inner_text().lower() in (verdict, {"used": "yes"}.get(verdict), verdict[9:])
+        assert card.locator(".word strong").inner_text().lower() in (verdict, {"used": "yes"}.get(verdict), verdict[9:])
         card.get_by_role("link").click()
         assert page.url.endswith("#experiment-used") and page.locator("#experiment-used").bounding_box()["y"] < 50
         assert page.locator("#experiment-used tr.evidence .verdict").inner_text() == verdict

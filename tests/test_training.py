@@ -6,7 +6,6 @@ import torch
 import transformers
 from builders import annotation, sample
 from test_config import load
-from workspace import ROOT
 
 from probeline.config.models import Model, Training
 from probeline.diagnostics.held_out import held_out_loss
@@ -16,6 +15,7 @@ from probeline.files import sha256
 from probeline.models.manifest import describe
 from probeline.models.model import LanguageModel
 from probeline.models.scoring import Scorer
+from probeline.plan.machine import Machine
 from probeline.plan.workflow import Plan
 from probeline.training.fine_tuning import fine_tune
 from probeline.training.loop import _batches
@@ -157,7 +157,7 @@ def test_a_reliability_experiment_keeps_checkpoints_in_their_order(tmp_path, mon
     text = CONFIG.replace('{seed}", seeds: 3', '{checkpoint}", checkpoints: [9, 10, 2k]')
     text = text.replace("experiments: bias", "experiments: [end, bias]")
     text += "  end: {kind: diagnostic, models: m, datasets: crows, checkpoints: last}\n"
-    job = Plan(load(tmp_path, text), ROOT).jobs["table", "again"]
+    job = Plan(load(tmp_path, text), Machine()).jobs["table", "again"]
     assert list(job.inputs["losses"]) == ["m at 9", "m at 10", "m at 2k"] and job.settings["last"] == {"m": "2k"}
 
 
