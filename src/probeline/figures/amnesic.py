@@ -35,7 +35,8 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
         labels.append("\n".join(wrapped(line.replace("+", " + "), size.width / 4, size.font) for line in lines))
     panels[0].set_yticks(range(len(labels)), labels)
     panels[0].set(ylim=(len(labels) - 0.5, -0.5), xlim=(0, 100))
-    panels[1].locator_params(axis="x", nbins=4)
+    panels[1].locator_params(axis="x", nbins=2 if size.is_narrow else 4)
+    panels[1].ticklabel_format(axis="x", scilimits=(-2, 4))
     if not pairs:
         panels[1].set_xlim(left=0)
     title = "{model}, {dataset}, {split}, {view}".format(**erasures.iloc[0])

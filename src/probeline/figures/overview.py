@@ -29,7 +29,7 @@ def across_models(table: Table, size: Size) -> Drawings:
     caption = f"{_CAPTIONS[kind]} Whiskers are 95% intervals over sentences or items, and not over training seeds."
     for _, own in rows.groupby([*keys, "metric"], sort=False):
         first = own.iloc[0].replace({"all": "", "unmasked": ""})
-        line = own.model + (" (" + own.layer + ")" if kind == "probe" else "")
+        line = own.model + (", layer " + own.layer if kind == "probe" else "")
         panel = MEASURES[first.metric].title + " (%)" * MEASURES[first.metric].is_percent
         shown = own.assign(measure=own.metric, panel=panel, line=line, series=own.condition)
         looks = {name: CONDITIONS[name] for name in own.condition.unique()}

@@ -10,7 +10,7 @@ from probeline.report.latex import escaped
 from probeline.store.table import Table, family_of
 
 _TITLES = {
-    "linear": "L2-regularised linear probes, with the penalty chosen on the development split",
+    "linear": "L2-regularised linear probes (tuned on the development split)",
     "ridge": "ridge probes",
     "mean_difference": "nearest-mean probes",
     "sparse": "sparse linear probes",

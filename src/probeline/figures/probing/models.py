@@ -27,6 +27,8 @@ def _scores(rows: pd.DataFrame) -> pd.DataFrame:
 def _line(axes: Axes, rows: pd.DataFrame, name: str, colour: Any, marker: str) -> None:
     axes.plot(rows.x, rows.value, color=colour, marker=marker, ms=3, lw=1.2, label=name)
     axes.fill_between(rows.x, rows.ci_low, rows.ci_high, color=colour, alpha=0.15, lw=0)
+    if len(rows) == 1:
+        axes.vlines(rows.x, rows.ci_low, rows.ci_high, color=colour, lw=1)
     axes.set_ylabel(METRICS[rows.metric.iloc[0]].axis)
 
 
