@@ -32,7 +32,7 @@ fuzz: .venv/test.done .venv/fuzz.done
 # NeuroX pins releases of 2021, and its extractor runs on ours.
 bench: .venv/bench.done
 	$(BIN)/pip install -q --no-deps neurox==1.0.9
-	$(BIN)/python benchmarks/run.py $(BENCH) $(ARGS)
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
 slurm-trial: .venv/slurm.done
 	$(BIN)/python tools/slurm_trial.py
