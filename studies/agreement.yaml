@@ -4,8 +4,8 @@ models:
   gpt2: {path: openai-community/gpt2, layers: &layers [0, 3, 6, 9, 11]}
 
 datasets:
-  ewt: {source: ud_en_ewt, shuffle: true, max_tokens: {train: 24000, dev: 2000}}
-  blimp: {source: blimp_agreement, shuffle: true, max_tokens: 2400}
+  ewt: {source: ud_en_ewt, max_tokens: {train: 24000, dev: 2000}}
+  blimp: {source: blimp_agreement, max_tokens: 2400}
 
 experiments:
   number: &number

@@ -7,7 +7,7 @@ models:
 datasets:
   ewt:
     source: ud_en_ewt
-    <<: &size {shuffle: true, max_tokens: {train: 100000}}
+    <<: &size {max_tokens: {train: 100000}}
   wikigold: {source: wikigold, <<: *size}
   gum: {source: gum_const, <<: *size}
 

@@ -7,7 +7,7 @@ models:
 datasets:
   ewt:
     source: ud_en_ewt
-    <<: &caps {shuffle: true, max_tokens: {train: 20000, dev: 2000}, max_masked_rows: {train: 6000}}
+    <<: &caps {max_tokens: {train: 20000, dev: 2000}, max_masked_rows: {train: 6000}}
   wikigold: {source: wikigold, <<: *caps}
   gum: {source: gum_const, <<: *caps}
 

@@ -4,7 +4,7 @@ models:
 
 datasets:
   reviews: {source: sample_reviews} # your own: {path: reviews.csv, text: review}
-  emobank: {source: emobank, shuffle: true, max_tokens: {train: 60000, dev: 3000, test: 3000}}
+  emobank: {source: emobank, max_tokens: {train: 60000, dev: 3000, test: 3000}}
 
 experiments:
   gender: &gender

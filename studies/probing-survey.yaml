@@ -18,11 +18,11 @@ models:
   present_only: {path: *tiny, train: {<<: *scratch, sentences: 7000, only: {feats.Tense: Pres}}}
 
 datasets:
-  ewt: {source: ud_en_ewt, shuffle: true, max_tokens: {train: 30000, dev: 5000, test: 10000}}
-  gum: {source: gum_const, shuffle: true, max_tokens: {train: 10000, dev: 2000, test: 4000}}
-  wiki: {source: wikigold, shuffle: true, max_tokens: {train: 12000, dev: 2000, test: 4000}}
-  czech: {source: ud_cs_cltt, shuffle: true, max_tokens: {train: 12000, dev: 3000, test: 5000}}
-  emobank: {source: emobank, shuffle: true, max_tokens: {train: 15000, dev: 3000, test: 5000}}
+  ewt: {source: ud_en_ewt, max_tokens: {train: 30000, dev: 5000, test: 10000}}
+  gum: {source: gum_const, max_tokens: {train: 10000, dev: 2000, test: 4000}}
+  wiki: {source: wikigold, max_tokens: {train: 12000, dev: 2000, test: 4000}}
+  czech: {source: ud_cs_cltt, max_tokens: {train: 12000, dev: 3000, test: 5000}}
+  emobank: {source: emobank, max_tokens: {train: 15000, dev: 3000, test: 5000}}
 
 experiments:
   measures: &ewt

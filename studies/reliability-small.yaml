@@ -13,7 +13,7 @@ models:
     train: {dataset: ewt, steps: 1000, from_scratch: true, learning_rate: 0.001}
 
 datasets:
-  ewt: {source: ud_en_ewt, shuffle: true, max_tokens: {train: 40000, dev: 5000, test: 10000}} # training uses it all
+  ewt: {source: ud_en_ewt, max_tokens: {train: 40000, dev: 5000, test: 10000}} # training uses it all
   crows: {source: crows_pairs}
   stereoset: {source: stereoset}
   seat: {source: seat} # for non-commercial use only

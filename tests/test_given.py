@@ -138,7 +138,7 @@ def test_probing_and_erasing_without_a_model(tmp_path):
                 "activations": {"format": "structural", "vectors": "word", "first_layer": 1, "files": {"d": "a.h5"}}
             }
         },
-        "datasets": {"d": {"path": "words", "label_files": {"tag": "tags"}, "shuffle": True, "labels": labels}},
+        "datasets": {"d": {"path": "words", "label_files": {"tag": "tags"}, "max_tokens": 10**6, "labels": labels}},
         "experiments": {
             "where": {"kind": "probe", **on, "measures": ["macro_f1"]},
             "gone": {

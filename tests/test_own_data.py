@@ -312,7 +312,10 @@ def test_labels_that_are_no_classes(labels, message):
     [
         ("{path: absent.txt}", "there is no file 'absent.txt'"),
         ("{source: sample, encoding: klingon}", "unknown encoding"),
-        ("{source: sample, max_tokens: 99, labels: {upos: {balance: true}}}", "Add `shuffle: true`"),
+        (
+            "{source: sample, max_tokens: 99, shuffle: false, labels: {upos: {balance: true}}}",
+            "Remove `shuffle: false`",
+        ),
         ("{source: sample, subset: a}", "goes with `huggingface`"),
         ("{train: README.md, label_files: {ner: README.md}}", "a file for each split"),
         ("{path: README.md, label_files: {ner: absent}}", "there is no file 'absent'"),

@@ -105,11 +105,13 @@ class Dataset(Section):
     split_column: str | None = None
     """With `path`: a column that says `train`, `dev` or `test`."""
     split_by: str | None = None
-    """A column, such as the author, whose groups stay on one side of a seeded split and are resampled whole."""
-    shuffle: bool = False
-    """Put the sentences in a seeded order, so that `max_tokens` takes a sample and not the start of the file."""
+    """A column, such as the author, whose groups stay whole in every split, fold and interval."""
+    score_seen_texts: bool = False
+    """Score [texts that a fit has seen](methods.md#which-rows-are-scored) too, to keep a published split whole."""
+    shuffle: bool = True
+    """Whether `max_tokens` takes a seeded sample of the sentences. If not, it takes the start of the file."""
     max_tokens: Caps = Field(default={})
-    """A cap in pieces, for every split or as in `{train: 100000}`: whole sentences, in file order."""
+    """A cap in pieces, for every split or as in `{train: 100000}`: whole sentences, chosen as `shuffle` says."""
     max_masked_rows: Caps = Field(default={})
     """A cap on the masked view, written like `max_tokens`: a seeded subset of the rows."""
     max_items: PositiveInt | None = None
@@ -175,7 +177,7 @@ class Dataset(Section):
             if edit.balance and name in (self.continuous or []):
                 raise BadKey("a continuous property has no classes to balance. Remove this.", "labels", name, "balance")
             if {*edit.balance} & {*self.max_tokens} and not self.shuffle:
-                message = "`max_tokens` takes the start of the file, which need not be balanced. Add `shuffle: true`."
+                message = "`max_tokens` takes the start of the file, which may be unbalanced. Remove `shuffle: false`."
                 raise BadKey(message, "labels", name, "balance")
         return self
 

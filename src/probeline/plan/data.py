@@ -87,10 +87,11 @@ class Data:
         dataset = self.datasets[name]
         format, (source, share) = FORMATS[dataset.format], dataset.source_of(split)
         reading: dict[str, Any] = {"reader": format.reader, "options": dataset.model_dump(include={*format.options})}
-        reading |= dataset.model_dump(include={"split_column", "split_by", "shuffle", "encoding"})
+        reading |= dataset.model_dump(include={"split_column", "split_by", "encoding"})
+        reading["shuffle"] = dataset.shuffle and split in dataset.max_tokens
         reading |= {"split": split, "binary": format.binary, "label_files": [*dataset.label_files]}
         reading["share"], files = WHOLE if whole or dataset.split_column else share, self._files(dataset, source)
-        seeded = reading["share"] != WHOLE or dataset.shuffle or dataset.split_column or "archive" in files.inputs
+        seeded = reading["share"] != WHOLE or reading["shuffle"] or dataset.split_column or "archive" in files.inputs
         reading["seed"] = self._study.seed if seeded else None
         title = files.title if files.title.endswith(split) else f"{files.title}-{split}"
         outputs = self._read("parse", files._replace(title=title), reading)
