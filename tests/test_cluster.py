@@ -26,7 +26,7 @@ def test_each_process_claims_a_gpu_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(devices, "_held", held := [])
     assert [devices.claim(3) for _ in range(3)] == [0, 1, 2]
-    held[0].close()
+    held[0].release()
     assert devices.claim(3) == 0
 
 

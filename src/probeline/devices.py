@@ -1,39 +1,67 @@
-"""Where torch computes."""
+"""Where torch computes. Torch takes seconds to import, so only a job that asks for a device does that."""
 
-import fcntl
 import os
+import runpy
 import socket
 from contextlib import suppress
 from functools import cache
-from typing import IO
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import torch
+from filelock import BaseFileLock, FileLock
 
 from probeline.errors import ProbelineError
 from probeline.files import SCRATCH
 
-_held: list[IO[str]] = []
+if TYPE_CHECKING:
+    import torch
+
+CPU_BUILD = "this build of torch computes on the CPU alone. Install one with CUDA (see pytorch.org)"
+
+_held: list[BaseFileLock] = []
+_used = "cpu"
 
 
 @cache
-def choose_device(name: str = "auto") -> torch.device:
+def choose_device(name: str = "auto") -> "torch.device":
     """Of several GPUs, `auto` and `cuda` take one that no other job in this working directory has."""
+    import torch
+
+    global _used
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     count, wanted = torch.cuda.device_count(), name.partition(":")[2]
     if int(wanted or 0) >= count:
-        raise ProbelineError(f"compute.device is {name}, but torch finds {count} CUDA devices. Write `auto`.")
+        cause = f"torch finds {count} CUDA devices. Check the driver and CUDA_VISIBLE_DEVICES"
+        raise ProbelineError(
+            f"the study is to run on {name}, but {cause if torch_has_cuda() else CPU_BUILD}, "
+            "or write `compute: {device: cpu}`."
+        )
     torch.cuda.set_device(number := int(wanted) if wanted else claim(count))
+    _used = f"cuda ({torch.cuda.get_device_name(number)})"
     return torch.device("cuda", number)
+
+
+def used_device() -> str:
+    """What `choose_device` gave this job, as in "cuda (NVIDIA A100)". It is "cpu" for a job that never asked."""
+    return _used
+
+
+def torch_has_cuda() -> bool:
+    """Whether the installed torch was built for GPUs. AMD's builds also answer to the name `cuda`."""
+    package = find_spec("torch")
+    assert package and package.origin
+    build = runpy.run_path(str(Path(package.origin).with_name("version.py")))
+    return bool(build["cuda"] or build["hip"])
 
 
 def claim(count: int) -> int:
     """A number below `count`, which is this process's own until it ends, unless all are taken."""
     for number in range(count):
-        with suppress(OSError):
-            SCRATCH.mkdir(parents=True, exist_ok=True)
-            file = (SCRATCH / f"gpu-{socket.gethostname()}-{number}").open("a")
-            _held.append(file)
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        lock = FileLock(SCRATCH / f"gpu-{socket.gethostname()}-{number}")
+        with suppress(OSError):  # another job holds it
+            lock.acquire(blocking=False)
+            _held.append(lock)
             return number
     return os.getpid() % count
