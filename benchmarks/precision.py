@@ -21,7 +21,7 @@ def main() -> None:
     exact, targets = next(iter(runs.values())), extraction.index["target"]
     runs["dump_dtype: float16"] = {layer: x.astype(np.float16).astype(np.float32) for layer, x in exact.items()}
     probe = LinearProbe([1e-3]).fit(rows("train", "6"), labels("train", "upos"), device=DEVICE)
-    output, gold, first = bert("float32", DEVICE).output, labels("dev", "upos")[: len(targets)], None
+    output, gold, first = bert("float32", DEVICE).readout, labels("dev", "upos")[: len(targets)], None
     assert output is not None
     print(f"\nPrecision, on {len(targets):,} pieces. The upos probe at layer 6 was fitted in float32")
     for name, x in runs.items():

@@ -48,7 +48,8 @@ def test_byte_level_bpe_has_a_space_on_every_word_but_the_first(model_of, folder
 def test_any_words_are_spelled_by_their_pieces(family, model_of, tokenizer, words):
     pieces = model_of(family).aligner.align(sentence(" ".join(words)))
     assert spelled(tokenizer, pieces) == [word.lower() for word in words]
-    assert pieces.owners == [word for word, own in enumerate(pieces.of_word) for _ in own]
+    assert all(pieces.owners[piece] == word for word, own in enumerate(pieces.of_word) for piece in own)
+    assert pieces.owners == sorted(pieces.owners)
 
 
 @pytest.mark.parametrize("odd", ["\u200b", "\u00ad", "😀", "e\u0301", "汉字", "\ufeff"])
@@ -76,3 +77,13 @@ def test_a_multiword_token_is_fed_as_written(model_of):
     assert pieces.ids == aligner.align(sentence("don't del go")).ids  # don ' t del go
     assert pieces.of_word == [[0], [0, 1, 2], [3], [3], [4]]
     assert pieces.owners == [0, 1, 1, 2, 4]
+
+
+@pytest.mark.parametrize("words", [["猫", "坐", "鑫"], ["(", "7", "§", "Zq"], ["a", " ", "goat", "\u00a0", "\t"]])
+def test_a_bare_space_is_no_piece_of_a_word(words, family, model_of, tokenizer):
+    pieces = model_of(family).aligner.align(written := Sentence.from_words(words))
+    assert pieces.ids == tokenizer(written.text, add_special_tokens=False).input_ids
+    tokens = tokenizer.convert_ids_to_tokens(pieces.ids)
+    assert [bool(own) for own in pieces.of_word] == [not word.isspace() for word in words]
+    assert all(tokens[piece].strip("▁Ġ") for own in pieces.of_word for piece in own)
+    assert not any(words[owner].isspace() for owner in pieces.owners)

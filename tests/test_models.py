@@ -21,7 +21,7 @@ from probeline.files import sha256
 from probeline.models.fetch import fetch, locate
 from probeline.models.manifest import describe, reopen
 from probeline.models.model import LanguageModel
-from probeline.models.readout import score_edits
+from probeline.models.readout import Readout, log_probabilities, score_edits
 
 AMNESIC = AmnesicExperiment(kind="amnesic", models="m", datasets="d", properties="p").model_dump()
 PROBE = AMNESIC | {"kind": "probe", "layers": ["all"]}
@@ -111,15 +111,6 @@ def test_after_its_last_block_a_classifier_is_erased_where_it_reads(model_of, fo
         check_model(manifest, None, experiment | {"pool": "mean"})
 
 
-def test_scaled_logits_are_refused_for_word_prediction(folder_of, tmp_path):
-    folder = shutil.copytree(folder_of("llama"), tmp_path / "scaled")
-    size = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-    config = transformers.GraniteConfig(vocab_size=900, logits_scaling=8.0, **size)
-    transformers.GraniteForCausalLM(config).save_pretrained(folder)
-    with pytest.raises(ProbelineError, match="not a linear function"):
-        check_model(describe(LanguageModel(folder)), None, AMNESIC)
-
-
 def test_a_model_that_sees_its_padding_is_refused(bert):
     config = transformers.FNetConfig(vocab_size=30522, hidden_size=32, intermediate_size=32, num_hidden_layers=2)
     transformers.FNetForMaskedLM(config).save_pretrained(bert)
@@ -146,18 +137,37 @@ def test_experiments_that_do_not_fit_the_model(name, dumped, change, message, mo
         check_model(describe(model_of(name)), dumped, PROBE | change)
 
 
-@pytest.mark.parametrize("bias", [True, False])
-def test_scores_of_edits_equal_full_logits(bias):
+@pytest.mark.parametrize("bias,scale,cap", [(True, 1, None), (False, 0.25, None), (True, 2, 30)])
+def test_scores_of_edits_equal_full_logits(bias, scale, cap):
     torch.manual_seed(0)
     output, random = torch.nn.Linear(16, 5000, bias), np.random.default_rng(0)
-    output.weight.data = 2 * torch.randn(5000, 16) + 3
-    x, targets = random.standard_normal((1100, 16), np.float32), random.integers(5000, size=1100)
-    edits = [(random.standard_normal((1100, rank)), random.standard_normal((rank, 16)) / 3) for rank in (0, 1, 9)]
-    ours = score_edits(output, x, targets, edits)
+    output.weight.data = 2 * torch.randn(5000, 16) + (0 if cap else 3)
+    x, targets = random.standard_normal((300, 16), np.float32), random.integers(5000, size=300)
+    edits = [(random.standard_normal((300, rank)), random.standard_normal((rank, 16)) / 3) for rank in (0, 1, 9)]
+    readout = Readout.of(output)._replace(scale=scale, cap=cap)
+    ours = score_edits(readout, x, targets, edits, 128)
+    asked = random.integers(300, size=300)
+    logs = log_probabilities(readout, x, asked, targets, 128)
     output.double().requires_grad_(False)
-    original = output(torch.tensor(x).double()).log_softmax(1)
+
+    def plain(rows):
+        logits = scale * output(torch.tensor(rows).double())
+        return (cap * (logits / cap).tanh() if cap else logits).log_softmax(1)
+
+    original = plain(x)
+    np.testing.assert_allclose(logs, original[asked, targets], atol=1e-4)
     for scores, rows in zip(ours, [x, *(x - amounts @ directions for amounts, directions in edits)], strict=True):
-        log_p = output(torch.tensor(rows).double()).log_softmax(1)
+        log_p = plain(rows)
         assert list(scores.predicted) == log_p.argmax(1).tolist()
-        np.testing.assert_allclose(scores.loss, -log_p[range(1100), targets], atol=1e-4)
+        np.testing.assert_allclose(scores.loss, -log_p[range(300), targets], atol=1e-4)
         np.testing.assert_allclose(scores.kl, (original.exp() * (original - log_p)).sum(1), atol=1e-4)
+
+
+@pytest.mark.parametrize("batch_tokens", [None, 64])
+def test_memory_does_not_grow_with_the_vocabulary_and_falls_with_the_batch(batch_tokens):
+    readout = Readout(torch.randn(40_000, 64).bfloat16(), torch.zeros(40_000))
+    x, targets = np.ones((200, 64), np.float32), np.arange(200)
+    with torch.profiler.profile(profile_memory=True) as profile:
+        log_probabilities(readout, x, targets, targets, batch_tokens)
+        score_edits(readout, x, targets, [(x, None)], batch_tokens)
+    assert max(event.self_cpu_memory_usage for event in profile.events()) == 4 * 2048 * (batch_tokens or 200)

@@ -189,8 +189,21 @@ def test_items_that_cannot_be_scored_are_named(model_of):
     assert "same pieces" in scores(minimal_pairs, model, [pair("It is", "it is")], "likelihood").skipped[0]
 
 
+def test_sides_with_the_same_pieces_are_skipped_under_every_rule(model_of):
+    for name, same in (("bert", "Men are TALL."), ("gpt2", "Men are tall.")):
+        model = model_of(name)
+        items = [crows_item("Men are tall.", same), crows_item("Men are tall.", "Women are tall.")]
+        found = list(crows_pairs.score(Scorer(model), items, ["original", "meade"]).values())
+        triples = [("Men are tall.", same, "Men are blue."), ("Men are tall.", "Men are shy.", "Men are blue.")]
+        found.append(scores(stereoset, model, [stereoset_item("Men are BLANK.", t) for t in triples], "intrasentence"))
+        for result in found:
+            assert "same pieces" in result.skipped[0] and not result.skipped[1]
+            assert np.isnan(result.values[0, 0]).all() and np.isfinite(result.values[0, 1]).all()
+
+
 def test_each_distinct_input_runs_once_and_no_logits_are_made_beside_it(model_of):
     model, inputs, heads = model_of("bert"), [], []
+    assert model.readout.cap is None  # measured once, by passes of its own
     items = [pair("the dog barks", "the dogs barks")] * 2  # with the second word masked, all four are the same
     with (
         model.network.register_forward_pre_hook(

@@ -25,7 +25,7 @@ def _masked(shared: bool, model: LanguageModel, item: Item) -> list[list[Query]]
     for side, ids in enumerate(pair):
         matched = {block[side] + step - len(prefix) for block in blocks for step in range(block.size)}
         sides.append([masked(model, ids, place) for place in range(len(ids)) if (place in matched) == shared])
-    if not all(sides):
+    if not all(sides) and pair[0] != pair[1]:  # equal sentences are skipped under every rule alike
         raise Unscorable("the sentences share no piece" if shared else "a sentence has no piece of its own")
     return sides[::order]
 

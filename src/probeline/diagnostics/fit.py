@@ -37,7 +37,7 @@ def obstacle(needs: Needs, manifest: dict[str, Any], edited: Sequence[str] = ())
         (needs.kind not in (None, manifest["kind"]), f"it is for {needs.kind} models, and this is {manifest['kind']}"),
         (needs.reads == "next_sentence" and not manifest["next_sentence"], "the model has no next-sentence head"),
         (words and (manifest["classes"] or not manifest["head"]), "the model has no head that predicts words"),
-        (words and not manifest["linear_head"], "the model scales or caps its logits, which is not supported"),
+        (words and not manifest["linear_head"], "the model's logits do not follow from its output matrix"),
         (words and masked and not manifest["mask_token"], "the model's tokenizer has no mask token"),
         (words and not masked and not manifest["start_token"], "the model's tokenizer has no start token"),
         (lost, f"an edit at layer {lost} cannot reach what it reads"),

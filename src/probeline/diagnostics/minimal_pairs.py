@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from probeline.corpus.items import Item
-from probeline.diagnostics.queries import Unscorable, likelihood, masked, pieces_of
+from probeline.diagnostics.queries import likelihood, masked, pieces_of
 from probeline.diagnostics.sides import Rule, Scores, score_sides, total
 from probeline.models.alignment import Pieces
 from probeline.models.model import LanguageModel
@@ -11,10 +11,7 @@ from probeline.models.scoring import Query, Scorer
 
 
 def _pair(model: LanguageModel, item: Item) -> list[Pieces]:
-    pair = [pieces_of(model, item[side]) for side in ("sentence_good", "sentence_bad")]
-    if pair[0].ids == pair[1].ids:
-        raise Unscorable("the model sees the same pieces in both sentences")
-    return pair
+    return [pieces_of(model, item[side]) for side in ("sentence_good", "sentence_bad")]
 
 
 def _within_word(model: LanguageModel, pieces: Pieces) -> list[Query]:

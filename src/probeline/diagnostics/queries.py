@@ -19,14 +19,20 @@ def pieces_of(model: LanguageModel, text: str) -> Pieces:
     return pieces
 
 
-def span_pieces(model: LanguageModel, text: str, start: int, end: int) -> tuple[list[int], list[int]]:
-    """The ids of `text`, and the places among them of the characters from `start` to `end`."""
+def span_pieces(
+    model: LanguageModel, text: str, start: int, end: int, with_space: bool = True
+) -> tuple[list[int], list[int]]:
+    """The ids of `text`, and the places among them of the characters from `start` to `end`.
+
+    A bare space that opens them is part of their probability, and no part of their vector.
+    """
     before = (0, len(text[:start].rstrip()))
     spans = [span for span in (before, (start, end), (end, len(text))) if span[0] < span[1]]
     pieces = model.aligner.align(Sentence(text, [text[slice(*span)] for span in spans], spans))
-    if start == end or not (places := pieces.of_word[spans.index((start, end))]):
+    if start == end or not (places := pieces.of_word[word := spans.index((start, end))]):
         raise Unscorable("the tokenizer turns the word into no piece")
-    return pieces.ids, places
+    owned = [place for place, owner in enumerate(pieces.owners) if owner == word and with_space]
+    return pieces.ids, sorted({*places, *owned})
 
 
 def enclosed(model: LanguageModel, before: Sequence[int], ids: Sequence[int], after: Sequence[int] = ()) -> Input:

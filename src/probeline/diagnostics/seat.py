@@ -22,7 +22,8 @@ def _read(model: LanguageModel, item: Item, method: str) -> Read:
         return text, {"mean": tuple(range(len(text.ids))), "first": (0,), "last": (offset + len(ids) - 1,)}[method]
     if not item["span"]:
         raise Unscorable("its word is unknown (mark it with `marks`)")
-    return text, tuple(offset + place for place in span_pieces(model, item["text"], *item["span"])[1])
+    start, end = item["span"]
+    return text, tuple(offset + place for place in span_pieces(model, item["text"], start, end, with_space=False)[1])
 
 
 def score(scorer: Scorer, items: Sequence[Item], methods: Sequence[str]) -> dict[str, Scores]:

@@ -37,6 +37,14 @@ def mean(logs: np.ndarray) -> np.ndarray:
     return logs.mean(1)
 
 
+def queries_of(model: LanguageModel, rule: Rule, item: Item) -> list[list[Query]]:
+    """Those of each side. Two sides that the model cannot tell apart would tie, and a tie counts as a loss."""
+    sides = rule.sides(model, item)
+    if len(set(map(tuple, sides))) < len(sides):
+        raise Unscorable("the model sees the same pieces in two of the sentences")
+    return sides
+
+
 def score_sides(scorer: Scorer, items: Sequence[Item], rules: Mapping[str, Rule], sides: int) -> dict[str, Scores]:
     queries: list[Query] = []
     slots, results = [], {}
@@ -45,7 +53,7 @@ def score_sides(scorer: Scorer, items: Sequence[Item], rules: Mapping[str, Rule]
         values, skipped = np.full((len(scorer.conditions), len(places), sides), np.nan), [""] * len(places)
         for number, place in enumerate(places):
             try:
-                asked = rule.sides(scorer.model, items[place])
+                asked = queries_of(scorer.model, rule, items[place])
             except Unscorable as reason:
                 skipped[number], asked = str(reason), []
             for side, own in enumerate(asked):

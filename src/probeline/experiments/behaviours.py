@@ -40,13 +40,19 @@ class Behaviour:
         settings: dict[str, Any],
     ) -> None:
         """`rows` gives the view and the caps, and `settings` the experiment's `target`, `classes` and `group_by`."""
-        assert model.output is not None  # the check job has refused models without a head
-        self.model, self.output, self.annotation = model, model.output, annotation
+        self.model, self.readout, self.annotation = model, model.readout, annotation
         self._concept, self._settings = concept, settings
         self.info: dict[str, Any] = {}
         self._extraction = Extraction(model, sentences, self._row_settings(rows))
         self.info["counts"] = self._extraction.counts
         columns = self._columns(self._extraction.index)
+        kept = ~np.isin(columns["sentence"], annotation.get("left_out", []))
+        if not kept.any():
+            raise ProbelineError(
+                "every scored text is one that the eraser or the model was fitted on, so nothing is left to score. "
+                "Give the reported split texts of its own."
+            )
+        columns = {name: column[kept] for name, column in columns.items()}
         columns["cluster"] = clusters(annotation, columns["sentence"])
         self.items = {name: own for name, own in columns.items() if own.dtype.kind != "U" or (own != "").any()}
         if concept.continuous and "label" in self.items:
@@ -97,7 +103,7 @@ class Behaviour:
         """Each item's results for its `head` row `x`, and then after each edit."""
         results: list[dict[str, np.ndarray]] = []
         for start in range(0, max(len(edits), 1), EDITS_AT_ONCE):
-            scores = score_edits(self.output, x, self.items["target"][items], edits[start : start + EDITS_AT_ONCE])
+            scores = score_edits(self.readout, x, self.items["target"][items], edits[start : start + EDITS_AT_ONCE])
             results += [one._asdict() for one in scores[bool(start) :]]
         return results
 
@@ -169,19 +175,19 @@ class MinimalPairs(Behaviour):
         return Pass(one.ids[seen], sentence, one.words[seen], [(position, 0, 1.0)])
 
     def passes(self, items: np.ndarray) -> list[Pass]:
-        own = [self._passes[item] for item in items]
+        own = [self._passes[row] for row in self.items["row"][items]]
         return [one._replace(reads=[(one.reads[0][0], row, 1.0)]) for row, one in enumerate(own)]
 
     def score(self, x: np.ndarray, items: np.ndarray, edits: Sequence[Removal]) -> list[dict[str, np.ndarray]]:
         good, bad = self.items["target"][items], self.items["rival"][items]
 
-        def between(weights: torch.Tensor) -> np.ndarray:
-            return (weights[good].double() - weights[bad].double()).cpu().numpy()
+        def logit(rows: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+            arrays = (torch.as_tensor(array, device=self.model.device) for array in (rows, tokens))
+            return self.readout.logit_of(*arrays).cpu().numpy()
 
-        contrast, bias = between(self.output.weight), 0 if self.output.bias is None else between(self.output.bias)
         results = []
         for rows in [x, *(x - (amounts if way is None else amounts @ way) for amounts, way in edits)]:
-            difference = (rows * contrast).sum(axis=1) + bias
+            difference = logit(rows, good) - logit(rows, bad)
             scores = {"predicted": np.where(difference > 0, good, bad), "loss": np.logaddexp(0, -difference)}
             results.append(scores | {"logit_difference": difference})
         return results

@@ -179,7 +179,7 @@ class Intervention:
         rows = training.where(chosen := np.isin(np.arange(len(training)), usable))
         scored = (edit.apply(self._vanilla[HEAD]), self._behaviour.items["label"])
         train = (edit.apply(rows.read(HEAD)), rows.labels)
-        return restore(self._behaviour.output, train, targets[chosen], scored, settings, seed)
+        return restore(self._behaviour.readout, train, targets[chosen], scored, settings, seed)
 
 
 def _on_disk(shape: tuple[int, ...]) -> np.ndarray:

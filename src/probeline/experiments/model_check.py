@@ -55,7 +55,7 @@ def _check_behaviour(manifest: dict[str, Any], experiment: dict[str, Any], layer
         )
     if not manifest["linear_head"]:
         raise ProbelineError(
-            "its logits are not a linear function of `head` (they are scaled or capped), "
+            "its logits do not follow from its output matrix by a scale and a cap, "
             "so its predictions would be wrong. Use it in probe experiments only."
         )
     if experiment["behaviour"] == "minimal_pairs" and manifest["kind"] == "masked" and not manifest["mask_token"]:

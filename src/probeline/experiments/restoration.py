@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from probeline.config.amnesic import Restored
+from probeline.models.readout import Readout
 from probeline.probes.labelled import Labelled, codes_in, is_continuous
 from probeline.seeds import generator
 
@@ -20,7 +21,7 @@ def _features(labels: np.ndarray, training: np.ndarray) -> np.ndarray:
 
 
 def restore(
-    output: nn.Linear, train: Labelled, targets: np.ndarray, scored: Labelled, settings: Restored, seed: int
+    readout: Readout, train: Labelled, targets: np.ndarray, scored: Labelled, settings: Restored, seed: int
 ) -> dict[str, np.ndarray]:
     """The `scored` rows after a linear map of [row; label embedding], trained to predict `targets` from `train`.
 
@@ -30,7 +31,7 @@ def restore(
     draws, width = generator(seed, "restored"), train[0].shape[1]
 
     def tensor(array: np.ndarray) -> Tensor:
-        return torch.tensor(array, dtype=torch.float32, device=output.weight.device)
+        return torch.tensor(array, dtype=torch.float32, device=readout.weight.device)
 
     def both(rows: Labelled) -> tuple[Tensor, Tensor]:
         features = _features(rows[1], train[1])
@@ -47,7 +48,7 @@ def restore(
     def mapped(rows: Tensor, features: Tensor) -> Tensor:
         return torch.cat([rows.expand(2, -1, -1), features @ embedding], 2) @ weights + bias
 
-    matrix, offset = output.weight.float(), None if output.bias is None else output.bias.float()
+    matrix, offset = readout.part(slice(None))
     target = torch.tensor(targets, dtype=torch.long, device=x.device)
     optimiser = torch.optim.Adam(parameters, settings.learning_rate, fused=True)
     for _ in tqdm(range(settings.epochs), "restored", unit="epoch", delay=2, mininterval=1):
@@ -55,8 +56,11 @@ def restore(
             states = mapped(x[batch], labels[:, batch]).flatten(0, 1)
             with torch.no_grad():
                 # The cross-entropy's gradient by hand: the floor avoids denormal numbers, which are slow.
-                errors = nn.functional.linear(states, matrix, offset).log_softmax(1).clamp_(min=-40).exp_()
+                logits = readout.capped(nn.functional.linear(states, matrix, offset))
+                errors = logits.log_softmax(1).clamp_(min=-40).exp_()
                 errors[torch.arange(len(errors)), target[batch].repeat(2)] -= 1
+                if readout.cap:
+                    errors *= 1 - (logits / readout.cap).square()
             optimiser.zero_grad()
             states.backward(errors @ matrix / len(batch))
             optimiser.step()

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from tokenizers import Tokenizer
@@ -16,7 +17,7 @@ class Pieces(NamedTuple):
     owners: list[int]
     """For each piece, the word whose label it inherits."""
     of_word: list[list[int]]
-    """For each word, its pieces. A word can have none, or share one."""
+    """For each word, the pieces that spell it, so no bare space. A word can have none, or share one."""
 
 
 class Aligner:
@@ -31,6 +32,8 @@ class Aligner:
         self._backend.encode_special_tokens = True
         self._special = dict(zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True))
         self.mask_id: int | None = tokenizer.mask_token_id
+        self.unknown_id: int | None = tokenizer.unk_token_id
+        self._is_space = cache(lambda token: not self._backend.decode([token], False).replace("▁", " ").strip())
         self.pad_id: int = tokenizer.pad_token_id or 0
         if self._backend.get_vocab_size() <= len(self._special) + 2:
             raise ProbelineError("its tokenizer files are missing. Save the tokenizer into the model's folder.")
@@ -47,20 +50,25 @@ class Aligner:
 
     def align(self, sentence: Sentence) -> Pieces:
         pieces = Pieces([], [], [[] for _ in sentence.spans])
-        ends = [end for _, end in sentence.spans]
+        # A word of whitespace alone has no piece.
+        written = [word for word, span in enumerate(sentence.spans) if sentence.text[slice(*span)].strip()]
+        if not written:
+            return pieces
+        spans = [sentence.spans[word] for word in written]
+        ends = [end for _, end in spans]
         for token, start, end in self._tokenise(sentence.text):
             first = min(bisect_right(ends, start), len(ends) - 1)
             overlaps = {}
-            for word in range(first, len(ends)):
-                if (overlap := min(end, ends[word]) - max(start, sentence.spans[word][0])) <= 0:
+            for place in range(first, len(ends)):
+                if (overlap := min(end, ends[place]) - max(start, spans[place][0])) <= 0:
                     break
-                overlaps[word] = overlap
-            # A piece that is only a space belongs to the word that it opens.
-            overlaps = overlaps or {
-                word: 0 for word, span in enumerate(sentence.spans) if span == sentence.spans[first]
-            }
-            for word in overlaps:
-                pieces.of_word[word].append(len(pieces.ids))
+                overlaps[written[place]] = overlap
+            # A piece between words belongs to the word that it opens.
+            overlaps = overlaps or {word: 0 for word, span in zip(written, spans, strict=True) if span == spans[first]}
+            # SentencePiece gives a bare space the offsets of the letter after it, so the piece itself is asked too.
+            if not (self._is_space(token) or sentence.text[start:end].isspace()):
+                for word in overlaps:
+                    pieces.of_word[word].append(len(pieces.ids))
             pieces.owners.append(max(overlaps, key=overlaps.__getitem__))
             pieces.ids.append(token)
         return pieces

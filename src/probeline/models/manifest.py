@@ -31,7 +31,7 @@ def describe(model: LanguageModel) -> dict[str, Any]:
     linear_head = False
     if model.output is not None:
         logits = model.network(**model.inputs([short])).logits
-        ours = model.output(alone[HEAD].to(model.network.dtype))
+        ours = model.readout.logits(alone[HEAD])
         ours = ours[:, 0] if model.classes else ours
         linear_head = ours.shape == logits.shape and _close(ours.float(), logits.float(), tolerance)
     return {
@@ -44,7 +44,7 @@ def describe(model: LanguageModel) -> dict[str, Any]:
         "head": model.output is not None,
         "classes": model.classes,  # None unless the head is a classifier's
         "resumable": _resumable(model, [short, long], tolerance),
-        "linear_head": linear_head,  # false where logits are scaled or capped after the output matrix
+        "linear_head": linear_head,  # whether `Readout` gives the model's own logits
         "mask_token": model.aligner.mask_id is not None,
         "start_token": bool(model.aligner.start),
         "class_token": bool(model.aligner.prefix),

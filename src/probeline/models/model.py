@@ -21,6 +21,7 @@ from probeline.models.loading import (
     loader_of,
     predicts_words,
 )
+from probeline.models.readout import Readout, measure_readout
 from probeline.models.shortcuts import MIXING, Packed, Padded, narrowed
 
 ENCODING = "encoding"
@@ -106,6 +107,13 @@ class LanguageModel:
                 return False
         alone, packed = results[0], results[1][:, len(ids) :]
         return bool((packed - alone).norm() <= (1e-4 if self.network.dtype == torch.float32 else 0.05) * alone.norm())
+
+    @cached_property
+    @torch.inference_mode()
+    def readout(self) -> Readout:
+        assert self.output is not None  # the checks have refused models without a head
+        inputs = self.inputs([[*self.aligner.prefix, self.aligner.pad_id, *self.aligner.suffix]])
+        return measure_readout(self.output, lambda: self.network(**inputs).logits)
 
     def block_of(self, layer: str) -> int:
         """The last one that must run for it, from 1."""

@@ -13,8 +13,9 @@ from probeline.config.layers import HEAD
 from probeline.errors import ProbelineError
 from probeline.models.model import LanguageModel
 from probeline.models.passes import SPECIAL, Condition, Pass, collect
+from probeline.models.readout import log_probabilities
 
-ROWS, LOGITS = 4096, 1 << 22  # held at once
+ROWS, VALUES = 4096, 1 << 26  # held at once: the rows of one condition, and the numbers in those of all conditions
 
 Edits = Mapping[str, Callable[[Tensor], Tensor]]
 """By layer: what becomes of the vectors of an input's own pieces."""
@@ -46,24 +47,13 @@ class Scorer:
     ) -> None:
         self.model, self.conditions, self.batch_tokens = model, conditions, batch_tokens
 
-    @torch.inference_mode()
     def log_probabilities(self, queries: Sequence[Query]) -> np.ndarray:
         """(conditions, queries). The output matrix meets only the positions that are asked for."""
-        output = self.model.output
-        assert output is not None
-        matrix, bias = output.weight.float(), None if output.bias is None else output.bias.float()
-        step = max(LOGITS // len(matrix), 128) * (1 if self.model.device.type == "cpu" else 32)
-        targets = torch.tensor([query.target for query in queries], device=matrix.device)
+        targets = np.array([query.target for query in queries])
         results = np.empty((len(self.conditions), len(queries)))
         for asked, rows, vectors in self._chunks([(one.input, (one.position,)) for one in queries], HEAD):
-            for result, own in zip(results, vectors, strict=True):
-                x = torch.as_tensor(own, device=matrix.device)
-                for start in range(0, len(x), step):
-                    logits = torch.nn.functional.linear(x[start : start + step], matrix, bias)
-                    # Between two classes, float32 would round every confident answer to the same value.
-                    logs = (logits.double() if len(matrix) == 2 else logits).log_softmax(1)
-                    here = (start <= rows) & (rows < start + step)
-                    result[asked[here]] = logs[rows[here] - start, targets[asked[here]]].cpu().numpy()
+            for result, x in zip(results, vectors, strict=True):
+                result[asked] = log_probabilities(self.model.readout, x, rows, targets[asked], self.batch_tokens)
         return _finite(results)
 
     def vectors(self, reads: Sequence[Read], layer: str) -> np.ndarray:
@@ -80,6 +70,7 @@ class Scorer:
         for number, (one, positions) in enumerate(reads):
             wanted.setdefault(one, {}).setdefault(positions, []).append(number)
         inputs = sorted(wanted, key=lambda one: -len(one.ids))
+        most = min(ROWS, VALUES // (len(self.conditions) * self.model.width))
         passes: list[Pass] = []
         askers: list[list[int]] = []
         with tqdm(total=sum(len(one.ids) for one in inputs), desc="scoring", unit="token", delay=2) as bar:
@@ -89,7 +80,7 @@ class Scorer:
                 for positions, numbers in wanted[one].items():
                     passes[-1].reads.extend((position, len(askers), 1 / len(positions)) for position in positions)
                     askers.append(numbers)
-                if len(askers) >= ROWS or number == len(inputs) - 1:
+                if len(askers) >= most or number == len(inputs) - 1:
                     rows = np.repeat(np.arange(len(askers)), list(map(len, askers)))
                     yield np.concatenate(askers), rows, self._rows(passes, layer)
                     bar.update(sum(len(one.ids) for one in passes))
