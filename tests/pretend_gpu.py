@@ -1,5 +1,6 @@
 """A stand-in for CUDA that computes on the CPU, and refuses what a GPU would: mixing devices, and going to numpy.
 
+It also refuses to draw random numbers, since a GPU's are not the CPU's, and it adds indexed rows in another order.
 It shows that tensors are in the right place. It says nothing of a GPU's kernels, memory or speed.
 """
 
@@ -45,7 +46,12 @@ class _Mode(TorchFunctionMode):
             if isinstance(one, torch.device) or (isinstance(one, str) and one.startswith(("cpu", "cuda")))
         ]
         args, kwargs = tree_map(lambda one: torch.device("cpu") if _is_gpu(one) else one, (args, kwargs))
+        if there and name == "index_add_":
+            args = (*args[:2], args[2].flip(0), args[3].flip(args[1]))
+        state = torch.get_rng_state()
         result = function(*args, **kwargs)
+        if (there or any(map(_is_gpu, named))) and not state.equal(torch.get_rng_state()):
+            raise RuntimeError(f"{name} draws on the GPU")
         if name in ("to", "cpu") or named:
             there = _is_gpu(named[0]) if named else name == "to" and on_gpu(tensors[-1])
             if tensors and result is tensors[0] and there != on_gpu(result):

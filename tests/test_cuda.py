@@ -28,7 +28,10 @@ from probeline.models.scoring import Scorer
 from probeline.models.selection import RowSettings
 from probeline.models.word_links import impacts, word_attention
 from probeline.probes import fitting
+from probeline.probes.descent import seeded
+from probeline.probes.dropout import PortableDropout
 from probeline.probes.linear import LinearProbe
+from probeline.probes.networks import MlpProbe
 from probeline.probes.structural import DistanceProbe
 from probeline.store.dump import Dump, write_dump
 from probeline.training.fine_tuning import fine_tune
@@ -75,16 +78,39 @@ def test_extraction_and_scoring(name, view, agree, folder_of):
 def test_probes(name, agree):
     x = np.stack([X, X[::-1]], 1) if name == "layer_mix" else X
 
-    def work(device):
-        probe = fitting.fit(lambda: made(PROBES[name]()), (x[:1000], Y[:1000]), (x[1000:], Y[1000:]), device=device)
-        return [np.mean(probe.predict(x) == Y), *[len(one) for one in probe.weights().values()]]
+    method = PROBES[name](**{"max_epochs": 3} if "max_epochs" in PROBES[name].model_fields else {})
 
-    agree(work, 0.02)
+    def work(device):
+        probe = fitting.fit(lambda: made(method), (x[:1000], Y[:1000]), (x[1000:], Y[1000:]), device=device)
+        return list(probe.weights().values())
+
+    agree(work, 0.01)
+
+
+def test_a_probe_with_dropout(agree):
+    agree(lambda device: list(MlpProbe(16, 0.5, max_epochs=2).fit(X, Y, device=device).weights().values()))
+
+
+def test_dropout_drops_its_share_of_units_independently():
+    ones, layer = torch.ones(500, 512), torch.nn.Dropout(0.1)
+    with seeded(0), PortableDropout():
+        first, second = layer(ones).numpy(), layer(ones).numpy()
+        assert layer.eval()(ones).equal(ones)
+    assert np.unique(first) == pytest.approx([0, 1 / 0.9]) and first.mean() == pytest.approx(1, abs=0.003)
+    for other in (second, *(np.roll(first, shift) for shift in (1, 2, 512, 2**16))):
+        assert abs(np.corrcoef(first.ravel(), other.ravel())[0, 1]) < 0.008
+    for axis in (0, 1):  # the variance of a mean of independent draws
+        assert first.mean(axis).var() == pytest.approx(1 / 9 / first.shape[axis], rel=0.2)
+
+
+def test_the_stand_in_sees_a_draw_on_the_gpu():
+    with pretend_gpu(), pytest.raises(RuntimeError, match="draws on the GPU"):
+        torch.nn.functional.dropout(torch.ones(9, device="cuda"))
 
 
 def test_the_structural_probe(agree):
     x, heads = np.split(X[:200], 40), [np.array([-1, 0, 0, 1, 2])] * 40
-    agree(lambda device: [np.mean(DistanceProbe(4, max_epochs=2).fit(x, heads, device=device).predict(x))], 0.3)
+    agree(lambda device: [DistanceProbe(4, max_epochs=2).fit(x, heads, device=device).projection_], 0.01)
 
 
 def test_rows_that_do_not_fit_the_gpu_are_sent_there_on_each_pass():

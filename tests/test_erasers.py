@@ -49,7 +49,7 @@ def test_leace_equalises_class_means_after_a_layer_norm_and_for_a_class_of_one_r
 @pytest.mark.parametrize("eraser", [LeaceEraser(), InlpEraser(), MeanProjectionEraser(), RlaceEraser()])
 def test_constant_rows_are_left_alone(eraser):
     x, y = np.full((50, 8), 0.3, np.float32), np.arange(50) % 3
-    np.testing.assert_array_equal(eraser.fit(x, y).transform(x), x)
+    np.testing.assert_array_equal(eraser.fit(x, y, dev=(x, y)).transform(x), x)
     for control in controls.CONTROLS.values():
         np.testing.assert_array_equal(
             control(eraser.edit_, Movement(eraser.edit_).add(x), np.random.default_rng(0)).apply(x), x
@@ -63,7 +63,7 @@ def test_inlp_equals_rewriting_the_rows_after_each_classifier():
         weights.append(LogisticRegression(C=1 / (0.01 * len(x)), tol=1e-10, max_iter=5000).fit(rows, y).coef_)
         basis = orth(np.concatenate(weights).T, rcond=1e-6)
         rows = rows - rows @ basis @ basis.T
-    eraser = InlpEraser(max_rounds=3, margin=0, penalty=0.01).fit(x, y)
+    eraser = InlpEraser(max_rounds=3, margin=0, penalty=0.01).fit(x, y, dev=(x, y))
     assert [eraser.summary()[key] for key in ("rank", "directions", "stopped")] == [6, 9, "max_rounds"]
     assert np.degrees(subspace_angles(eraser.edit_.read, basis)).max() < 3
 
@@ -239,7 +239,7 @@ def test_the_gradient_edit_follows_autograd():
     probe, rows = LinearProbe().fit(x, y, dev=(x, y)), torch.tensor(x, requires_grad=True)
     logits = (rows - torch.tensor(probe.mean_)) @ torch.tensor(probe.coef_).T + torch.tensor(probe.intercept_)
     torch.nn.functional.cross_entropy(logits, torch.full((len(x),), 2), reduction="sum").backward()
-    after = GradientEditor("2").fit(x, y).transform(x)
+    after = GradientEditor("2").fit(x, y, dev=(x, y)).transform(x)
     gradient = rows.grad.numpy()
     rate = ((x - after) * gradient).sum() / np.square(gradient).sum()
     np.testing.assert_allclose(after, x - rate * gradient, atol=1e-3)

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from probeline.erasers.edit import Edit
-from probeline.probes.labelled import Labelled, as_matrix, encode, is_continuous
+from probeline.probes.holdout import hold_out
+from probeline.probes.labelled import Labelled, as_array, checked, encode, is_continuous
 from probeline.store.stream import Matrix, blocks, mean_of
 
 
@@ -21,14 +22,28 @@ class Eraser(TransformerMixin, BaseEstimator):
     streams = False
     """Whether `_fit` takes rows that stay on disk."""
 
-    def fit(self, x: Matrix, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu", seed: int = 0) -> Self:
+    @property
+    def needs_dev(self) -> bool:
+        """Whether `_fit` chooses anything by `dev`."""
+        return False
+
+    def fit(
+        self,
+        x: Matrix,
+        y: np.ndarray,
+        dev: Labelled | None = None,
+        device: str = "cpu",
+        seed: int = 0,
+        groups: Any = None,
+    ) -> Self:
         """Fit on rows (n, width) and their concept (n,): classes, or floats for a continuous one.
 
-        `dev`, by default these rows, decides when an iterative eraser stops.
+        `dev` decides when an iterative eraser stops. Without it, some of the rows' `groups` are held out for that.
         """
-        rows = as_matrix if self.streams else np.asarray
-        x, y, dev = rows(x), np.asarray(y), dev and (rows(dev[0]), np.asarray(dev[1]))
+        x, y, dev = checked(x, y, dev, self.streams)
         encode(x, y)
+        if dev is None and self.needs_dev:
+            (x, y), dev = hold_out(x, y, groups)
         self.edit_ = self._fit(x, y, dev or (x, y), device, seed)
         return self
 
@@ -36,7 +51,7 @@ class Eraser(TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def transform(self, x: np.ndarray) -> np.ndarray:
-        return self.edit_.apply(np.asarray(x))
+        return self.edit_.apply(as_array(x))
 
     def twin(self) -> Self:
         """An unfitted eraser that removes as much as this one did, for the control task."""

@@ -51,6 +51,10 @@ class InlpEraser(Eraser):
         self.rounds = rounds
         self.balanced = balanced
 
+    @property
+    def needs_dev(self) -> bool:
+        return self.rounds is None
+
     def _fit(self, x: Matrix, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
         train, continuous = (x, y), is_continuous(y)
         if self.balanced and not continuous:

@@ -51,6 +51,10 @@ class GradientEditor(Eraser):
         self.toward = toward
         self.step = step
 
+    @property
+    def needs_dev(self) -> bool:
+        return True
+
     def _fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
         chosen = _is(y, str(self.toward))
         probe = LinearProbe().fit(x, y, dev=dev, device=device)

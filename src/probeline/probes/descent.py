@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from probeline.errors import ProbelineError
+from probeline.probes.dropout import PortableDropout
 from probeline.seeds import generator
 
 PATIENCE = 4
@@ -18,8 +19,9 @@ LEAST_STEPS = 20  # between two looks at dev: an epoch of few rows is repeated
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    with torch.random.fork_rng():
-        torch.manual_seed(int(generator(seed, "network").integers(2**63)))
+    """Draws are the CPU's, whatever the device: make a network there, and then move it."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(generator(seed, "network").integers(2**63)))
         yield
 
 
@@ -51,7 +53,9 @@ def descend(
         for _ in range(-(-LEAST_STEPS // -(-items // batch_size))):
             for batch in torch.randperm(items).tensor_split(-(-items // batch_size)):
                 optimiser.zero_grad()
-                loss(batch).backward()
+                with PortableDropout():
+                    batch_loss = loss(batch)
+                batch_loss.backward()
                 optimiser.step()
         waited = 0 if (now := look()) < best * (1 - LEAST_GAIN) else waited + 1
         if now < best:

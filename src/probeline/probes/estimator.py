@@ -1,36 +1,29 @@
-"""What lets a probe stand in a scikit-learn pipeline, which hands it nothing but rows and labels."""
+"""What lets a probe stand in a scikit-learn pipeline."""
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score, r2_score
 
-from probeline.errors import ProbelineError
-from probeline.probes.labelled import is_continuous
-from probeline.seeds import generator
-from probeline.store.stream import Matrix
-
-STRETCHES, TUNING = 100, 0.15
+from probeline.probes.labelled import as_labels
 
 
-class ClassifierOrRegressor(BaseEstimator):
-    """Float labels are quantities, and leave `classes_` None."""
+class Probe(BaseEstimator):
+    """One that takes float labels for quantities leaves `classes_` None."""
 
-    classes_: np.ndarray | None
+    classes_: Any
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def score(self, x: np.ndarray, y: np.ndarray) -> float:
+    def score(self, x: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> float:
         """Accuracy or R², from 0 to 1."""
-        return float((r2_score if self.classes_ is None else accuracy_score)(y, self.predict(x)))
+        predicted, metric = self.predict(x), r2_score if self.classes_ is None else accuracy_score
+        return float(metric(as_labels(y, len(predicted)), predicted, sample_weight=sample_weight))
 
 
-def penalty_without_dev(probe: Any, x: Matrix, y: np.ndarray, device: str) -> float:
-    """The best on some held-out stretches of the rows. Neighbouring rows are often of one sentence."""
-    stretch = np.arange(len(y)) * STRETCHES // len(y)
-    held = generator(0, "tuning").permutation(STRETCHES)[stretch] < TUNING * STRETCHES
-    if not held.any() or held.all() or not (is_continuous(y) or np.isin(y[held], y[~held]).any()):
-        raise ProbelineError("these rows are too few to choose a penalty. Pass dev=(rows, labels), or one penalty.")
-    return clone(probe).fit(x[~held], y[~held], dev=(x[held], y[held]), device=device).penalty_
+class Classifier(ClassifierMixin, Probe):
+    """A probe for classes alone."""
+
+    score = Probe.score

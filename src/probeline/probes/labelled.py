@@ -1,8 +1,9 @@
-"""Rows with class labels, as every estimator takes them."""
+"""Rows with their labels, as every estimator takes them."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from probeline.errors import ProbelineError
 from probeline.store.stream import Matrix, Stream
@@ -13,18 +14,68 @@ Labelled = tuple[Any, np.ndarray]
 UNSEEN = -1
 
 
+def _without_tensors(values: Any) -> Any:
+    """A tensor, or a list of them, as numpy's. It may be on any device, need gradients, or be in bfloat16."""
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        return [_without_tensors(value) for value in values]
+    if not hasattr(values, "detach"):  # tables import this module, and do without torch
+        return values
+    tensor = values.detach().cpu()
+    return (tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor).numpy()
+
+
+def as_array(x: Any) -> np.ndarray:
+    """Rows of finite numbers, from an array, a stream, a tensor, a data frame or lists."""
+    try:
+        rows = np.asarray(_without_tensors(x))
+        rows = rows if rows.dtype.kind == "f" else rows.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ProbelineError(f"the rows are no array of numbers ({error}). Pass (rows, width) numbers.") from error
+    if rows.size and not np.isfinite([rows.min(), rows.max()]).all():
+        raise ProbelineError("the rows hold NaN or infinite values. Remove them.")
+    return rows
+
+
 def as_matrix(x: Any) -> Matrix:
-    """A list or a data frame becomes an array."""
-    return x if isinstance(x, Stream) else np.asarray(x)
+    """The same, but a stream stays on disk. It comes from a dump, which holds finite values only."""
+    return x if isinstance(x, Stream) else as_array(x)
+
+
+def as_labels(y: Any, rows: int, name: str = "labels") -> np.ndarray:
+    """One for each of so many rows, and none missing."""
+    y = _without_tensors(y)
+    # In a list of texts, numpy would turn NaN into the text "nan".
+    labels = y if isinstance(y, np.ndarray) else np.asarray(y, object)
+    if labels.shape != (rows,):
+        raise ProbelineError(f"expected {rows} {name}, one for each row, but got the shape {labels.shape}.")
+    if not (missing := pd.isna(labels)).any():
+        labels = np.array(labels.tolist()) if labels.dtype == object else labels
+        missing = np.isinf(labels) if is_continuous(labels) else missing
+    if missing.any():
+        raise ProbelineError(
+            f"{missing.sum()} of the {name} are NaN, None or infinite, the first in row {missing.argmax()}. "
+            "Remove those rows."
+        )
+    return labels
+
+
+def checked(x: Any, y: Any, dev: Labelled | None, streams: bool = False) -> tuple[Any, np.ndarray, Labelled | None]:
+    """The arguments of a `fit`, as arrays. With `streams`, rows that are on disk stay there."""
+    as_rows = as_matrix if streams else as_array
+    if (x := as_rows(x)).ndim < 2 or not len(x):
+        raise ProbelineError(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
+    y = as_labels(y, len(x))
+    if dev is None:
+        return x, y, None
+    if (rows := as_rows(dev[0])).shape[1:] != x.shape[1:] or not len(rows):
+        raise ProbelineError(f"the dev rows have the shape {rows.shape}, and the others {x.shape}. Use one layer's.")
+    return x, y, (rows, as_labels(dev[1], len(rows), "dev labels"))
 
 
 def encode(x: Matrix, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's place among them."""
-    if np.ndim(x) != 2 or np.shape(y) != (len(x),) or not len(x):
-        raise ProbelineError(f"expected rows (n, width) and n labels, but got {np.shape(x)} and {np.shape(y)}.")
-    # A stream comes from a dump, which holds finite values only.
-    if isinstance(x, np.ndarray) and not np.isfinite([np.min(x), np.max(x)]).all():
-        raise ProbelineError("the rows hold NaN or infinite values. Remove them.")
+    if x.ndim != 2:
+        raise ProbelineError(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
     classes = np.unique(y)
     return classes, np.searchsorted(classes, y)
 

@@ -6,14 +6,15 @@ from typing import Any, Self
 import numpy as np
 import torch
 from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from torch.nn.functional import cross_entropy
 
 from probeline.config.probes import Linear
 from probeline.errors import ProbelineError
-from probeline.probes.estimator import penalty_without_dev
+from probeline.probes.estimator import Classifier
 from probeline.probes.features import Centred, Features
-from probeline.probes.labelled import UNSEEN, Labelled, as_matrix, codes_in, encode
+from probeline.probes.holdout import hold_out
+from probeline.probes.labelled import UNSEEN, Labelled, as_labels, as_matrix, checked, codes_in, encode
 from probeline.probes.logistic import Task, solve
 from probeline.store.stream import Matrix, by_blocks
 
@@ -55,7 +56,7 @@ class _DevLoss:
         return now / best
 
 
-class LinearProbe(ClassifierMixin, BaseEstimator):
+class LinearProbe(Classifier):
     """StandardScaler and then LogisticRegression(C = 1 / (penalty × rows)), with the penalty chosen on dev.
 
     After `fit`, the logits are `(x - mean_) @ coef_.T + intercept_`, for the classes in `classes_`.
@@ -80,18 +81,22 @@ class LinearProbe(ClassifierMixin, BaseEstimator):
         dev: Labelled | None = None,
         control: np.ndarray | None = None,
         device: str = "cpu",
+        groups: Any = None,
     ) -> Self:
-        """Fit on rows (n, width) and labels (n,). Without `dev`, some of these rows choose the penalty first.
+        """Fit on rows (n, width) and labels (n,). Without `dev`, some of the rows' `groups` choose the penalty first.
 
         With `control` labels, `control_` is a probe for them with the same penalty, from the same passes.
         """
-        x, y = as_matrix(x), np.asarray(y)
+        x, y, dev = checked(x, y, dev, self.streams)
         probes, targets = [self], [encode(x, y)]
         if control is not None:
             self.control_ = clone(self)
             probes.append(self.control_)
-            targets.append(encode(x, control))
-        penalties = self.penalties if dev or len(self.penalties) == 1 else [penalty_without_dev(self, x, y, device)]
+            targets.append(encode(x, as_labels(control, len(x), "control labels")))
+        penalties = self.penalties
+        if dev is None and len(penalties) > 1:
+            train, held = hold_out(x, y, groups)
+            penalties = [clone(self).fit(*train, held, device=device).penalty_]
         features = Features(x, device)
         basis = features.basis(torch.diag(features.scale))
         tasks = [Task(features, basis, torch.tensor(codes, device=device)) for _, codes in targets]

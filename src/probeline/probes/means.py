@@ -1,18 +1,20 @@
 """The difference of class means."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 
-from probeline.probes.labelled import encode
+from probeline.probes.estimator import Classifier
+from probeline.probes.labelled import as_array, checked, encode
 
 
-class MeanDifferenceProbe(ClassifierMixin, BaseEstimator):
+class MeanDifferenceProbe(Classifier):
     """The nearest class mean, written as the logits `(x - mean_) @ coef_.T + intercept_`."""
 
-    def fit(self, x: np.ndarray, y: np.ndarray) -> Self:
-        self.classes_, codes = encode(x := np.asarray(x), y)
+    def fit(self, x: np.ndarray, y: np.ndarray, groups: Any = None) -> Self:
+        """It chooses nothing, so it holds no `groups` out."""
+        x, y, _ = checked(x, y, None)
+        self.classes_, codes = encode(x, y)
         self.mean_ = x.mean(axis=0, dtype=np.float64).astype(np.float32)
         means = [x[codes == code].mean(axis=0, dtype=np.float64) for code in range(len(self.classes_))]
         self.coef_ = (np.stack(means) - self.mean_).astype(np.float32)
@@ -20,7 +22,7 @@ class MeanDifferenceProbe(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return self.classes_[((np.asarray(x) - self.mean_) @ self.coef_.T + self.intercept_).argmax(axis=1)]
+        return self.classes_[((as_array(x) - self.mean_) @ self.coef_.T + self.intercept_).argmax(axis=1)]
 
     def weights(self) -> dict[str, np.ndarray]:
         return {"mean": self.mean_, "coef": self.coef_, "intercept": self.intercept_, "classes": self.classes_}

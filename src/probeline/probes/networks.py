@@ -11,15 +11,16 @@ from torch import Tensor, nn
 from probeline.config.probes import LowRank, Mlp
 from probeline.errors import ProbelineError
 from probeline.probes.descent import descend, seeded
-from probeline.probes.estimator import ClassifierOrRegressor
-from probeline.probes.labelled import UNSEEN, Labelled, codes_in, encode, is_continuous
+from probeline.probes.estimator import Probe
+from probeline.probes.holdout import hold_out
+from probeline.probes.labelled import UNSEEN, Labelled, as_array, checked, codes_in, encode, is_continuous
 
 BATCH = 256
 MIX_RATE = 30  # times the learning rate: a weight has to travel several units, in few steps
 _MLP = Mlp()
 
 
-class _NetworkProbe(ClassifierOrRegressor):
+class _NetworkProbe(Probe):
     """`network_` maps `(x - mean_) / scale_` to logits, or for float labels to `(y - centre_) / spread_`."""
 
     learning_rate: float
@@ -35,25 +36,34 @@ class _NetworkProbe(ClassifierOrRegressor):
     def _rates(self) -> list[tuple[Iterable[nn.Parameter], float]]:
         return [(self.network_.parameters(), self.learning_rate)]
 
+    @torch.inference_mode(False)  # which also turns gradients on, where a notebook has them off
     def fit(
-        self, x: np.ndarray, y: np.ndarray, dev: Labelled | None = None, seed: int = 0, device: str = "cpu"
+        self,
+        x: np.ndarray,
+        y: np.ndarray,
+        dev: Labelled | None = None,
+        seed: int = 0,
+        device: str = "cpu",
+        groups: Any = None,
     ) -> Self:
-        """Without `dev`, training goes on until the training loss stops falling."""
-        x, y = np.asarray(x), np.asarray(y)
-        classes, codes = encode(x[:, -1] if x.ndim == 3 else x, y)
+        """Without `dev`, some of the rows' `groups` are held out of training, and decide when it stops."""
+        x, y, dev = checked(x, y, dev)
+        classes = encode(x[:, -1] if x.ndim == 3 else x, y)[0]
+        counts = np.bincount(codes_in(classes, y))
+        if dev is None:
+            (x, y), dev = hold_out(x, y, groups)
         self.classes_, self._device = None if is_continuous(y) else classes, device
         self.centre_, self.spread_ = (float(y.mean()), float(y.std()) or 1.0) if is_continuous(y) else (0.0, 1.0)
         self.mean_ = x.mean(axis=0, dtype=np.float64).astype(np.float32)
         squares = (np.square(x[start : start + 1024] - self.mean_).sum(axis=0) for start in range(0, len(x), 1024))
         scale = self._scale(sum(squares, np.zeros(x.shape[1:])) / len(x))
         self.scale_ = np.where(scale > 1e-6 * np.abs(self.mean_), scale, np.inf).astype(np.float32)
-        train = self._tensors(x, y)
-        held = self._tensors(*dev) if dev else train
+        train, held = self._tensors(x, y), self._tensors(*dev)
         with seeded(seed):
             body, width = self._body(x.shape[1:])
             output = nn.Linear(width, 1 if self.classes_ is None else len(classes))
             # It starts as the class prior, or the mean, and stays so if nothing does better on dev.
-            prior = np.zeros(1) if self.classes_ is None else np.log(np.bincount(codes) / len(codes))
+            prior = np.zeros(1) if self.classes_ is None else np.log(counts / counts.sum())
             output.load_state_dict({"weight": torch.zeros_like(output.weight), "bias": torch.tensor(prior)})
             self.network_ = nn.Sequential(*body, output).to(device)
             self.converged_ = descend(
@@ -68,7 +78,7 @@ class _NetworkProbe(ClassifierOrRegressor):
         return self
 
     def _standardised(self, x: np.ndarray) -> Tensor:
-        rows = np.subtract(np.asarray(x), self.mean_, dtype=np.float32)
+        rows = np.subtract(as_array(x), self.mean_, dtype=np.float32)
         rows /= self.scale_
         return torch.from_numpy(rows).to(self._device)
 

@@ -5,15 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from sklearn.base import clone
 
 from probeline.config.probes import Ridge
-from probeline.probes.estimator import ClassifierOrRegressor, penalty_without_dev
-from probeline.probes.labelled import Labelled, as_matrix, encode, is_continuous
+from probeline.probes.estimator import Probe
+from probeline.probes.holdout import hold_out
+from probeline.probes.labelled import Labelled, as_array, checked, encode, is_continuous
 from probeline.probes.moments import Moments
 from probeline.store.stream import Matrix, blocks
 
 
-class RidgeProbe(ClassifierOrRegressor):
+class RidgeProbe(Probe):
     """StandardScaler and then Ridge or RidgeClassifier(alpha = penalty × rows), with the penalty chosen on dev.
 
     After `fit`, the outputs are `(x - mean_) @ coef_.T + intercept_`. Float labels are quantities.
@@ -24,10 +26,16 @@ class RidgeProbe(ClassifierOrRegressor):
     def __init__(self, penalties: Sequence[float] = tuple(Ridge().penalties)) -> None:
         self.penalties = penalties
 
-    def fit(self, x: Matrix, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu") -> Self:
-        x, y = as_matrix(x), np.asarray(y)
+    def fit(
+        self, x: Matrix, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu", groups: Any = None
+    ) -> Self:
+        """Without `dev`, some of the rows' `groups` choose the penalty first."""
+        x, y, dev = checked(x, y, dev, self.streams)
         classes, codes = encode(x, y)
-        penalties = self.penalties if dev or len(self.penalties) == 1 else [penalty_without_dev(self, x, y, device)]
+        penalties = self.penalties
+        if dev is None and len(penalties) > 1:
+            train, held = hold_out(x, y, groups)
+            penalties = [clone(self).fit(*train, held, device=device).penalty_]
         self.classes_ = None if is_continuous(y) else classes
         self.intercept_ = np.array([y.mean()]) if self.classes_ is None else 2 * np.bincount(codes) / len(y) - 1
         moments = Moments.of(x, lambda rows: self._targets(y[rows]), device)
@@ -51,7 +59,7 @@ class RidgeProbe(ClassifierOrRegressor):
         return (y[:, None] if self.classes_ is None else 2.0 * (y[:, None] == self.classes_) - 1) - self.intercept_
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        outputs = (np.asarray(x) - self.mean_) @ self.coef_.T + self.intercept_
+        outputs = (as_array(x) - self.mean_) @ self.coef_.T + self.intercept_
         return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
 
     def weights(self) -> dict[str, np.ndarray]:

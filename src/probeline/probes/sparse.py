@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from probeline.config.probes import Sparse
-from probeline.probes.labelled import Labelled, encode
+from probeline.probes.estimator import Classifier
+from probeline.probes.holdout import hold_out
+from probeline.probes.labelled import Labelled, as_array, checked, encode
 from probeline.probes.linear import LinearProbe
 from probeline.probes.moments import Moments
 from probeline.seeds import generator
@@ -38,30 +39,44 @@ def best_units(x: np.ndarray, y: np.ndarray, k: int, device: str = "cpu") -> np.
 
 
 class _OnUnits:
-    def _fit_on(self, units: np.ndarray, train: Labelled, dev: Labelled | None, device: str) -> Self:
+    def _fit_on(
+        self,
+        units: np.ndarray,
+        train: Labelled,
+        dev: Labelled | None,
+        device: str,
+        penalties: Sequence[float] = _PENALTIES,
+    ) -> Self:
         self.units_ = units
-        probe = LinearProbe(_PENALTIES if dev else _PENALTIES[-1:])
+        probe = LinearProbe(penalties)
         self.probe_ = probe.fit(train[0][:, units], train[1], dev and (dev[0][:, units], dev[1]), device=device)
         self.classes_ = probe.classes_
         return self
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return self.probe_.predict(np.asarray(x)[:, self.units_])
+        return self.probe_.predict(as_array(x)[:, self.units_])
 
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
-        return self.probe_.predict_proba(np.asarray(x)[:, self.units_])
+        return self.probe_.predict_proba(as_array(x)[:, self.units_])
 
 
-class SparseProbe(_OnUnits, ClassifierMixin, BaseEstimator):
+class SparseProbe(_OnUnits, Classifier):
     """`units_` are the best `max(k)` units, in the order in which they were chosen."""
 
     def __init__(self, k: Sequence[int] = tuple(_DEFAULT.k), draws: int = _DEFAULT.draws) -> None:
         self.k = k
         self.draws = draws
 
-    def fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu") -> Self:
-        x, y = np.asarray(x), np.asarray(y)
-        return self._fit_on(best_units(x, y, max(self.k), device), (x, y), dev, device)
+    def fit(
+        self, x: np.ndarray, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu", groups: Any = None
+    ) -> Self:
+        """Without `dev`, some of the rows' `groups` choose the penalty first, for units chosen without them."""
+        x, y, dev = checked(x, y, dev)
+        penalties: Sequence[float] = _PENALTIES
+        if dev is None:
+            train, held = hold_out(x, y, groups)
+            penalties = [self.fit(*train, held, device).probe_.penalty_]
+        return self._fit_on(best_units(x, y, max(self.k), device), (x, y), dev, device, penalties)
 
     def variants(self, train: Labelled, dev: Labelled, seed: int, device: str) -> Iterator[tuple[str, int, Any]]:
         """The condition, the step and the fitted probe of each point on its curves."""

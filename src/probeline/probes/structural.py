@@ -63,8 +63,9 @@ class _StructuralProbe(BaseEstimator):
         train = tensors((x, y))
         held = tensors(dev) if dev else train
         with seeded(seed):
-            network = nn.Linear(x[0].shape[1], self.rank, bias=False, device=device)
+            network = nn.Linear(x[0].shape[1], self.rank, bias=False)
             nn.init.normal_(network.weight, std=(x[0].shape[1] * self.rank) ** -0.5)
+            network.to(device)
             self.converged_ = descend(
                 network,
                 lambda batch: loss([train[number] for number in batch.tolist()]),
