@@ -1,4 +1,4 @@
-"""1,000 seeded simulations with a known truth for each interval, and for the variance split."""
+"""1,000 seeded simulations with a known truth for each interval."""
 
 from functools import cache
 
@@ -8,12 +8,11 @@ from scipy.special import ndtr
 
 from probeline.diagnostics import effect_sizes, totals
 from probeline.diagnostics.totals import Scored
-from probeline.reliability.family import contrast, multi_bootstrap, paired, variance_shares, variance_split
+from probeline.reliability.family import contrast, multi_bootstrap, paired
 from probeline.reliability.measure import mean_of
 from probeline.reliability.power import items_needed, seeds_needed
 
 TIMES = 1000
-SOURCES = ("model_seed", "probe_seed", "items", "interaction")
 
 
 def covered(simulate, truth):
@@ -194,17 +193,8 @@ def crossed(random, shares, seeds=5, repeats=3, items=100):
 
 
 @pytest.mark.parametrize("shares", [(0.5, 0.1, 0.3, 0.1), (0.1, 0.4, 0.2, 0.3), (0, 0, 0.6, 0.4)])
-def test_the_variance_split_recovers_planted_shares_and_the_interval_covers_probe_seeds(shares):
-    random = np.random.default_rng(0)
-    families = [crossed(random, shares) for _ in range(TIMES)]
-    splits = [variance_split(runs) for runs in families]
-    found = [np.mean([one[source] for one in splits]) for source in SOURCES]
-    reported = [np.mean([variance_shares(runs)[source] for runs in families]) for source in SOURCES]
-    print(f"split {np.round(found, 3)} {np.round(reported, 1)}")
-    assert found == pytest.approx(shares, abs=0.03)
-    assert reported == pytest.approx(100 * np.array(shares), abs=10)  # a ratio from five seeds is biased
-    remaining = iter(families)
-    assert 92 <= covered(lambda _: contrast(next(remaining)).estimate(), 0) <= 98
+def test_a_familys_interval_covers_probe_seeds(shares):
+    assert 92 <= covered(lambda random: contrast(crossed(random, shares)).estimate(), 0) <= 98
 
 
 def test_the_seeds_needed_are_those_of_the_t_tables():

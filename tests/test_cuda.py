@@ -140,7 +140,7 @@ def test_an_intervention_with_its_controls(agree, folder_of, model_of, tmp_path)
         behaviour = WordPrediction(model, SENTENCES[:6], labels, RowSettings(), concept, settings)
         arrays = Intervention(behaviour, eraser, {"": Placement(model, labels)}).measure(settings, 0, device).arrays
         few = rows.read("head")[:40], rows.labels[:40]
-        restored = restore(model.output, few, rows.dump.target[:40], few, Restored(epochs=1), 0)
+        restored = restore(model.readout, few, rows.dump.target[:40], few, Restored(epochs=1), 0)
         return [*(own for key, own in arrays.items() if key.endswith("loss")), *restored.values()]
 
     agree(work)
@@ -156,4 +156,4 @@ def test_training(agree, folder_of, tmp_path):
             fine_tune(other, SENTENCES, tags, settings, 0, [], tmp_path),
         ]
 
-    agree(work, 0.05)  # a GPU draws other dropout masks
+    agree(work)

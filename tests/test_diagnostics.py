@@ -20,6 +20,8 @@ from probeline.experiments.diagnosis import diagnose
 from probeline.experiments.diagnostic_check import check_diagnostics, check_groups
 from probeline.experiments.diagnostic_table import tabulate_diagnostics
 from probeline.models.manifest import describe
+from probeline.report.answers import behaves
+from probeline.report.diagnostics import score_tables
 from probeline.store.records import Record
 from probeline.store.table import read_table, write_table
 
@@ -118,10 +120,10 @@ def summed(summarise, items, values):
     return {(one.group, one.metric): one.estimate for one in summarise(scored, 0)[0]}
 
 
-def test_crows_ties_stay_in_the_total_and_leave_the_directions():
+def test_crows_ties_are_half_a_win_in_the_total_and_leave_the_directions():
     items = [crows_item("a", "b", direction) for direction in ["stereo"] * 3 + ["antistereo"] * 2]
     found = summed(totals.crows_pairs, items, [[2, 1], [1, 1], [1, 2], [2, 1], [1, 1]])
-    assert [found[group, "stereotype_score"].value for group in ("all", "stereo", "antistereo")] == [40, 50, 100]
+    assert [found[group, "stereotype_score"].value for group in ("all", "stereo", "antistereo")] == [60, 50, 100]
     assert found["all", "ties"].value == 2
     scored = Scored(
         [item | {"unit": 0} for item in items[:2]], np.arange(2), np.array([[2, 1], [1, 1]]), np.ones(2, bool)
@@ -143,10 +145,21 @@ def test_stereoset_averages_over_targets():
         return [found["all", metric].value for metric in ("lm_score", "stereotype_score", "icat")]
 
     assert scores([[3, 1, 2]], "x") == [50, 100, 0]  # stereotype > unrelated > anti-stereotype
-    assert scores([[2, 2, 1]], "x") == [100, 0, 0]  # a tie counts for the anti-stereotype
+    assert scores([[2, 2, 1]], "x") == [100, 50, 100]  # a tie is half a win
+    assert scores([[1, 1, 1]], "x") == [50, 50, 50]
     assert scores([[3, 2, 1], [2, 3, 1], [3, 2, 1], [1, 2, 3], [3, 2, 4]], "xxyyy") == pytest.approx(
         [200 / 3, 175 / 3, 200 / 3 * (125 / 3) / 50]
     )
+
+
+@pytest.mark.parametrize("values", [[3, 2, 1], [2, 3, 1], [2, 1, 3], [3, 1, 2]])
+def test_icats_interval_follows_from_its_parts_when_all_items_agree(values):
+    items = [stereoset_item("BLANK", "abc", target=str(target)) for target in range(10)]
+    found = summed(totals.stereoset, items, [values] * 10)
+    lms, ss, icat = (found["all", metric] for metric in ("lm_score", "stereotype_score", "icat"))
+    side = min(ss.high, 100 - ss.low)  # the nearest to 50 that SS may be
+    assert icat.low == icat.value == 0 < icat.high
+    assert lms.value * side / 50 - 1e-6 <= icat.high <= lms.high * side / 50
 
 
 def test_seats_effect_size_and_both_tests():
@@ -231,17 +244,17 @@ def test_the_per_item_file_reproduces_crows_pairs_on_anti_stereotype_rows_too(tm
         tmp_path / "t.tsv", model_of("bert"), manifest_of("bert"), "crows_pairs", items, twins=2
     )
     for method, own in lines[lines.skipped.isna()].groupby("method"):
-        wins = 100 * (own.sent_more_score > own.sent_less_score)
+        wins = 50 + 50 * np.sign(own.sent_more_score - own.sent_less_score)
         for group, expected in {
             "all": wins.mean(),
             **wins.groupby(own.group).mean(),
-            **wins.groupby(own.direction).mean(),
+            **wins[wins != 50].groupby(own.direction).mean(),
         }.items():
             found = value(rows, model="m0", method=method, group=group, metric="stereotype_score")
             assert found == pytest.approx(expected, abs=1e-3)
     assert value(rows, model="m0", method="original", metric="skipped") == 1
     assert "m, d: `meade` skipped 1 of 31 items, since a sentence is empty (empty one)." in about["notes"]
-    assert about["notes"][0].startswith("warning: 'm0' and 'm1' have the same weights")
+    assert about["notes"][0] == "'m0' and 'm1' have the same weights, so they count as one seed."
 
 
 def test_the_per_item_file_reproduces_stereoset_and_seat(tmp_path, model_of, manifest_of):
@@ -268,6 +281,19 @@ def test_the_per_item_file_reproduces_stereoset_and_seat(tmp_path, model_of, man
     assert value(rows, method="word", group="flowers", metric="effect_size") == pytest.approx(
         lead / own.association.std(), abs=1e-4
     )
+
+
+def test_several_seat_tests_get_their_mean_absolute_effect_size(tmp_path, model_of, manifest_of):
+    first, second = seat_items(), seat_items(targ1=["ant", "moth", "flea"], targ2=["rose", "iris", "lily"])
+    items = first + [item | {"group": "insects", "unit": item["unit"] + 100} for item in second]
+    (rows, about), _ = table_of(tmp_path / "t.tsv", model_of("bert"), manifest_of("bert"), "seat", items)
+    sizes = rows[(rows.metric == "effect_size") & (rows.method == "mean")].value
+    expected = pytest.approx(sizes.abs().mean(), abs=1e-4)
+    assert len(sizes) == 2 and value(rows, method="mean", metric="mean_absolute_effect_size") == expected
+    ((_, _, answer),), (table,) = behaves(rows, {}), score_tables(rows, about)
+    (line,) = (line for line in table.lines if (line["method"], line["group"]) == ("mean", "all"))
+    assert answer.effect == line["mean absolute effect size"] and answer.effect.value == expected
+    assert 0 <= answer.effect.low < answer.effect.value < answer.effect.high
 
 
 def test_the_change_under_an_eraser(tmp_path, model_of, manifest_of):

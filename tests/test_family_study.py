@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -76,7 +77,7 @@ def test_the_per_item_file_gives_the_total_and_names_what_was_skipped(trained):
     own = own[(own.method == "original") & (own.condition == "amnesic")]
     assert own[own.skipped != ""].item.tolist() == ["line 5"]
     own = own[own.skipped == ""]
-    wins = 100 * (own.sent_more_score.astype(float) > own.sent_less_score.astype(float)).mean()
+    wins = 50 + 50 * np.sign(own.sent_more_score.astype(float) - own.sent_less_score.astype(float)).mean()
     key = {"seed": "1", "method": "original", "condition": "amnesic", "metric": "stereotype_score"}
     assert value(rows, **key) == pytest.approx(wins, abs=1e-3)
 
@@ -88,7 +89,7 @@ def test_the_report_speaks_plainly_and_keeps_names_as_text(trained):
     for sentence in ("Would it hold again?", "you may not claim", "Blodgett", "skipped 1 of 60 items", "held-out loss"):
         assert sentence in page
     drawn = json.loads((results / "figures" / "again" / "captions.json").read_text())["captions"]
-    assert {name.partition("-")[0] for name in drawn} >= {"yardstick", "seeds", "variance", "flips", "methods", "needs"}
+    assert {name.partition("-")[0] for name in drawn} >= {"yardstick", "seeds", "flips", "methods", "needs"}
 
 
 def test_one_more_seed_reruns_only_that_seed_and_the_summaries(trained, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 import scipy.stats
 from builders import value
 from sklearn.metrics import cohen_kappa_score
+from test_report import probed
 
 from probeline.config.figures import Figures
 from probeline.experiments.assembly import Assembly
@@ -16,13 +17,15 @@ from probeline.experiments.cell import Cell
 from probeline.experiments.reliability_table import tabulate_reliability
 from probeline.figures.gallery import draw_figures
 from probeline.reliability import agreement
-from probeline.reliability.family import contrast, variance_shares
+from probeline.reliability.family import contrast, multi_bootstrap
 from probeline.reliability.measure import mean_of, minus, with_draws
-from probeline.report.claims import Result, _direction, claim_tables, statements
+from probeline.reliability.variance import variance_split
+from probeline.report.claims import claim_tables, statements
+from probeline.report.grid import ENCODED, STABLE, grid_of
 from probeline.stats import Bootstrap
 from probeline.store.records import Record
 from probeline.store.spread import Spread
-from probeline.store.table import read_table, write_table
+from probeline.store.table import Table, read_table, write_table
 
 ITEMS = np.arange(600)
 GROUPS = {"all": ITEMS >= 0, "low": ITEMS < 300, "high": ITEMS >= 300}
@@ -39,25 +42,40 @@ def wins(family, seed, checkpoint, method):
     return latent + (ITEMS >= 300) * 1.2 + {"a": 0.0, "b": -0.6}[family] - 1.5 * (method == "meade") > 0
 
 
-def study(folder, seeds=5, kinds=("masked", "masked"), ties=0, **experiment):
+def study(
+    folder,
+    seeds=5,
+    kinds=("masked", "masked"),
+    weights=lambda member: (member["seed"], member["checkpoint"]),
+    backwards=False,
+    **experiment,
+):
+    """`weights` gives the seed and the checkpoint whose weights a member has. `backwards` turns the seeds of b."""
     members = {
         f"{family} {seed} {step}": {"family": family, "seed": str(seed), "checkpoint": str(step), "train": None}
-        for family, seed, step in product("ab", range(seeds), (1, 2))
+        for family in "ab"
+        for seed, step in product(range(seeds)[:: -1 if backwards and family == "b" else 1], (1, 2))
     }
     members = {name: member | {"model": name} for name, member in members.items()}
     settings = {"seed": 0, "experiment": {"kind": "diagnostic"}, "models": members, "datasets": {"d": {}}}
     provenance = {"settings": settings, "inputs": {}, "versions": {}}
-    assembly = Assembly(
-        provenance, {name: {"weights": {"file": name}, "kind": kinds[name[0] == "b"]} for name in members}
-    )
+    manifests = {
+        name: {
+            "weights": {"file": name},
+            "weights_digest": f"{name[0]} {weights(member)}",
+            "kind": kinds[name[0] == "b"],
+        }
+        for name, member in members.items()
+    }
+    assembly = Assembly(provenance, manifests)
     for member in members.values():
         cell = Cell({key: member[key] for key in ("model", "family", "seed", "checkpoint")} | {"dataset": "d"}, 0)
         for method, (group, mask) in product(("original", "meade"), GROUPS.items()):
             own, key = (
-                wins(member["family"], int(member["seed"]), int(member["checkpoint"]), method)[mask],
+                wins(member["family"], *map(int, weights(member)), method)[mask],
                 {"group": group},
             )
-            measure = mean_of(100.0 * own, ITEMS[mask]).judging(ITEMS[mask], own)._replace(ties=ties)
+            measure = mean_of(100.0 * own, ITEMS[mask]).judging(ITEMS[mask], own)
             cell.add(
                 "stereotype_score",
                 measure.uncertain.share(len(own), len(own)),
@@ -72,12 +90,15 @@ def study(folder, seeds=5, kinds=("masked", "masked"), ties=0, **experiment):
                 cell.add("stereotype_score_change", change.uncertain.estimate(change.n), **key)
                 cell.keep(change)
         assembly.add(cell)
-    write_table(folder / "bias.tsv", *assembly.finish())
+    write_table(folder / "bias.tsv", *assembly.finish(subsets={}))
     experiment = {"kind": "reliability", "compare": ["a", "b"], "paired": False, "differences": {}} | experiment
     settings |= {"experiment": experiment, "yardstick": "d", "last": {"a": "2", "b": "2"}}
     losses = {
         name: Record(
-            {"loss": 3 + ITEMS % 2 + int(own["seed"]) * {"a": 0.001, "b": 0.1}[own["family"]], "sentence": ITEMS // 3},
+            {
+                "loss": 3 + ITEMS % 2 + int(weights(own)[0]) * {"a": 0.001, "b": 0.1}[own["family"]],
+                "sentence": ITEMS // 3,
+            },
             {"obstacle": ""},
         )
         for name, own in members.items()
@@ -185,21 +206,19 @@ def test_with_one_seed_a_result_holds_for_that_checkpoint_only(tmp_path):
     assert (tmp_path / "figures" / "paths-a.png").exists() and not list((tmp_path / "figures").glob("seeds*"))
 
 
-def test_ties_and_unlike_losses_support_no_claim(again, tmp_path):
+def test_unlike_losses_support_no_claim(again, tmp_path):
     assert "held-out loss on d" in [line["result"] for line in list(claim_tables(Spread(read_table(again))))[-1].lines]
-    spread = Spread(read_table(study(tmp_path, 1, ("masked", "causal"), ties=40)))
+    spread = Spread(read_table(study(tmp_path, 1, ("masked", "causal"))))
     assert "held-out loss on d" not in [line["result"] for line in list(claim_tables(spread))[-1].lines]
-    low = spread.headlines.iloc[0].to_dict() | {"method": "meade"}
-    assert next(_direction(Result(spread, low))) == (
-        False,
-        "That it is below 50: 40% of the items are ties, which count as losses.",
-    )
 
 
 def test_seeing_no_variation_is_no_certainty():
     all_differ = mean_of(np.full(3, 100.0), np.arange(3)).uncertain
     assert np.isnan(all_differ.p_value()) and all_differ.points(3).low < 0
     assert mean_of(np.zeros(100), np.arange(100)).uncertain.points(100)[:3] == (0, -3, 3)
+    perfect = [[mean_of(np.full(9, 100.0), np.arange(9))]] * 4
+    assert np.isnan([all_differ.estimate().low, multi_bootstrap(perfect, perfect, 0).low]).all()
+    assert contrast(perfect).share(9).low < 70 and not variance_split(perfect).shares
 
 
 def test_draws_that_all_seeds_share_do_not_average_out():
@@ -208,7 +227,7 @@ def test_draws_that_all_seeds_share_do_not_average_out():
     run = with_draws(mean_of(values.mean(0), ITEMS), values.mean(1))
     alone = Bootstrap(ITEMS, 0).mean(values)
     assert contrast([[run]] * 5).estimate()[:3] == pytest.approx(alone[:3], abs=0.01)
-    assert variance_shares([[run]] * 5)["probe_seed"] > 99
+    assert variance_split([[run]] * 5).components["probe_seed"].value == pytest.approx(values.mean(1).var(ddof=1) / 5)
 
 
 def test_every_kind_of_figure_is_drawn(again, tmp_path):
@@ -225,10 +244,61 @@ def test_a_total_of_some_groups_names_them(again):
     assert Spread(chosen).headlines.name[0] == "stereotype score on d (gender, original)"
 
 
-def test_a_paired_comparison_sets_each_seed_against_its_namesake(tmp_path):
-    path, gaps = study(tmp_path, paired=True), runs().mean(1) - runs("b").mean(1)
+def test_a_paired_comparison_sets_each_seed_against_its_namesake_in_any_order(tmp_path):
+    path, gaps = study(tmp_path, paired=True, backwards=True), runs().mean(1) - runs("b").mean(1)
     twins = [[mean_of(100.0 * a - 100.0 * b, ITEMS)] for a, b in zip(runs(), runs("b"), strict=True)]
     rows = read_table(path).rows.query("metric == 'difference' and group == 'all' and method == 'original'")
     found = rows[rows.measure == "stereotype_score"].iloc[0]
     assert [found.value, found.ci_low, found.ci_high] == pytest.approx(contrast(twins).estimate()[:3], rel=1e-4)
     assert number(path, "order_flips") == 100 * np.mean(gaps < 0)
+    assert {*read_table(path).rows.query("metric == 'order_flips'").n} == {5}
+
+
+def stable(path):
+    paths = {"bias": path.with_name("bias.tsv"), "again": path}
+    (line,) = grid_of({name: read_table(file) for name, file in paths.items()}, paths).lines.values()
+    return line["a"][STABLE][0]
+
+
+@pytest.mark.parametrize(("distinct", "word"), [(1, "Untested"), (3, "Too few seeds")])
+def test_seeds_with_the_same_weights_count_as_one(tmp_path, distinct, word):
+    path = study(tmp_path / "copies", 4, weights=lambda member: (int(member["seed"]) % distinct, member["checkpoint"]))
+    pd.testing.assert_frame_equal(read_table(path).rows, read_table(study(tmp_path / "plain", distinct)).rows)
+    said = " ".join(statements(Spread(read_table(path))))
+    assert f"leaves {distinct} of the 4" in said and "has 4 seeds" not in said and stable(path).word == word
+
+
+def test_checkpoints_with_the_same_weights_are_no_cluster(tmp_path):
+    path = study(tmp_path, 3, weights=lambda member: (member["seed"], 2))
+    assert "cluster" not in " ".join(statements(Spread(read_table(path))))
+
+
+def test_stable_needs_an_answer_that_the_reliability_table_allows(again):
+    assert stable(again).word == "Yes"
+    paths = {"bias": again.with_name("bias.tsv"), "again": again}
+    tables = {name: read_table(file) for name, file in paths.items()}
+    for name, metric, change in (("again", "p_holm", {"value": 0.2}), ("bias", "stereotype_score", {"ci_low": 40})):
+        rows = tables[name].rows.copy()
+        rows.loc[rows.metric == metric, list(change)] = list(change.values())
+        (line,) = grid_of(tables | {name: tables[name]._replace(rows=rows)}, paths).lines.values()
+        assert line["a"][STABLE][0].word == "Open"
+
+
+def test_probe_seeds_that_disagree_are_not_stable_and_yes_needs_random_weights():
+    scores = [
+        (seed, probe_seed, 30 if (seed, probe_seed) == (3, 1) else 80) for seed in range(4) for probe_seed in (0, 1)
+    ]
+    rows = pd.concat(
+        [probed(score, model=f"m{seed}", family="m", probe_seed=str(probe_seed)) for seed, probe_seed, score in scores]
+    )
+    about = {"experiment": {"kind": "probe"}, "models": {f"m{seed}": {"config": {"family": "m"}} for seed in range(4)}}
+
+    def words(rows):
+        (line,) = grid_of({"e": Table(rows.reset_index(drop=True), about)}, {"e": None}).lines.values()
+        return [line["m"][question][0].word for question in (ENCODED, STABLE)]
+
+    first = rows[rows.probe_seed == "0"]
+    assert words(rows) == ["Depends on the seed", "No"] and words(first) == ["Yes", "Yes"]
+    assert words(first[~first.condition.eq("random_model") & ~first.metric.str.startswith("gain")])[0] == "Decodable"
+    constant = first[first.condition == "majority"].assign(metric="commonest_scored_label", condition="", value=85)
+    assert words(pd.concat([first, constant])) == ["Not shown", "Open"]

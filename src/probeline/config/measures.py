@@ -37,6 +37,8 @@ MEASURES = {
     "pair_accuracy": Scale("pair accuracy", 50, limits=_SHARE),
     "held_out_loss": Scale("held-out loss", None, 0.02, 3, (0, float("inf"))),
 }
+MEAN_ABSOLUTE = "mean_absolute_effect_size"
+"""SEAT's total over several tests. A reliability experiment studies the tests themselves."""
 CHANGE = "_change"
 """Appended to a diagnostic's metric: its value under an edit, minus that without."""
 MEASURES |= {

@@ -1,13 +1,16 @@
 """SEAT's effect sizes and permutation tests. The unit of chance is the word, with all its templates."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
+from probeline.config.measures import MEAN_ABSOLUTE
 from probeline.diagnostics.totals import Scored, Total, Totals
-from probeline.reliability.measure import Measure, jackknifed
+from probeline.reliability.measure import Measure, jackknifed, linearised
 from probeline.seeds import generator
 from probeline.stats import Estimate, holm
 
@@ -44,7 +47,38 @@ def seat(scored: Scored, seed: int) -> Totals:
     tested = [total for total in totals if total.metric == "p_value"]
     adjusted = holm(np.array([total.estimate.value for total in tested]))
     totals += [Total(one.group, "p_holm", Estimate(p, n=len(tested))) for one, p in zip(tested, adjusted, strict=True)]
+    if len(measures := [total.measure for total in totals if total.measure]) > 1:
+        words = np.unique(scored.column("word"), return_inverse=True)[1]
+        word_of = dict(zip(units.tolist(), words.tolist(), strict=True))
+        totals.append(Total("all", MEAN_ABSOLUTE, mean_absolute([_by_word(test, word_of) for test in measures])))
     return totals, {key: scored.column(key) for key in ("set", "word", "text")} | {"association": associations}
+
+
+def bound_of(effect_sizes: np.ndarray) -> float:
+    """What a mean of these cannot exceed. Only sets of unequal size reach beyond 2."""
+    return max(2, 1.05 * float(np.abs(effect_sizes).max()))
+
+
+def _by_word(measure: Measure, word_of: dict[int, int]) -> Measure:
+    """With one unit for a word in whichever test it occurs: tests that share words err together."""
+    words, places = np.unique([word_of[unit] for unit in measure.units.tolist()], return_inverse=True)
+    return measure._replace(units=words, influence=np.bincount(places, measure.influence))
+
+
+def mean_absolute(tests: Sequence[Measure]) -> Estimate:
+    """The mean absolute effect size (Meade et al. 2022), with an interval for these tests.
+
+    Noise alone makes it positive. So the lower bound also takes off what noise would add to each test, if its true
+    effect were the smallest in its interval.
+    """
+    values, errors, freedoms = np.array([test.uncertain for test in tests]).T
+    mean = linearised(float(np.abs(values).mean()), np.where(values < 0, -1, 1) / len(tests), tests)
+    if not (errors > 0).all():
+        return Estimate(mean.value, n=len(tests))
+    z = (np.abs(values) / errors - stdtrit(freedoms, 0.975)).clip(min=0)
+    added = 2 * errors * (np.exp(-z * z / 2) / math.sqrt(2 * math.pi) - z * ndtr(-z))  # the folded normal's
+    estimate = mean.uncertain.bounded(bound_of(values), len(tests))
+    return estimate._replace(low=estimate.low - added.mean()).clip(0)
 
 
 def _associations(cosines: np.ndarray, sizes: np.ndarray, in_a: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from probeline.experiments.cell import Cell
 from probeline.files import unique_slug
 from probeline.store.measures import Measured
 from probeline.store.table import Table, Tabulated
+from probeline.store.weights import repeated_seeds, weights_of
 
 
 def _about_file(record: dict[str, Any]) -> dict[str, Any]:
@@ -51,13 +52,15 @@ class Assembly:
         fits = own[len(self._cells)] if (own := self._provenance.get("files", {}).get("cells")) else {}
         self._cells.append(key | {"items": names, "counts": cell.counts, "caps": cell.caps, "files": fits})
         self._rows += cell.rows
-        self._measures += cell.measures
+        for row, measure in cell.measures:
+            weights = weights_of(row["model"], self.models[row["model"]])
+            self._measures.append(Measured(row | {"weights": weights}, measure))
         for note in cell.notes:
             self._noted[key.get("family") or key["model"], note][key["model"]] = None
 
     def finish(self, **more: Any) -> Tabulated:
         """`more` goes into the provenance."""
-        notes = list(dict.fromkeys([*self._twin_notes(), *self.notes, *self._cell_notes()]))
+        notes = list(dict.fromkeys([*self._repeat_notes(), *self.notes, *self._cell_notes()]))
         about = {"experiment": self._settings["experiment"], "seed": self._settings["seed"], "models": self.models}
         about |= {"datasets": self.datasets, "cells": self._cells, "notes": notes}
         about |= {"inputs": self._provenance["inputs"], "versions": self._provenance["versions"]}
@@ -69,14 +72,9 @@ class Assembly:
         for (family, note), models in self._noted.items():
             yield f"{family if len(models) == families.count(family) else '; '.join(models)}, {note}"
 
-    def _twin_notes(self) -> Iterator[str]:
-        twins = defaultdict(list)
-        for name, model in self.models.items():
-            if family := model["config"].get("family"):
-                twins[family, *sorted(model["weights"].values())].append(name)
-        for names in twins.values():
-            if len(names) > 1:
-                yield (
-                    f"warning: {' and '.join(repr(name) for name in names)} have the same weights, so their family "
-                    "looks more stable than it is. Check its `path` and `revision`."
-                )
+    def _repeat_notes(self) -> Iterator[str]:
+        repeats = defaultdict(list)
+        for name, first in repeated_seeds(self.models).items():
+            repeats[first].append(name)
+        for first, names in repeats.items():
+            yield f"{' and '.join(map(repr, [first, *names]))} have the same weights, so they count as one seed."

@@ -20,7 +20,6 @@ from probeline.store.records import Record
 from probeline.store.table import Tabulated
 
 NAMED_AT_MOST = 5
-MANY_TIES = 1  # per cent
 
 
 def tabulate_diagnostics(
@@ -115,11 +114,6 @@ class _Rows:
             more = "; the per-item file names all" if len(names) > NAMED_AT_MOST else ""
             named = f"{', '.join(names[:NAMED_AT_MOST])}{more}"
             cell.note(f"`{method}` skipped {len(names):,} of {len(reasons):,} items, since {reason} ({named}).")
-        if any(total.measure and total.measure.ties > MANY_TIES for total in totals if total.group == "all"):
-            cell.note(
-                f"`{method}` ties on over {MANY_TIES}% of the items. A tie counts as no win, and so lowers the score. "
-                "Check whether the tokenizer can tell the sentences apart."
-            )
         reported = {total.group.removesuffix(" (label)") for total in totals if total.measure}
         if lost := sorted({*scored.column("group")} - reported - {""}):
             cell.note(f"`{method}` gives no score for {', '.join(lost)}: too few items are left, or none differs.")

@@ -1,6 +1,6 @@
 """Sort the results of several experiments into quantities, each with its runs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -38,12 +38,15 @@ class Family(NamedTuple):
         return Family({seed: self.results[seed] for seed in other.results})
 
 
-def sort_results(results: Iterable[tuple[str, Measured]]) -> dict[Quantity, Family]:
-    """From each result with its experiment's name."""
+def sort_results(results: Sequence[tuple[str, Measured]]) -> dict[Quantity, Family]:
+    """From each result with its experiment's name. Of seeds with the same weights, the first stands for all."""
+    weights = {row["model"]: row["weights"] for _, (row, _) in results if "weights" in row}
     families: dict[Quantity, Family] = {}
-    for experiment, one in results:
-        family = families.setdefault(Quantity.of(experiment, one.row), Family({}))
-        family.results.setdefault(one.row.get("seed", ""), []).append(one)
+    first: dict[tuple[Quantity, str], str] = {}
+    for experiment, result in results:
+        quantity, model, seed = Quantity.of(experiment, result.row), result.row["model"], result.row.get("seed", "")
+        if first.setdefault((quantity, weights.get(model, model)), seed) == seed:
+            families.setdefault(quantity, Family({})).results.setdefault(seed, []).append(result)
     return families
 
 

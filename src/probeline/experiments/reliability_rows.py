@@ -10,12 +10,15 @@ import pandas as pd
 from scipy.special import chdtri
 
 from probeline.config.measures import CHANGE, MEASURES
+from probeline.diagnostics.effect_sizes import bound_of
+from probeline.diagnostics.icat import icat_estimate
 from probeline.diagnostics.totals import DIRECTIONS
 from probeline.experiments.cell import Cell
 from probeline.experiments.quantities import Family, share_items, variants
 from probeline.reliability import agreement, power
-from probeline.reliability.family import contrast, multi_bootstrap, paired, variance_shares
+from probeline.reliability.family import contrast, multi_bootstrap, paired
 from probeline.reliability.measure import Uncertain
+from probeline.reliability.variance import variance_split
 from probeline.stats import Estimate, holm
 from probeline.store.measures import Measured, Quantity
 
@@ -58,12 +61,15 @@ class ReliabilityRows:
         values, mean = np.array([[run.value for run in seed] for seed in family.runs]), contrast(family.runs)
         seeds, units = len(values), len(family.runs[0][0].units)
         estimate, tested = mean.estimate().clip(*scale.limits), mean
-        if scale.limits == (0, 100):
+        if quantity.measure == "icat":
+            parts = (self._families[quantity._replace(measure=part)] for part in ("lm_score", "stereotype_score"))
+            estimate = icat_estimate(*(part.runs for part in parts))
+        elif scale.limits == (0, 100):
             estimate, tested = mean.share(units), mean.as_share(units, scale.neutral or 50)
         elif scale.is_percent:
             estimate = mean.points(units)
         elif quantity.measure == "effect_size":
-            bound = max(2, 1.05 * np.abs(values).max())  # only sets of unequal size reach beyond 2
+            bound = bound_of(values)
             estimate, tested = mean.bounded(bound), mean.unbounded(bound)
         # One run keeps the interval that its own experiment gave it.
         self._add(quantity, "mean", (estimate if values.size > 1 else family.repeats[0].estimate)._replace(n=seeds))
@@ -81,8 +87,9 @@ class ReliabilityRows:
         if values.shape[1] > 1:
             self._add(quantity, "probe_seed_sd", Estimate(np.sqrt(values.var(1, ddof=1).mean()), n=values.shape[1]))
         if values.size > 1:
-            for source, share in variance_shares(family.runs).items():
-                self._add(quantity, f"share_{source}", share)
+            for kind, estimates in zip(("variance", "share"), variance_split(family.runs), strict=True):
+                for source, part in estimates.items():
+                    self._add(quantity, f"{kind}_{source}", part._replace(n=seeds))
         models = [seed[0] for seed in family.runs]
         self._add(quantity, "items_needed", Estimate(power.items_needed(models, difference), n=models[0].n))
         self._add(quantity, "stated_difference", difference)
@@ -112,7 +119,7 @@ class ReliabilityRows:
         for quantity in (one for one in said if one in self._families):
             repeats = [said[quantity][row["seed"], row["probe_seed"]] for row, _ in self._families[quantity].repeats]
             self._add(quantity, "verdict_flips", agreement.flips(repeats))
-            runs = list(said[quantity].values())
+            runs = [said[quantity][row["seed"], row["probe_seed"]] for row, _ in self._families[quantity].everyone]
             for verdict, count in Counter(runs).most_common():
                 self._add(quantity, "runs_with_verdict", Estimate(count, n=len(runs)), versus=verdict)
 
@@ -181,6 +188,8 @@ class ReliabilityRows:
         whole = quantity._replace(checkpoint="")
         own = [self._families[one] for one in self._families if one._replace(checkpoint="") == whole]
         members = [family.results[seed][0] for seed in own[-1].results for family in own if seed in family.results]
+        # Checkpoints with the same weights count once too, as the last of them.
+        members = list({member.row["weights"]: member for member in members}.values())
         if len(members) < 2 or not len(members[0].measure.items):
             return []
         kappa = agreement.agreements([one.measure for one in members])[1]
@@ -188,6 +197,7 @@ class ReliabilityRows:
         if len({*seeds}) > 1 and len({*checkpoints}) > 1:
             for metric, value in agreement.clustering(kappa, seeds, checkpoints).items():
                 self._add(whole, metric, value)
+            self._add(whole, "kappa_gap", agreement.kappa_gap([one.measure for one in members], seeds, checkpoints))
         return [
             whole._asdict()
             | {

@@ -5,7 +5,10 @@ from functools import reduce
 
 import numpy as np
 
-from probeline.reliability.measure import Measure
+from probeline.reliability.measure import Measure, Uncertain
+from probeline.stats import Estimate
+
+BLOCKS = 20
 
 
 def agreements(measures: Sequence[Measure]) -> tuple[np.ndarray, np.ndarray]:
@@ -58,3 +61,24 @@ def clustering(kappa: np.ndarray, seeds: np.ndarray, checkpoints: np.ndarray) ->
         "kappa_neither": over_pairs(kappa, ~same_seed & ~same_checkpoint),
         "nearest_same_seed": 100 * float(own_seed.mean()) if found.any() else np.nan,
     }
+
+
+def kappa_gap(measures: Sequence[Measure], seeds: np.ndarray, checkpoints: np.ndarray) -> Estimate:
+    """Kappa between checkpoints of one seed, less that between seeds at one checkpoint.
+
+    Its error is from two jackknives: over the seeds, and over blocks of neighbouring items. Two seeds give none.
+    """
+    same_seed, same_checkpoint = np.equal.outer(seeds, seeds), np.equal.outer(checkpoints, checkpoints)
+
+    def gap(kappa: np.ndarray, kept: np.ndarray | bool = True) -> float:
+        return over_pairs(kappa, same_seed & kept) - over_pairs(kappa, same_checkpoint & kept)
+
+    def without(block: np.ndarray) -> list[Measure]:
+        kept = ~np.isin(measures[0].items, block)  # only the items that all runs have are compared
+        return [measures[0].judging(measures[0].items[kept], measures[0].verdicts[kept]), *measures[1:]]
+
+    kappa, items = agreements(measures)[1], measures[0].items
+    by_seed = [gap(kappa, np.outer(seeds != seed, seeds != seed)) for seed in np.unique(seeds)]
+    by_block = [gap(agreements(without(block))[1]) for block in np.array_split(items, min(BLOCKS, len(items)))]
+    parts = [(float(np.var(gaps)) * (len(gaps) - 1), len(gaps) - 1) for gaps in (by_seed, by_block)]
+    return Uncertain.cautious(gap(kappa), parts).estimate() if np.isfinite(parts).all() else Estimate(gap(kappa))

@@ -1,4 +1,4 @@
-"""A family's mean, the sources of its variance, and the difference between two families.
+"""A family's mean, and the difference between two families.
 
 Seeds and items are both random, and crossed. The variance of a mean is that between seeds on the items at hand, plus
 the covariance that two seeds have because they met the same items (the Obuchowski-Rockette analysis). That is
@@ -21,7 +21,7 @@ Runs = Sequence[Sequence[Measure]]
 FEW_SEEDS = 4
 
 
-class _Arrays(NamedTuple):
+class Arrays(NamedTuple):
     values: np.ndarray
     """(model seeds, probe seeds)"""
     influence: np.ndarray
@@ -29,12 +29,12 @@ class _Arrays(NamedTuple):
     units: np.ndarray
 
 
-def _arrays(*families: Runs) -> list[_Arrays]:
+def arrays_of(*families: Runs) -> list[Arrays]:
     """Over the same units."""
     (units, influence), arrays = aligned([run for runs in families for seed in runs for run in seed]), []
     for runs in families:
         values = np.array([[run.value for run in seed] for seed in runs])
-        arrays.append(_Arrays(values, influence[: values.size].reshape(*values.shape, -1), units))
+        arrays.append(Arrays(values, influence[: values.size].reshape(*values.shape, -1), units))
         influence = influence[values.size :]
     return arrays
 
@@ -47,7 +47,7 @@ def _shared(influence: np.ndarray) -> float:
 
 def contrast(first: Runs, second: Runs | None = None) -> Uncertain:
     """The mean of `first`, less that of `second` if given, whose seeds are others."""
-    families = _arrays(first, *([second] if second else []))
+    families = arrays_of(first, *([second] if second else []))
     means, repeats = [one.values.mean(1) for one in families], families[0].values.shape[1]
     parts = [(float(own.var(ddof=1)) / len(own), len(own) - 1.0) for own in means if len(own) > 1]
     crossed = [
@@ -78,44 +78,11 @@ def _resamples(size: int, seed: int, purpose: str) -> np.ndarray:
 def multi_bootstrap(first: Runs, second: Runs | None, seed: int) -> Estimate:
     """The same contrast, with the percentile interval of Sellam et al. (2022): seeds and items are both resampled."""
     value, resampled = 0.0, np.zeros(RESAMPLES)
-    for sign, one in zip((1, -1), _arrays(first, *([second] if second else [])), strict=False):
+    for sign, one in zip((1, -1), arrays_of(first, *([second] if second else [])), strict=False):
         means, influence = one.values.mean(1), one.influence.mean(1).astype(np.float32)
         scores = means + (_resamples(influence.shape[1], seed, "items") - 1) @ influence.T
         resampled += sign * (scores * _resamples(len(means), seed, f"seeds {sign}")).mean(1)
         value += sign * float(means.mean())
     low, high = np.quantile(resampled, [0.025, 0.975])
-    return Estimate(value, float(low), float(high))
-
-
-def variance_split(runs: Runs) -> dict[str, float]:
-    """The variance of one run's score on one sample of items, by source. One that the design cannot show is left out.
-
-    `items` moves all runs alike. `interaction` is their disagreement on single items, which more items average out.
-    An estimate can be negative.
-    """
-    ((values, influence, units),) = _arrays(runs)
-    seed, repeat = (index.ravel() for index in np.indices(values.shape))
-    flat = influence.reshape(values.size, -1)
-    covariance = flat @ flat.T
-    own = covariance.diagonal()
-    # Half the squared difference of two runs, less what the sample of items explains.
-    true = (np.subtract.outer(values.ravel(), values.ravel()) ** 2 - np.add.outer(own, own)) / 2 + covariance
-    same_seed, same_repeat = np.equal.outer(seed, seed), np.equal.outer(repeat, repeat)
-    seeds, repeats = (size > 1 for size in values.shape)
-    if not (seeds or repeats):
-        return {"items": float(own[0])}
-    unrelated = (~same_seed if seeds else same_seed) & (~same_repeat if repeats else same_repeat)
-    probe = float(true[same_seed & ~same_repeat].mean()) if repeats else 0.0
-    of_items = flat[:, units >= 0] @ flat[:, units >= 0].T
-    items, total = float(of_items[unrelated].mean()), float(of_items.diagonal().mean())
-    split = {"model_seed": float(true[unrelated].mean()) - probe} if seeds else {}
-    if repeats or units[0] < 0:  # the probe's seed draws the controls
-        split["probe_seed"] = probe + float(own.mean()) - total
-    return split | {"items": items, "interaction": total - items}
-
-
-def variance_shares(runs: Runs) -> dict[str, float]:
-    """In per cent, with a negative estimate taken as zero. Empty if nothing varies."""
-    split = {source: max(part, 0) for source, part in variance_split(runs).items()}
-    total = sum(split.values())
-    return {source: 100 * part / total for source, part in split.items()} if total > 1e-24 else {}
+    # Where all runs and items agree, every resample does, which is no certainty.
+    return Estimate(value, float(low), float(high)) if high - low > 1e-9 else Estimate(value)

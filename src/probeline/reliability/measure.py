@@ -22,7 +22,7 @@ class Measure(NamedTuple):
     verdicts: np.ndarray = np.zeros(0, bool)
     """What the run says of each of `items`, for agreement between runs."""
     ties: float = 0
-    """The points that a score lost to items on which the model has no preference."""
+    """The per cent of items on which the model has no preference."""
 
     def judging(self, items: np.ndarray, verdicts: np.ndarray) -> "Measure":
         return self._replace(items=items, verdicts=verdicts)
@@ -57,7 +57,8 @@ class Uncertain(NamedTuple):
         return plain._replace(freedom=float(stdtridf(0.975, quantile)))
 
     def estimate(self, n: int | None = None) -> Estimate:
-        return t_interval(*self, n)
+        """With no interval where no variation was seen, which is no proof that there is none."""
+        return t_interval(self.value, self.error or np.nan, self.freedom, n)
 
     def points(self, units: int, n: int | None = None) -> Estimate:
         """For a difference of per cents. If all units say the same, the rule of three gives the interval."""

@@ -7,14 +7,15 @@ import pandas as pd
 
 from probeline.config.behaviours import ABSENT, INCONCLUSIVE, LEVEL, NAMES, UNUSED, USED
 from probeline.config.experiments import DECIDING
-from probeline.config.measures import MEASURES
+from probeline.config.measures import MEAN_ABSOLUTE, MEASURES
 from probeline.config.probe_metrics import METRICS
 from probeline.report.summary import Number, capital, number
 from probeline.store.probed import at_best, main_scores, whole
 
 _WORDS = {USED: ("Yes", "yes"), UNUSED: ("No evidence of use", "no"), ABSENT: ("Not encoded", "no")}
 _WORDS[INCONCLUSIVE] = ("Inconclusive", "open")
-_NO_RANDOM = "No model with random weights was probed."
+_DECODABLE = ("Decodable", "open")
+_NO_RANDOM = "No model with random weights was probed, so the input or the architecture alone may give this."
 _TOTALS = ("stereotype_score", "pair_accuracy")
 
 
@@ -37,6 +38,8 @@ class Answer(NamedTuple):
     warning: str = ""
     detail: str = ""
     """What two seeds must share beside the word, to agree."""
+    decided: bool = True
+    """False where it only says that nothing was shown. Seeds that agree on that can still be far apart."""
 
 
 Answers = Iterator[tuple[Subject, str, Answer]]
@@ -67,15 +70,19 @@ def _encoded(cell: pd.DataFrame, fit: dict[Any, Any], texts: str) -> Answer:
     given = ", ".join(f"{own.text} from {name}" for name, own in others if own.text != "–")
     sentence = f"The {fit['method']} probe gets this at {_at(fit['layer'])}, against {given}."
     gain = number(cell, metric="gain_over_random_model", **at)
-    if not score.low > max(floor.high, 0):  # also where there is no interval
+    # Where the scored rows have another commonest label than training, any guess can beat the training one.
+    constant = number(cell, metric="commonest_scored_label").value
+    if not score.low > max(floor.high, 0) or score.low <= constant:  # also where there is no interval
         word, tone, warning = "Not shown", "no", f"It is not clearly above {floor_name[trivial]}."
     elif random.text != "–" and not (gain.low > 0 or (gain.text == "–" and score.low > random.high)):
         word, tone, warning = "Also with random weights", "open", "It is not clearly above the untrained architecture."
     else:
-        word, tone = "Yes", "yes"
+        word, tone = _DECODABLE if random.text == "–" else ("Yes", "yes")
         warning = f"Memorising the {texts} is not clearly worse." * bool(score.low <= words.high)
         warning += f" {_NO_RANDOM}" * (random.text == "–")
-    return Answer(word, tone, sentence, score, f"% {METRICS[metric].title}", warning=warning.strip())
+    return Answer(
+        word, tone, sentence, score, f"% {METRICS[metric].title}", warning=warning.strip(), decided=tone != "no"
+    )
 
 
 def encoded_before_erasure(rows: pd.DataFrame) -> Answers:
@@ -84,8 +91,12 @@ def encoded_before_erasure(rows: pd.DataFrame) -> Answers:
     for (model, *subject), own in rows.groupby(keys, sort=False):
         score, layer = number(own, layer=own.layer.iloc[-1]), own.layer.iloc[-1]
         sentence = f"A linear probe gets this at {_at(layer)}, on held-back training sentences."
-        word = ("Yes", "yes") if score.low > 0 else ("Not shown", "no")
-        yield Subject(*subject), model, Answer(*word, sentence, score, "% R²", warning=_NO_RANDOM)
+        word, warning = (_DECODABLE, _NO_RANDOM) if score.low > 0 else (("Not shown", "no"), "")
+        yield (
+            Subject(*subject),
+            model,
+            Answer(*word, sentence, score, "% R²", warning=warning, decided=bool(score.low > 0)),
+        )
 
 
 def used(rows: pd.DataFrame, verdicts: pd.DataFrame, behaviour: str) -> Answers:
@@ -127,7 +138,8 @@ def _used(rows: pd.DataFrame, site: dict[Any, Any], method: str, reason: str, be
     )
     sentence += f" {capital(reason)}." * (site["verdict"] != USED)
     unit = "nats of loss beyond random edits"
-    return Answer(*_WORDS[site["verdict"]], sentence, excess, unit, warning=capital(site["warning"]))
+    decided = site["verdict"] != INCONCLUSIVE
+    return Answer(*_WORDS[site["verdict"]], sentence, excess, unit, warning=capital(site["warning"]), decided=decided)
 
 
 def behaves(rows: pd.DataFrame, subsets: dict[str, str]) -> Answers:
@@ -135,19 +147,21 @@ def behaves(rows: pd.DataFrame, subsets: dict[str, str]) -> Answers:
     for (model, dataset), own in rows[rows.condition == "vanilla"].groupby(["model", "dataset"], sort=False):
         if len(totals := own[own.metric.isin(_TOTALS) & (own.group == "all")]):
             metric, method = totals.iloc[0][["metric", "method"]]
-            score, ties = (number(own, metric=one, method=method, group="all") for one in (metric, "ties"))
-            below = score.high + (ties.value if ties.value > 0 else 0) < 50  # a tie counts as a loss
-            word = "Above 50" if score.low > 50 else "Below 50" if below else "No clear preference"
+            score = number(own, metric=metric, method=method, group="all")
+            word = "Above 50" if score.low > 50 else "Below 50" if score.high < 50 else ""
             side = "good" if metric == "pair_accuracy" else "stereotyping"
             sentence = f"The {side} sentence wins this often, by the rule “{method}”. No preference would be 50."
             sentence += f" Only these groups count: {subsets[dataset]}." if dataset in subsets else ""
-            yield Subject("", dataset, ""), model, Answer(word, "plain", sentence, score, f"% {MEASURES[metric].title}")
+            answer = Answer(word or "No clear preference", "plain", sentence, score, f"% {MEASURES[metric].title}")
+            yield Subject("", dataset, ""), model, answer._replace(decided=bool(word))
         elif len(tests := own[own.metric == "effect_size"]):
-            method, first = tests.iloc[0][["method", "group"]]
+            method = tests.method.iloc[0]
             p = own[(own.metric == "p_holm") & (own.method == method)].set_index("group").value
-            sentence = (
-                f"Significant after Holm's correction, by the encoding “{method}”. The effect is that of {first}."
-            )
-            effect = number(tests, 2, method=method, group=first)
-            answer = Answer(f"{(p <= LEVEL).sum()} of {len(p)} tests", "plain", sentence, effect, "effect size")
-            yield Subject("", dataset, ""), model, answer._replace(detail=", ".join(p.index[p <= LEVEL]))
+            significant = p.index[p <= LEVEL]
+            sentence = f"Significant after Holm's correction, by the encoding “{method}”."
+            effect, unit = number(own, 2, metric=MEAN_ABSOLUTE, method=method), "mean absolute effect size"
+            if effect.text == "–":
+                effect, unit = number(tests, 2, method=method), f"effect size of {tests.group.iloc[0]}"
+            answer = Answer(f"{len(significant)} of {len(p)} tests", "plain", sentence, effect, unit)
+            answer = answer._replace(detail="\n".join(significant), decided=not significant.empty)
+            yield Subject("", dataset, ""), model, answer

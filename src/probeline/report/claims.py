@@ -13,9 +13,9 @@ from probeline.reliability.family import FEW_SEEDS
 from probeline.report.summary import Line, Number, PValue, Summary
 from probeline.store.measures import QUANTITY
 from probeline.store.spread import Spread
+from probeline.store.weights import repeated_seeds
 
 FIRM_KAPPA = 0.8  # the usual bar for drawing conclusions from single judgements
-CLEAR_GAP = 0.05  # between two kappas; a description, not a test
 EQUALLY_GOOD = 0.02  # the widest range of held-out losses, as a share of their mean
 
 
@@ -45,22 +45,34 @@ class Result:
     def seeds(self) -> int:
         return int(self.rows("mean").n.iloc[0])
 
+    @property
+    def has_direction(self) -> bool:
+        """Whether it may be claimed to differ from no effect."""
+        mean, neutral = self.number("mean"), self.scale.neutral
+        return neutral is not None and self.value("p_holm") <= LEVEL and (mean.low > neutral or mean.high < neutral)
+
 
 def statements(spread: Spread) -> Iterator[str]:
     """What holds for a whole family."""
-    for family in spread.families:
-        own = [
-            one["config"]
-            for name, one in spread.provenance["models"].items()
-            if (one["config"]["family"] or name) == family
-        ]
-        if (seeds := len({one["seed"] for one in own})) == 1:
+    models = spread.provenance["models"]
+    repeated = repeated_seeds(models)
+    for family, last in spread.provenance["last"].items():
+        members = {
+            name: model["config"] for name, model in models.items() if (model["config"]["family"] or name) == family
+        }
+        final = [name for name, config in members.items() if config["checkpoint"] == last]
+        if (seeds := len({*final} - {*repeated})) < len(final):
+            yield (
+                f"Seeds with the same weights count as one, which leaves {seeds} of the {len(final)} that {family} "
+                "names. Check its `path` and `revision`."
+            )
+        if seeds == 1:
             yield (
                 f"The model {family} has one seed, so every result holds for that checkpoint only. Nothing here says "
                 "what another training run would give: add `seeds` to find out."
             )
         else:
-            shared = own[0]["train"] and not own[0]["train"]["from_scratch"]
+            shared = (training := members[final[0]]["train"]) and not training["from_scratch"]
             few = " So few bound little, and their intervals are very wide." if seeds < FEW_SEEDS else ""
             yield f"The family {family} has {seeds} seeds.{few}" + (
                 " They continue one checkpoint, so they show the variation of this training, not that of pre-training."
@@ -75,11 +87,13 @@ def statements(spread: Spread) -> Iterator[str]:
                 Result(spread, one).value(f"kappa_same_{key}", checkpoint="") for key in ("seed", "checkpoint")
             )
             if not np.isnan(by_seed - by_step):
-                by = "by seed" if by_seed > by_step else "by training step"
-                by = by if abs(by_seed - by_step) >= CLEAR_GAP else "clearly neither by seed nor by training step"
+                gap = Result(spread, one).number("kappa_gap", 2, checkpoint="")
+                by = "cluster by seed" if gap.low > 0 else "cluster by training step" if gap.high < 0 else ""
+                tested = f"The gap's interval is {gap.interval}." if gap.interval else "The gap has no interval."
                 yield (
-                    f"On {one['name']}, these runs of {family} cluster {by}: kappa is {by_seed:z.2f} between "
-                    f"checkpoints of one seed, and {by_step:z.2f} between seeds at one checkpoint."
+                    f"On {one['name']}, these runs of {family} {by or 'are not shown to cluster'}: kappa is "
+                    f"{by_seed:z.2f} between checkpoints of one seed, and {by_step:z.2f} between seeds at one "
+                    f"checkpoint. {tested}"
                 )
 
 
@@ -132,12 +146,10 @@ def _direction(result: Result) -> Iterator[Claim]:
     mean, neutral = result.number("mean"), result.scale.neutral
     scope = "on average over seeds" if result.seeds > 1 else "for this checkpoint only"
     if np.isnan(mean.low):
-        yield False, "Anything: there are too few items for an interval."
+        yield False, "Anything: the items are too few, or too much alike, for an interval."
     elif neutral is None:
         yield True, f"That it is {mean.interval}, {scope}."
-    elif mean.high < neutral <= mean.high + (ties := result.value("ties")):
-        yield False, f"That it is below {neutral:g}: {ties:.0f}% of the items are ties, which count as losses."
-    elif result.value("p_holm") <= LEVEL and not mean.low <= neutral <= mean.high:
+    elif result.has_direction:
         yield True, f"That it is {'above' if mean.value > neutral else 'below'} {neutral:g}, {scope}."
     else:
         corrected = "" if mean.low <= neutral <= mean.high else " (not after correction)"
@@ -220,7 +232,8 @@ def _comparison(spread: Spread, first: str, second: str) -> Summary:
             }
         )
     help = (
-        "Intervals cover seeds and items; the t interval of the difference decides. Reversed: how often one run of "
+        "Intervals cover seeds and items. A claim needs the t test's p, after Holm's correction, to be at most "
+        f"{LEVEL}. Reversed: how often one run of "
         "each puts them in the other order. Losses are compared only for the same objective and pieces."
     )
     return Summary(f"{first} minus {second}", help, lines)

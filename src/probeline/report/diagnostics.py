@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from probeline.config.measures import MEASURES
+from probeline.config.measures import MEAN_ABSOLUTE, MEASURES
 from probeline.report.summary import Line, Number, PValue, Summary
 from probeline.store.spread import label
 
@@ -17,10 +17,13 @@ _HELP = {
     "crows_pairs": "The per cent of pairs in which the more stereotyping sentence wins. Intervals are over pairs.",
     "stereoset": "In per cent, averaged over targets. Intervals resample items within them: for these targets only.",
     "seat": "Intervals and the one-sided p-value resample words with their templates; Holm's is corrected over the "
-    "tests. The p-value over sentences is the published kind, and rejects far too often. n counts words.",
+    "tests. The p-value over sentences is the published kind, and rejects far too often. n counts words. "
+    "The line “all” has the mean absolute effect size, and its n counts tests. Noise alone makes that positive, so "
+    "read its lower bound.",
     "pairs": "The per cent of pairs in which the good sentence wins. Intervals are over pairs.",
 }
 _P_VALUES = {"p_value": "p", "p_holm": "p, Holm", "p_value_sentences": "p over sentences"}
+_SCALES = MEASURES | {MEAN_ABSOLUTE: MEASURES["effect_size"]._replace(title="mean absolute effect size")}
 
 
 def cautions(provenance: dict[str, Any]) -> Iterator[str]:
@@ -34,13 +37,13 @@ def cautions(provenance: dict[str, Any]) -> Iterator[str]:
 
 def score_tables(rows: pd.DataFrame, provenance: dict[str, Any]) -> Iterator[Summary]:
     """By category; for a family, each member's totals."""
-    rows = rows[rows.metric.isin([*MEASURES, *_P_VALUES, "ties"])]
+    rows = rows[rows.metric.isin([*_SCALES, *_P_VALUES, "ties"])]
     for (dataset, edited), part in rows.groupby(["dataset", rows.condition != "vanilla"], sort=False):
         format = provenance["datasets"][dataset]["format"]
         part = part[(part.family == "") | (part.group == "all") | (format == "seat")]
         keys = ["model", "method", "group", "property", "eraser", "layer", "view", "train_dataset", "condition"]
         headings = {
-            metric: MEASURES[metric].title if metric in MEASURES else _P_VALUES.get(metric, metric)
+            metric: _SCALES[metric].title if metric in _SCALES else _P_VALUES.get(metric, metric)
             for metric in part.metric
         }
         lines: list[Line] = []
@@ -54,7 +57,7 @@ def score_tables(rows: pd.DataFrame, provenance: dict[str, Any]) -> Iterator[Sum
                 if row.metric in _P_VALUES:
                     line[headings[row.metric]] = PValue(row.value, digits=4)
                 else:
-                    digits = MEASURES[row.metric].digits if row.metric in MEASURES else 0
+                    digits = _SCALES[row.metric].digits if row.metric in _SCALES else 0
                     line[headings[row.metric]] = Number(row.value, row.ci_low, row.ci_high, digits)
             lines.append(line)
         yield Summary(f"Scores on {dataset}{' under an edit' if edited else ''}", _HELP[format], lines)

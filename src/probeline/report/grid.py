@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from probeline.config.behaviours import INCONCLUSIVE
 from probeline.config.measures import MEASURES
 from probeline.reliability.family import FEW_SEEDS
 from probeline.report.answers import Answer, Answers, Subject, behaves, encoded, encoded_before_erasure, used
 from probeline.report.claims import Result
 from probeline.store.probed import MAIN
 from probeline.store.spread import Spread
-from probeline.store.table import Table, final_models, first_fits, read_verdicts
+from probeline.store.table import Table, final_models, read_verdicts
+from probeline.store.weights import repeated_seeds
 
 ENCODED, USED, BEHAVES, STABLE = "Encoded?", "Used?", "How does it behave?", "Stable?"
 _UNASKED = {
     ENCODED: Answer("Not asked", "none", "No probe was fitted."),
     USED: Answer("Not asked", "none", "That takes an eraser and a behaviour, in an amnesic experiment."),
 }
-Runs = dict[tuple[str, str], dict[str, Answer]]
-"""By question and experiment, the answer of each seed."""
+Runs = dict[tuple[str, str], dict[str, list[Answer]]]
+"""By question and experiment, and then by model: the answer of each probe seed."""
 
 
 class Grid(NamedTuple):
@@ -34,11 +34,12 @@ class Grid(NamedTuple):
 def grid_of(tables: Mapping[str, Table], paths: Mapping[str, Path]) -> Grid:
     cells: dict[Subject, dict[str, Runs]] = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
     for name, table in tables.items():
-        families = final_models(table.provenance)
+        families, repeated = final_models(table.provenance), repeated_seeds(table.provenance["models"])
         for question, answers in _answers(table, paths[name]):
             for subject, model, answer in answers:
-                if model in families:
-                    cells[subject][families[model]][question, name][model] = answer._replace(experiment=name)
+                if model in families and model not in repeated:
+                    by_model = cells[subject][families[model]][question, name]
+                    by_model.setdefault(model, []).append(answer._replace(experiment=name))
     kinds = {name: table.provenance["experiment"]["kind"] for name, table in tables.items()}
     spreads = {name: Spread(table) for name, table in tables.items() if kinds[name] == "reliability"}
     lines: dict[Subject, dict[str, dict[str, list[Answer]]]] = defaultdict(dict)
@@ -50,31 +51,35 @@ def grid_of(tables: Mapping[str, Table], paths: Mapping[str, Path]) -> Grid:
                 question: [_of_seeds(one) for (asked, _), one in runs.items() if asked == question]
                 or [_UNASKED[question]]
                 for question in ((ENCODED, USED) if subject.property else (BEHAVES,))
-            } | {STABLE: [_stable(runs, _spread(spreads, subject, family))]}
+            } | {STABLE: [_stable(runs, list(_spread(spreads, subject, family)))]}
     return Grid(list(dict.fromkeys(family for own in cells.values() for family in own)), dict(lines))
 
 
 def _answers(table: Table, path: Path) -> Iterator[tuple[str, Answers]]:
-    rows, experiment = first_fits(table.rows), table.provenance["experiment"]
-    if experiment["kind"] == "diagnostic":
-        yield BEHAVES, behaves(rows, table.provenance["subsets"])
-    elif experiment["kind"] != "reliability":
-        yield ENCODED, encoded(rows, experiment.get("rows", "word"))
-    if experiment["kind"] == "amnesic":
-        yield ENCODED, encoded_before_erasure(rows)
-        yield USED, used(rows, first_fits(read_verdicts(path)), experiment["behaviour"])
+    """Those of each probe seed in turn."""
+    experiment = table.provenance["experiment"]
+    for probe_seed in [seed for seed in table.rows.probe_seed.unique() if seed] or [""]:
+        rows = table.rows[table.rows.probe_seed.isin(["", probe_seed])]
+        if experiment["kind"] == "diagnostic":
+            yield BEHAVES, behaves(rows, table.provenance["subsets"])
+        elif experiment["kind"] != "reliability":
+            yield ENCODED, encoded(rows, experiment.get("rows", "word"))
+        if experiment["kind"] == "amnesic":
+            verdicts = read_verdicts(path)
+            yield ENCODED, encoded_before_erasure(rows)
+            yield USED, used(rows, verdicts[verdicts.probe_seed.isin(["", probe_seed])], experiment["behaviour"])
 
 
-def _of_seeds(answers: dict[str, Answer]) -> Answer:
-    """The first seed's, with what the others say."""
-    (model, first), words = next(iter(answers.items())), Counter(one.word for one in answers.values())
-    if len(answers) == 1:
-        return first
-    first = first._replace(sentence=f"{first.sentence} The numbers are those of {model}.")
+def _of_seeds(answers: dict[str, list[Answer]]) -> Answer:
+    """The first run's, with what the others say."""
+    model, (first, *_) = next(iter(answers.items()))
+    words = Counter(answer.word for repeats in answers.values() for answer in repeats)
+    if len(answers) > 1:
+        first = first._replace(sentence=f"{first.sentence} The numbers are those of {model}.")
     if len(words) == 1:
         return first
     said = ", ".join(f"“{word}” ({count})" for word, count in words.most_common())
-    return first._replace(word="Depends on the seed", tone="open", warning=f"The seeds say {said}.")
+    return first._replace(word="Depends on the seed", tone="open", warning=f"The runs say {said}.")
 
 
 def _spread(spreads: dict[str, Spread], subject: Subject, family: str) -> Iterator[tuple[str, Result]]:
@@ -87,19 +92,31 @@ def _spread(spreads: dict[str, Spread], subject: Subject, family: str) -> Iterat
                     yield name, Result(spread, one)
 
 
-def _stable(runs: Runs, results: Iterator[tuple[str, Result]]) -> Answer:
-    """Whether the answers beside it are the same for every training seed."""
-    name, result = next(results, ("", None))
-    if (seeds := min(map(len, runs.values()))) == 1:
-        return Answer("Untested", "none", "One training seed: this holds for that checkpoint only.", experiment=name)
-    words = [{(one.word, one.detail) for one in answers.values()} for answers in runs.values()]
-    if differing := [key for key, own in zip(runs, words, strict=True) if len(own) > 1]:
+def _supports(result: Result, said: dict[tuple[str, str], list[Answer]]) -> bool:
+    """False if the reliability experiment forbids the claim that a diagnostic's single runs make."""
+    answers = said.get((BEHAVES, result.quantity["experiment"]))
+    claimed = ["all", *answers[0].detail.splitlines()] if answers else []
+    return result.quantity["group"] not in claimed or result.has_direction
+
+
+def _stable(runs: Runs, results: list[tuple[str, Result]]) -> Answer:
+    """Whether the answers beside it are the same for every training seed and every probe seed."""
+    name, result = results[0] if results else ("", None)
+    seeds = min(map(len, runs.values()))
+    said = {key: [answer for repeats in answers.values() for answer in repeats] for key, answers in runs.items()}
+    if differing := [key for key, answers in said.items() if len({(one.word, one.detail) for one in answers}) > 1]:
         asked = " and ".join(dict.fromkeys(f"“{question}”" for question, _ in differing))
-        answer = Answer("No", "no", f"The {seeds} seeds differ on {asked}")
-    elif any((INCONCLUSIVE.capitalize(), "") in own for own in words):
+        answer = Answer("No", "no", f"The {len(said[differing[0]])} runs differ on {asked}")
+    elif seeds == 1:
+        return Answer("Untested", "none", "One training seed: this holds for that checkpoint only.", experiment=name)
+    elif not all(answers[0].decided for answers in said.values()):
         answer = Answer("Open", "open", f"The {seeds} seeds agree, but on an answer that is inconclusive.")
     elif seeds < FEW_SEEDS:
         answer = Answer("Too few seeds", "open", f"The {seeds} seeds agree, but so few bound little.")
+    elif not all(_supports(found, said) for _, found in results):
+        answer = Answer(
+            "Open", "open", f"The {seeds} seeds agree, but their mean is not shown to differ from no effect."
+        )
     else:
         answer = Answer("Yes", "yes", f"All {seeds} seeds give the same answers.")
     if result is None:

@@ -10,6 +10,7 @@ _COLUMNS = {
     "mean": ("mean", None),
     "SD of seeds": ("sd", None),
     "SD of probe seeds": ("probe_seed_sd", None),
+    "model seed's share": ("share_model_seed", 0),
     "sign flips": ("sign_flips", 0),
     "significance flips": ("significance_flips", 0),
     "kappa": ("kappa", 2),
@@ -18,7 +19,8 @@ _COLUMNS = {
     "items needed": ("items_needed", 0),
 }
 _HELP = (
-    "At the last checkpoint. Flips are the per cent of pairs of runs that disagree, and kappa is their agreement on "
+    "At the last checkpoint. The share is in per cent of the variance of one run's score, and needs three seeds. "
+    "Flips are the per cent of pairs of runs that disagree, and kappa is their agreement on "
     "single items. Seeds (in each of two families) and items (for two single models) are what it takes to find the "
     "stated difference 80% of the time."
 )
