@@ -38,14 +38,19 @@ def dumped(corpus: Corpus, count: int, folder: Path) -> Rows:
         "float32",
         info,
     )
-    annotation = {"text": "", "words": [one.words for one, _ in corpus], "labels": [own for _, own in corpus]}
+    annotation = {
+        "text": "",
+        "split": folder.name,
+        "words": [one.words for one, _ in corpus],
+        "labels": [own for _, own in corpus],
+    }
     return Rows.join(Dump(folder), annotation, Concept("upos"))
 
 
 def fits(rows: dict[str, Rows], budget: float) -> dict[str, Turn]:
     return {
-        "probe": timed(partial(fit_probes, LinearProbe, rows, "dev", [LAYER], 0, DEVICE, budget)),
-        "LEACE": timed(partial(fit_erasers, LeaceEraser, rows, "dev", [LAYER], 0.2, 0, DEVICE, budget)),
+        "probe": timed(partial(fit_probes, LinearProbe, rows, [LAYER], 0, DEVICE, budget)),
+        "LEACE": timed(partial(fit_erasers, LeaceEraser, rows, [LAYER], 0.2, 0, DEVICE, budget)),
     }
 
 
@@ -56,7 +61,7 @@ def main() -> None:
         dev = dumped(treebank("dev"), 30_000, Path(name, "dev"))
         for count in (100_000, 1_000_000):
             dump = timed(partial(dumped, corpus, count, Path(name, "train")))
-            turns = {"dump": dump} | fits(rows := {"train": dump.result, "dev": dev}, BUDGET)
+            turns = {"dump": dump} | fits(rows := {"train": dump.result, "dev": dev, "scored": dev}, BUDGET)
             totals.append(sum(turn.seconds for turn in turns.values()))
             _show(f"{count:,} rows", turns)
         _show("the same, in memory", whole := fits(rows, np.inf))

@@ -2,6 +2,7 @@ from functools import partial
 
 from probeline.config.methods import build
 from probeline.devices import choose_device
+from probeline.experiments.division import open_division
 from probeline.experiments.erasure import fit_erasers
 from probeline.experiments.labels import Concept
 from probeline.experiments.rows import open_rows
@@ -11,7 +12,8 @@ from probeline.store.records import write_record
 
 def main(job: Job) -> None:
     settings, device = job.settings, str(choose_device(job.context["device"]))
-    rows = open_rows(job.inputs["dumps"], job.inputs["labels"], Concept(**settings["concept"]))
+    division = open_division(job.inputs, settings["score_seen"])
+    rows = open_rows(job.inputs["dumps"], division, Concept(**settings["concept"]))
     layers = rows["train"].dump.resolve(settings["layers"])
     make, memory_mb = partial(build, settings["method"]), job.context["memory_mb"]
     record = fit_erasers(make, rows, layers=layers, device=device, memory_mb=memory_mb, **settings["fit"])

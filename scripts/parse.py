@@ -1,4 +1,4 @@
-from probeline.corpus.splits import Reading, clusters_of, read_archive, read_files
+from probeline.corpus.splits import Reading, annotation_of, read_archive, read_files
 from probeline.errors import remarks
 from probeline.files import digest
 from probeline.job import Job, run
@@ -9,17 +9,12 @@ def main(job: Job) -> None:
     reading, (files, checksums) = Reading(**job.settings["reading"]), job.data_files()
     with remarks() as said:
         taken = read_archive(*files[0], reading) if "archive" in job.inputs else read_files(files, reading)
-    sentences, labels = zip(*(corpus := taken.corpus), strict=True)
+    sentences = [sentence for sentence, _ in taken.corpus]
     about = {"split": reading.split, **checksums, "remarks": said, "text": digest(sentences)}
     about["provenance"] = job.provenance
     places = {"numbers": taken.numbers, "source_lengths": [len(sentence.words) for sentence, _ in taken.source]}
     write_json(job.outputs["text"], "text", about | places | {"sentences": sentences}, indent=None)
-    annotation = {
-        "words": [sentence.words for sentence in sentences],
-        "labels": labels,
-        "structure": [getattr(own, "structure", None) for own in labels],
-        "clusters": clusters_of(corpus, reading.split_by, by_text=any(map(reading.options.get, ("span", "marks")))),
-    }
+    annotation = annotation_of(taken.corpus, files[0][1], reading.split_by)
     write_json(job.outputs["labels"], "labels", about | annotation, indent=None)
 
 

@@ -4,6 +4,7 @@ from probeline.config.layers import resolve_layers
 from probeline.config.methods import build
 from probeline.corpus.sentence import sentences_in
 from probeline.devices import choose_device
+from probeline.experiments.division import open_division
 from probeline.experiments.erasure import fit_erasers
 from probeline.experiments.labels import Concept
 from probeline.experiments.placement import Placement
@@ -18,13 +19,13 @@ from probeline.store.records import read_json, write_record
 def main(job: Job) -> None:
     settings, inputs, manifest = job.settings, job.inputs, read_json(job.inputs["manifest"], "manifest")
     model = reopen(job.context["model"], manifest, choose_device(job.context["device"]))
-    concept = Concept(**settings["concept"])
-    rows, pool = open_rows(inputs["dumps"], inputs["labels"], concept), settings["rows"]["train"]["pool"]
+    concept, division = Concept(**settings["concept"]), open_division(inputs, settings["score_seen"])
+    rows, pool = open_rows(inputs["dumps"], division, concept), settings["rows"]["train"]["pool"]
     upstream = edited_rows(
         rows,
-        {split: sentences_in(read_json(inputs["texts"][split], "text")) for split in rows},
-        {split: RowSettings(**settings["rows"][split]) for split in rows},
-        {split: Placement(model, read_json(inputs["labels"][split], "labels"), pool) for split in rows},
+        {role: sentences_in(read_json(inputs["texts"][part.split], "text")) for role, part in rows.items()},
+        {role: RowSettings(**settings["rows"][part.split]) for role, part in rows.items()},
+        {role: Placement(model, annotation, pool) for role, annotation in division.items()},
         job.context["batch_tokens"],
     )
     make, layers = partial(build, settings["method"]), resolve_layers(settings["layers"], manifest["depth"])

@@ -3,6 +3,7 @@ from probeline.corpus.sentence import sentences_in
 from probeline.devices import choose_device
 from probeline.diagnostics.fit import obstacle
 from probeline.diagnostics.held_out import held_out_loss
+from probeline.experiments.division import texts_in, without_seen
 from probeline.job import Job, run
 from probeline.models.manifest import reopen
 from probeline.models.scoring import Scorer
@@ -10,12 +11,16 @@ from probeline.store.records import Record, read_json, write_record
 
 
 def main(job: Job) -> None:
-    manifest, arrays = read_json(job.inputs["manifest"], "manifest"), {}
+    settings, inputs, arrays = job.settings, job.inputs, {}
+    manifest = read_json(inputs["manifest"], "manifest")
+    annotation = without_seen(read_json(inputs["labels"], "labels"), texts_in(inputs["seen"]), settings["score_seen"])
     if not (cause := obstacle(Needs("words"), manifest)):
         model = reopen(job.context["model"], manifest, choose_device(job.context["device"]))
-        sentences = sentences_in(read_json(job.inputs["text"], "text"))
-        arrays = held_out_loss(Scorer(model, batch_tokens=job.context["batch_tokens"]), sentences, **job.settings)
-    write_record(job.outputs["loss"], "loss", Record(arrays, {"obstacle": cause}), job.provenance)
+        scorer = Scorer(model, batch_tokens=job.context["batch_tokens"])
+        sentences, left_out = sentences_in(read_json(inputs["text"], "text")), annotation.get("left_out", [])
+        arrays = held_out_loss(scorer, sentences, settings["tokens"], settings["seed"], {*left_out})
+    record = Record(arrays, {"obstacle": cause, "overlap": annotation["overlap"]})
+    write_record(job.outputs["loss"], "loss", record, job.provenance)
 
 
 run(main)

@@ -51,7 +51,7 @@ def test_unseen_labels_are_errors_and_groups_follow_training(tmp_path):
         *planted(tmp_path / "test", [["a", "b", "b", "new"]] * 5, [["X", "y", "z", "y"]] * 5), Concept("p")
     )
     cell = Cell({"model": "m", "dataset": "d", "split": "test", "property": "p", "view": "unmasked"}, 0)
-    record = fit_probes(LinearProbe, {"train": train, "dev": train, "test": test}, "test", ["0"], 0, "cpu")
+    record = fit_probes(LinearProbe, {"train": train, "dev": train, "scored": test}, ["0"], 0, "cpu")
     add_probes(cell, {"linear": record}, {})
     found = {(r["condition"], r["group"]): (r["value"], r["n"]) for r in cell.rows if r["metric"] == "accuracy"}
     assert found["probe", "all"] == (75, 20)
@@ -69,7 +69,7 @@ def test_the_eraser_never_sees_a_held_back_sentence(tmp_path):
             return super().fit(x, y)
 
     def held_back(seed):
-        record = fit_erasers(Spy, {"train": rows, "dev": rows}, "dev", ["0"], 0.3, seed, "cpu")
+        record = fit_erasers(Spy, dict.fromkeys(("train", "dev", "scored"), rows), ["0"], 0.3, seed, "cpu")
         return set(record.arrays["rows/held_back/sentence"])
 
     hidden = held_back(0)
@@ -79,5 +79,5 @@ def test_the_eraser_never_sees_a_held_back_sentence(tmp_path):
 
 def test_too_few_sentences_to_test_an_erasure(tmp_path):
     rows = Rows.join(*planted(tmp_path / "d", [["a", "b"]] * 20), Concept("p"))
-    with pytest.raises(ProbelineError, match="only 6 held_back"):
-        fit_erasers(LeaceEraser, {"train": rows, "dev": rows}, "dev", ["0"], 0.3, 0, "cpu")
+    with pytest.raises(ProbelineError, match="only 6 different held_back"):
+        fit_erasers(LeaceEraser, dict.fromkeys(("train", "dev", "scored"), rows), ["0"], 0.3, 0, "cpu")

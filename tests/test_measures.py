@@ -1,5 +1,6 @@
 """Each measure on dumps with planted structure, or against a plain computation."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from test_probes import oracle
 
 from probeline.config.methods import build
 from probeline.config.probes import LayerMix, Linear, LowRank, Ridge, Sklearn, Sparse
+from probeline.corpus.units import text_id
 from probeline.errors import ProbelineError
 from probeline.experiments.cell import Cell
 from probeline.experiments.findings import pack, unpack
@@ -52,14 +54,15 @@ def rows_of(folder, layers, labels, words):
     write_dump(folder, index, [{str(number): x for number, x in enumerate(layers)}], "float32", info)
     own = [{"p": four} for four in labels.astype(str).reshape(-1, 4).tolist()]
     annotation = {"text": "t", "split": "train", "words": words.reshape(-1, 4).tolist(), "labels": own}
-    return Rows.join(Dump(folder), annotation, Concept("p", continuous=labels.dtype.kind == "f"))
+    rows = Rows.join(Dump(folder), annotation, Concept("p", continuous=labels.dtype.kind == "f"))
+    return replace(rows, texts=rows.clusters + text_id(str(folder)) // 2)  # two words do not make them copies
 
 
 def trial_on(folder, make=two_bits, probe=None, sizes=(2000, 400, 800), layers="01234"):
     probe, splits = probe or Linear(), ("train", "dev", "scored")
     rows = {name: rows_of(folder / name, *make(sizes[seed], seed)) for seed, name in enumerate(splits)}
     method = {"implementation": probe.implementation, "settings": probe.settings}
-    stored = fit_probes(partial(build, method), rows, "scored", list(layers), 0, "cpu", stacks=probe.reads == "stack")
+    stored = fit_probes(partial(build, method), rows, list(layers), 0, "cpu", stacks=probe.reads == "stack")
     return Trial(rows, method, stored, best_layer=layers[-1])
 
 

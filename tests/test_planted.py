@@ -46,7 +46,7 @@ class World:
         ]
         splits = {"train": corpus[:3000], "dev": corpus[3000:]}
         self.sentences = {split: [sentence for sentence, _ in own] for split, own in splits.items()}
-        self.labels = {split: annotation(own) | {"sha256": None} for split, own in splits.items()}
+        self.labels = {split: annotation(own) | {"sha256": None, "split": split} for split, own in splits.items()}
         self.dumps = {split: self._dump(folder / split, own) for split, own in self.sentences.items()}
 
     @staticmethod
@@ -82,16 +82,18 @@ class World:
     def _records(self, experiment, property):
         settings, concept = experiment.model_dump(mode="json"), Concept(property, given=experiment.given)
         rows = {split: Rows.join(dump, self.labels[split], concept) for split, dump in self.dumps.items()}
+        rows["scored"] = rows["dev"]
         placements = {split: Placement(self.model, own) for split, own in self.labels.items()}
+        placements["scored"], sentences = placements["dev"], self.sentences | {"scored": self.sentences["dev"]}
         task = WordPrediction(self.model, self.sentences["dev"], self.labels["dev"], RowSettings(), concept, settings)
         records = {"probes": {}, "erasers": {}, "behaviours": {}}
         for method in experiment.erasers:
             described = {"implementation": method.implementation, "settings": method.settings}
             layers, options = [str(layer) for layer in experiment.layers], {}
             if method.method == "scrubbing":
-                options["upstream"] = edited_rows(rows, self.sentences, dict.fromkeys(rows, RowSettings()), placements)
+                options["upstream"] = edited_rows(rows, sentences, dict.fromkeys(rows, RowSettings()), placements)
                 layers = ["0", "1"]
-            eraser = fit_erasers(lambda one=described: build(one), rows, "dev", layers, 0.3, 0, "cpu", **options)
+            eraser = fit_erasers(lambda one=described: build(one), rows, layers, 0.3, 0, "cpu", **options)
             probed = [str(layer) for layer in experiment.probed_layers or []]
             training = rows["train"] if "restored" in experiment.controls else None
             behaviour = Intervention(task, eraser, {"": placements["dev"]}, probed).measure(

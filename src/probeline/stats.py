@@ -1,6 +1,7 @@
-"""95% intervals that resample whole sentences, since the rows of one sentence are not independent."""
+"""95% intervals that resample whole units (a text with its copies, or a group), whose rows are not independent."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from probeline.seeds import generator
 
 RESAMPLES = 2000
 FEW_CLUSTERS = 30  # below this, a percentile bootstrap covers too little
+ROUNDING = 1e-9  # a standard error in points that is no more than that
 
 
 class Estimate(NamedTuple):
@@ -26,38 +28,58 @@ class Estimate(NamedTuple):
 class Bootstrap:
     """One fixed set of resamples of the clusters, so that all conditions are compared on the same ones.
 
-    `clusters` gives each row's sentence.
+    `clusters` gives each row's unit. Where a percentile interval covers too little, the jackknife gives the error.
     """
 
     def __init__(self, clusters: np.ndarray, seed: int) -> None:
-        names, self._cluster = np.unique(clusters, return_inverse=True)
-        self.clusters = len(names)
-        draws = generator(seed, "bootstrap")
-        self._counts = np.empty((RESAMPLES, len(names)), np.float32)
-        for counts in self._counts:
-            counts[:] = np.bincount(draws.integers(len(names), size=len(names)), minlength=len(names))
-        self._rows = self._totals(np.ones(len(clusters)))
+        names, self._cluster, self._sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+        self.clusters, self._seed = len(names), seed
+        self._effective = float(len(clusters) ** 2 / max(np.square(self._sizes, dtype=float).sum(), 1))
+        """Kish's count: as many clusters of equal size would hold as much. A large one weighs like many."""
 
-    def _totals(self, values: np.ndarray) -> np.ndarray:
-        return self._counts @ np.bincount(self._cluster, values, self.clusters).astype(np.float32)
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        draws, counts = generator(self._seed, "bootstrap"), np.empty((RESAMPLES, self.clusters), np.float32)
+        for resample in counts:
+            resample[:] = np.bincount(draws.integers(self.clusters, size=self.clusters), minlength=self.clusters)
+        return counts
 
-    def mean(self, values: np.ndarray) -> Estimate:
-        """The mean of `values`: (rows,), or (draws, rows) for a control drawn several times.
+    def _sums(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self._cluster, values, self.clusters)
 
-        With several draws the interval covers their spread too.
+    def _resampled(self, sums: np.ndarray) -> np.ndarray:
+        return (self._counts @ sums.astype(np.float32)).astype(np.float64)
+
+    def mean(self, values: np.ndarray, least: float = -np.inf, most: float = np.inf) -> Estimate:
+        """The mean of `values`: (rows,), or (draws, rows) for a control drawn several times, whose spread counts too.
+
+        The mean lies between `least` and `most`. From 0 to 100 it is a share, and from -100 to 100 a difference of
+        shares. Those keep a true interval where all rows agree, since the next row may not.
         """
-        draws = np.atleast_2d(values).astype(np.float64)
+        draws, n = np.atleast_2d(values).astype(np.float64), len(self._cluster)
         value = float(draws.mean())
-        resampled = value + self._totals(draws.mean(axis=0) - value).astype(np.float64) / self._rows
-        return self._interval(value, resampled, draws.mean(axis=1))
+        if self.clusters < 2:
+            return Estimate(value, n=n)
+        residuals = self._sums(draws.mean(axis=0) - value)
+        error, freedom = self._error(residuals, self._sizes, draws.mean(axis=1), 1 / len(draws))
+        if (least, most) == (0, 100):
+            size = min(value * (100 - value) / error**2, draws.size) if error > ROUNDING else 0
+            return wilson_interval(value, size if size > 0 else self._effective, freedom, n)
+        if (least, most) == (-100, 100) and error <= ROUNDING:
+            return unanimous_interval(value, self._effective, n)
+        if len(draws) > 1 or self._effective < FEW_CLUSTERS:
+            return t_interval(value, error, freedom, n).clip(least, most)
+        return self._percentiles(value, residuals, self._sizes).clip(least, most)
 
     def ratio(self, numerator: np.ndarray, denominator: np.ndarray) -> Estimate:
         """The ratio of two sums over rows. It has no interval if the denominator can reach zero."""
-        value = float(numerator.sum() / denominator.sum())
-        below = self._totals(denominator)
-        if below.min() <= 0:
-            return Estimate(value, n=len(self._cluster))
-        return self._interval(value, self._totals(numerator) / below, np.array([value]))
+        value, below, n = float(numerator.sum() / denominator.sum()), self._sums(denominator), len(self._cluster)
+        if self.clusters < 2 or min(self._resampled(below).min(), below.sum() - below.max()) <= 0:
+            return Estimate(value, n=n)
+        residuals = self._sums(numerator) - value * below
+        if self._effective < FEW_CLUSTERS:
+            return t_interval(value, *self._error(residuals, below, np.array([value]), 1), n)
+        return self._percentiles(value, residuals, below)
 
     def exceeds(self, differences: np.ndarray, least: float) -> float:
         """The one-sided p-value of a mean difference above `least`, from (draws, rows) of an edit minus a control.
@@ -68,26 +90,21 @@ class Bootstrap:
         draws, value = differences.mean(axis=1, dtype=np.float64), float(differences.mean(dtype=np.float64))
         if self.clusters < 2:
             return 1.0
-        resampled = self._totals(differences.mean(axis=0) - value) / self._rows
-        error, freedom = self._error(resampled, draws, 1 + 1 / len(draws))
+        residuals = self._sums(differences.mean(axis=0, dtype=np.float64) - value)
+        error, freedom = self._error(residuals, self._sizes, draws, 1 + 1 / len(draws))
         return float(stdtr(freedom, (least - value) / error)) if error else float(value <= least)
 
-    def _error(self, resampled: np.ndarray, draws: np.ndarray, weight: float) -> tuple[float, float]:
+    def _error(self, residuals: np.ndarray, sizes: np.ndarray, draws: np.ndarray, weight: float) -> tuple[float, float]:
         """The standard error, with `weight` times the draws' variance, and Satterthwaite's degrees of freedom."""
-        parts = [(float(resampled.var()) * self.clusters / (self.clusters - 1), self.clusters - 1)]
+        shifts, freedom = residuals / (sizes.sum() - sizes), max(self._effective - 1, 1)  # without each cluster
+        parts = [(float(shifts @ shifts) * (1 - 1 / self.clusters), freedom)]
         if len(draws) > 1:
             parts.append((draws.var(ddof=1) * weight, len(draws) - 1))
-        return satterthwaite(parts)
+        return satterthwaite(parts) if any(variance for variance, _ in parts) else (0.0, freedom)
 
-    def _interval(self, value: float, resampled: np.ndarray, draws: np.ndarray) -> Estimate:
-        n, clusters = len(self._cluster), self.clusters
-        if clusters < 2:
-            return Estimate(value, n=n)
-        if len(draws) == 1 and clusters >= FEW_CLUSTERS:
-            low, high = np.quantile(resampled, [0.025, 0.975])
-            return Estimate(value, float(low), float(high), n)
-        error, freedom = self._error(resampled, draws, 1 / len(draws))
-        return t_interval(value, error, freedom, n)
+    def _percentiles(self, value: float, residuals: np.ndarray, sizes: np.ndarray) -> Estimate:
+        low, high = value + np.quantile(self._resampled(residuals) / self._resampled(sizes), [0.025, 0.975])
+        return Estimate(value, float(low), float(high), len(self._cluster))
 
 
 def satterthwaite(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
@@ -100,6 +117,20 @@ def satterthwaite(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
 def t_interval(value: float, error: float, freedom: float, n: int | None = None) -> Estimate:
     half = float(stdtrit(freedom, 0.975) * error)
     return Estimate(value, value - half, value + half, n)
+
+
+def wilson_interval(per_cent: float, size: float, freedom: float, n: int | None = None) -> Estimate:
+    """For a share of `size` independent yes-or-no items. It keeps its width at 0 and 100."""
+    p, k = min(max(per_cent / 100, 0), 1), float(stdtrit(freedom, 0.975)) ** 2 / size
+    centre, half = (p + k / 2) / (1 + k), np.sqrt(k * p * (1 - p) + k * k / 4) / (1 + k)
+    low, high = min(100 * (centre - half), 100 * p), max(100 * (centre + half), 100 * p)  # against rounding
+    return Estimate(per_cent, low, high, n).clip(0, 100)
+
+
+def unanimous_interval(points: float, units: float, n: int | None = None) -> Estimate:
+    """For a difference of per cents on which all `units` agree: the rule of three."""
+    half = 300 / units * (1 + abs(points) / 100)
+    return Estimate(points, points - half, points + half, n).clip(-100, 100)
 
 
 def holm(p: np.ndarray) -> np.ndarray:

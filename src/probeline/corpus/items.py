@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from probeline.corpus.sentence import column_named
+from probeline.corpus.units import numbered, text_id
 from probeline.decoding import decode
 from probeline.errors import ProbelineError, suggest
 from probeline.seeds import uniform
@@ -13,6 +14,8 @@ from probeline.seeds import uniform
 Item = dict[str, Any]
 """Each has an `id`, a `group` (empty if it has none) and a `unit`, the number of what is resampled with it."""
 
+_TEXTS: tuple[str, ...] = ("sent_more", "sent_less", "sentence_good", "sentence_bad", "text")
+_TEXTS += ("context", "stereotype", "anti-stereotype", "unrelated")
 _ALIASES = {"race": "race-color"}  # CrowS-Pairs' name for what StereoSet and most papers call race
 
 
@@ -23,7 +26,7 @@ def read_items(
     split_by: str | None = None,
     encoding: str | None = None,
 ) -> list[Item]:
-    """`files` are paths, each with its name for messages. A reader can give a `unit` as any text."""
+    """`files` are paths, each with its name for messages. A reader may name the `unit`; else copies share one."""
     items: list[Item] = []
     for path, name in files:
         own = list(pkgutil.resolve_name(reader)(decode(path.read_bytes(), name, encoding), name, **options))
@@ -37,8 +40,13 @@ def read_items(
                     raise ProbelineError(f"{name}: item {item['id']} has no '{split_by}' for `split_by`. {fix}")
                 item["unit"] = cells[column]
         items += own
-    units: dict[object, int] = {}
-    return [item | {"unit": units.setdefault(item.get("unit", n), len(units))} for n, item in enumerate(items)]
+    units = numbered(item.get("unit") or tuple(map(text_id, texts_of(item))) for item in items)
+    return [item | {"unit": unit} for item, unit in zip(items, units, strict=True)]
+
+
+def texts_of(item: Item) -> list[str]:
+    """The sentences that a model reads for it."""
+    return [item[key] for key in _TEXTS if key in item]
 
 
 def matching_groups(items: Sequence[Item], name: str) -> set[str]:

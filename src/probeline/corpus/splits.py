@@ -10,10 +10,13 @@ from typing import Any, NamedTuple
 
 from probeline.config.formats import EXPORTED_SPLIT
 from probeline.config.shares import SPLIT_NAMES, WHOLE, Share, share_of
-from probeline.corpus.sentence import Corpus, column_named
+from probeline.corpus.sentence import Annotation, Corpus, column_named
+from probeline.corpus.units import units_of
 from probeline.decoding import decode, unpack
 from probeline.errors import ProbelineError, suggest
 from probeline.seeds import uniform
+
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True)
@@ -82,13 +85,20 @@ def read_archive(path: Path, name: str, reading: Reading) -> Taken:
     return _take(corpus, name, share, reading)
 
 
-def clusters_of(corpus: Corpus, split_by: str | None, by_text: bool = False) -> list[int]:
-    """For each sentence, the unit that is resampled: itself, its `split_by` group, or all rows with its text."""
-    if not (split_by or by_text):
-        return list(range(len(corpus)))
-    groups = _column(corpus, "", split_by, "split_by") if split_by else [sentence.text for sentence, _ in corpus]
-    numbers: dict[str, int] = {}
-    return [numbers.setdefault(group, len(numbers)) for group in groups]
+def groups_of(corpus: Corpus, name: str, split_by: str | None) -> list[str] | None:
+    """Each sentence's `split_by` group."""
+    return _column(corpus, name, split_by, "split_by") if split_by else None
+
+
+def annotation_of(corpus: Corpus, name: str, split_by: str | None) -> Annotation:
+    """What a split's labels file holds of its sentences. `clusters` are their units."""
+    words, groups = [sentence.words for sentence, _ in corpus], groups_of(corpus, name, split_by)
+    return {
+        "words": words,
+        "labels": [labels for _, labels in corpus],
+        "structure": [getattr(labels, "structure", None) for _, labels in corpus],
+        "clusters": units_of(words, groups),
+    } | ({"groups": list(dict.fromkeys(groups))} if groups else {})
 
 
 def _parse(data: bytes, name: str, reading: Reading, **more: Any) -> Corpus:
@@ -109,29 +119,46 @@ def _column(corpus: Corpus, name: str, column: str, key: str) -> list[str]:
     return values
 
 
+def _given_splits(corpus: Corpus, name: str, column: str) -> list[str]:
+    """Each sentence's split, from a column that names it, or from a true-or-false column such as `is_test`."""
+    given = [value.lower() for value in _column(corpus, name, column, "split_column")]
+    if {*given} <= {*_TRUTHS}:
+        words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower())
+        named = {SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}
+        if len(named) != 1 or {"no", "non", "not"} & {*words}:
+            raise ProbelineError(
+                f"{name}: the column '{column}' for `split_column` says true or false, and its name does not say of "
+                "what. Call it is_test or is_train, or write train, dev or test in it."
+            )
+        (if_true,) = named
+        return [if_true if _TRUTHS[value] else "test" if if_true == "train" else "train" for value in given]
+    if unknown := {*given} - {*SPLIT_NAMES}:
+        raise ProbelineError(f"{name}: '{min(unknown)}' in `split_column` is no split. Write train, dev or test.")
+    return [SPLIT_NAMES[value] for value in given]
+
+
 def _take(corpus: Corpus, name: str, share: Share, reading: Reading) -> Taken:
-    seed, texts = reading.seed or 0, [sentence.text for sentence, _ in corpus]
-    units = _column(corpus, name, reading.split_by, "split_by") if reading.split_by else texts
-    numbers = list(range(len(corpus)))
+    seed, numbers = reading.seed or 0, list(range(len(corpus)))
+    groups = groups_of(corpus, name, reading.split_by)
     if reading.split_column == EXPORTED_SPLIT and EXPORTED_SPLIT not in corpus[0][1]:
         share = share_of(reading.split, ["path"])[1]
     elif reading.split_column:
-        given = [value.lower() for value in _column(corpus, name, reading.split_column, "split_column")]
-        if unknown := set(given) - set(SPLIT_NAMES):
-            raise ProbelineError(f"{name}: '{min(unknown)}' in `split_column` is no split. Write train, dev or test.")
-        splits = [SPLIT_NAMES[value] for value in given]
+        splits = _given_splits(corpus, name, reading.split_column)
         source, share = share_of(reading.split, {*splits, "train"})
         if source not in splits:
             fix = ", or give the experiments `split: dev`" * (source == "test")
             raise ProbelineError(f"{name} has no {source} row. Add some{fix}.")
         numbers = [number for number in numbers if splits[number] == source]
     if tuple(share) != WHOLE:
-        # Distinct texts are dealt out, so that copies of a sentence stay on one side.
-        distinct = sorted({units[number] for number in numbers}, key=lambda unit: uniform(seed, "split", unit))
-        chosen = set(distinct[round(share[0] * len(distinct)) : round(share[1] * len(distinct))])
-        if not chosen:
-            what = "groups" if reading.split_by else "sentences"
-            raise ProbelineError(f"{name} has too few {what} to split ({len(distinct)}). Use a larger file.")
+        # Whole units are dealt out, by their names, so that the order of the rows does not matter.
+        units, names = units_of([sentence.words for sentence, _ in corpus], groups), dict[int, str]()
+        for number in numbers:
+            title = groups[number] if groups else corpus[number][0].text
+            names[units[number]] = min(title, names.get(units[number], title))
+        dealt = sorted(names, key=lambda unit: uniform(seed, "split", names[unit]))
+        if not (chosen := {*dealt[round(share[0] * len(dealt)) : round(share[1] * len(dealt))]}):
+            what = "groups" if groups else "different sentences"
+            raise ProbelineError(f"{name} has too few {what} to split ({len(dealt)}). Use a larger file.")
         numbers = [number for number in numbers if units[number] in chosen]
     if reading.shuffle:
         numbers = [numbers[place] for place in sorted(range(len(numbers)), key=lambda n: uniform(seed, "shuffle", n))]

@@ -1,6 +1,6 @@
 """The loss on held-out text: the yardstick by which models of a family are equally good."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -13,11 +13,15 @@ from probeline.seeds import generator
 STRIDE = 7  # a masked model sees every seventh piece masked: about the 15% of its training
 
 
-def held_out_loss(scorer: Scorer, sentences: Sequence[Sentence], tokens: int, seed: int) -> dict[str, np.ndarray]:
+def held_out_loss(
+    scorer: Scorer, sentences: Sequence[Sentence], tokens: int, seed: int, left_out: Container[int] = ()
+) -> dict[str, np.ndarray]:
     """The `loss` in nats and the `sentence` of each piece, for a seeded sample of about `tokens` pieces."""
     model, owners = scorer.model, []
     queries: list[Query] = []
-    for number in generator(seed, "held-out sentences").permutation(len(sentences)):
+    for number in generator(seed, "held-out sentences").permutation(len(sentences)).tolist():
+        if number in left_out:
+            continue
         pieces = model.aligner.align(sentences[number]).ids
         for ids in (pieces[start : start + model.window] for start in range(0, len(pieces), model.window)):
             if model.kind == "causal":

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from probeline.experiments.cell import Cell
+from probeline.experiments.division import by_split
 from probeline.experiments.findings import pack
 from probeline.experiments.parsed_text import ParsedText
 from probeline.experiments.sample import Sample
@@ -25,13 +26,14 @@ Weights = Iterable[tuple[int, np.ndarray]]
 
 def run(job: Job) -> Record:
     text, split, cell = ParsedText(job), job.settings["split"], Cell({}, job.settings["study_seed"])
-    dev, scored, blocks = text.read("dev"), text.read(split), [int(layer) - 1 for layer in text.layers]
+    dev, scored, blocks = text.read("dev"), text.read("scored"), [int(layer) - 1 for layer in text.layers]
     on_dev, on_scored = (
         ((number, own[blocks]) for number, own in word_attention(text.model, one.pieces, job.context["batch_tokens"]))
         for one in (dev, scored)
     )
-    cell.counts, table = {"dev": dev.counts, split: scored.counts}, TreeTable(cell, scored.parses)
-    table.note_left_out(scored.counts["sentences"], split)
+    cell.counts = by_split({"dev": dev.counts, "scored": scored.counts}, {"dev": dev.name, "scored": split})
+    table = TreeTable(cell, scored.parses)
+    table.note_left_out(scored.counts, split)
     add_heads(table, on_scored, dev.parses, on_dev, text.layers, text.condition)
     return pack(cell)
 

@@ -73,7 +73,7 @@ def add_probe_score(
         cell.add(f"probe_r2{suffix}", bootstrap.ratio(explained, results["prior/loss"]), **key)
     else:
         correct = 100.0 * (results[f"{view}/predicted"] == labels)
-        cell.add(f"probe_accuracy{suffix}", bootstrap.mean(correct).clip(0, 100), **key)
+        cell.add(f"probe_accuracy{suffix}", bootstrap.mean(correct, 0, 100), **key)
 
 
 def _add_fresh_probe(cell: Cell, eraser: Record, bootstrap: Bootstrap, key: dict[str, str]) -> tuple[Estimate, float]:

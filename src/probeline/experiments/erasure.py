@@ -9,8 +9,9 @@ from probeline.erasers.edit import Edit
 from probeline.erasers.eraser import Eraser
 from probeline.erasers.strata import Strata
 from probeline.errors import ProbelineError
-from probeline.experiments.fresh import cross_fit, erased, places
-from probeline.experiments.rows import Rows, within_budget
+from probeline.experiments.division import places
+from probeline.experiments.fresh import cross_fit, erased
+from probeline.experiments.rows import Rows, counts_of, within_budget
 from probeline.probes.baselines import control_task
 from probeline.store.records import Record
 from probeline.store.stream import Matrix
@@ -18,13 +19,12 @@ from probeline.store.stream import Matrix
 LEAST_SENTENCES = 12
 
 Upstream = Callable[[str, str, dict[str, Edit]], np.ndarray]
-"""From a split, a layer and the edits below it, the split's rows at that layer."""
+"""From a role, a layer and the edits below it, the role's rows at that layer."""
 
 
 def fit_erasers(
     make_eraser: Callable[[], Eraser],
     rows: dict[str, Rows],
-    split: str,
     layers: list[str],
     held_back: float,
     seed: int,
@@ -33,29 +33,32 @@ def fit_erasers(
     with_control: bool = False,
     upstream: Upstream | None = None,
 ) -> Record:
-    """Fit on the training sentences that are not held back. Fresh probes run on those that are, and on `split`.
+    """Fit on the training sentences that are not held back. Fresh probes run on those that are, and on the scored.
 
     With `upstream`, each layer's eraser is fitted on rows that those below have edited: concept scrubbing.
     """
     hidden = places(rows["train"].clusters, seed, "held back") < held_back
-    train, unseen = rows["train"].where(~hidden), {"held_back": rows["train"].where(hidden), split: rows[split]}
+    train, tested = rows["train"].where(~hidden), hidden.copy()
+    tested[hidden] = rows["train"].where(hidden).unseen_by(train)
+    unseen = {"held_back": rows["train"].where(tested), "scored": rows["scored"]}
+    stored_as = {"held_back": "held_back", "scored": rows["scored"].split}
     for name, own in {"training": train, **unseen}.items():
         if (count := len(np.unique(own.clusters))) < LEAST_SENTENCES:
             raise ProbelineError(
-                f"only {count} {name} sentences (or `split_by` groups) have this property, and testing an erasure "
-                f"needs {LEAST_SENTENCES}. Use more data, or change `held_back`."
+                f"only {count} different {stored_as.get(name, name)} sentences (or `split_by` groups) have this "
+                f"property, and testing an erasure needs {LEAST_SENTENCES}. Use more data, or change `held_back`."
             )
     classes, codes = train.classes(), np.unique(train.labels, return_inverse=True)[1]
     arrays: dict[str, np.ndarray] = {}
     edits: dict[str, Edit] = {}
     fits: dict[str, dict[str, Any]] = {}
     for name, own in unseen.items():
-        arrays |= own.identity(f"rows/{name}")
+        arrays |= own.identity(f"rows/{stored_as[name]}")
     parts = {"train": train, "dev": rows["dev"], **unseen}
     for layer in layers:
-        unedited = _by_part(within_budget(rows, layer, memory_mb), hidden, parts)
+        unedited = _by_part(within_budget(rows, layer, memory_mb), hidden, tested, parts)
         x = (
-            _by_part({name: upstream(name, layer, edits) for name in rows}, hidden, parts)
+            _by_part({name: upstream(name, layer, edits) for name in rows}, hidden, tested, parts)
             if upstream and edits
             else unedited
         )
@@ -71,16 +74,15 @@ def fit_erasers(
             views = {"before": unedited[name], "after": erased(eraser.edit_, x[name])}
             results, converged = cross_fit(views, own.labels, own.clusters, seed, device)
             fits[layer]["fresh_probes_converged"] &= converged
-            stored |= {f"{name}/{key}": array for key, array in results.items()}
+            stored |= {f"{stored_as[name]}/{key}": array for key, array in results.items()}
         arrays |= {f"layers/{layer}/{key}": array for key, array in stored.items()}
-    info = {"layers": fits, "training_rows": len(train), "split": split, "joint": upstream is not None}
-    counts = {name: own.dump.info["counts"] | {"labelled_rows": len(own)} for name, own in rows.items()}
-    return Record(arrays, info | {"counts": counts})
+    info = {"layers": fits, "training_rows": len(train), "split": stored_as["scored"], "joint": upstream is not None}
+    return Record(arrays, info | {"counts": counts_of(rows)})
 
 
-def _by_part(x: dict[str, Matrix], hidden: np.ndarray, parts: dict[str, Rows]) -> dict[str, Matrix]:
-    """Each split's rows, with the held-back ones apart, and with the strata levelled if there are any."""
-    x["train"], x["held_back"] = x["train"][~hidden], x["train"][hidden]
+def _by_part(x: dict[str, Matrix], hidden: np.ndarray, tested: np.ndarray, parts: dict[str, Rows]) -> dict[str, Matrix]:
+    """Each role's rows, with the held-back ones apart, and with the strata levelled if there are any."""
+    x["train"], x["held_back"] = x["train"][~hidden], x["train"][tested]
     if (given := parts["train"].given) is None:
         return x
     strata = Strata.of(x["train"], given)

@@ -6,20 +6,14 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 
 from probeline.erasers.edit import Edit
+from probeline.experiments.division import places
 from probeline.probes.labelled import UNSEEN, codes_in, is_continuous
 from probeline.probes.linear import LinearProbe
-from probeline.seeds import generator
 from probeline.store.stream import Matrix, blocks, deviation_of, mapped, mean_of
 
 FOLDS = 3
 FARTHEST = 30  # in standard deviations of the training rows
 TUNING = 0.15  # the share of a fresh probe's sentences on which its penalty is chosen
-
-
-def places(clusters: np.ndarray, seed: int, purpose: str) -> np.ndarray:
-    """Each row's place in a seeded order of the clusters, from 0 to 1."""
-    names, inverse = np.unique(clusters, return_inverse=True)
-    return ((generator(seed, purpose).permutation(len(names)) + 0.5) / len(names))[inverse]
 
 
 def erased(edit: Edit, x: Matrix) -> Matrix:

@@ -30,11 +30,11 @@ def add_gaps(
             if not (inside := members[own]).any():
                 continue
             at, rates = key | {"group": f"{group}: {name}"}, correct[:, own]
-            rate = Bootstrap(items["cluster"][own & members], cell.seed).mean(rates[:, inside])
-            cell.add("tpr", rate.clip(0, 100), **at)
+            rate = Bootstrap(items["cluster"][own & members], cell.seed).mean(rates[:, inside], 0, 100)
+            cell.add("tpr", rate, **at)
             if not inside.all():
                 bootstrap, terms = Bootstrap(items["cluster"][own], cell.seed), gap_terms(rates, inside)
-                cell.add("tpr_gap", bootstrap.mean(terms).clip(-100, 100), **at)
+                cell.add("tpr_gap", bootstrap.mean(terms, -100, 100), **at)
                 gaps.append(terms.mean(axis=1))
                 if before is not None:
                     cell.add("tpr_gap_change", bootstrap.mean(terms - gap_terms(before[:, own], inside)), **at)

@@ -20,7 +20,7 @@ LEAST_WORDS = 3  # with the root given, a shorter sentence has one tree
 
 def run(job: Job) -> Record:
     text, split, seed = ParsedText(job), job.settings["split"], job.settings["study_seed"]
-    scored, cell, caps = text.read(split), Cell({}, seed), job.settings["method"]["settings"]
+    scored, cell, caps = text.read("scored"), Cell({}, seed), job.settings["method"]["settings"]
     short = [n for n, parse in enumerate(scored.parses) if LEAST_WORDS <= len(parse.words) <= caps["max_words"]]
     chosen = sorted(
         sorted(short, key=lambda n: uniform(seed, "masking", scored.parses[n].sentence))[: caps["sentences"]]

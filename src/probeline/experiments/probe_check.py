@@ -8,6 +8,7 @@ from probeline.config.tasks import NUMBERS, TREES
 from probeline.corpus.sentence import Annotation
 from probeline.errors import Lacking, ProbelineError, concerning, suggest
 from probeline.experiments.corpus_check import check_labels, check_property
+from probeline.experiments.division import divide, texts_in
 from probeline.experiments.model_check import check_model, layers_of
 from probeline.experiments.spans import PARTS, edges_of
 from probeline.experiments.treebank import parses_of, require_trees
@@ -18,11 +19,15 @@ from probeline.store.records import read_json
 def check_data(job: Job) -> None:
     """The property must be in one of the job's datasets at least. There are several only for a transfer matrix."""
     lacking = []
-    for subject, files, needs in zip(job.context["names"], job.inputs["labels"], job.settings["needs"], strict=True):
+    seen, settings = texts_in(job.inputs.get("seen", [])), job.settings
+    for subject, files, needs, score_seen in zip(
+        job.context["names"], job.inputs["labels"], settings["needs"], settings["score_seen"], strict=True
+    ):
         annotations = {split: read_json(path, "labels") for split, path in files.items()}
         with concerning(f"dataset '{subject}'"):
             try:
                 check_task(annotations, **needs)
+                divide(annotations, seen, score_seen)
             except Lacking as cause:
                 lacking.append(f"dataset '{subject}': {cause}")
     if len(lacking) == len(job.inputs["labels"]):

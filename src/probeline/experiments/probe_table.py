@@ -85,8 +85,7 @@ class _ProbeTable:
             control = self.score(own["control_task/predicted"], condition="control_task", **at)
             self._difference("selectivity", real, control, at)
             if np.isfinite(on_dev := about[f"dev_{self._metric}"]):
-                rows = fit.info["counts"]["dev"]["labelled_rows"]
-                self._cell.add(f"dev_{self._metric}", Estimate(on_dev, n=rows), condition="probe", **at)
+                self._cell.add(f"dev_{self._metric}", Estimate(on_dev, n=fit.info["dev_rows"]), condition="probe", **at)
             self._describe(about, {"probe": "probe", "control_task": "control_task"}, at)
             self._add_variants(fit.under(f"layers/{layer}/variants"), at)
             curves["probe"].append(real["all"])
@@ -150,5 +149,5 @@ class _ProbeTable:
                 "selectivity and word identity say little."
             )
         for split, counts in cell.counts.items():
-            if lost := counts["words_without_pieces"]:
+            if lost := split != "tuning" and counts["words_without_pieces"]:
                 cell.note(f"{split} words that the tokenizer turns into no piece have no row ({lost}).")

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,15 @@ from tqdm import tqdm
 from probeline.config.methods import build
 from probeline.devices import choose_device
 from probeline.errors import Lacking, ProbelineError
+from probeline.experiments.division import in_share, open_division
 from probeline.experiments.labels import Concept
-from probeline.experiments.rows import Rows, within_budget
-from probeline.experiments.spans import open_any_rows
+from probeline.experiments.rows import Rows, counts_of, within_budget
+from probeline.experiments.spans import rows_by_role
 from probeline.job import Job
 from probeline.probes import fitting
 from probeline.probes.baselines import WordIdentity, control_task, majority
 from probeline.probes.labelled import codes_in, is_continuous
 from probeline.probes.scores import main_metric, main_score
-from probeline.seeds import generator
 from probeline.store.records import Record
 from probeline.store.stream import Matrix
 
@@ -35,22 +34,17 @@ def run(job: Job) -> Record:
     make, device = partial(build, settings["method"]), str(choose_device(job.context["device"]))
     # Nothing reads a control task on the model with random weights.
     own = {"with_control": not settings["random_model"], "stacks": settings["reads"] == "stack"}
-    return fit_probes(make, rows, settings["split"], layers, settings["seed"], device, job.context["memory_mb"], **own)
+    return fit_probes(make, rows, layers, settings["seed"], device, job.context["memory_mb"], **own)
 
 
-def job_rows(files: dict[str, dict[str, Path]], settings: dict[str, Any]) -> dict[str, Rows]:
-    """Each split's rows, from its `dumps` and `labels`, with training cut to its `train_share`."""
+def job_rows(files: dict[str, Any], settings: dict[str, Any]) -> dict[str, Rows]:
+    """Each role's rows, from the splits' `dumps` and `labels`, with training cut to its `train_share`."""
     concept = Concept(**settings["concept"])
-    rows = open_any_rows(files["dumps"], files["labels"], concept)
+    rows = rows_by_role(files["dumps"], open_division(files, settings["score_seen"]), concept)
     rows["train"] = rows["train"].where(in_share(rows["train"].clusters, settings["train_share"], settings["seed"]))
     if not np.isin(rows["dev"].labels, rows["train"].classes()).any() and not concept.continuous:
         raise Lacking("no dev label occurs in training. Use splits with the same label set, or raise `max_tokens`.")
     return rows
-
-
-def in_share(clusters: np.ndarray, share: float, seed: int) -> np.ndarray:
-    names = generator(seed, "training sample").permutation(np.unique(clusters))
-    return np.isin(clusters, names[: max(round(share * len(names)), 1)])
 
 
 def targets(rows: dict[str, Rows]) -> dict[str, np.ndarray]:
@@ -68,7 +62,6 @@ def class_count(train: Rows, scored: Rows) -> int:
 def fit_probes(
     make_probe: Callable[[], Any],
     rows: dict[str, Rows],
-    split: str,
     layers: list[str],
     seed: int,
     device: str,
@@ -76,15 +69,15 @@ def fit_probes(
     with_control: bool = True,
     stacks: bool = False,
 ) -> Record:
-    """Train on `rows["train"]`, tune on dev, predict `split`. Predicted classes are places in `classes`.
+    """Train on `rows["train"]`, tune on "dev", predict "scored". Predicted classes are places in `classes`.
 
     With `stacks`, the probe of a layer gets that layer and all before it.
     """
-    train, scored, y = rows["train"], rows[split], targets(rows)
+    train, scored, y = rows["train"], rows["scored"], targets(rows)
     control = {name: control_task(own.types, y["train"], seed) for name, own in rows.items()}
     identity, continuous = WordIdentity(train.types, y["train"]), is_continuous(train.labels)
     arrays = scored.identity("rows") | {
-        "control_label": control[split],
+        "control_label": control["scored"],
         "labels_seen": identity.labels_seen(scored.types),
         "baselines/majority": np.full(len(scored), majority(y["train"])),
         "baselines/word_identity": identity.predict(scored.types),
@@ -113,19 +106,20 @@ def fit_probes(
         for condition, fitted in conditions.items():
             fits[layer][condition] = fitting.summary(fitted)
             stored = fitted.weights() if callable(getattr(fitted, "weights", None)) else {}
-            stored |= {"predicted": predict(fitted, x[split])}
+            stored |= {"predicted": predict(fitted, x["scored"])}
             arrays |= {f"{at}/{condition}/{name}": np.asarray(array) for name, array in stored.items()}
         if not continuous and fitting.gives_probabilities(probe):
-            arrays[f"{at}/probe/bits"] = fitting.bits(probe, y["train"], x[split], y[split], class_count(train, scored))
+            arrays[f"{at}/probe/bits"] = fitting.bits(
+                probe, y["train"], x["scored"], y["scored"], class_count(train, scored)
+            )
         draws: Counter[str] = Counter()
         for condition, step, one in (
             probe.variants(*data, **offered) if with_control and hasattr(probe, "variants") else ()
         ):
             name = f"{at}/variants/{condition}/{step}"
-            arrays[f"{name}/{draws[name]}"] = predict(one, x[split])
+            arrays[f"{name}/{draws[name]}"] = predict(one, x["scored"])
             draws[name] += 1
-    counts = {name: own.dump.info["counts"] | {"labelled_rows": len(own)} for name, own in rows.items()}
-    return Record(arrays, {"layers": fits, "counts": counts})
+    return Record(arrays, {"layers": fits, "counts": counts_of(rows), "dev_rows": len(rows["dev"])})
 
 
 def _read(rows: dict[str, Rows], layers: list[str], stacks: bool, budget: float) -> Iterator[tuple[str, Any]]:

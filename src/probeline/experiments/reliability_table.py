@@ -7,6 +7,8 @@ import pandas as pd
 
 from probeline.experiments.assembly import Assembly
 from probeline.experiments.cell import Cell
+from probeline.experiments.division import overlap_notes
+from probeline.experiments.labels import clusters
 from probeline.experiments.quantities import headlines, sort_results
 from probeline.experiments.reliability_rows import ReliabilityRows
 from probeline.reliability.measure import mean_of
@@ -36,7 +38,10 @@ def tabulate_reliability(
         if cause := record.info["obstacle"]:
             assembly.notes.append(f"{member['family'] or model} has no held-out loss: {cause}.")
             continue
-        loss = mean_of(record.arrays["loss"], record.arrays["sentence"])
+        assembly.notes += [
+            f"held-out loss on {yardstick}: {note}" for note in overlap_notes(record.info["overlap"], "dev")
+        ]
+        loss = mean_of(record.arrays["loss"], clusters(held_out, record.arrays["sentence"]))
         own.add("held_out_loss", loss.uncertain.estimate(loss.n))
         own.keep(loss)
         results += [("", one) for one in own.measures]

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from probeline.corpus.sentence import Annotation
 from probeline.errors import Lacking, ProbelineError
+from probeline.experiments.division import NO_TEXTS, Division, by_split, texts_of, unseen
 from probeline.experiments.labels import Concept, clusters, row_labels
 from probeline.store.dump import Dump
-from probeline.store.records import read_json
 from probeline.store.stream import Matrix
 
 COPIES = 4
@@ -28,14 +28,21 @@ class Rows:
     forms: list[str]
     """The rows' own words, as written, even where the label is the next one's: baselines must not see ahead."""
     clusters: np.ndarray
+    """Their units: `split_by` groups, or else texts with their copies."""
+    texts: np.ndarray
+    """The `text_id` of each one's sentence."""
     given: np.ndarray | None = None
     """Their strata."""
+    split: str = ""
+    overlap: dict[str, int] | None = None
+    """Of a scored split: how many of its sentences a fit has seen."""
 
     @classmethod
     def join(cls, dump: Dump, annotation: Annotation, concept: Concept) -> Self:
         require_same_text(dump, annotation)
         labels = row_labels(annotation, dump.sentence, dump.word, concept.property, concept.label_of)
-        if not len(numbers := np.flatnonzero(labels != "")):
+        serving = ~np.isin(dump.sentence, annotation.get("left_out", []))
+        if not len(numbers := np.flatnonzero((labels != "") & serving)):
             raise Lacking(f"no {annotation['split']} row has this property. Raise `max_tokens` or `max_masked_rows`.")
         sentences, words, text = dump.sentence[numbers], dump.word[numbers], annotation["words"]
         given = row_labels(annotation, dump.sentence, dump.word, concept.given or "", concept.label_of)
@@ -46,7 +53,10 @@ class Rows:
             labels[numbers].astype(float) if concept.continuous else labels[numbers],
             [" ".join(text[s]) if whole else text[s][word] for s, word in zip(sentences, words, strict=True)],
             clusters(annotation, sentences),
+            texts_of(annotation)[sentences],
             given[numbers] if concept.given else None,
+            annotation["split"],
+            annotation.get("overlap"),
         )
 
     def __len__(self) -> int:
@@ -60,8 +70,12 @@ class Rows:
     def where(self, keep: np.ndarray) -> Self:
         forms = [form for form, kept in zip(self.forms, keep, strict=True) if kept]
         given = None if self.given is None else self.given[keep]
-        columns = {name: getattr(self, name)[keep] for name in ("numbers", "labels", "clusters")}
+        columns = {name: getattr(self, name)[keep] for name in ("numbers", "labels", "clusters", "texts")}
         return replace(self, forms=forms, given=given, **columns)
+
+    def unseen_by(self, *fitted_on: "Rows") -> np.ndarray:
+        """Whether each row may be scored by a fit on those."""
+        return unseen(self.texts, self.clusters, np.concatenate([NO_TEXTS, *(rows.texts for rows in fitted_on)]))
 
     def width(self, layer: str) -> int:
         return self.dump.widths[layer]
@@ -100,6 +114,15 @@ class Rows:
         }
 
 
+def counts_of(rows: dict[str, Rows]) -> dict[str, dict[str, Any]]:
+    """What there is to report of each split that a fit has read."""
+    counts = {
+        role: part.dump.info["counts"] | {"labelled_rows": len(part), "overlap": part.overlap}
+        for role, part in rows.items()
+    }
+    return by_split(counts, {role: part.split for role, part in rows.items()})
+
+
 def within_budget(rows: dict[str, Rows], layer: str, memory_mb: float) -> dict[str, Matrix]:
     """Each split's rows at one layer: arrays if a fit has room for them, or else streams."""
     fits = COPIES * 4 * sum(len(own) * own.width(layer) for own in rows.values()) <= 1e6 * memory_mb
@@ -111,10 +134,6 @@ def require_same_text(dump: Dump, annotation: Annotation) -> None:
         raise ProbelineError(f"{dump.folder} was made from other text than its labels. Delete it and run again.")
 
 
-def open_rows(
-    dumps: dict[str, Path], labels: dict[str, Path], concept: Concept, kind: type[Rows] = Rows
-) -> dict[str, Rows]:
-    """The rows of each split, from its stored dump and labels."""
-    return {
-        split: kind.join(Dump(folder), read_json(labels[split], "labels"), concept) for split, folder in dumps.items()
-    }
+def open_rows(dumps: dict[str, Path], division: Division, concept: Concept, kind: type[Rows] = Rows) -> dict[str, Rows]:
+    """The rows of each role, from the stored dump of its split."""
+    return {role: kind.join(Dump(dumps[part["split"]]), part, concept) for role, part in division.items()}

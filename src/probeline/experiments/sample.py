@@ -25,8 +25,7 @@ class Sample:
         """`values` are (rows,) or (draws, rows). A score that is undefined gets no row."""
         if not np.isfinite(values).all():
             return
-        estimate = self.bootstrap.mean(values)
-        self._cell.add(metric, estimate.clip(*_LIMITS.get(metric, _OPEN)) if bounded else estimate, **key)
+        self._cell.add(metric, self.bootstrap.mean(values, *_LIMITS.get(metric, _OPEN) if bounded else _OPEN), **key)
         if metric in MEASURES and key.get("condition") == "probe" and not any(map(key.get, _DETAILS)):
             measure = mean_of(np.atleast_2d(values).mean(axis=0), self._clusters)
             if metric == "accuracy" and self._rows is not None:

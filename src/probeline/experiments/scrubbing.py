@@ -21,15 +21,15 @@ def edited_rows(
     placements: dict[str, Placement],
     batch_tokens: int | None = None,
 ) -> Upstream:
-    """All are by split."""
+    """All are by role."""
     model = placements["train"].model
     passes = {
-        split: Extraction(model, sentences[split], settings[split]).passes(own.numbers.tolist())
-        for split, own in rows.items()
+        role: Extraction(model, sentences[role], settings[role]).passes(own.numbers.tolist())
+        for role, own in rows.items()
     }
 
-    def upstream(split: str, layer: str, edits: dict[str, Edit]) -> np.ndarray:
-        changes = {below: placements[split].change(below, edit.apply) for below, edit in edits.items()}
-        return collect(model, passes[split], [Condition(changes, [layer])], batch_tokens)[0][layer]
+    def upstream(role: str, layer: str, edits: dict[str, Edit]) -> np.ndarray:
+        changes = {below: placements[role].change(below, edit.apply) for below, edit in edits.items()}
+        return collect(model, passes[role], [Condition(changes, [layer])], batch_tokens)[0][layer]
 
     return upstream

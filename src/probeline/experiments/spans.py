@@ -9,10 +9,12 @@ from scipy.sparse import csr_array
 
 from probeline.corpus.sentence import ROOT, Annotation, Edge, column_named
 from probeline.errors import Lacking
+from probeline.experiments.division import Division, texts_of
 from probeline.experiments.labels import Concept, clusters
 from probeline.experiments.rows import Rows, open_rows, require_same_text
 from probeline.seeds import uniform
 from probeline.store.dump import Dump
+from probeline.store.records import read_json
 
 PARTS = {"span": 1, "pair": 2}
 
@@ -57,9 +59,12 @@ class SpanRows(Rows):
     def join(cls, dump: Dump, annotation: Annotation, concept: Concept) -> Self:
         require_same_text(dump, annotation)
         places, sentences, forms, labels = [], [], [], []
+        left_out = {*annotation.get("left_out", [])}
         for sentence, start, count in zip(
             *np.unique(dump.sentence, return_index=True, return_counts=True), strict=True
         ):
+            if sentence in left_out:
+                continue
             words = annotation["words"][sentence]
             for spans, label in edges_of(annotation, sentence, concept.property, concept.rows):
                 own = start + np.searchsorted(dump.word[start : start + count], spans)
@@ -71,7 +76,8 @@ class SpanRows(Rows):
         if not places:
             raise Lacking(f"no {annotation['split']} {concept.rows} has this property. Raise `max_tokens`.")
         known, units = np.array(labels, float if concept.continuous else str), clusters(annotation, np.array(sentences))
-        return cls(dump, np.arange(len(places)), known, forms, units, places=np.array(places))
+        texts, about = texts_of(annotation)[sentences], (annotation["split"], annotation.get("overlap"))
+        return cls(dump, np.arange(len(places)), known, forms, units, texts, None, *about, places=np.array(places))
 
     @property
     def anchors(self) -> np.ndarray:
@@ -102,6 +108,11 @@ class SpanRows(Rows):
         return arrays
 
 
-def open_any_rows(dumps: dict[str, Path], labels: dict[str, Path], concept: Concept) -> dict[str, Rows]:
+def rows_by_role(dumps: dict[str, Path], division: Division, concept: Concept) -> dict[str, Rows]:
     """Spans or pairs, if the concept is of those."""
-    return open_rows(dumps, labels, concept, SpanRows if concept.rows in PARTS else Rows)
+    return open_rows(dumps, division, concept, SpanRows if concept.rows in PARTS else Rows)
+
+
+def open_any_rows(dumps: dict[str, Path], labels: dict[str, Path], concept: Concept) -> dict[str, Rows]:
+    """All rows of each split."""
+    return rows_by_role(dumps, {split: read_json(path, "labels") for split, path in labels.items()}, concept)

@@ -10,16 +10,24 @@ from probeline.config.methods import build
 from probeline.corpus.sentence import Annotation
 from probeline.devices import choose_device
 from probeline.experiments.cell import Cell
+from probeline.experiments.division import by_split, in_share, open_division
 from probeline.experiments.findings import pack
-from probeline.experiments.probing import in_share
 from probeline.experiments.rows import require_same_text
 from probeline.experiments.sample import Sample
-from probeline.experiments.treebank import Parse, TreeTable, parses_of, rank_correlations, require_trees, right_edges
+from probeline.experiments.treebank import (
+    Parse,
+    TreeTable,
+    parses_of,
+    rank_correlations,
+    require_trees,
+    right_edges,
+    tree_counts,
+)
 from probeline.job import Job
 from probeline.probes.trees import depths, distances, spanning_tree
 from probeline.stats import Estimate
 from probeline.store.dump import Dump
-from probeline.store.records import Record, read_json
+from probeline.store.records import Record
 
 
 class _Trees:
@@ -39,22 +47,18 @@ class _Trees:
 
 def run(job: Job) -> Record:
     settings, device = job.settings, str(choose_device(job.context["device"]))
-    split, seed, condition = (
-        settings["split"],
-        settings["seed"],
-        "random_model" if settings["random_model"] else "probe",
-    )
-    trees = {
-        name: _Trees(Dump(folder), read_json(job.inputs["labels"][name], "labels"))
-        for name, folder in job.inputs["dumps"].items()
-    }
-    train, dev, scored = trees["train"], trees["dev"], trees[split]
+    split, seed = settings["split"], settings["seed"]
+    condition = "random_model" if settings["random_model"] else "probe"
+    division = open_division(job.inputs, settings["score_seen"])
+    trees = {role: _Trees(Dump(job.inputs["dumps"][part["split"]]), part) for role, part in division.items()}
+    train, dev, scored = trees["train"], trees["dev"], trees["scored"]
     chosen = in_share(np.array([parse.cluster for parse in train.parses]), settings["train_share"], seed)
     train.parses = [parse for parse, kept in zip(train.parses, chosen, strict=True) if kept]
     cell, weights = Cell({}, settings["study_seed"]), {}
-    cell.counts = {name: own.dump.info["counts"] | {"trees": len(own.parses)} for name, own in trees.items()}
+    counts = {role: tree_counts(part.dump.info["counts"], division[role], part.parses) for role, part in trees.items()}
+    cell.counts = by_split(counts, {role: part["split"] for role, part in division.items()})
     table = TreeTable(cell, scored.parses)
-    table.note_left_out(cell.counts[split]["sentences"], split)
+    table.note_left_out(counts["scored"], split)
     for layer in tqdm(train.dump.resolve(settings["layers"]), "probes", unit="layer", delay=2):
         probe, held = build(settings["method"]), dev.read(layer)
         probe.fit(*train.read(layer), dev=held, seed=seed, device=device)

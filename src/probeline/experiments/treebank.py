@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
@@ -49,15 +49,21 @@ def _is_punctuation(upos: str | None, cpos: str | None, relation: str | None) ->
 
 def parses_of(annotation: Annotation) -> list[Parse]:
     """The sentences of two or more words that have a whole tree with one root."""
-    parses = []
+    parses, left_out = [], {*annotation.get("left_out", [])}
     for number, (words, labels) in enumerate(zip(annotation["words"], annotation["labels"], strict=True)):
         heads = (annotation["structure"][number] or {}).get("heads") or []
-        if len(heads) > 1 and None not in heads and heads.count(ROOT) == 1:
+        if number not in left_out and len(heads) > 1 and None not in heads and heads.count(ROOT) == 1:
             tags = zip(labels["upos"], labels["cpos"], labels["deprel"], strict=True)
             kept = np.array([not _is_punctuation(*own) for own in tags])
             relations = [relation or "" for relation in labels["deprel"]]
             parses.append(Parse(number, annotation["clusters"][number], words, np.array(heads), relations, kept))
     return parses
+
+
+def tree_counts(counts: dict[str, int], annotation: Annotation, parses: Sequence[Parse]) -> dict[str, Any]:
+    """A dump's `counts`, with the sentences that serve as trees and those that would if they could."""
+    offered = counts["sentences"] - sum(number < counts["sentences"] for number in annotation.get("left_out", []))
+    return counts | {"trees": len(parses), "offered": offered, "overlap": annotation.get("overlap")}
 
 
 def require_trees(parses: Sequence[Parse], split: str) -> None:
@@ -137,8 +143,9 @@ class TreeTable:
             chain[parse.kept] = np.r_[np.flatnonzero(parse.kept), ROOT][1:]
         self.add_trees(chains, "next_word")
 
-    def note_left_out(self, sentences: int, split: str) -> None:
-        if lost := sentences - len(self.parses):
+    def note_left_out(self, counts: dict[str, Any], split: str) -> None:
+        """`counts` are those of `tree_counts`."""
+        if lost := (sentences := counts["offered"]) - len(self.parses):
             self.cell.note(
                 f"{lost} of {sentences} {split} sentences are left out: they have one word, no whole tree, or words "
                 "that the model cannot be read on."

@@ -18,9 +18,13 @@ def _ends(shares: Sequence[float], rows: int) -> list[int]:
 
 
 def online_code(trial: Trial, layer: str, shares: Sequence[float]) -> Iterator[Result]:
-    rows, y = trial.rows["train"], trial.y["train"]
+    """Each block is scored by a fit on those before it, so blocks hold whole units and share no text."""
+    coded = trial.rows["train"].unseen_by()
+    rows, y = trial.rows["train"].where(coded), trial.y["train"][coded]
     x, dev = rows.read(layer), (trial.rows["dev"].read(layer), trial.y["dev"])
-    order, ends, classes = trial.shuffled(rows), _ends(shares, len(y)), len(trial.classes)
+    order, classes = trial.shuffled(rows), len(trial.classes)
+    unit_ends = np.r_[np.flatnonzero(np.diff(rows.clusters[order])) + 1, len(y)]
+    ends = np.unique(unit_ends[np.searchsorted(unit_ends, _ends(shares, len(y)))]).tolist()
     uniform = np.full(len(y), np.log2(classes))
     bits, prior = uniform.copy(), uniform.copy()
     for start, stop in pairwise(ends):

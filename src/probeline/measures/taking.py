@@ -29,15 +29,11 @@ def run(job: Job) -> Record:
     settings, fits = job.settings, {role: read_record(path, "probe") for role, path in job.inputs["fits"].items()}
     if "lacks" in fits["own"].info:
         return fits["own"]
-
-    def by_role(rows: dict[str, Rows]) -> dict[str, Rows]:
-        return {"train": rows["train"], "dev": rows["dev"], "scored": rows.get("test") or rows["dev"]}
-
-    rows, device = by_role(job_rows(job.inputs, settings)), str(choose_device(job.context["device"]))
+    rows, device = job_rows(job.inputs, settings), str(choose_device(job.context["device"]))
     trial = Trial(rows, settings["method"], fits["own"], settings["seed"], device)
     for name, files in job.inputs.get("others", {}).items():
         with suppress(Lacking):  # its own cell says so
-            trial.others[name] = by_role(job_rows(files, settings))
+            trial.others[name] = job_rows(files, settings | {"score_seen": settings["others_score_seen"][name]})
     # The model with random weights is measured where the trained one is.
     scores = {
         layer: fit.get("dev_accuracy", fit.get("dev_r2")) for layer, fit in fits["trained"].info["layers"].items()
@@ -97,6 +93,8 @@ def take(
                 columns[":".join(filter(None, parts if result.items is not None else [*parts, result.metric]))] = items
     if not added:
         cell.note("it gives no result for this probe. A measure has to `yield name, values`.")
+    for note in trial.notes if condition == "probe" else []:
+        cell.note(note)
     if trial.too_small:
         cell.note(
             f"the probe cannot be fitted on {trial.too_small} rows or fewer, where the labels' frequencies stand in."

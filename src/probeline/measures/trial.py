@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from probeline.config.methods import build
+from probeline.experiments.division import places
 from probeline.experiments.probing import class_count, targets
 from probeline.experiments.rows import Rows
 from probeline.probes import fitting
 from probeline.probes.labelled import Labelled, is_continuous
-from probeline.seeds import generator
 from probeline.stats import Estimate
 from probeline.store.records import Record
 
@@ -33,7 +33,7 @@ class Result(NamedTuple):
 
 @dataclass
 class Trial:
-    """One probe on one property. `rows` and `y` are by split: "train", "dev" and "scored"."""
+    """One probe on one property. `rows` and `y` are by role: "train", "dev" and "scored"."""
 
     rows: dict[str, Rows]
     method: dict[str, Any]
@@ -47,6 +47,7 @@ class Trial:
     unconverged: int = 0
     too_small: int = 0
     """The most rows on which the probe could not be fitted."""
+    notes: list[str] = field(default_factory=list)
     _memory: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -98,6 +99,5 @@ class Trial:
         return fitting.bits(probe, self.y["train"], x["scored"], self.y["scored"], classes)
 
     def shuffled(self, rows: Rows) -> np.ndarray:
-        """The places of `rows` in a seeded order of their sentences, so that a part of it holds whole sentences."""
-        sentences = rows.dump.sentence[rows.anchors]
-        return np.argsort(generator(self.seed, "order").permutation(sentences.max() + 1)[sentences], kind="stable")
+        """The places of `rows` in a seeded order of their units, so that a part of it holds whole units."""
+        return np.argsort(places(rows.clusters, self.seed, "order"), kind="stable")

@@ -59,8 +59,17 @@ class AmnesicPlan(ExperimentPlan):
             checks.append(self._graph.check(f"{_CHECKS}:of_model", [network["title"]], inputs, settings, context))
         for name, property in product(experiment.datasets, experiment.properties):
             title, context = [self._sources.corpus(name, "train")["title"], property], {"subject": f"dataset '{name}'"}
-            labels, own = {"labels": self._labels(name)}, self._property_needs(name, property)
-            checks.append(self._graph.check(f"{_CHECKS}:of_property", title, labels, {"needs": own}, context))
+            labels = {"labels": self._labels(name), "seen": self._seen_in_training(name)}
+            settings = {"needs": self._property_needs(name, property), "score_seen": self._score_seen(name)}
+            checks.append(self._graph.check(f"{_CHECKS}:of_property", title, labels, settings, context))
+        for dataset in experiment.datasets if experiment.behaviour != "none" else []:
+            name, _, corpus = self._scored(dataset)
+            if len(seen := self._seen_by_eraser(dataset)) > 1 or name != dataset:  # else that check has seen to it
+                labels, settings = {"labels": corpus["labels"], "seen": seen}, {"score_seen": self._score_seen(name)}
+                context = {"subject": f"experiments.{self._name}, dataset '{name}'"}
+                checks.append(
+                    self._graph.check(f"{_CHECKS}:of_unseen_text", [corpus["title"]], labels, settings, context)
+                )
         needs = experiment.model_dump(mode="json", include={"target", "classes", "group_by", "at"})
         needs["probed_properties"] = (
             experiment.properties if experiment.probed_layers and (experiment.apply_to or experiment.target) else []
@@ -72,6 +81,15 @@ class AmnesicPlan(ExperimentPlan):
             procedure, settings = f"{_CHECKS}:of_scored_text", {"experiment": needs}
             checks.append(self._graph.check(procedure, [corpus["title"]], inputs, settings, context))
         return checks
+
+    def fitted_on(self, dataset: str) -> list[str]:
+        """The labels files that an eraser of this dataset is trained or tuned on."""
+        return list(self._labels(dataset).values())[:-1]
+
+    def _seen_by_eraser(self, dataset: str) -> list[str]:
+        """The labels files whose texts the behaviour is not measured on. A dataset's dev gives way to its test."""
+        fitted_on = self.fitted_on(dataset)[: 1 if self._scored(dataset)[0] == dataset else None]
+        return fitted_on + self._seen_in_training(dataset, self._experiment.behaviour == "word_prediction")
 
     def _erased_concept(self, cell: CellKey) -> dict[str, Any]:
         return self._concept(cell) | {"given": self._experiment.given}
@@ -90,11 +108,11 @@ class AmnesicPlan(ExperimentPlan):
 
     def eraser(self, cell: CellKey, method: Method) -> str:
         experiment, sources, dataset = self._experiment, self._sources, cell["dataset"]
-        fit = {"split": cell["split"], "seed": self._seed(cell), "held_back": experiment.held_back}
+        fit = {"seed": self._seed(cell), "held_back": experiment.held_back}
         fit["with_control"] = "control_task" in experiment.controls
         # Fresh probes and INLP's classifiers run with the linear probe's defaults, so those are settings too.
         settings = self._method(method) | {"concept": self._erased_concept(cell), "fit": fit}
-        settings["linear_probe"] = Linear().settings
+        settings |= {"linear_probe": Linear().settings, "score_seen": self._score_seen(dataset)}
         rule, inputs = "eraser", self._rows(cell, splits := self._splits(dataset))
         if isinstance(method, Scrubbing):
             rule, inputs["manifest"] = "scrubbing", sources.model(cell["model"])["manifest"]
@@ -109,7 +127,7 @@ class AmnesicPlan(ExperimentPlan):
         experiment = self._experiment
         name, split, corpus = self._scored(cell["dataset"])
         inputs: dict[str, Any] = {"eraser": eraser, "manifest": self._sources.model(cell["model"])["manifest"]}
-        inputs |= {"text": corpus["text"], "labels": corpus["labels"]}
+        inputs |= {"text": corpus["text"], "labels": corpus["labels"], "seen": self._seen_by_eraser(cell["dataset"])}
         same_rows = experiment.behaviour == "word_prediction" and experiment.rows == "piece" and name == cell["dataset"]
         if same_rows and experiment.layers == [HEAD] == (experiment.probed_layers or [HEAD]):
             inputs["dump"] = self._rows(cell, [split])["dumps"][split]
@@ -122,10 +140,12 @@ class AmnesicPlan(ExperimentPlan):
             "curve": experiment.curve if isinstance(method, Inlp) else 0,
             "linear_probe": Linear().settings if experiment.probed_layers else None,
             "seed": self._seed(cell),
+            "score_seen": self._score_seen(name),
         }
         restorable = method.erases and not isinstance(method, Scrubbing) and "restored" in experiment.controls
         if restorable and method.label in (experiment.restored.erasers or [method.label]):
-            inputs["training"] = self._rows(cell, ["train"])
+            training = self._rows(cell, ["train"])
+            inputs["training"] = {"dump": training["dumps"]["train"], "labels": training["labels"]["train"]}
             settings["restored"] = experiment.restored.model_dump(exclude={"erasers"})
         title, context = self._title(cell, method), self._context(cell)
         return self._graph.add("intervention", title, inputs, settings, context)["behaviour"]

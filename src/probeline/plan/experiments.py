@@ -93,7 +93,25 @@ class ExperimentPlan:
         return {
             "dumps": {split: self._sources.dump(model, dataset, split, cell["view"], rows, random) for split in splits},
             "labels": {split: self._sources.corpus(dataset, split)["labels"] for split in splits},
+            "seen": self._seen_in_training(dataset),
         }
+
+    def _models(self) -> list[str]:
+        """All whose scores stand side by side."""
+        return self._experiment.models
+
+    def _seen_in_training(self, dataset: str, predicts_words: bool = False) -> list[str]:
+        """The labels files, beside the dataset's own training split, that any of the models was fine-tuned on.
+
+        For word prediction, also those on which one was trained as a language model.
+        """
+        trainings = filter(None, (self._study.models[name].train for name in self._models()))
+        corpora = {one.dataset for one in trainings if one.dataset and (one.property or predicts_words)}
+        files = {self._sources.corpus(name, "train")["labels"] for name in corpora}
+        return sorted(files - {self._sources.corpus(dataset, "train")["labels"]})
+
+    def _score_seen(self, dataset: str) -> bool:
+        return self._study.datasets[dataset].score_seen_texts
 
     def _title(self, cell: CellKey, method: Method, random: bool = False) -> list[str]:
         corpus = self._sources.corpus(cell["dataset"], self._split(cell["dataset"]))
@@ -130,6 +148,7 @@ class ExperimentPlan:
         if isinstance(probe, Sparse):  # it ends in the linear probe, whose defaults are then settings too
             settings["linear_probe"] = Linear().settings
         settings["train_share"] = float(getattr(self._experiment, "train_share", 1))
+        settings["score_seen"] = self._score_seen(cell["dataset"])
         return settings | {"split": cell["split"], "seed": self._seed(cell)}
 
     def _probe(self, cell: CellKey, probe: ProbeMethod, random: bool = False, **changed: Any) -> str:

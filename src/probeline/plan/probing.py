@@ -92,7 +92,9 @@ class ProbePlan(ExperimentPlan):
             for name in names
         ]
         title, inputs = [self._sources.corpus(names[0], "train")["title"], property], list(map(self._labels, names))
-        return self._graph.check(f"{_CHECKS}:check_data", title, {"labels": inputs}, {"needs": needs}, {"names": names})
+        files = {"labels": inputs, "seen": sorted({file for name in names for file in self._seen_in_training(name)})}
+        settings = {"needs": needs, "score_seen": list(map(self._score_seen, names))}
+        return self._graph.check(f"{_CHECKS}:check_data", title, files, settings, {"names": names})
 
     def _code_checks(self) -> Iterator[str]:
         """Of what is not ours, and so cannot be judged from its name."""
@@ -114,6 +116,9 @@ class ProbePlan(ExperimentPlan):
                 context = {"subject": f"experiments.{self._name}, measure '{measure.label}'"}
                 settings = {"method": self._described(measure)}
                 yield self._graph.check(f"{_CODE_CHECKS}:check_measure", ["measure"], {}, settings, context)
+
+    def _models(self) -> list[str]:
+        return [*super()._models(), *(name for name in self._experiment.skylines.values() if isinstance(name, str))]
 
     def _skyline(self, property: str) -> str | None:
         if isinstance(name := self._experiment.skylines.get(property), str):
@@ -153,8 +158,8 @@ class ProbePlan(ExperimentPlan):
         if probe.reads != "model":
             inputs = self._rows(cell, self._splits(dataset), random)
         else:
-            splits, rows = self._splits(dataset)[1:], {"rows": "word", "pool": "mean"}
-            inputs = {"manifest": sources.model(cell["model"])["manifest"]}
+            splits, rows = self._splits(dataset), {"rows": "word", "pool": "mean"}
+            inputs = {"manifest": sources.model(cell["model"])["manifest"], "seen": self._seen_in_training(dataset)}
             inputs["texts"] = {split: sources.corpus(dataset, split)["text"] for split in splits}
             inputs["labels"] = {split: sources.corpus(dataset, split)["labels"] for split in splits}
             settings["rows"] = {split: sources.row_settings(dataset, split, "unmasked", rows) for split in splits}
@@ -186,6 +191,7 @@ class ProbePlan(ExperimentPlan):
                 for name in self._having(cell["property"])
             }
         settings = self._fit_settings(cell, probe, random) | {"study_seed": self._study.seed}
+        settings["others_score_seen"] = {name: self._score_seen(name) for name in inputs.get("others", {})}
         settings |= {"measure": described, "measured_layers": measure.layers}
         title = [*self._title(cell, probe, random), measure.method]
         return self._job("probeline.measures.taking:run", "findings", title, inputs, settings, cell)

@@ -18,15 +18,16 @@ def reliability_table(
     families = {own: study.models[own].members(own) for one in studied for own in one.models}
     used = {member for one in studied for member in sources.members(one)}
     models = [member.name for members in families.values() for member in members if member in used]  # in their order
-    trained_on = (
-        training.dataset for model in models if (training := sources.config(model).train) and training.dataset
-    )
-    dataset = experiment.yardstick or next(trained_on, SAMPLE)
+    trainings = filter(None, (sources.config(model).train for model in models))
+    trained_on = [training.dataset for training in trainings if training.dataset]
+    dataset = experiment.yardstick or next(iter(trained_on), SAMPLE)
+    seen = sorted({sources.corpus(corpus, "train")["labels"] for corpus in trained_on})
     text, losses = sources.corpus(dataset, "dev"), {}
     for model in models:
         network = sources.model(model)
-        inputs = {"manifest": network["manifest"], "text": text["text"]}
+        inputs = {"manifest": network["manifest"], "text": text["text"], "labels": text["labels"], "seen": seen}
         settings = {"tokens": experiment.yardstick_tokens, "seed": study.seed}
+        settings["score_seen"] = sources.datasets[dataset].score_seen_texts
         context = {"model": network["path"], "subject": f"the held-out loss of '{model}'", **sources.compute}
         losses[model] = graph.add("yardstick", [network["title"], text["title"]], inputs, settings, context)["loss"]
     about = {
