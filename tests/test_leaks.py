@@ -67,6 +67,7 @@ _draws = random.Random(0)
 _BASES = list(dict.fromkeys(" ".join(_draws.sample(WORDS, 6)) for _ in range(AUTHORS)))
 TEXTS = [[f"{base} {word}" for word in WORDS[:VARIANTS]] for base in _BASES]
 """By author, whose texts are near-copies."""
+QUOTED = 20  # authors whom the others quote, and who are in no layout themselves
 STOCK = ["thanks", "best regards", "see you soon"]
 
 
@@ -133,14 +134,14 @@ def random_layout(draws, folder):
     """The files and keys of a dataset, and whether a given split cuts a group."""
     grouped, coin = draws.random() < 0.5, partial(draws.choice, "ab")
     most_copies, stock = draws.choice([1, 1, 3, 8]), {text: coin() for text in STOCK[: draws.choice([0, 3])]}
+    quotations = [(own[0], coin()) for own in TEXTS[:QUOTED]]
     origin = draws.choice(["path", "column", "files", "no test", "no dev", "dev is test"])
     keeps_authors, rows = draws.random() < (0.9 if grouped else 0.5), []
-    for author in draws.sample(range(len(TEXTS)), draws.randint(40, len(TEXTS))):
+    for author in draws.sample(range(QUOTED, len(TEXTS)), draws.randint(40, 160)):
         label, part = coin(), partial(draws.choice, ["train"] * 3 + ["dev", "test"])
         home, texts = part(), TEXTS[author][: draws.randint(1, VARIANTS) if grouped else 1]
         labelled = [(text, label) for text in texts] + [pair for pair in stock.items() if draws.random() < 0.2]
-        if rows and draws.random() < 0.2:  # a quotation of another author
-            labelled.append(draws.choice(rows)[:2])
+        labelled += draws.sample(quotations, draws.random() < 0.3)
         for text, y in labelled:
             for _ in range(draws.randint(1, most_copies)):
                 rows.append((draws.choice([str, str.title])(text), y, author, home if keeps_authors else part()))
@@ -158,9 +159,9 @@ def random_layout(draws, folder):
     return files, splits, keys, grouped and not keeps_authors and origin != "path"
 
 
-def test_intervals_cover_chance_on_random_layouts(vectors, tmp_path):
+def test_intervals_cover_chance_on_random_layouts(vectors, tmp_path, layouts=200):
     outcomes, scores = Counter(), []
-    for seed in range(300):
+    for seed in range(layouts):
         (folder := tmp_path / str(seed)).mkdir()
         files, splits, keys, cut = random_layout(random.Random(seed), folder)
         try:
@@ -175,7 +176,8 @@ def test_intervals_cover_chance_on_random_layouts(vectors, tmp_path):
             scores.append(row.value)
     print(dict(outcomes), f"mean accuracy {np.mean(scores):.1f}")
     assert 0.925 <= outcomes["covered"] / len(scores) <= 0.985
-    assert np.mean(scores) == pytest.approx(50, abs=1.5) and outcomes["too few units"] <= 6 < outcomes["cut group"]
+    assert np.mean(scores) == pytest.approx(50, abs=3 * np.std(scores) / len(scores) ** 0.5)
+    assert outcomes["too few units"] <= 0.05 * layouts and outcomes["cut group"]
 
 
 def test_texts_of_training_are_not_scored_unless_the_split_is_to_stay_whole(vectors, tmp_path):

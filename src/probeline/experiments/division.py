@@ -5,7 +5,6 @@ are from, and its `left_out` lists those that do not serve in this role.
 """
 
 from collections.abc import Iterable
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -71,11 +70,13 @@ def divide(splits: dict[str, Annotation], seen: np.ndarray = NO_TEXTS, score_see
 
     Dev gives way to test. Where it is reported itself, or too little of it is left, a part of training stands in.
     """
-    _require_whole_groups(splits)
+    for other in (splits[split] for split in splits if split != "train"):
+        _require_whole_groups(splits["train"], other)
     train, dev, trained_on = splits["train"], splits["dev"], texts_of(splits["train"])
     scored = without_seen(splits.get("test", dev), np.r_[trained_on, seen], score_seen)
     if "test" in splits:
         tunes = unseen(texts_of(dev), units := _units(dev), np.r_[trained_on, texts_of(scored)])
+        tunes &= ~_in_groups_of(dev, scored)
         if not too_few(units, tunes):
             return {"train": train, "dev": _only(dev, tunes), "scored": scored}
     aside = _set_aside(units := _units(train))
@@ -140,12 +141,17 @@ def _set_aside(units: np.ndarray) -> np.ndarray:
     return np.isin(units, generator(0, "tuning").integers(starts, np.minimum(starts + TUNING_ONE_IN, count)))
 
 
-def _require_whole_groups(splits: dict[str, Annotation]) -> None:
-    for (first, one), (second, other) in combinations(splits.items(), 2):
-        if shared := {*one.get("groups", [])} & {*other.get("groups", [])}:
-            raise ProbelineError(
-                f"the `split_by` group '{min(shared)}' is in both {first} and {second}"
-                + f", like {len(shared) - 1:,} others" * (len(shared) > 1)
-                + ", so a probe could score by knowing the group. Put each group in one split, or give one file as "
-                "`path` with no `split_column`. If these are different groups, give them different names."
-            )
+def _in_groups_of(annotation: Annotation, other: Annotation) -> np.ndarray:
+    """Whether each sentence's `split_by` group has sentences in the other split."""
+    shared = np.isin(annotation.get("groups", []), other.get("groups", []))
+    return np.isin(_units(annotation), np.flatnonzero(shared))
+
+
+def _require_whole_groups(train: Annotation, other: Annotation) -> None:
+    if shared := {*train.get("groups", [])} & {*other.get("groups", [])}:
+        raise ProbelineError(
+            f"the `split_by` group '{min(shared)}' is in both train and {other['split']}"
+            + f", like {len(shared) - 1:,} others" * (len(shared) > 1)
+            + ", so a probe could score by knowing the group. Put each group in one split, or give one file as "
+            "`path` with no `split_column`. If these are different groups, give them different names."
+        )
