@@ -13,6 +13,7 @@ def main(job: Job) -> None:
     about = {"split": reading.split, **checksums, "remarks": said, "text": digest(sentences)}
     about["provenance"] = job.provenance
     places = {"numbers": taken.numbers, "source_lengths": [len(sentence.words) for sentence, _ in taken.source]}
+    places["source_counts"] = taken.counts
     write_json(job.outputs["text"], "text", about | places | {"sentences": sentences}, indent=None)
     annotation = annotation_of(taken.corpus, files[0][1], reading.split_by)
     write_json(job.outputs["labels"], "labels", about | annotation, indent=None)

@@ -62,9 +62,9 @@ METRICS = {
 RANKED = [name for name in METRICS if name not in ("pearson", "spearman")]
 """Those whose rankings of the layers are compared. More is better in each."""
 _OTHERS = (
-    "best_head block_bits centre_of_gravity cka classes complexity confusion cross_entropy description_length "
-    "expected_layer f1 head_uas hypervolume layer_gain mix_weight on_frontier penalty precision rank_agreement recall "
-    "relation_uas rsa training_rows uas_with_root"
+    "best_head block_bits centre_of_gravity cka classes commonest_scored_label complexity confusion cross_entropy "
+    "description_length expected_layer f1 head_uas hypervolume layer_gain mix_weight on_frontier penalty precision "
+    "rank_agreement recall relation_uas rsa training_rows uas_with_root"
 )
 
 

@@ -44,6 +44,8 @@ class Taken(NamedTuple):
     """All that the files hold."""
     numbers: list[int]
     """The split's sentences there."""
+    counts: list[int]
+    """How many sentences each file gave."""
 
     @property
     def corpus(self) -> Corpus:
@@ -52,12 +54,13 @@ class Taken(NamedTuple):
 
 def read_files(files: list[tuple[Path, str]], reading: Reading) -> Taken:
     """`files` are paths, each with its name for messages."""
-    count, corpus = len(files) // (1 + len(reading.label_files)), []
+    count, parts = len(files) // (1 + len(reading.label_files)), []
     for place, (path, name) in enumerate(files[:count]):
         beside = zip(reading.label_files, files[place + count :: count], strict=True)
         labels = {key: (decode(file.read_bytes(), shown, reading.encoding), shown) for key, (file, shown) in beside}
-        corpus += _parse(path.read_bytes(), name, reading, **({"labels": labels} if labels else {}))
-    return _take(corpus, files[0][1], reading.share, reading)
+        parts.append(_parse(path.read_bytes(), name, reading, **({"labels": labels} if labels else {})))
+    corpus = [item for part in parts for item in part]
+    return Taken(corpus, _numbers(corpus, files[0][1], reading.share, reading), list(map(len, parts)))
 
 
 def read_archive(path: Path, name: str, reading: Reading) -> Taken:
@@ -76,13 +79,7 @@ def read_archive(path: Path, name: str, reading: Reading) -> Taken:
     source, share = share_of(reading.split, members)
     files = sorted(members[source].items())
     corpus = [item for file, data in files for item in _parse(data, f"{name}: {file}", reading)]
-    words = [word for sentence, _ in corpus for word in sentence.words]
-    if words.count("_") > len(words) / 2:
-        raise ProbelineError(
-            f"{name} is published without its text. Merge the text in as its README says, "
-            "and name the resulting files as `train`, `dev` and `test`."
-        )
-    return _take(corpus, name, share, reading)
+    return Taken(corpus, _numbers(corpus, name, share, reading), [len(corpus)])
 
 
 def groups_of(corpus: Corpus, name: str, split_by: str | None) -> list[str] | None:
@@ -137,7 +134,13 @@ def _given_splits(corpus: Corpus, name: str, column: str) -> list[str]:
     return [SPLIT_NAMES[value] for value in given]
 
 
-def _take(corpus: Corpus, name: str, share: Share, reading: Reading) -> Taken:
+def _numbers(source: Corpus, name: str, share: Share, reading: Reading) -> list[int]:
+    """A row without text is in no split, but keeps its number, as it does among the vectors of existing activations."""
+    with_text = [number for number, (sentence, _) in enumerate(source) if sentence.words]
+    return [with_text[place] for place in _take([source[number] for number in with_text], name, share, reading)]
+
+
+def _take(corpus: Corpus, name: str, share: Share, reading: Reading) -> list[int]:
     seed, numbers = reading.seed or 0, list(range(len(corpus)))
     groups = groups_of(corpus, name, reading.split_by)
     if reading.split_column == EXPORTED_SPLIT and EXPORTED_SPLIT not in corpus[0][1]:
@@ -162,4 +165,4 @@ def _take(corpus: Corpus, name: str, share: Share, reading: Reading) -> Taken:
         numbers = [number for number in numbers if units[number] in chosen]
     if reading.shuffle:
         numbers = [numbers[place] for place in sorted(range(len(numbers)), key=lambda n: uniform(seed, "shuffle", n))]
-    return Taken(corpus, numbers)
+    return numbers

@@ -139,6 +139,8 @@ class _ProbeTable:
         cell = self._cell
         if (classes := self._first.arrays.get("classes")) is not None:
             cell.add("classes", Estimate(len(classes)))
+            commonest = np.unique(self._gold, return_counts=True)[1].max()
+            cell.add("commonest_scored_label", Estimate(100 * commonest / len(self._gold), n=len(self._gold)))
             if unseen := int((~np.isin(self._gold, classes)).sum()):
                 cell.note(f"scored rows whose label is not in training count as errors ({unseen}).")
         elif not np.ptp(self._gold):
