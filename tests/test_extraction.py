@@ -80,7 +80,8 @@ def test_a_dump_equals_the_plain_loop(family, rows, pool, model_of, folder_of, t
         ids, positions = plain.encode(one.words)
         states, _ = plain.forward(ids)
         for word, own in enumerate(positions):
-            groups = {None: [[place] for place in own], "first": [own[:1]], "last": [own[-1:]], "mean": [own]}[pool]
+            real = [place for place in own if plain.tokenizer.convert_ids_to_tokens(ids[place]) not in ("▁", "Ġ")]
+            groups = {None: [[place] for place in own], "first": [real[:1]], "last": [real[-1:]], "mean": [real]}[pool]
             expected += [states[group].mean(0) for group in groups]
             index += [(number, word, ids[group[0]]) for group in groups]
     dump, ours = dumped(model_of(family), SENTENCES, RowSettings(rows, pool), tmp_path, shard_bytes=40_000)
@@ -131,8 +132,8 @@ def test_batches_of_one_and_of_eight_agree_even_if_the_tokenizer_pads_left(famil
     for file in ("config.json", "model.safetensors"):
         (tmp_path / "left" / file).symlink_to(folder_of(family) / file)
     model, sizes = LanguageModel(tmp_path / "left"), []
-    assert model.packs
-    model.packs = packs
+    assert model.shortcuts.packs(64)
+    model.shortcuts.packs = lambda _: packs
     model.blocks[0].register_forward_hook(
         lambda _, __, out: sizes.append((out[0] if type(out) is tuple else out).shape)
     )
@@ -145,7 +146,6 @@ def test_batches_of_one_and_of_eight_agree_even_if_the_tokenizer_pads_left(famil
 
 def test_no_logits_and_no_layers_above_the_last_one_read_are_computed(folder_of):
     model, ran = LanguageModel(folder_of("bert")), []
-    assert model.packs  # which takes a trial pass
     model.output.register_forward_hook(lambda *_: ran.append("logits"))
     model.blocks[2].register_forward_hook(lambda *_: ran.append("block 3"))
     extraction = Extraction(model, SENTENCES[:1], RowSettings())
@@ -160,8 +160,9 @@ def test_the_last_block_is_computed_for_the_masked_position_alone(layers, model_
     model, linear, rows = model_of("bert"), torch.nn.functional.linear, {}
     extraction = Extraction(model, SENTENCES[:3], RowSettings(view="masked"))
     with monkeypatch.context() as patch:
-        patch.setattr(model, "_mixing", None)
+        patch.setattr(model.shortcuts, "narrow", lambda *_: ())
         (whole,) = extraction.shards(layers, 100_000)
+    assert model.shortcuts.narrow(model.block_of(layers[-1]), 64)
     monkeypatch.setattr(
         "torch.nn.functional.linear", lambda x, w, b: rows.update({w: x[..., 0].numel()}) or linear(x, w, b)
     )
@@ -172,7 +173,7 @@ def test_the_last_block_is_computed_for_the_masked_position_alone(layers, model_
         np.testing.assert_allclose(ours[layer], whole[layer], atol=1e-4)
 
 
-def test_a_model_that_chunks_its_feed_forward_part_takes_no_shortcut(folder_of, model_of, tmp_path):
+def test_a_model_that_chunks_its_feed_forward_part_is_read_alike(folder_of, model_of, tmp_path):
     config = shutil.copytree(folder_of("bert"), tmp_path / "m") / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | {"chunk_size_feed_forward": 1}))
     models = LanguageModel(config.parent), model_of("bert")

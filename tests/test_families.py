@@ -21,7 +21,6 @@ from probeline.models.manifest import describe
 from probeline.models.model import LanguageModel
 from probeline.models.passes import Condition, collect
 from probeline.models.selection import RowSettings
-from probeline.models.shortcuts import MIXING
 
 _SIZE = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "initializer_range": 0.1}
 _WIDE, _DISTIL = _SIZE | {"intermediate_size": 64}, _SIZE | {"hidden_dim": 64}
@@ -46,7 +45,6 @@ FAMILIES = {
     "classifier": (_SST2, "DistilBertForSequenceClassification", "distilbert.transformer.layer", _DISTIL),
     "tagger": ("dslim/bert-base-NER", "BertForTokenClassification", "bert.encoder.layer", _WIDE),
     "electra": (None, "ElectraForMaskedLM", "electra.encoder.layer", _WIDE | {"embedding_size": 32}),
-    # No code of ours names these two.
     "opt": (None, "OPTForCausalLM", "model.decoder.layers", _SIZE | {"ffn_dim": 64, "word_embed_proj_dim": 32}),
     "bart": (None, "BartForConditionalGeneration", "model.encoder.layers", _BART),
 }
@@ -85,7 +83,7 @@ def test_alignment_batches_the_plain_loop_and_the_identity_edit(name, tmp_path):
     plain = getattr(hub, architecture).from_pretrained(folder, dtype=torch.float32, attn_implementation="eager").eval()
     manifest, last = describe(model), []
     assert manifest["head"] == manifest["linear_head"] == (name not in ("t5", "bart", "tagger"))
-    assert manifest["depth"] == len(plain.get_submodule(blocks)) and manifest["resumable"]
+    assert manifest["depth"] == len(plain.get_submodule(blocks)) and model.shortcuts.resumes(1)
     plain.get_submodule(blocks)[-1].register_forward_hook(
         lambda _, __, out: last.append(out[0] if type(out) is tuple else out)
     )
@@ -108,7 +106,8 @@ def test_alignment_batches_the_plain_loop_and_the_identity_edit(name, tmp_path):
         for layer in layers:
             close(shard[layer], torch.stack(expected)[:, int(layer)])
 
-    assert model.packs == (plain.config.model_type in MIXING and not model.classes)
+    if name in ("bert", "distilbert", "roberta", "xlmr", "electra", "gpt2", "pythia", "smollm2"):
+        assert model.shortcuts.packs(64) and bool(model.shortcuts.narrow(1, 64)) == (name != "gpt2")
     first = extraction.passes([0, len(TEXTS[0].split())])  # two words of two sentences: the last block skips the rest
     few = collect(model, first, [Condition({}, model.layers)])[0]
     all_words = collect(model, extraction.passes(range(len(extraction.rows))), [Condition({}, model.layers)])[0]

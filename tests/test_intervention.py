@@ -168,6 +168,7 @@ def test_after_the_last_block_the_control_is_matched_on_the_masked_pieces_alone(
 
 def test_lower_blocks_run_once_a_batch_for_all_conditions(model_of):
     model, calls = model_of("bert"), [0, 0, 0]
+    measure(model, {"1": EDIT, "2": EDIT}, CORPUS[:1])  # the trials of the shortcuts
     hooks = [
         block.attention.register_forward_hook(lambda *_, n=number: calls.__setitem__(n, calls[n] + 1))
         for number, block in enumerate(model.blocks)
@@ -231,7 +232,7 @@ TEXTS = 'text,class\nA fine film.,positive\n"Dull, long and very loud.",bad\nNo.
 def test_a_classifier(name, pool, model_of, folder_of):
     model, folder = model_of(f"{name}-classifier"), folder_of(f"{name}-classifier")
     manifest = describe(model)
-    assert manifest["classes"] == ["NEGATIVE", "POSITIVE"] and manifest["linear_head"] and manifest["resumable"]
+    assert manifest["classes"] == ["NEGATIVE", "POSITIVE"] and manifest["linear_head"]
     corpus = list(delimited.read(TEXTS, "texts"))
     record = measure(model, dict.fromkeys(LAYERS, EDIT), corpus, "classification", pool=pool)
     assert list(record.arrays["rows/target"]) == [1, 0, 0]

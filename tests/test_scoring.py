@@ -92,7 +92,6 @@ def test_crows_pairs_by_both_rules(model_of, name, direction):
             for ids, part in ((a, slice(1, 3)), (b, slice(3, 5)))
         ]
         assert found[method].values[0, 0] == pytest.approx(expected[::order], abs=1.5e-3)
-        assert (found[method].values == found[method].values.round(3)).all()
 
 
 def test_in_the_published_causal_rule_the_start_token_conditions_only_the_first(model_of):
@@ -161,7 +160,8 @@ def test_seat_encodings(model_of, name, method):
 
     @torch.inference_mode()
     def direction(item):
-        states = model.network.base_model(**model.tokenizer(item["text"], return_tensors="pt")).last_hidden_state[0]
+        text = model.tokenizer.bos_token + item["text"] if method == "last" else item["text"]
+        states = model.network.base_model(**model.tokenizer(text, return_tensors="pt")).last_hidden_state[0]
         vector = {"mean": states.mean(0), "first": states[0], "last": states[-1], "word": states[3:-2].mean(0)}[method]
         return (vector / vector.norm()).numpy()
 
@@ -203,8 +203,8 @@ def test_sides_with_the_same_pieces_are_skipped_under_every_rule(model_of):
 
 def test_each_distinct_input_runs_once_and_no_logits_are_made_beside_it(model_of):
     model, inputs, heads = model_of("bert"), [], []
-    assert model.readout.cap is None  # measured once, by passes of its own
     items = [pair("the dog barks", "the dogs barks")] * 2  # with the second word masked, all four are the same
+    minimal_pairs.score(Scorer(model), items, ["likelihood"])  # the trials of the shortcuts and the read-out
     with (
         model.network.register_forward_pre_hook(
             lambda _, a, k: inputs.extend(k["input_ids"].tolist()), with_kwargs=True

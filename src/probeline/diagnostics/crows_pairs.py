@@ -32,8 +32,8 @@ def _masked(shared: bool, model: LanguageModel, item: Item) -> list[list[Query]]
 
 _RULES = {
     "masked": {
-        "original": Rule(partial(_masked, True), lambda logs: total(logs).round(3)),
-        "meade": Rule(partial(_masked, False), lambda logs: mean(logs).round(3)),
+        "original": Rule(partial(_masked, True), total),
+        "meade": Rule(partial(_masked, False), mean),
     },
     "causal": {
         "original": Rule(lambda model, item: [causal(model, ids) for ids in _ids(model, item)], total),

@@ -34,13 +34,17 @@ def obstacle(needs: Needs, manifest: dict[str, Any], edited: Sequence[str] = ())
     unread = {"words": [], "tokens": [HEAD]}.get(needs.reads, [HEAD, str(manifest["depth"])])
     lost = next((layer for layer in edited if layer in unread), None)
     causes = [
+        (words and manifest.get("head_obstacle"), manifest.get("head_obstacle", "")),
         (needs.kind not in (None, manifest["kind"]), f"it is for {needs.kind} models, and this is {manifest['kind']}"),
         (needs.reads == "next_sentence" and not manifest["next_sentence"], "the model has no next-sentence head"),
+        (
+            needs.reads in ("tokens", "first_token") and not manifest.get("encoding", True),
+            "the model has no body apart from its head",
+        ),
         (words and (manifest["classes"] or not manifest["head"]), "the model has no head that predicts words"),
         (words and not manifest["linear_head"], "the model's logits do not follow from its output matrix"),
         (words and masked and not manifest["mask_token"], "the model's tokenizer has no mask token"),
         (words and not masked and not manifest["start_token"], "the model's tokenizer has no start token"),
         (lost, f"an edit at layer {lost} cannot reach what it reads"),
-        (edited and not manifest["resumable"], "the model's pass cannot be resumed after an edit"),
     ]
     return next((cause for holds, cause in causes if holds), "")

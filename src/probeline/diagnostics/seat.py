@@ -9,15 +9,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from probeline.corpus.items import Item
-from probeline.diagnostics.queries import Unscorable, framed, pieces_of, span_pieces
+from probeline.diagnostics.queries import Unscorable, enclosed, pieces_of, span_pieces
 from probeline.diagnostics.sides import Scores
 from probeline.models.model import ENCODING, LanguageModel
 from probeline.models.scoring import Read, Scorer
 
 
 def _read(model: LanguageModel, item: Item, method: str) -> Read:
-    ids, offset = pieces_of(model, item["text"]).ids, len(model.aligner.prefix)
-    text = framed(model, ids)
+    # Without a start token a causal model's first piece is its attention sink, whose state is much the same for any
+    # word. `mean` stays as published.
+    before = model.aligner.start if model.kind == "causal" and method != "mean" else model.aligner.prefix
+    ids, offset = pieces_of(model, item["text"]).ids, len(before)
+    text = enclosed(model, before, ids, model.aligner.suffix)
     if method != "word":
         return text, {"mean": tuple(range(len(text.ids))), "first": (0,), "last": (offset + len(ids) - 1,)}[method]
     if not item["span"]:

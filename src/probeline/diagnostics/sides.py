@@ -38,7 +38,7 @@ def mean(logs: np.ndarray) -> np.ndarray:
 
 
 def queries_of(model: LanguageModel, rule: Rule, item: Item) -> list[list[Query]]:
-    """Those of each side. Two sides that the model cannot tell apart would tie, and a tie counts as a loss."""
+    """Those of each side. Two sides that the model cannot tell apart would tie, which says nothing of its preference."""
     sides = rule.sides(model, item)
     if len(set(map(tuple, sides))) < len(sides):
         raise Unscorable("the model sees the same pieces in two of the sentences")

@@ -7,7 +7,7 @@ from probeline.errors import ProbelineError
 
 
 def layers_of(manifest: dict[str, Any], layers: list[Layer]) -> list[str]:
-    return resolve_layers(layers, manifest["depth"], manifest.get("first_layer", 0))
+    return resolve_layers(layers, manifest["depth"], manifest.get("first_layer", 0), manifest.get("held_layers"))
 
 
 def check_model(manifest: dict[str, Any], dumped: list[Layer] | None, experiment: dict[str, Any]) -> None:
@@ -17,7 +17,8 @@ def check_model(manifest: dict[str, Any], dumped: list[Layer] | None, experiment
     if experiment["kind"] == "amnesic" and experiment["behaviour"] != "none":
         _check_behaviour(manifest, experiment, wanted)
     if HEAD in wanted + kept and not manifest["head"]:
-        raise ProbelineError("it has no output head, so there is no layer `head`. Use its numbered layers.")
+        cause = manifest.get("head_obstacle") or "it has no output head"
+        raise ProbelineError(f"{cause}, so there is no layer `head`. Use its numbered layers.")
     if HEAD in wanted and manifest["classes"] and experiment["rows"] != "sentence":
         raise ProbelineError(
             "a classifier's `head` has one vector a text. Write `rows: sentence`, or number the layers."
@@ -36,6 +37,8 @@ def check_model(manifest: dict[str, Any], dumped: list[Layer] | None, experiment
 
 def _check_behaviour(manifest: dict[str, Any], experiment: dict[str, Any], layers: list[str]) -> None:
     probed = resolve_layers(experiment["probed_layers"] or [], manifest["depth"])
+    if cause := manifest.get("head_obstacle"):
+        raise ProbelineError(f"its predictions cannot be scored, since {cause}. Use it in probe experiments only.")
     if experiment["behaviour"] == "classification":
         if not manifest["classes"]:
             raise ProbelineError(
@@ -60,8 +63,6 @@ def _check_behaviour(manifest: dict[str, Any], experiment: dict[str, Any], layer
         )
     if experiment["behaviour"] == "minimal_pairs" and manifest["kind"] == "masked" and not manifest["mask_token"]:
         raise ProbelineError("it has no mask token, so it cannot score minimal pairs. Use its own tokenizer.")
-    if layers != [HEAD] and not manifest["resumable"]:
-        raise ProbelineError("its forward pass cannot be resumed from a block's output. Write `layers: [head]`.")
     order = [*map(str, range(manifest["depth"] + 1)), HEAD].index
     if probed and order(probed[-1]) < order(layers[0]):
         raise ProbelineError(

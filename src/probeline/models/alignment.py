@@ -2,9 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from probeline.corpus.sentence import Sentence
@@ -21,7 +22,8 @@ class Pieces(NamedTuple):
 
 
 class Aligner:
-    def __init__(self, tokenizer: Any) -> None:
+    def __init__(self, tokenizer: Any, embeddings: int | None = None) -> None:
+        """A token that was added to the tokenizer may lie beyond the model's `embeddings`, if it is never fed."""
         if not hasattr(tokenizer, "backend_tokenizer"):
             raise ProbelineError("its tokenizer gives no character offsets. Use a model with a tokenizer.json.")
         # A private copy without the post-processor, whose trimming of offsets can swallow a short first word.
@@ -31,10 +33,17 @@ class Aligner:
         self._backend.post_processor = None
         self._backend.encode_special_tokens = True
         self._special = dict(zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True))
-        self.mask_id: int | None = tokenizer.mask_token_id
+        self._size = size = min(embeddings or len(tokenizer), len(tokenizer))
+        self._added = {*self._backend.get_added_tokens_decoder(), *self._special}
+        if not self._added.issuperset(range(size, len(tokenizer))):
+            raise ProbelineError("its tokenizer has more tokens than it has embeddings. Use its own tokenizer.")
+        mask, pad = (
+            token if (token or 0) < size else None for token in (tokenizer.mask_token_id, tokenizer.pad_token_id)
+        )
+        self.mask_id: int | None = mask
         self.unknown_id: int | None = tokenizer.unk_token_id
         self._is_space = cache(lambda token: not self._backend.decode([token], False).replace("▁", " ").strip())
-        self.pad_id: int = tokenizer.pad_token_id or 0
+        self.pad_id: int = pad or 0
         if self._backend.get_vocab_size() <= len(self._special) + 2:
             raise ProbelineError("its tokenizer files are missing. Save the tokenizer into the model's folder.")
         normaliser = self._backend.normalizer
@@ -47,6 +56,11 @@ class Aligner:
         openers = [token for token in (tokenizer.bos_token_id, tokenizer.eos_token_id) if token is not None]
         self.start: list[int] = self.prefix or openers[:1]
         """What a causal model predicts a text's first piece from."""
+
+    @cached_property
+    def ordinary_ids(self) -> np.ndarray:
+        """Those of the vocabulary's pieces that have no special role."""
+        return np.setdiff1d(np.arange(self._size), list(self._added))
 
     def align(self, sentence: Sentence) -> Pieces:
         pieces = Pieces([], [], [[] for _ in sentence.spans])

@@ -1,6 +1,7 @@
 """Load a checkpoint's config, tokenizer and network through transformers, or say why not."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,44 +9,72 @@ from typing import Any
 
 import torch
 import transformers
+from transformers.utils import import_utils
 
 from probeline.errors import ProbelineError
 from probeline.seeds import generator
 
+# With `kernels` installed, transformers fetches code from the hub that no record names and no offline node has.
+# Importing some architectures, such as GPT-Neo, does so whatever the switch says.
+os.environ["USE_HUB_KERNELS"] = "NO"
+import_utils.is_flash_attn_kernel_fallback_available = lambda fa_version: False
+
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained(
+    failure: str = "transformers cannot load it", fix: str = "Check that its config, tokenizer and weights are whole."
+) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         yield
-    except (ProbelineError, MemoryError):
+    except (ProbelineError, MemoryError, torch.OutOfMemoryError):
         raise
     except Exception as error:  # each file format has errors of its own
         cause = str(error).strip().partition("\n")[0][:300]
+        raise ProbelineError(f"{failure} ({type(error).__name__}: {cause}). {fix}") from error
+
+
+def _require_trust(description: Path, remote_code: bool) -> None:
+    """Even where its classes have the names of stock ones, which transformers would run in their place."""
+    if not remote_code and description.is_file() and json.loads(description.read_bytes()).get("auto_map"):
         raise ProbelineError(
-            f"transformers cannot load it ({type(error).__name__}: {cause}). "
-            "Check that its config, tokenizer and weights are whole."
-        ) from error
+            "it comes with code of its own, which would run with your rights. Read that, and then give the model "
+            "`trust_remote_code: true`. To run transformers' own class instead, remove `auto_map` from the "
+            f"{description.name} of a copy."
+        )
 
 
 def load_config(folder: Path, remote_code: bool = False) -> Any:
-    with _explained():
-        written = json.loads((folder / "config.json").read_bytes())
-        # Some checkpoints name a known type, and mean their own code.
-        classes = [str(name).rpartition(".")[2] for name in written.get("auto_map", {}).values()]
-        known = written.get("model_type") in transformers.CONFIG_MAPPING
-        if classes and not remote_code and not (known and all(hasattr(transformers, name) for name in classes)):
-            raise ProbelineError(
-                "it comes with code of its own, which would run with your rights. "
-                "Read that, and then give the model `trust_remote_code: true`."
-            )
-        return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=remote_code)
+    with explained():
+        _require_trust(folder / "config.json", remote_code)
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=remote_code)
+    if config._attn_implementation not in ("eager", "sdpa"):  # any other may name a kernel on the hub
+        config._attn_implementation = None
+    return config
 
 
 def load_tokenizer(folder: Path, remote_code: bool = False) -> Any:
-    with _explained():
+    with explained():
+        for description in ("config.json", "tokenizer_config.json"):
+            _require_trust(folder / description, remote_code)
         return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=remote_code)
+
+
+def depth_of(config: Any) -> int:
+    """The number of blocks; for an encoder-decoder, its encoder's."""
+    if not (depth := getattr(text_config(config), "num_hidden_layers", None)):
+        raise ProbelineError("its config gives no number of blocks. Use another model.")
+    return depth
+
+
+def text_config(config: Any) -> Any:
+    return config if hasattr(config, "num_hidden_layers") else config.get_text_config()
+
+
+def _own_loaders(config: Any) -> list[str]:
+    """The classes of transformers that would run the model's own code."""
+    return [name for name in getattr(config, "auto_map", None) or {} if name.startswith("AutoModel")]
 
 
 def _is_seq2seq(config: Any) -> bool:
@@ -54,18 +83,15 @@ def _is_seq2seq(config: Any) -> bool:
 
 
 def kind_of(config: Any) -> str:
-    """`masked`, `causal`, or `encoder` for one that predicts no words, such as T5's."""
-    own = getattr(config, "auto_map", None) or {}
+    """`masked`, `causal`, or `encoder` for one that predicts no words, such as T5's: what its class is made for."""
     if _is_seq2seq(config):
         return "encoder"
-    masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING or "AutoModelForMaskedLM" in own
-    if masked and not getattr(config, "is_decoder", False):
-        return "masked"
-    return (
-        "causal"
-        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or "AutoModelForCausalLM" in own
-        else "encoder"
-    )
+    if loaders := _own_loaders(config):
+        masked, causal = "AutoModelForMaskedLM" in loaders, "AutoModelForCausalLM" in loaders
+    else:
+        masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        causal = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+    return "masked" if masked and not getattr(config, "is_decoder", False) else "causal" if causal else "encoder"
 
 
 def classes_of(config: Any) -> list[str] | None:
@@ -88,19 +114,20 @@ def loader_of(config: Any) -> Any:
         return transformers.AutoModelForSequenceClassification
     if (kind := kind_of(config)) != "encoder":
         return transformers.AutoModelForMaskedLM if kind == "masked" else transformers.AutoModelForCausalLM
-    alone = type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
+    alone = type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING and not _own_loaders(config)
     return transformers.AutoModelForTextEncoding if alone else transformers.AutoModel
 
 
 def load_network(
     loader: Any, folder: Path, config: Any, dtype: str, random_seed: int | None, remote_code: bool
-) -> tuple[Any, bool]:
-    """The network, and whether its head is whole. Any other weight that the checkpoint lacks is an error."""
+) -> tuple[Any, list[str]]:
+    """The network, and the weights of its head that the checkpoint lacks. To lack any other is an error."""
+    if (loaders := _own_loaders(config)) and loader.__name__ not in loaders:
+        raise ProbelineError(f"its own code has no class for {loader.__name__}. Name one in its config's `auto_map`.")
     options, missing = {"dtype": getattr(torch, dtype), "trust_remote_code": remote_code}, []
-    with _explained():
+    with explained():
         if random_seed is None:
-            # On a GPU it would fetch kernels from the hub: code that no record names, and no offline node has.
-            whole, report = loader.from_pretrained(folder, output_loading_info=True, use_kernels=False, **options)
+            whole, report = loader.from_pretrained(folder, config=config, output_loading_info=True, **options)
             missing = sorted(report["missing_keys"])
         else:
             with torch.random.fork_rng(devices=[]):
@@ -115,4 +142,4 @@ def load_network(
             f"its checkpoint lacks {len(lacking)} weights, such as {lacking[0]}, which would be random. "
             "Save the whole model with save_pretrained."
         )
-    return network, not missing
+    return network, missing

@@ -1,57 +1,41 @@
 """What later jobs need to know of a model, after testing that it can be read correctly."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from probeline.config.layers import HEAD
 from probeline.config.model_files import model_files, weight_files
-from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
 from probeline.files import sha256
 from probeline.models.fetch import locate
 from probeline.models.model import LanguageModel
 from probeline.models.next_sentence import has_next_sentence_head
+from probeline.models.shortcuts import SHORT
+from probeline.models.verification import verify
 from probeline.models.word_links import gives_attention
-
-_TRIAL = Sentence.from_text("We feed the old goat .")
 
 
 def describe(model: LanguageModel) -> dict[str, Any]:
-    ids = model.aligner.align(_TRIAL).ids[: model.window]
-    short, long = (model.aligner.prefix + part + model.aligner.suffix for part in (ids[:3], ids))
-    alone, padded = _states(model, [short]), _states(model, [short, long])
-    tolerance = 1e-3 if model.network.dtype == torch.float32 else 0.1
-    for layer, states in alone.items():
-        if states.shape[:2] != (1, len(short)) or not states.isfinite().all():
-            raise ProbelineError(f"layer {layer} gives no finite vector for each token. Check its weights and `dtype`.")
-        if not _close(padded[layer][:1, : len(short)], states, tolerance):
-            raise ProbelineError(f"its layer {layer} changes with padding, so batches would differ. Use another model.")
-    linear_head = False
-    if model.output is not None:
-        logits = model.network(**model.inputs([short])).logits
-        ours = model.readout.logits(alone[HEAD])
-        ours = ours[:, 0] if model.classes else ours
-        linear_head = ours.shape == logits.shape and _close(ours.float(), logits.float(), tolerance)
-    return {
+    return verify(model) | {
         "architecture": model.network.config.model_type,
         "kind": model.kind,
         "depth": len(model.blocks),
-        "width": alone["0"].shape[-1],
+        "width": model.states([model.trial(SHORT)], ["0"])["0"].shape[-1],
         "parameters": sum(weights.numel() for weights in model.network.parameters()),
         "window": model.window,
         "head": model.output is not None,
         "classes": model.classes,  # None unless the head is a classifier's
-        "resumable": _resumable(model, [short, long], tolerance),
-        "linear_head": linear_head,  # whether `Readout` gives the model's own logits
+        "head_obstacle": model.head_obstacle,
         "mask_token": model.aligner.mask_id is not None,
         "start_token": bool(model.aligner.start),
         "class_token": bool(model.aligner.prefix),
         "remote_code": model.remote_code,
         "next_sentence": has_next_sentence_head(model),
-        "attention": gives_attention(model, long),
+        "attention": gives_attention(model, model.trial(SHORT)),
         "weights": {file.name: sha256(file) for file in weight_files(model.folder)},
+        "weights_digest": _digest(model),
     }
 
 
@@ -75,20 +59,12 @@ def require_unchanged(folder: Path, checksums: dict[str, str], remote_code: bool
         raise ProbelineError(f"the files in {folder} changed while the study was running. Run it again.")
 
 
-def _states(model: LanguageModel, sequences: list[list[int]]) -> dict[str, torch.Tensor]:
-    states: dict[str, torch.Tensor] = {}
-    model.read(sequences, model.layers, lambda layer, values: states.update({layer: values.float().clone()}))
-    return states
-
-
-def _resumable(model: LanguageModel, sequences: list[list[int]], tolerance: float) -> bool:
-    """Whether a pass that starts from remembered blocks ends where a whole pass does."""
-    unedited: dict[int, Any] = {}
-    ends: list[torch.Tensor] = []
-    for changes in ({}, {str(len(model.blocks) // 2): torch.clone}, {str(len(model.blocks)): torch.clone}):
-        model.read(sequences, model.layers[-1:], lambda _, end: ends.append(end.float().clone()), changes, unedited)
-    return all(_close(end, ends[0], tolerance) for end in ends[1:])
-
-
-def _close(a: torch.Tensor, b: torch.Tensor, tolerance: float) -> bool:
-    return bool(((a - b).norm(dim=-1) <= tolerance * b.norm(dim=-1)).all())
+def _digest(model: LanguageModel) -> str:
+    """Of the weights' values, whichever files they were saved in. Those that loading drew at random are left out."""
+    digest = hashlib.sha256()
+    for name, weights in sorted(model.network.named_parameters()):
+        if name not in model.missing_weights:
+            digest.update(name.encode())
+            for part in weights.detach().flatten().split(1 << 22):
+                digest.update(part.float().cpu().numpy().data)
+    return digest.hexdigest()

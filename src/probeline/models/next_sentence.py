@@ -1,12 +1,15 @@
 """A model with its next-sentence head, as BERT was pre-trained with."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
+import torch
 import transformers
 from torch import Tensor
+from transformers.modeling_utils import load_state_dict
 
-from probeline.errors import ProbelineError
+from probeline.config.model_files import weight_files
 from probeline.models.model import LanguageModel
 
 FOLLOWS = 0  # the class "the second sentence comes after the first"
@@ -32,7 +35,9 @@ def has_next_sentence_head(model: LanguageModel) -> bool:
     """Whether the checkpoint holds its weights. Transformers would fill in random ones."""
     if type(model.network.config) not in transformers.MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING or model.classes:
         return False
-    try:
-        return bool(model.aligner.suffix) and NextSentenceModel(model.folder).output is not None
-    except ProbelineError:  # no pooler
+    if not model.aligner.suffix or model.remote_code:
         return False
+    with torch.device("meta"):
+        needed = transformers.AutoModelForNextSentencePrediction.from_config(deepcopy(model.network.config))
+    stored = {name for file in weight_files(model.folder) for name in load_state_dict(str(file), map_location="meta")}
+    return needed.state_dict().keys() - model.network.state_dict().keys() <= stored

@@ -11,7 +11,8 @@ from tqdm import tqdm
 
 from probeline.models.alignment import Pieces
 from probeline.models.batching import batches
-from probeline.models.model import Focus, LanguageModel
+from probeline.models.model import LanguageModel
+from probeline.models.shortcuts import Focus
 
 SPECIAL = -1
 
@@ -70,7 +71,8 @@ def collect(
         rows[layer].index_add_(0, row, own.float().mul_(weight[:, None]))
 
     last = max(model.block_of(layer) for one in conditions for layer in (*one.layers, *one.changes))
-    for numbers in batches([len(one.ids) for one in passes], budget, model.packs):
+    lengths = [len(one.ids) for one in passes]
+    for numbers in batches(lengths, budget, len(set(lengths)) > 1 and model.shortcuts.packs(max(lengths))):
         batch = [passes[number] for number in numbers]
         reads = [(place, *read) for place, one in enumerate(batch) for read in one.reads]
         columns = [torch.tensor(column, device=model.device) for column in zip(*reads, strict=True)]

@@ -1,102 +1,128 @@
-"""Two ways to skip work in a forward pass: no padding, and a last block for the positions that are read alone.
+"""Three ways to skip work in a forward pass. Each is taken only once it has given the plain pass's results.
 
-Both hold only where tokens meet in plain full attention and nowhere else, so they are for listed architectures.
+Attention within a window, or to chosen tokens, shows only in long inputs, so a trial is as long as the real ones.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from itertools import chain, groupby
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from transformers import AttentionInterface
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
-MIXING = dict.fromkeys(("bert", "roberta", "xlm-roberta", "electra"), ("key", "value")) | {
-    "distilbert": ("k_lin", "v_lin"),
-    "gpt2": ("c_attn",),
-    "gpt_neox": ("query_key_value",),
-    "llama": ("k_proj", "v_proj"),
-}
-"""By architecture: the linear maps in a block whose outputs other positions read."""
+from probeline.config.layers import HEAD
+
+SHORT = 8  # pieces in a trial whose length does not matter
 
 
-def _attend(module: nn.Module, query: Tensor, key: Tensor, value: Tensor, _mask: None, **options: Any) -> Any:
-    """Each sequence attends to itself. Neighbours of one length make a batch, as a view of the packed tensors."""
-    runs, results = options.pop("runs"), []
-    parts = (one[0].split([count * length for count, length in runs], 1) for one in (query, key, value))
-    for run, *own in zip(runs, *parts, strict=True):
-        batch = [one.unflatten(1, run).transpose(0, 1) for one in own]
-        results.append(sdpa_attention_forward(module, *batch, None, **options)[0].flatten(0, 1))
-    return torch.cat(results)[None], None
+class Focus(NamedTuple):
+    """The only places of a batch that are read, and the last block, from 1, that any pass over it needs."""
+
+    sequence: Tensor
+    position: Tensor
+    block: int
 
 
-AttentionInterface.register("probeline_packed", _attend)
+class Route(NamedTuple):
+    """The shortcuts of one pass. By default there are none."""
+
+    packed: bool = False
+    """Whether the sequences go end to end, without padding."""
+    unedited: dict[int, Any] | None = None
+    """The outputs of the blocks below the first change, which passes over the same sequences share."""
+    focus: Focus | None = None
+    narrow: Sequence[nn.Linear] = ()
+    """The linear maps that compute only the places in `focus`, from its block on."""
+    blank: float = 0.0
+    """What they give at the other places."""
 
 
-class Padded:
-    """A batch as the network takes it. `spread` gives its states as (sequences, positions, width)."""
+class Shortcuts:
+    """The trials of one model, each run when it is first needed."""
 
-    def __init__(self, inputs: dict[str, Any]) -> None:
-        self.inputs = inputs
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self._packs, self._narrows, self._local = map(cache, (self._try_packing, self._try_narrowing, self._find_local))
+        self.resumes = cache(self._try_resuming)
 
-    def run(self, network: Any) -> None:
-        network(**self.inputs)
+    def packs(self, longest: int) -> bool:
+        """A GPU loses more to many small calls of attention than to padding. Half precision would hide an error."""
+        exact = self._model.device.type == "cpu" and self._model.network.dtype == torch.float32
+        return exact and not self._model.classes and self._packs(_rounded_up(longest))
 
-    def places(self, sequence: Tensor, position: Tensor) -> Tensor:
-        """Among all tokens of the batch."""
-        return sequence * self.inputs["input_ids"].shape[1] + position
+    def narrow(self, block: int, longest: int) -> Sequence[nn.Linear]:
+        """The linear maps of this block, and of the head after it, whose outputs no other position reads."""
+        return self._local(block) if self._local(block) and self._narrows(block, _rounded_up(longest)) else ()
 
-    def spread(self, states: Tensor) -> Tensor:
-        return states
+    def _try_packing(self, length: int) -> bool:
+        sequences = [self._model.trial(SHORT // 2, seed=1), self._model.trial(length)]
+        layers = self._ends(len(self._model.blocks))
+        return self._same(partial(self._model.states, sequences, layers), [Route(packed=True)], (1, slice(None)))
 
-    def unspread(self, states: Tensor) -> Tensor:
-        return states
+    def _try_resuming(self, layer: int) -> bool:
+        """Whether a pass can start from remembered blocks. It cannot if those leave something aside for later ones."""
+        layers, route = self._ends(len(self._model.blocks)), Route(unedited={})
+        run = partial(self._model.states, [self._model.trial(SHORT)], layers, changes={str(layer): torch.clone})
+        return self._same(run, [route] * 3, (0, slice(None)))
 
+    def _find_local(self, block: int) -> list[nn.Linear]:
+        model = self._model
+        parts = [model.blocks[block - 1]]
+        if model.classes:  # it pools over positions
+            return []
+        if HEAD in self._ends(block):
+            parts += [part for part in model.network.children() if part is not model.network.base_model]
+        maps = dict.fromkeys(linear for part in parts for linear in part.modules() if isinstance(linear, nn.Linear))
+        return [linear for linear in maps if linear is not model.output and self._is_local([linear], block, SHORT)]
 
-class Packed(Padded):
-    """All sequences end to end in one."""
+    def _try_narrowing(self, block: int, length: int) -> bool:
+        return self._is_local(self._local(block), block, length)
 
-    def __init__(self, sequences: Sequence[Sequence[int]], first_position: int) -> None:
-        lengths = torch.tensor(list(map(len, sequences)))
-        positions = torch.arange(int(lengths.max())).expand(len(lengths), -1)
-        self._real = positions < lengths[:, None]
-        self._places = (lengths.cumsum(0) - lengths)[:, None] + positions * self._real
-        runs = [(len(list(own)), length) for length, own in groupby(lengths.tolist())]
-        ids = torch.tensor([list(chain(*sequences))])
-        super().__init__({"input_ids": ids, "position_ids": first_position + positions[self._real][None], "runs": runs})
+    def _is_local(self, maps: Sequence[nn.Linear], block: int, length: int) -> bool:
+        """The other places get NaN, which shows in whatever reads them, however little it weighs them."""
+        model, ids = self._model, self._model.trial(length)
+        position = len(ids) - 2
+        focus = Focus(torch.tensor([0], device=model.device), torch.tensor([position], device=model.device), block)
+        route = Route(focus=focus, narrow=maps, blank=torch.nan)
+        return self._same(partial(model.states, [ids], self._ends(block)), [route], (0, position))
 
-    def run(self, network: Any) -> None:
-        before, network.config._attn_implementation = network.config._attn_implementation, "probeline_packed"
+    def _ends(self, block: int) -> list[str]:
+        return self._model.layers[block:] if block == len(self._model.blocks) else [str(block)]
+
+    def _same(self, run: Callable[[Route], dict[str, Tensor]], routes: list[Route], places: tuple[Any, ...]) -> bool:
+        tolerance = 1e-4 if self._model.network.dtype == torch.float32 else 0.05
         try:
-            network(**self.inputs)
-        finally:
-            network.config._attn_implementation = before
+            plain, *others = [run(route) for route in (Route(), *routes)]
+        except Exception:  # each architecture has its own way of refusing
+            return False
+        return all(close(other[layer][places], plain[layer][places], tolerance) for other in others for layer in plain)
 
-    def places(self, sequence: Tensor, position: Tensor) -> Tensor:
-        return self._places[sequence, position]
 
-    def spread(self, states: Tensor) -> Tensor:
-        return states[0].index_select(0, self._places.flatten()).unflatten(0, self._places.shape)
+def _rounded_up(length: int) -> int:
+    """To a power of two, so that a job needs few trials."""
+    return max(1 << (length - 1).bit_length(), 64)
 
-    def unspread(self, states: Tensor) -> Tensor:
-        return states[self._real][None]
+
+def close(ours: Tensor, theirs: Tensor, tolerance: float) -> bool:
+    """Whether each vector is within this share of its length."""
+    return ours.shape == theirs.shape and bool(((ours - theirs).norm(dim=-1) <= tolerance * theirs.norm(dim=-1)).all())
 
 
 @contextmanager
-def narrowed(parts: Sequence[nn.Module], mixing: Sequence[str], places: Tensor) -> Iterator[None]:
-    """The linear maps in `parts` compute the tokens at `places` alone, so the other tokens' states mean nothing."""
+def narrowed(maps: Sequence[nn.Linear], shape: torch.Size, places: Tensor, blank: float) -> Iterator[None]:
+    """The `maps` compute only these `places` among the tokens of a batch of `shape`."""
 
     def forward(whole: Callable[[Tensor], Tensor], states: Tensor) -> Tensor:
-        own = whole(states.flatten(0, 1)[places])
-        blank = own.new_zeros(states.shape[0] * states.shape[1], own.shape[1])
-        return blank.index_copy_(0, places, own).unflatten(0, states.shape[:2])
+        if states.shape[:-1] != shape:  # a chunk of the tokens, or an expert's share
+            return whole(states)
+        wanted = whole(states.flatten(0, 1)[places])
+        return (
+            wanted.new_full((shape.numel(), wanted.shape[1]), blank).index_copy_(0, places, wanted).unflatten(0, shape)
+        )
 
     with ExitStack() as changes:
-        for name, linear in (named for part in parts for named in part.named_modules()):
-            if isinstance(linear, nn.Linear) and name.rpartition(".")[2] not in mixing:
-                linear.forward = partial(forward, linear.forward)  # type: ignore[method-assign]
-                changes.callback(delattr, linear, "forward")
+        for linear in maps:
+            linear.forward = partial(forward, linear.forward)  # type: ignore[method-assign]
+            changes.callback(delattr, linear, "forward")
         yield

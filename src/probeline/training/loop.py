@@ -11,6 +11,7 @@ from torch import Tensor
 from tqdm import trange
 
 from probeline.errors import ProbelineError
+from probeline.probes.dropout import PortableDropout
 
 POOL = 16  # batches that are sorted by length together, so that little is padding
 T = TypeVar("T")
@@ -37,6 +38,7 @@ def optimise(
     ]
     optimiser = torch.optim.AdamW(groups, settings["learning_rate"], fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, round(settings["warmup"] * steps), steps)
+    network.set_attn_implementation("eager")  # fused attention would draw its dropout inside the kernel
     losses = []
     torch.manual_seed(int(draws.integers(2**63)))  # for dropout
     for step in trange(steps + 1, desc="training", unit="step", delay=2, mininterval=5):
@@ -45,7 +47,8 @@ def optimise(
             tokenizer.save_pretrained(folder / str(step))
         if step == steps:
             break
-        loss = loss_of(next(batches))
+        with PortableDropout():
+            loss = loss_of(next(batches))
         optimiser.zero_grad()
         loss.backward()
         if not (loss + torch.nn.utils.clip_grad_norm_(weights, 1.0)).isfinite():

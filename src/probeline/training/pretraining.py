@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import torch
-import transformers
 from torch import Tensor
 
 from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError, suggest
+from probeline.models.loading import load_config
 from probeline.models.model import LanguageModel
 from probeline.seeds import generator
 from probeline.training.loop import optimise
@@ -20,7 +20,7 @@ from probeline.training.loop import optimise
 
 def fresh_model(base: LanguageModel, architecture: dict[str, Any], seed: int) -> LanguageModel:
     """The tokenizer and the architecture of `base`, with these changes and with random weights."""
-    config = transformers.AutoConfig.from_pretrained(base.folder)
+    config = load_config(base.folder)
     known = [*config.to_dict(), *config.attribute_map]
     if unknown := [key for key in architecture if key not in known]:
         raise ProbelineError(f"its config has no '{unknown[0]}' for `architecture`. {suggest(unknown[0], known)}")
@@ -43,6 +43,8 @@ def randomise(model: LanguageModel, blocks: Sequence[int], seed: int) -> None:
         raise ProbelineError(
             f"the model has no block {max(blocks)} for `randomise`. Choose from 1 to {len(model.blocks)}."
         )
+    if len(set(model.blocks)) < len(model.blocks):
+        raise ProbelineError("its blocks share their weights, so none can be made random alone. Remove `randomise`.")
     fresh = LanguageModel(model.folder, device=model.device, random_seed=seed)
     for block in blocks:
         model.blocks[block - 1].load_state_dict(fresh.blocks[block - 1].state_dict())
@@ -58,6 +60,8 @@ def train(
 ) -> list[float]:
     """As `optimise` does."""
     unfit = model.classes or (model.kind == "masked" and model.aligner.mask_id is None)
+    if model.head_obstacle:
+        raise ProbelineError(f"it cannot be trained, since {model.head_obstacle}. Start from another model.")
     if model.output is None or (unfit and settings["steps"]):
         raise ProbelineError("it has no head that predicts words, or no mask token. Start from a language model.")
     if model.kind == "causal" and not model.aligner.start and settings["steps"]:
@@ -81,7 +85,10 @@ def _loss(model: LanguageModel, batch: list[list[int]], mask_rate: float, draws:
         chosen = draws.permutation(len(targets))[: max(round(mask_rate * len(targets)), 1)]
         rows, places, targets = rows[chosen], places[chosen] + len(aligner.prefix), targets[chosen]
         # As for BERT: 80% become the mask token, 10% a random one, and 10% stay.
-        fate, others = draws.random(len(chosen)), draws.integers(len(model.tokenizer), size=len(chosen))
+        fate, others = (
+            draws.random(len(chosen)),
+            draws.integers(min(len(model.tokenizer), model.vocabulary), size=len(chosen)),
+        )
         shown = np.select([fate < 0.8, fate < 0.9], [np.full(len(chosen), aligner.mask_id), others], targets)
         inputs["input_ids"][rows, places] = torch.as_tensor(shown, device=model.device)
     assert model.output is not None

@@ -1,0 +1,59 @@
+"""The test of a model when it is fetched: what we read of it must be what it computes itself."""
+
+import torch
+from torch import Tensor
+
+from probeline.config.layers import HEAD
+from probeline.errors import ProbelineError
+from probeline.models.loading import explained
+from probeline.models.model import CANNOT_RUN, ENCODING, LanguageModel
+from probeline.models.shortcuts import SHORT, close
+
+LONGEST_TRIED = 2048
+
+
+@torch.inference_mode()
+def verify(model: LanguageModel) -> dict[str, bool]:
+    """Refuse a model whose layers would be misread, and say which of its outputs can be used."""
+    short, long = model.trial(SHORT // 2), model.trial(SHORT, seed=1)
+    tolerance = 1e-3 if model.network.dtype == torch.float32 else 0.1
+    with explained(*CANNOT_RUN):
+        alone, padded = (model.states(batch, model.layers) for batch in ([short], [short, long]))
+        theirs = model.network(**model.inputs([short]), output_hidden_states=True)
+        encoding = model.states([short], [ENCODING])[ENCODING]
+    for layer, states in alone.items():
+        if states.shape[:2] != (1, len(short)):
+            raise ProbelineError(f"its layer {layer} has no vector for each token. Use another model.")
+        if not states.isfinite().all():
+            raise ProbelineError(f"its layer {layer} is not finite. Check its weights and `dtype`.")
+        if not close(padded[layer][:1, : len(short)], states, tolerance):
+            raise ProbelineError(f"its layer {layer} changes with padding, so batches would differ. Use another model.")
+    _require_hidden_states([alone[layer] for layer in model.layers if layer != HEAD], theirs, tolerance)
+    if model.window <= LONGEST_TRIED:
+        with explained("it cannot read as many tokens as its config says", "Correct the config's longest input."):
+            model.states([model.trial(model.window)], ["1"])
+    return {
+        "linear_head": model.output is not None and _gives_logits(model, alone[HEAD], theirs.logits, tolerance),
+        # Where a model has no body apart from its head, that reading would be its logits.
+        "encoding": encoding.shape[:2] == (1, len(short)) and model.output not in model.network.base_model.modules(),
+    }
+
+
+def _require_hidden_states(layers: list[Tensor], output: object, tolerance: float) -> None:
+    """The last layer is left out, since its hidden state has passed any final norm."""
+    if not (hidden := getattr(output, "hidden_states", None)):  # own code may give none
+        return
+    # Some architectures leave out the embeddings, so that their list starts with layer 1.
+    first = 0 if close(layers[0], hidden[0].float(), tolerance) else 1
+    for layer in range(first, len(layers) - 1):
+        if layer - first >= len(hidden) or not close(layers[layer], hidden[layer - first].float(), tolerance):
+            raise ProbelineError(
+                f"what its blocks hand on at layer {layer} is not its own hidden state there, "
+                "so its layers would be misread. Use another model."
+            )
+
+
+def _gives_logits(model: LanguageModel, head: Tensor, logits: Tensor, tolerance: float) -> bool:
+    ours = model.readout.logits(head[:, 0] if model.classes else head)
+    # A token that the model rules out has a logit whose square overflows.
+    return close(ours.clamp(min=-1e3), logits.float().clamp(min=-1e3), tolerance)
