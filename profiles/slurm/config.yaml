@@ -1,6 +1,5 @@
 # A SLURM cluster. The rules estimate their own threads, memory, run time and GPUs. See docs/scale.md.
 executor: slurm
-resources: {cluster: 1} # tells the rules to make those estimates
 jobs: 100 # in the queue at once
 cores: 16 # the most for one job
 retries: 2 # each with twice the memory and run time

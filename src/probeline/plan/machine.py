@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import traceback
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -11,21 +12,34 @@ from probeline.errors import ProbelineError
 class Machine(NamedTuple):
     cores: int = 1
     gpus: int = 0
-    """Those that local jobs share out, if the resource `gpu` is limited, as in profiles/gpu."""
+    """Those that local jobs share out."""
     cluster: bool = False
     main: bool = True
     """False within a cluster's job, which plans the study again."""
+    wants_gpus: bool = False
+    """Whether a local run limits the resource `gpu`, as profiles/gpu does."""
 
     @classmethod
     def of(cls, workflow: Any) -> "Machine":
-        """`workflow` is Snakemake's."""
-        # While the Snakefile is read, Snakemake has not chosen its executor yet.
-        cluster, gpus = bool(workflow.remote_exec or workflow.global_resources.get("cluster").value), 0
-        if not cluster and (most := workflow.global_resources.get("gpu").value):
-            if not (gpus := min(most, visible_gpus())):
-                raise ProbelineError("the resource `gpu` is set, but no GPU is visible. Run without profiles/gpu.")
+        """`workflow` is Snakemake's. Its scheduler is told how many GPUs there are."""
+        cores, limits = workflow.resource_settings.cores or 1, workflow.global_resources
+        if workflow.remote_exec or limits.get("cluster").value or _submits_jobs():
+            return cls(cores, cluster=True, main=workflow.is_main_process)
+        gpus, most = visible_gpus(), limits.get("gpu").value
+        if most and not gpus:
+            raise ProbelineError("the resource `gpu` is set, but no GPU is visible. Run without profiles/gpu.")
+        if gpus := min(gpus, most or gpus):
             workflow.register_resource("gpu", gpus)
-        return cls(workflow.resource_settings.cores or 1, gpus, cluster, workflow.is_main_process)
+        return cls(cores, gpus, main=workflow.is_main_process, wants_gpus=bool(most))
+
+
+def _submits_jobs() -> bool:
+    """Whether Snakemake's command line or profile names an executor other than the local one.
+
+    The workflow is told only after the Snakefile is read, so this asks the function that is having it read.
+    """
+    callers = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "args_to_api")
+    return any(not frame.f_locals["executor_plugin"].common_settings.local_exec for frame in callers)
 
 
 def visible_gpus() -> int:

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from probeline.config.study import Compute
-from probeline.plan.graph import Graph
+from probeline.devices import CPU_BUILD, torch_has_cuda
+from probeline.errors import ProbelineError
+from probeline.plan.graph import Graph, Job
 from probeline.plan.machine import Machine
 from probeline.plan.workload import Workload, Workloads, needs_no_gpu
 
@@ -26,15 +29,23 @@ MOST_THREADS, THREAD_MINUTES, GPU_THREADS = 16, 10, 4
 
 
 class Resources:
-    """On one machine a heavy job takes all cores, or one GPU with its share of them.
+    """On one machine a heavy job takes all cores, and a GPU is used by one job at a time.
 
     On a cluster each job asks for what its workload suggests, and every new attempt for twice the memory and time.
     """
 
     def __init__(self, graph: Graph, compute: Compute, machine: Machine) -> None:
+        """Also tells each job its device, so that none looks for a GPU which it has not asked for."""
         self._graph, self._compute, self._machine = graph, compute, machine
         self._workloads = Workloads(graph)
-        self._gpu = compute.device.startswith("cuda") if machine.cluster else machine.gpus and compute.device != "cpu"
+        device = _device(compute.device, machine)
+        self._gpu = device.startswith("cuda") or bool(device == "auto" and machine.gpus and torch_has_cuda())
+        # Jobs that are all sent to one GPU of several must still take turns.
+        self._gpus_a_job = max(machine.gpus, 1) if ":" in device else 1
+        for key, job in graph.jobs.items():
+            if "device" in job.context:
+                context = job.context | {"device": device if _can_use_gpu(job) else "cpu"}
+                graph.jobs[key] = replace(job, context=context)
 
     def _workload(self, rule: str, wildcards: Any) -> Workload:
         job = self._graph.job(rule, wildcards)
@@ -42,7 +53,8 @@ class Resources:
 
     def threads(self, rule: str) -> int | Callable[[Any], int]:
         if self._compute.threads or not self._machine.cluster:
-            return self._compute.threads or max(self._machine.cores // (self._machine.gpus or 1), 1)
+            at_once = self._machine.gpus // self._gpus_a_job if self._gpu and self._machine.wants_gpus else 1
+            return self._compute.threads or max(self._machine.cores // at_once, 1)
 
         def estimated(wildcards: Any) -> int:
             minutes = self._workload(rule, wildcards).operations / CORE_RATE / 60
@@ -54,22 +66,33 @@ class Resources:
 
     def _on_gpu(self, rule: str, wildcards: Any) -> bool:
         job = self._graph.job(rule, wildcards)
-        return bool(self._gpu and rule in HEAVY and job and not needs_no_gpu(job))
+        return bool(self._gpu and job and _can_use_gpu(job))
 
     def of(self, rule: str) -> dict[str, Any]:
-        if not self._machine.cluster:
-            return {"gpu": 1} if self._gpu and rule in HEAVY else {}
-
         def mem_mb(wildcards: Any, attempt: int) -> int:
             return math.ceil(LIBRARIES_MB + self._workload(rule, wildcards).bytes / 1e6) * 2 ** (attempt - 1)
+
+        def gpu(wildcards: Any) -> int | None:
+            return self._gpus_a_job if self._on_gpu(rule, wildcards) else None
 
         def runtime(wildcards: Any, threads: int, attempt: int) -> int:
             rate = GPU_RATE if self._on_gpu(rule, wildcards) else threads * CORE_RATE
             seconds = self._workload(rule, wildcards).operations / rate
             return math.ceil(START_MINUTES * (2 if rule in HEAVY else 1) + seconds / 60) * 2 ** (attempt - 1)
 
-        return {
-            "mem_mb": mem_mb,
-            "runtime": runtime,
-            "gpu": lambda wildcards: int(self._on_gpu(rule, wildcards)) or None,
-        }
+        return {"mem_mb": mem_mb, "gpu": gpu} | ({"runtime": runtime} if self._machine.cluster else {})
+
+
+def _can_use_gpu(job: Job) -> bool:
+    return job.rule in HEAVY and not needs_no_gpu(job)
+
+
+def _device(name: str, machine: Machine) -> str:
+    """What `compute.device` comes to on this machine."""
+    if machine.cluster:
+        return name.partition(":")[0]  # the scheduler chooses the GPU
+    if not machine.wants_gpus or name == "cpu":
+        return name
+    if not torch_has_cuda():
+        raise ProbelineError(f"the resource `gpu` is set, but {CPU_BUILD}, or run without profiles/gpu.")
+    return "cuda" if name == "auto" else name

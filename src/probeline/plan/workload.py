@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from probeline.plan.graph import Graph, Job, paths_in
+from probeline.plan.weights import parameters_of
 
 MASKED = 30  # tokens through the model for each masked row
+TRIAL_TOKENS = 2000  # stands for fetching a model, loading it and trying it out
 FIT = {"probe": 8e4, "eraser": 2.5e5}  # operations for each number in a layer: passes × classes × 4
 _BASE = {"parameters": 1.1e8, "width": 768, "depth": 12, "dtype": "float32"}
 _STREAMING = ("LinearProbe", "RidgeProbe", "LeaceEraser", "InlpEraser", "MeanProjectionEraser")
@@ -57,7 +59,11 @@ class Workloads:
         if job.rule in FIT and "dumps" in job.inputs:
             return self._fit(job)
         if job.rule == "model":
-            return Workload(0, 4 * (size_of(job.context["model"]) or 1.5e9))
+            if Path(job.outputs["manifest"]).is_file():
+                parameters = _manifest(job.outputs["manifest"])["parameters"]
+            else:
+                parameters = parameters_of(job.context["model"], job.settings.get("revision"), "id" in job.settings)
+            return Workload(TRIAL_TOKENS * 2 * parameters, 2 * _weights(parameters, job.settings["dtype"]))
         if "parts" in job.inputs:
             return Workload()
         if "device" not in job.context or job.rule in ("check", "given_activations"):
@@ -65,7 +71,7 @@ class Workloads:
             size = sum(map(size_of, files))
             return Workload(2e3 * size, size if job.rule == "given_activations" else 25 * size)
         model = _manifest(job.inputs["manifest"])
-        weights = model["parameters"] * (4 if model["dtype"] == "float32" else 2)
+        weights = _weights(model["parameters"], model["dtype"])
         texts = [*paths_in(job.inputs.get("texts") or job.inputs.get("text") or [])]
         held = 1e3 * sum(self.rows(text, {}) for text in texts) + 1e9 + weights * (6 if job.rule == "train" else 2)
         held += 2e9 * (job.rule in ("intervention", "scrubbing"))
@@ -104,6 +110,10 @@ class Workloads:
         if settings["method"]["implementation"].endswith(_STREAMING) and not (whole or needs_no_gpu(job)):
             held = min(held, 1e6 * job.context["memory_mb"])
         return Workload(FIT[job.rule] * numbers * layers * (4 if needs_no_gpu(job) else 1), held + 1e3 * rows)
+
+
+def _weights(parameters: float, dtype: str) -> float:
+    return parameters * (4 if dtype == "float32" else 2)
 
 
 def _manifest(path: str) -> dict[str, Any]:
