@@ -6,7 +6,7 @@ from probeline.store.records import write_json
 
 def main(job: Job) -> None:
     settings, paths = job.settings, job.context["paths"]
-    manifest = describe(paths, settings["format"], settings["first_layer"])
+    manifest = describe(paths, settings["format"], settings["layers"], settings["first_layer"])
     if settings["tokenizer"]:
         fetch_description(settings["tokenizer"])
     manifest["weights"] = dict(zip(paths, settings["sha256"], strict=True))

@@ -132,7 +132,7 @@ def test_any_remote_executor_gets_the_estimates_and_its_dry_run_binds_nothing():
 def test_a_gpu_has_one_job_at_a_time_without_the_profile():
     Path("study.yaml").write_text(STUDY + "compute: {threads: 1}")
     output = dry_run(mode="--touch", cores=8, cuda_build=True, CUDA_VISIBLE_DEVICES="0")  # which uses the scheduler
-    assert "Provided resources: gpu=1" in output
+    assert max(started.count("gpu=1") for started in output.split("Select jobs to execute")[1:]) == 1
     assert rules_with(output, "gpu=1") == {"activations", "probe", "eraser", "intervention"}
 
 

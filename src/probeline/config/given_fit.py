@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from probeline.config.activations import Activations
 from probeline.config.datasets import Dataset
 from probeline.config.experiments import AmnesicExperiment, OnActivations, OnModels
+from probeline.config.given_files import require_paired
 from probeline.config.methods import Scrubbing
 from probeline.config.probing import ProbeExperiment
 from probeline.config.section import BadKey
@@ -36,8 +37,10 @@ def require_served(
         dataset, keys = datasets[name], ("models", model, "activations", "files", name)
         splits = ("train", "dev", *["test"] * (dataset.has_test and experiment.split != "dev"))
         sources = dict.fromkeys(dataset.source_of(split)[0] for split in splits)
-        if not sources.keys() <= given.files_of(name).keys():
+        if not sources.keys() <= given.patterns_of(name).keys():
             shape = "a file" if "path" in sources else "{" + ", ".join(f"{key}: a file" for key in sources) + "}"
             raise BadKey(f"dataset '{name}' needs its activations. Write `{name}: {shape}`.", *keys)
         if dataset.huggingface and given.format != "neurox":
             raise BadKey("vectors without their text follow a file's order. Save the dataset as files.", *keys)
+        for source in sorted(given.patterns_of(name).keys() & dataset.sources):
+            require_paired(given, name, dataset, source, *keys)

@@ -1,9 +1,10 @@
 """Copy a split's rows from a file of existing activations into a dump."""
 
+from pathlib import Path
 from typing import Any
 
 from probeline.config.layers import resolve_layers
-from probeline.given.files import opened
+from probeline.given.files import layer_numbers, opened
 from probeline.given.matching import match, rows_of
 from probeline.job import Job
 from probeline.models.alignment import Aligner
@@ -22,32 +23,37 @@ def _aligner(tokenizer: str | None) -> Aligner | None:
     return Aligner(load_tokenizer(fetch_description(tokenizer)))
 
 
-def describe_match(path: str, given: dict[str, Any], text: dict[str, Any]) -> str:
+def describe_match(paths: list[str], given: dict[str, Any], text: dict[str, Any]) -> str:
     """Refuses what `copy` would, without reading a vector."""
-    with opened(path, given["format"]) as file:
+    paths = [paths] if isinstance(paths, str) else paths
+    with opened(paths, given["format"]) as file:
         matches = match(file, given["format"], given["vectors"], text, _aligner(given["tokenizer"]))
-        (layers, width), first = file.shape, given["first_layer"]
-    return (
-        f"{path} fits {len(matches):,} {text['split']} sentences: layers {first} to {first + layers - 1}, width {width}"
-    )
+    count, width = file.shape
+    layers = ", ".join(map(str, layer_numbers(file.name, count, given["layers"], given["first_layer"])))
+    layers += " (by their place in the file)" * (count > 1 and not given["layers"])
+    line = f"{file.name} fits {len(matches):,} {text['split']} sentences: layers {layers}, width {width}"
+    if len(paths) == 1 < len(text["checksums"]) and given["format"] != "neurox":
+        line += f". It is taken to follow the order {', '.join(Path(name).name for name in text['checksums'])}"
+    return line
 
 
 def copy(job: Job) -> None:
     settings, context, given = job.settings, job.context, job.settings["given"]
     manifest, text = read_json(job.inputs["manifest"], "manifest"), read_json(job.inputs["text"], "text")
     first, depth, width = (manifest[key] for key in ("first_layer", "depth", "width"))
+    held = manifest["held_layers"]
     layers = resolve_layers(settings["layers"] or ["all"], depth, first)
     aligner = _aligner(given["tokenizer"])
     job.data_files()
-    with opened(context["paths"][0], given["format"]) as file:
+    with opened(context["paths"], given["format"]) as file:
         matches = match(file, given["format"], given["vectors"], text, aligner)
         selection = Selection((one.pieces for one in matches), RowSettings(**settings["rows"]))
         size = bytes_needed(len(selection.rows), len(layers), width, settings["dump_dtype"])
         require_space(size, context["keep_free_gb"], "its copy needs")
-        parts = selection.parts(4 * width * (depth + 1), 1e6 * context["shard_mb"])
+        parts = selection.parts(4 * width * len(held), 1e6 * context["shard_mb"])
         blocks = (rows_of(selection, matches, part, given["vectors"] == "sentence") for part in parts)
-        shards = ({layer: block[int(layer) - first] for layer in layers} for block in blocks)
+        shards = ({layer: block[held.index(int(layer))] for layer in layers} for block in blocks)
         info = {"rows": settings["rows"]["rows"], "text": text["text"], "depth": depth, "first_layer": first}
         info |= {"lowercases": given["lowercases"] or bool(aligner and aligner.lowercases)}
-        info |= {"counts": selection.counts, "provenance": job.provenance}
+        info |= {"held_layers": held, "counts": selection.counts, "provenance": job.provenance}
         write_dump(job.outputs["dump"], selection.index, shards, settings["dump_dtype"], info)

@@ -40,22 +40,14 @@ def match(
     """`text` is a split's text file, which knows its sentences' places among those that were read."""
     sentences, numbers, lengths = sentences_in(text), text["numbers"], text["source_lengths"]
     if isinstance(file, Flat):
+        _require_counts(file, text, vectors)
         starts = np.cumsum([0, *(lengths if vectors == "word" else [1] * len(lengths))])
-        if file.array.shape[1] != starts[-1]:
-            raise ProbelineError(
-                f"{file.name} has {file.array.shape[1]:,} vectors, "
-                f"but the dataset's file has {starts[-1]:,} {vectors}s. "
-                "Save one for each, in the file's order, as (layers, vectors, width) or (vectors, width)."
-            )
         parts = (partial(file.vectors, *starts[number : number + 2]) for number in numbers)
         return [Match(_by_word(sentence), part) for sentence, part in zip(sentences, parts, strict=True)]
     if format == "neurox" or file.has_text:
         numbers = _by_text(file, sentences, numbers)
-    elif file.count != len(lengths):
-        raise ProbelineError(
-            f"{file.name} has {file.count:,} sentences, but the dataset's file has {len(lengths):,}. "
-            "Name the text that it was made from."
-        )
+    else:
+        _require_counts(file, text, "sentence")
     ways = [aligner.align_words, aligner.align_bare] if aligner else [_by_word]
     frame = (len(aligner.prefix), len(aligner.suffix)) if aligner else (0, 0)
     attempts = []
@@ -66,11 +58,28 @@ def match(
     way, place = max(zip(ways, map(len, attempts), strict=True), key=lambda attempt: attempt[1])
     units = "pieces, with start and end tokens" if aligner else "words"
     fix = "`tokenizer`" if aligner else "`vectors` (BERT's files hold pieces)" if format == "structural" else "words"
+    name, number = file.place(numbers[place])
     raise ProbelineError(
-        f"{file.name} has {file.sentence(numbers[place]).shape[-2]} vectors for sentence {numbers[place]}, but "
+        f"{name} has {file.sentence(numbers[place]).shape[-2]} vectors for sentence {number}, but "
         f"{_quoted(sentences[place])} has {len(way(sentences[place]).ids) + sum(frame)} {units}. "
         f"Check the {fix}, and that this is the text that it was made from."
     )
+
+
+def _require_counts(file: Numbered | Flat, text: dict[str, Any], unit: str) -> None:
+    """There must be an entry for each word or sentence: of the whole dataset, or else of each of its files."""
+    lengths, is_whole = np.array(text["source_lengths"]), len(file.counts) == 1
+    parts = [lengths] if is_whole else np.split(lengths, np.cumsum(text["source_counts"])[:-1])
+    for (name, count), part in zip(file.counts.items(), parts, strict=True):
+        if count != (needed := part.sum() if unit == "word" else len(part)):
+            empty = int((part == 0).sum()) if unit == "sentence" else 0
+            raise ProbelineError(
+                f"{name} has {count:,} {'vectors' if isinstance(file, Flat) else 'sentences'}, "
+                f"but {'the dataset' if is_whole else 'its data file'} has {needed:,} {unit}s. "
+                "Save one for each, in the file's order, and check that this is the text that it was made from."
+                + f" Rows with an empty text count too ({empty:,} here), and theirs are not read."
+                * bool(empty)
+            )
 
 
 def _counted(
@@ -91,8 +100,9 @@ def _counted(
 
 def _by_text(file: Numbered, sentences: Sequence[Sentence], places: Sequence[int]) -> list[int]:
     """Of a repeated sentence, the occurrence at its own place if there is one, and else the first."""
-    index, numbers = file.numbers(), []
-    plain = {number: re.sub(r" \(Occurrence \d+\)$", "", text) for text, number in index.items()}
+    stored, numbers = file.texts(), []
+    index = {text: number for number, text in reversed(stored.items())}
+    plain = {number: re.sub(r" \(Occurrence \d+\)$", "", text) for number, text in stored.items()}
     for sentence, place in zip(sentences, places, strict=True):
         texts = [" ".join(text.split()) for text in (" ".join(sentence.words), sentence.text)]
         number = place if plain.get(place) in texts else next((index[text] for text in texts if text in index), None)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from probeline.config.activations import Activations
 from probeline.config.experiments import OnModels
+from probeline.config.given_files import vector_files
 from probeline.config.model_files import model_files, model_folder
 from probeline.config.models import Member, Model
 from probeline.config.shares import Split
@@ -74,13 +74,30 @@ class Sources(Data):
         return outputs | {"path": path, "title": title, "base": base["manifest"]}
 
     def _given(self, name: str, given: Activations) -> dict[str, str]:
-        paths = [Path(file) for dataset in given.files for file in given.files_of(dataset).values()]
+        paths = [
+            path
+            for dataset in self._datasets_of(name)
+            for source, pattern in given.patterns_of(dataset).items()
+            if source in self.datasets[dataset].sources
+            for path in vector_files(pattern, self.datasets[dataset], source)
+        ]
         settings, context = self._by_content(paths)
-        settings |= given.model_dump(include={"format", "first_layer", "tokenizer"})
+        settings |= given.model_dump(include={"format", "layers", "first_layer", "tokenizer"})
         outputs = self._graph.add(
             "given_model", [paths[0].stem], {}, settings, context | {"subject": f"model '{name}'"}
         )
         return outputs | {"path": "", "title": paths[0].stem}
+
+    def _datasets_of(self, model: str) -> list[str]:
+        """Those on which an experiment probes it."""
+        datasets = {
+            dataset
+            for experiment in self._study.experiments.values()
+            if isinstance(experiment, OnModels)
+            and model in (*experiment.models, *getattr(experiment, "skylines", {}).values())
+            for dataset in experiment.datasets
+        }
+        return sorted(datasets)
 
     def _fetched(self, member: Member, dtype: str, remote_code: bool = False) -> dict[str, str]:
         settings: dict[str, Any] = {"dtype": dtype, "remote_code": remote_code}
@@ -118,9 +135,9 @@ class Sources(Data):
             **self.compute,
         }
         if given := config.activations:
-            checksum, file = self._by_content(
-                [Path(given.files_of(dataset)[self.datasets[dataset].source_of(split)[0]])]
-            )
+            source = self.datasets[dataset].source_of(split)[0]
+            paths = vector_files(given.patterns_of(dataset)[source], self.datasets[dataset], source)
+            checksum, file = self._by_content(paths)
             settings |= checksum | {"given": given.model_dump(exclude={"files"})}
             if folder := given.tokenizer and model_folder(given.tokenizer):
                 settings["tokenizer"] = self._by_content(model_files(folder))[0]

@@ -1,0 +1,72 @@
+"""Which files of existing activations go with a dataset's files."""
+
+import os
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from probeline.config.activations import NAME, Activations
+from probeline.config.data_files import data_files, in_order
+from probeline.config.datasets import Dataset
+from probeline.config.formats import suffix_of
+from probeline.config.section import BadKey
+
+# How a program may have sorted the files: as text, as paths, as a shell or a file manager does.
+_SORT_KEYS: list[Callable[[Path], Any]] = [
+    str,
+    lambda file: file.parts,
+    lambda file: str(file).casefold(),
+    lambda file: "".join(filter(str.isalnum, str(file).casefold())),
+    lambda file: file.with_suffix("").parts,
+]
+
+
+def _data_files(dataset: Dataset, source: str) -> list[Path]:
+    """In the order in which they are read. A treebank's archive and a Hugging Face dataset have none."""
+    if dataset.entry:
+        return [Path(str(file.url or file.bundled)) for file in dataset.entry.files.get(source, [])]
+    return data_files(dataset.own_files[source]) if source in dataset.own_files else []
+
+
+def vector_files(pattern: str, dataset: Dataset, source: str) -> list[Path]:
+    """`{name}` stands for each data file's path below their common folder, without its suffixes."""
+    if NAME not in pattern:
+        return [Path(pattern)]
+    files = [file.absolute() for file in _data_files(dataset, source)]
+    folder = os.path.commonpath([file.parent for file in files]) if files else ""
+    return [Path(pattern.replace(NAME, _without_suffixes(file.relative_to(folder)))) for file in files]
+
+
+def _without_suffixes(file: Path) -> str:
+    """Without that of its format, and any of compression."""
+    is_packed = suffix_of(file) != file.suffix.lower()
+    return str((file.with_suffix("") if is_packed else file).with_suffix(""))
+
+
+def require_paired(given: Activations, name: str, dataset: Dataset, source: str, *keys: str) -> None:
+    """Vectors without their text go by their order, so that of several data files must not be in doubt."""
+    pattern, files = given.patterns_of(name)[source], _data_files(dataset, source)
+    if NAME in pattern:
+        _require_one_each(files, vector_files(pattern, dataset, source), *keys)
+    elif given.format != "neurox":
+        for order in (in_order(files), *(sorted(files, key=key) for key in _SORT_KEYS)):
+            place = {file: number for number, file in enumerate(order)}
+            if swapped := next((pair for pair in pairwise(files) if place[pair[0]] > place[pair[1]]), None):
+                raise BadKey(
+                    f"dataset '{name}' has {len(files)} files, and '{pattern}' does not say whether {swapped[0]} or "
+                    f"{swapped[1]} comes first in it. Save the vectors of each file on their own, and write "
+                    f"'vectors/{NAME}{Path(pattern).suffix}'.",
+                    *keys,
+                )
+
+
+def _require_one_each(files: list[Path], vectors: list[Path], *keys: str) -> None:
+    if not vectors:
+        raise BadKey(f"this dataset has no files for `{NAME}` to stand for. Name one file of vectors.", *keys)
+    owners: dict[Path, Path] = {}
+    for file, path in zip(files, vectors, strict=True):
+        if not path.expanduser().is_file():
+            raise BadKey(f"there is no file '{path}' for {file}. Save its vectors there, or correct the path.", *keys)
+        if owners.setdefault(path, file) != file:
+            raise BadKey(f"'{path}' would serve both {owners[path]} and {file}. Rename one of those.", *keys)
