@@ -32,8 +32,9 @@ def describe_match(paths: list[str], given: dict[str, Any], text: dict[str, Any]
     layers = ", ".join(map(str, layer_numbers(file.name, count, given["layers"], given["first_layer"])))
     layers += " (by their place in the file)" * (count > 1 and not given["layers"])
     line = f"{file.name} fits {len(matches):,} {text['split']} sentences: layers {layers}, width {width}"
-    if len(paths) == 1 < len(text["checksums"]) and given["format"] != "neurox":
-        line += f". It is taken to follow the order {', '.join(Path(name).name for name in text['checksums'])}"
+    data_files = list(text["checksums"])[: len(text["source_counts"])]  # any files of labels come after them
+    if len(paths) < len(data_files) and given["format"] != "neurox":
+        line += f". It is taken to follow the order {', '.join(Path(name).name for name in data_files)}"
     return line
 
 
