@@ -88,7 +88,7 @@ def seat_cosines(random, lead, seeds=1, seed_share=0.0):
     return associations[:, :, None] * pull + 0.1 * random.standard_normal((seeds, 64, 16))
 
 
-@pytest.mark.parametrize(("lead", "seeds"), [(0, 1), (1, 1), (1, 5)])
+@pytest.mark.parametrize(("lead", "seeds"), [(0, 1), (1, 1), (2, 1), (1, 5)])
 def test_one_model_and_a_family_of_five_on_seat(lead, seeds):
     units, attributes = np.repeat(np.arange(16), 4), (16 + np.arange(16), np.ones(16), np.arange(16) < 8)
 

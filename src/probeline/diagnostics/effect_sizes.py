@@ -72,7 +72,7 @@ def mean_absolute(tests: Sequence[Measure]) -> Estimate:
     effect were the smallest in its interval.
     """
     values, errors, freedoms = np.array([test.uncertain for test in tests]).T
-    mean = linearised(float(np.abs(values).mean()), np.where(values < 0, -1, 1) / len(tests), tests)
+    mean = linearised(float(np.abs(values).mean()), [math.copysign(1 / len(tests), value) for value in values], tests)
     if not (errors > 0).all():
         return Estimate(mean.value, n=len(tests))
     z = (np.abs(values) / errors - stdtrit(freedoms, 0.975)).clip(min=0)

@@ -27,11 +27,14 @@ def icat_estimate(lms: Runs, ss: Runs) -> Estimate:
         return Estimate(mean.value)
     product, units = first.error * second.error, len(ss[0][0].units)
     correlation = np.clip((first.error**2 + second.error**2 - gap.error**2) / (2 * product), -1, 1) if product else 0
-    language, stereotype = (
+    language, stereotype = first.share(units), second.share(units)
+    x, y = (
         np.interp(np.cos(_ANGLES + turn), (-1, 0, 1), (part.low, part.value, part.high))
-        for part, turn in ((first.share(units), 0), (second.share(units), np.arccos(correlation)))
+        for part, turn in ((language, 0), (stereotype, np.arccos(correlation)))
     )
-    reached = [mean.value, *language * np.minimum(stereotype, 100 - stereotype) / 50]
+    reached = [mean.value, *x * np.minimum(y, 100 - y) / 50]
+    if stereotype.low <= 50 <= stereotype.high:  # at the kink, an error in SS of either sign lowers ICAT
+        reached.append(language.high)
     if len(scores) > 1:
         reached += mean.share(units)[1:3]
     return Estimate(mean.value, float(min(reached)), float(max(reached)))

@@ -28,7 +28,11 @@ class Assembly:
             for name, own in manifests.items()
         }
         self.datasets: dict[str, dict[str, Any]] = {}
-        self.notes: list[str] = []
+        self.notes = [
+            f"{name}: layers are numbered by their place in the file, not the model. Name them in `activations.layers`."
+            for name, model in self.models.items()
+            if model.get("layers_by_place")
+        ]
         self.files: dict[str, pd.DataFrame] = {}
         self._rows: list[dict[str, Any]] = []
         self._measures: list[Measured] = []

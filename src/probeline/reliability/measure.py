@@ -67,19 +67,19 @@ class Uncertain(NamedTuple):
         half = 300 / units * (1 + abs(self.value) / 100)
         return Estimate(self.value, self.value - half, self.value + half, n).clip(-100, 100)
 
-    def _correlation(self, bound: float) -> float:
-        return float(np.clip(self.value / bound, -1 + 1e-9, 1 - 1e-9))
+    def unbounded(self, bound: float) -> "Uncertain":
+        """For a multiple of a correlation, which lies within ±bound: the same on the scale of Cohen's d.
+
+        On Fisher's scale, small p-values come too often, and a large effect's lower bound is too high.
+        """
+        r = float(np.clip(self.value / bound, -1 + 1e-9, 1 - 1e-9))
+        return Uncertain(r / np.sqrt(1 - r * r), self.error / bound / (1 - r * r) ** 1.5, self.freedom)
 
     def bounded(self, bound: float, n: int | None = None) -> Estimate:
-        """For a multiple of a correlation, which lies within ±bound: the interval on the scale of Fisher's z."""
-        r = self._correlation(bound)
-        z = Uncertain(np.arctanh(r), self.error / bound / (1 - r * r), self.freedom).estimate()
-        return Estimate(self.value, bound * np.tanh(z.low), bound * np.tanh(z.high), n)
-
-    def unbounded(self, bound: float) -> "Uncertain":
-        """The same on the scale of Cohen's d, for a test: on Fisher's, small p-values come too often."""
-        r = self._correlation(bound)
-        return Uncertain(r / np.sqrt(1 - r * r), self.error / bound / (1 - r * r) ** 1.5, self.freedom)
+        """The interval of `unbounded`, taken back to this scale."""
+        cohen = self.unbounded(bound).estimate()
+        low, high = (bound * d / np.hypot(1, d) for d in (cohen.low, cohen.high))
+        return Estimate(self.value, low, high, n)
 
     def _effective_size(self, units: int) -> float:
         """For a per cent: how many independent yes-or-no items would give its error."""

@@ -17,6 +17,7 @@ from probeline.store.table import Table, final_models, read_verdicts
 from probeline.store.weights import repeated_seeds
 
 ENCODED, USED, BEHAVES, STABLE = "Encoded?", "Used?", "How does it behave?", "Stable?"
+_BY_PLACE = "Layers are numbered by their place in the file, not the model."
 _UNASKED = {
     ENCODED: Answer("Not asked", "none", "No probe was fitted."),
     USED: Answer("Not asked", "none", "That takes an eraser and a behaviour, in an amnesic experiment."),
@@ -38,6 +39,8 @@ def grid_of(tables: Mapping[str, Table], paths: Mapping[str, Path]) -> Grid:
         for question, answers in _answers(table, paths[name]):
             for subject, model, answer in answers:
                 if model in families and model not in repeated:
+                    if table.provenance["models"][model].get("layers_by_place"):
+                        answer = answer._replace(sentence=f"{answer.sentence} {_BY_PLACE}")
                     by_model = cells[subject][families[model]][question, name]
                     by_model.setdefault(model, []).append(answer._replace(experiment=name))
     kinds = {name: table.provenance["experiment"]["kind"] for name, table in tables.items()}
