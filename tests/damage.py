@@ -11,12 +11,14 @@ PARSERS = {
     "csv words": ("tsv", {"format": "csv", "words": "tokens", "sentence_id": "label"}),
     "csv spans": ("csv", {"format": "csv", "span": ["label", "score"]}),
     "csv marks": ("csv", {"format": "csv", "marks": {"a": ["#", "_"]}}),
+    "csv numbered": ("csv", {"format": "csv", "columns": {"text": 1, "label": -1}}),
     "recognised": ("columns", {}),
 }
 SEEDS = [
     '{"text": "Ann sat", "spans": [[0, 3, "PER"], {"start": 4, "end": 7, "label": "V"}], "n": 1.5}\n',
     "tokens,ner,spans\n\"['a' 'b']\",\"[1, 2]\",\"[(0, 1, 'X')]\"\n",
     "text,label,score\nAnn sat,0,3\n",
+    "# global.columns = FORM MISC A:B\n# text = 猫 a\n猫\tSpacesAfter=\\s\\u00a0\t1.0\na\tSpaceAfter=No\t_\n",
 ]
 
 
@@ -31,6 +33,7 @@ def check(parser, data, folder):
     from samples import PARALLEL_LABELS, result_of
 
     from probeline.config.load import load_study
+    from probeline.corpus.empty_rows import NO_TEXT
     from probeline.corpus.numbers import as_numbers
     from probeline.errors import ProbelineError
 
@@ -48,6 +51,8 @@ def check(parser, data, folder):
         result = result_of(kind if kind != "csv" else "tsv", path, **keys)
         json.dumps(result, ensure_ascii=False).encode()  # it can be stored
         for sentence, labels, structure in zip(*result, strict=True) if isinstance(result, tuple) else []:
+            if (sentence, labels) == NO_TEXT:
+                continue
             count = len(sentence.words)
             assert count == len(sentence.spans) > 0 and all(len(own) == count for own in labels.values())
             assert all(0 <= start < end <= len(sentence.text) for start, end in sentence.spans)

@@ -73,7 +73,7 @@ def test_defaults_and_forgiving_forms(tmp_path):
         ("    kind", "    layers: 3\n    controls: restored\n    kind", "controls: `restored` needs word prediction"),
         (
             "    kind",
-            "    target: true\n    kind",
+            "    apply_to: true\n    kind",
             "YAML read this as True, but text is needed. Put it in quotes.",
         ),
         ("leace", "alterrep", "line 11: experiments.e.erasers.toward: this key is missing"),

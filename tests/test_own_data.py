@@ -134,8 +134,8 @@ def test_word_labels_beside_running_text(tmp_path):
 
 
 def test_labels_that_look_alike_are_pointed_out(tmp_path):
-    notes = lookalike_notes([annotation_of(read(tmp_path, "text,p\na,1\nb,1.0\nc,Pos\nd,pos\ne,2\n"))], "p")
-    assert [note.split("'")[1::2] for note in notes] == [["1", "1.0"], ["Pos", "pos"]]
+    notes = lookalike_notes([annotation_of(read(tmp_path, "text,p\na,1.1\nb,1.10\nc,Pos\nd,pos\ne,2\n"))], "p")
+    assert [note.split("'")[1::2] for note in notes] == [["1.1", "1.10"], ["Pos", "pos"]]
 
 
 def test_combining_marks_stay_in_their_word():
@@ -280,6 +280,12 @@ def test_labels_are_mapped_filtered_and_balanced(tmp_path):
         (["1e-4", "1.234"], None, [1e-4, 1.234]),
         (["1.234,5", "2"], ",", [1234.5, 2]),
         (["1,234"], ".", [1234]),
+        (["1,250.5", "1,500", "12"], None, [1250.5, 1500, 12]),
+        (["1.250,5", "1.500", "12"], None, [1250.5, 1500, 12]),
+        (["1.250.000", "1.500"], None, [1250000, 1500]),
+        (["1 250,5", "1'500"], None, [1250.5, 1500]),
+        (["1.500", "2.125"], None, [1.5, 2.125]),
+        (["1.500", "980"], None, "the point in '1.500' could mark decimals or thousands"),
         (["1,234", "12"], None, "could mark decimals or thousands"),
         (["1,5", "1.5"], None, "could mark decimals or thousands"),
         (["1,5"], ".", "'1,5' is no number"),

@@ -120,7 +120,7 @@ def test_pairs_and_marked_spans():
         (delimited.read, "txt,n\na,1", [], "Did you mean 'txt'?"),
         (delimited.read, "text,n\na,1\na, b,2", [], "line 3: the header has 2 columns"),
         (delimited.read, 'text,n\n"a,1\nb,2', [], "line 2: this row cannot be read"),
-        (delimited.read, "text,n\n,1", [], "line 2: the text is empty"),
+        (delimited.read, "text,n\n,1", [], "line 2: the text is empty, as it is in every row"),
         (partial(delimited.read, marks={"s": ["[", "]"]}), "text\n[a", [], "line 2: the span 's' is never closed"),
         (pairs.read, '{"sentence_good": "a"}', [{}], "line 1: a pair needs `sentence_bad`"),
         (pairs.read, '{"sentence_good": ', [{}], "line 1: this is not one JSON object"),

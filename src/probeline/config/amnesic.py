@@ -4,13 +4,14 @@ from typing import Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from probeline.config.section import BadKey, Section, Several
+from probeline.config.class_names import Property
+from probeline.config.section import BadKey, Rounds, Section, Several, Width
 
 
 class At(Section):
     """The words that an edit is confined to. Give `label` or `span`, or `offset`, or both."""
 
-    label: str | None = None
+    label: Property | None = None
     """Words with this label, as in `upos=NOUN`, or with any label of a property, as in `feats.Number`."""
     span: str | None = None
     """A span from the dataset's `marks`; for minimal pairs also `target`, the words that differ."""
@@ -38,13 +39,13 @@ class Restored(Section):
 
     rows: PositiveInt | None = None
     """A cap on the training rows: a seeded subset."""
-    epochs: PositiveInt = 20
+    epochs: Rounds = 20
     """Passes over those rows."""
     learning_rate: PositiveFloat = 1e-4
     """Adam's."""
-    batch_size: PositiveInt = 32
+    batch_size: Width = 32
     """Rows a step."""
-    width: PositiveInt = 32
+    width: Width = 32
     """That of the label's embedding."""
     erasers: Several[str] | None = None
     """The erasers that get this control; by default all."""

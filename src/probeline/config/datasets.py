@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model
 
 from probeline.config.catalogue import Entry, catalogue, ud_treebank
 from probeline.config.data_files import data_files, require_one_kind
-from probeline.config.formats import EXPORTED_SPLIT, FORMATS, TABLE_KEYS
+from probeline.config.formats import CONLLU_COLUMNS, EXPORTED_SPLIT, FORMATS, TABLE_KEYS, declared_columns
 from probeline.config.labels import LabelEdit
 from probeline.config.recognition import columns_of, format_of
 from probeline.config.section import BadKey, Label, Section, Several, require_known
@@ -27,6 +27,17 @@ Caps = Annotated[
 ]
 
 
+def _by_number(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    if len(numbers := {str(name): number for number, name in enumerate(value, 1)}) < len(value):
+        raise BadKey("two columns have the same name. Rename one.")
+    return numbers
+
+
+Columns = Annotated[dict[str, int], BeforeValidator(_by_number, json_schema_input_type=dict[str, int] | list[str])]
+
+
 def _recognised(data: dict[str, Any]) -> dict[str, Any]:
     """The keys that follow from the others, and from the first file."""
     if data.get("huggingface"):
@@ -35,10 +46,11 @@ def _recognised(data: dict[str, Any]) -> dict[str, Any]:
     files = data_files(pattern) if pattern else []
     start = peek(files[0]) if files else ""
     format = format_of(files[0] if files else Path(pattern), start)
-    if format in ("text", "columns") and data.keys() & {*TABLE_KEYS}:
+    tabular = bool(data.keys() & {*TABLE_KEYS, "header"})
+    if format in ("text", "columns") and tabular:
         format = "csv"
-    if data.get("columns") and format != "excel":
-        format = "columns"
+    if isinstance(columns := data.get("columns"), dict | list) and columns and format != "excel":
+        format = "columns" if "word" in columns and not tabular else "csv"
     implied: dict[str, Any] = {"format": data.get("format") or ("parallel" if data.get("label_files") else format)}
     if implied["format"] == "columns":
         implied["columns"] = columns_of(start)
@@ -77,11 +89,13 @@ class Dataset(Section):
     format: str = "conllu"
     """One of the [formats](data.md#formats). By default it is recognised."""
     encoding: str | None = None
-    """That of the files, such as `cp1250`. By default UTF-8, UTF-16 or Windows-1252 is recognised."""
-    columns: dict[str, int] = Field(default={"word": 1, "ner": -1})
-    """With `format: columns`: the column of `word` and of each property, from 1; -1 is the last."""
+    """That of the files, such as `cp1250`. By default it is detected."""
+    columns: Columns = Field(default={})
+    """Names for columns, from 1 (-1 is the last) or as a list: `{word: 1, pos: 2}`, or in a table `[label, text]`."""
+    header: bool | None = None
+    """In a table whose columns are [given by number](data.md#tables-without-a-header): whether it has a header."""
     text: Label | None = None
-    """In a [table](data.md#tables): the column of running text. By default `text` or `sentence`."""
+    """In a [table](data.md#tables): the column of running text, by name or number; else `text` or `sentence`."""
     words: Label | None = None
     """In a table: the column of words, as a list or between spaces. By default `tokens` or `words`."""
     sentence_id: Label | None = None
@@ -96,15 +110,15 @@ class Dataset(Section):
         default={}
     )
     """In a table, `pairs` or `seat`: the signs around each named span in the text, as in `{subject: ["[", "]"]}`."""
-    continuous: Several[str] | None = None
+    continuous: Several[Label] | None = None
     """The properties that are numbers, not classes."""
     decimal: Literal[".", ","] | None = None
     """Their decimal sign, where the numbers leave a doubt."""
     labels: dict[str, LabelEdit] = Field(default={})
     """By property: how to map, filter and balance its labels."""
-    split_column: str | None = None
-    """With `path`: a column that says `train`, `dev` or `test`."""
-    split_by: str | None = None
+    split_column: Label | None = None
+    """With `path`: a column that says `train`, `dev` or `test`, or a true/false one such as `is_test`."""
+    split_by: Label | None = None
     """A column, such as the author, whose groups stay whole in every split, fold and interval."""
     score_seen_texts: bool = False
     """Score [texts that a fit has seen](methods.md#which-rows-are-scored) too, to keep a published split whole."""
@@ -186,12 +200,18 @@ class Dataset(Section):
         require_known("format", self.format, FORMATS, "format")
         if self.text and self.words:
             raise BadKey("the text is in one column. Remove `text` or `words`.", "words")
-        for key in ("columns", "sheet", *TABLE_KEYS):
+        for key in ("columns", "header", "sheet", *TABLE_KEYS):
             if key in self.model_fields_set and key not in FORMATS[self.format].options:
                 takers = " or ".join(name for name, one in FORMATS.items() if key in one.options)
                 raise BadKey(f"this key goes with `format: {takers}`, not {self.format}. Set that, or remove it.", key)
-        if "word" not in self.columns or len(self.columns) < 2 or 0 in self.columns.values():
-            raise BadKey("give `word` and a property, counted from 1, as in {word: 1, ner: -1}.", "columns")
+        if self.format == "columns" and ("word" not in self.columns or len(self.columns) < 2):
+            raise BadKey(
+                "with one word a line, give `word` and a property, as in {word: 1, ner: -1}. "
+                "With one text a line, remove `format`, and write {text: 2, label: 1}.",
+                "columns",
+            )
+        if 0 in self.columns.values():
+            raise BadKey("columns are counted from 1. Add 1 to each number.", "columns")
         if self.max_items and self.format not in ("crows_pairs", "stereoset", "pairs"):
             raise BadKey(
                 "only pairs and StereoSet can be capped so. Use `max_tokens`, or SEAT's `groups`.", "max_items"
@@ -215,14 +235,20 @@ class Dataset(Section):
         if known is None or name in known:
             return
         if FORMATS[self.format].trees:
-            if re.fullmatch(r"feats\..+", name):
+            added = self._added_columns()
+            if re.fullmatch(r"feats\..+", name) or name.casefold() in map(str.casefold, added):
                 return
             if "." in name or (name.istitle() and name.lower() not in known):
                 raise BadKey(f"unknown property '{name}'. Did you mean 'feats.{name.rpartition('.')[2]}'?", *keys)
-            known = (*known, "feats.Number")
+            known = (*known, "feats.Number", *added)
         if not known:
             raise BadKey(f"`format: {self.format}` has no labels for words or sentences. Name another dataset.", *keys)
         require_known("property", name, known, *keys)
+
+    def _added_columns(self) -> list[str]:
+        """Those that the first file declares beyond CoNLL-U's."""
+        files = data_files(pattern) if (pattern := self.path or self.train) else []
+        return [name for name in declared_columns(peek(files[0]) if files else "") if name not in CONLLU_COLUMNS]
 
     def require_probed(self, property: str, rows: str, *keys: str | int) -> None:
         """As `require_property`, for a probe experiment, which also takes spans, pairs and trees."""

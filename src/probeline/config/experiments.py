@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
+from probeline import limits
 from probeline.config.amnesic import At, Restored
+from probeline.config.class_names import ClassName, Property
 from probeline.config.layers import HEAD, Layers
 from probeline.config.methods import Eraser, Inlp, Leace, Method, Scrubbing
 from probeline.config.section import BadKey, Label, Section, Several, require_known
@@ -39,7 +41,7 @@ class OnModels(Section):
 
 
 class OnActivations(OnModels):
-    properties: Several[str]
+    properties: Several[Property]
     """What the [format](data.md#formats) gives, such as `upos`. `upos=NOUN` is that label against the rest."""
     views: Several[View] = Field(default=["unmasked"])
     """Whether the model sees the piece, or the mask token in its place (about 20 times the work)."""
@@ -51,8 +53,19 @@ class OnActivations(OnModels):
     """What one row is."""
     pool: Literal["mean", "first", "last", "cls"] = "mean"
     """How pieces make a row: `mean`, `last`, and `first` for a word or `cls` (the first token) for a sentence."""
-    probe_seeds: PositiveInt = 1
+    probe_seeds: int = Field(default=1, gt=0, le=limits.REPEATS)
     """Repeat every fit with this many seeds, for [`kind: reliability`](reliability.md#the-probes-seed)."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _seeds_are_counted(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(count := data.get("probe_seeds"), int) and count > limits.REPEATS:
+            raise BadKey(
+                f"this would repeat every fit {count:,} times, and the limit is {limits.REPEATS}. "
+                "Write how many seeds you want; the study's `seed` chooses them.",
+                "probe_seeds",
+            )
+        return data
 
     @model_validator(mode="after")
     def _rows_fit(self) -> Self:
@@ -82,21 +95,21 @@ class AmnesicExperiment(OnActivations):
     """Each a name, or a `method` with settings."""
     behaviour: Literal["word_prediction", "minimal_pairs", "classification", "none"] = "word_prediction"
     """What is measured: `word_prediction`, `minimal_pairs`, a fine-tuned model's `classification`, or `none`."""
-    target: str | None = None
+    target: Property | None = None
     """For classification: the column with the right class."""
-    classes: dict[Label, Label] = Field(default={})
+    classes: dict[ClassName, Label] = Field(default={})
     """For classification: the model's class for each label that is neither its name nor its number."""
-    group_by: str | None = None
+    group_by: Property | None = None
     """The property by whose labels results are broken down. By default the erased one; for pairs, the paradigm."""
     apply_to: str | None = None
     """The dataset on which the behaviour is measured, if not the one fitted on. A single file is used whole."""
     at: Several[At] | None = None
     """Confine the edit to some words. Each entry is measured on its own, as a `position`."""
-    given: str | None = None
+    given: Property | None = None
     """Fit the eraser within the strata of this property, so that it leaves the directions of that one alone."""
     controls: Annotated[Several[Control], AfterValidator(_with_deciding)] = Field(default=list(DECIDING))
     """`dropout`, `control_task` and `restored` can be added. These two always run, and decide the verdict."""
-    draws: int = Field(default=5, ge=2)
+    draws: int = Field(default=5, ge=2, le=limits.REPEATS)
     """How many times each random control is drawn."""
     restored: Restored = Restored()
     """The training of that control."""

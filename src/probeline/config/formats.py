@@ -1,5 +1,6 @@
 """The registry of file formats: where each reader is, what it takes, and which properties it gives."""
 
+import re
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -27,12 +28,16 @@ TEXT_COLUMNS, WORDS_COLUMNS, WORD_COLUMNS = ("text", "sentence"), ("tokens", "wo
 EXPORTED_SPLIT = "(split)"
 """The column for the splits of a Hugging Face dataset, if it has several."""
 TABLE_KEYS = ("text", "words", "sentence_id", "span", "marks")
+CONLLU_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+GLOBAL_COLUMNS = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?#[ \t]*global\.columns[ \t]*=(.*)")
+"""The comment at the top of a CoNLL-U Plus file."""
 
 _TREE = ("xpos", "cpos", "phrase_start", "phrase_end")
+_GRID_KEYS = (*TABLE_KEYS, "columns", "header")
 _TABLE = Format(None, options=TABLE_KEYS, spans=None, pairs=None)
 _TREEBANK = Format(None, properties=("upos", "xpos", "cpos", "deprel", "depth"), pairs=("deprel", "arc"), trees=True)
 FORMATS = {
-    "conllu": _TREEBANK._replace(reader="probeline.corpus.conllu:read", suffixes=(".conllu",)),
+    "conllu": _TREEBANK._replace(reader="probeline.corpus.conllu:read", suffixes=(".conllu", ".conllup", ".cupt")),
     "conllx": _TREEBANK._replace(reader="probeline.corpus.conllu:read_conllx", suffixes=(".conllx",)),
     "columns": Format("probeline.corpus.columns:read", (".bio", ".iob", ".iob2"), ("columns",), spans=None),
     "brackets": Format("probeline.corpus.brackets:read", (".mrg", ".ptb"), properties=_TREE, spans=("phrase",)),
@@ -43,9 +48,9 @@ FORMATS = {
         spans=("ner", "phrase"),
     ),
     "edge_probing": Format("probeline.corpus.edge_probing:read", properties=(), spans=("label",), pairs=("label",)),
-    "csv": _TABLE._replace(reader="probeline.corpus.delimited:read", suffixes=(".csv", ".tsv")),
+    "csv": _TABLE._replace(reader="probeline.corpus.delimited:read", suffixes=(".csv", ".tsv"), options=_GRID_KEYS),
     "excel": _TABLE._replace(
-        reader="probeline.corpus.excel:read", suffixes=(".xlsx", ".xls"), options=(*TABLE_KEYS, "sheet"), binary=True
+        reader="probeline.corpus.excel:read", suffixes=(".xlsx", ".xls"), options=(*_GRID_KEYS, "sheet"), binary=True
     ),
     "jsonl": _TABLE._replace(reader="probeline.corpus.json_lines:read", suffixes=(".jsonl", ".json")),
     "senteval": Format("probeline.corpus.senteval:read", properties=("label",)),
@@ -56,6 +61,13 @@ FORMATS = {
     "stereoset": Format(None),
     "seat": Format(None, options=("marks",)),
 }
+
+
+def declared_columns(text: str) -> tuple[str, ...]:
+    """Those of a CoNLL-U file that starts with `text`."""
+    if not (declared := GLOBAL_COLUMNS.match(text)):
+        return CONLLU_COLUMNS
+    return tuple(name.upper() if name.upper() in CONLLU_COLUMNS else name for name in declared[1].split())
 
 
 def suffix_of(file: PurePath) -> str:

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from probeline.config.section import BadKey, Label, Section, Several
+from probeline.config.class_names import ClassName
+from probeline.config.section import BadKey, Section, Several
 from probeline.config.shares import SPLITS, Split
 
 
@@ -17,11 +18,11 @@ def _splits(value: Any) -> Any:
 class LabelEdit(Section):
     """Changes to one property, in this order. A row that loses its label stays in the text, and no dump reruns."""
 
-    map: dict[Label, Annotated[Label, Field(min_length=1)]] = Field(default={})
+    map: dict[ClassName, Annotated[ClassName, Field(min_length=1)]] = Field(default={})
     """New names for labels, as in `{PROPN: NOUN}`. The others stay."""
-    keep: Several[Label] | None = None
+    keep: Several[ClassName] | None = None
     """The only labels to use."""
-    drop: Several[Label] | None = None
+    drop: Several[ClassName] | None = None
     """Labels not to use."""
     balance: Annotated[list[Split], BeforeValidator(_splits, json_schema_input_type=list[Split] | bool)] = Field(
         default=[]

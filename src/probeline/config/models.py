@@ -6,24 +6,24 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from probeline import limits
 from probeline.config.activations import Activations
+from probeline.config.class_names import ClassName, Property
 from probeline.config.layers import Layers
-from probeline.config.section import BadKey, Section, Several
-
-MOST_SEEDS = 1000
+from probeline.config.section import BadKey, Section, Several, Width
 
 
 def _seed_list(value: Any) -> Any:
-    if isinstance(value, int) and not isinstance(value, bool):
-        seeds = range(value)
+    if re.fullmatch(r"-?[0-9]{1,99}", str(value)):  # Snakemake's --config gives a nested number as text
+        seeds = range(int(value))
     elif isinstance(value, str):
         if not (ends := re.fullmatch(r"(\d+) ?(?:\.\.|-) ?(\d+)", value)):
             raise BadKey(f"'{value}' names no seeds. Write a count (5), a range (1..9) or a list ([0, 3]).")
         seeds = range(int(ends[1]), int(ends[2]) + 1)
     else:
         return value
-    if not 0 < len(seeds) <= MOST_SEEDS:
-        raise BadKey(f"this makes {len(seeds)} seeds. Give 1 to {MOST_SEEDS}; for the one seed 0, write [0].")
+    if not 0 < (count := max(seeds.stop - seeds.start, 0)) <= limits.SEEDS:
+        raise BadKey(f"this makes {count} seeds. Give 1 to {limits.SEEDS}; for the one seed 0, write [0].")
     return list(seeds)
 
 
@@ -38,11 +38,11 @@ class Training(Section):
 
     dataset: str | None = None
     """A name from `datasets`. Its training split is used, without the dataset's caps."""
-    steps: NonNegativeInt
+    steps: int = Field(ge=0, le=limits.STEPS)
     """Updates of AdamW. With `randomise` or `from_scratch` it can be 0, and then no dataset is needed."""
-    property: str | None = None
+    property: Property | None = None
     """Fine-tune the model to predict this property of each word, for a skyline. It then predicts no words."""
-    only: dict[str, Annotated[str, Field(coerce_numbers_to_str=True)]] = Field(default={})
+    only: dict[str, ClassName] = Field(default={})
     """A control dataset, as in `{feats.Number: Sing}`: leave out each sentence in which a word has another label."""
     sentences: PositiveInt | None = None
     """Train on a sample of this many sentences, drawn by the seed. A smaller sample is part of a larger one."""
@@ -52,7 +52,7 @@ class Training(Section):
     """Take only the architecture and the tokenizer from `path`, and start from the seed's random weights."""
     architecture: dict[str, bool | int | float | str] = Field(default={})
     """With `from_scratch`: changes to the model's config, as in `{num_hidden_layers: 2, hidden_size: 128}`."""
-    batch_size: PositiveInt = 32
+    batch_size: Width = 32
     """Sentences a step."""
     max_length: int = Field(default=64, ge=2)
     """A sentence of more pieces is cut into several."""
@@ -140,6 +140,8 @@ class Model(Section):
             if given and place not in places and not self.train:
                 message = f"all {place}s would be the same model. Write {{{place}}} in `path` or `revision` (in quotes)"
                 raise BadKey(f"{message}, or add `train`.", f"{place}s")
+        if (size := len(self.seeds or [0]) * len(self.checkpoints or [0])) > limits.FAMILY:
+            raise BadKey(f"this family has {size:,} models, and the limit is {limits.FAMILY:,}. List fewer.", "seeds")
         for step in self.checkpoints or []:
             if self.train and not (step.isdecimal() and int(step) <= self.train.steps):
                 raise BadKey(f"'{step}' is no training step. Write numbers up to {self.train.steps}.", "checkpoints")

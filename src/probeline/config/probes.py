@@ -4,8 +4,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, SerializeAsAny
 
+from probeline import limits
 from probeline.config.methods import Method, Own, choice
-from probeline.config.section import Several
+from probeline.config.section import Rounds, Several, Width
 from probeline.config.tasks import CLASSES, NUMBERS, TREES
 
 
@@ -52,7 +53,7 @@ class Linear(ProbeMethod):
     """L2 penalties, tried from the strongest down until the log-loss on dev is 5% above its best."""
     tolerance: PositiveFloat = 1e-3
     """A fit has converged when its loss is estimated to be within this share of the minimum."""
-    max_passes: PositiveInt = 300
+    max_passes: Rounds = 300
     """The most passes over the rows for one penalty. A fit that needs more is reported as not converged."""
 
     def for_task(self, task: str) -> ProbeMethod:
@@ -80,9 +81,9 @@ class Sparse(ProbeMethod):
     implementation = "probeline.probes.sparse:SparseProbe"
 
     method: Literal["sparse"] = "sparse"
-    k: Several[PositiveInt] = Field(default=[1, 4, 16, 64])
+    k: Several[Width] = Field(default=[1, 4, 16, 64])
     """Each is a `step` of a curve. The largest is the probe's own result."""
-    draws: int = Field(default=3, ge=2)
+    draws: int = Field(default=3, ge=2, le=limits.REPEATS)
     """How many sets of random units are drawn for each k."""
 
     @property
@@ -93,7 +94,7 @@ class Sparse(ProbeMethod):
 class Descended(ProbeMethod):
     learning_rate: PositiveFloat = 1e-3
     """Adam's. It is halved whenever an epoch does not lower the loss on dev."""
-    max_epochs: PositiveInt = 100
+    max_epochs: Rounds = 100
     """Training stops after four such epochs in a row. A fit that needs more than this is reported as not converged."""
 
 
@@ -103,7 +104,7 @@ class LowRank(Descended):
     implementation = "probeline.probes.networks:LowRankProbe"
 
     method: Literal["low_rank"] = "low_rank"
-    rank: PositiveInt = 8
+    rank: Width = 8
     """The width of the bottleneck."""
 
     @property
@@ -118,7 +119,7 @@ class Mlp(Descended):
     tasks = (CLASSES, NUMBERS)
 
     method: Literal["mlp"] = "mlp"
-    hidden: Annotated[list[PositiveInt], Field(min_length=1)] | PositiveInt = 256
+    hidden: Annotated[list[Width], Field(min_length=1, max_length=limits.DEPTH)] | Width = 256
     """The width of the hidden layer, or a list of widths."""
     dropout: float = Field(default=0, ge=0, lt=1)
     """The share of hidden units that is dropped in training."""
@@ -144,7 +145,7 @@ class Structural(Descended):
     tasks, procedure = (TREES,), "probeline.experiments.structure:run"
 
     method: Literal["structural"] = "structural"
-    rank: PositiveInt = 64
+    rank: Width = 64
     """The width of the mapped vectors."""
 
 
@@ -155,7 +156,7 @@ class StructuralDepth(Descended):
     tasks, procedure = (TREES,), Structural.procedure
 
     method: Literal["structural_depth"] = "structural_depth"
-    rank: PositiveInt = 64
+    rank: Width = 64
     """The width of the mapped vectors."""
 
 

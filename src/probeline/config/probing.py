@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from probeline.config.class_names import Property
 from probeline.config.experiments import OnActivations, require_distinct_names
 from probeline.config.layers import HEAD, Layers
 from probeline.config.probe_measures import PROBE_MEASURES, Measure, OfProbe, Pareto, Similarity, Transfer
@@ -28,7 +29,7 @@ class ProbeExperiment(OnActivations):
     """Also probe the same architecture with random weights. This doubles the work."""
     train_share: float = Field(default=1, gt=0, le=1)
     """The share of training sentences that a probe is fitted on, drawn by its seed."""
-    skylines: dict[str, float | str] = Field(default={})
+    skylines: dict[Property, float | str] = Field(default={})
     """By property: a published score in per cent, or a model fine-tuned on it, whose last layer is probed."""
 
     @model_validator(mode="before")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from probeline.config.formats import FORMATS, TEXT_COLUMNS, WORDS_COLUMNS, suffix_of
+from probeline.config.formats import FORMATS, GLOBAL_COLUMNS, TEXT_COLUMNS, WORDS_COLUMNS, suffix_of
 from probeline.decoding import ZIP
 
 _JSON_KEYS = {
@@ -27,6 +27,8 @@ def format_of(file: Path, start: str) -> str:
     by_suffix = next((name for name, one in FORMATS.items() if suffix_of(file) in one.suffixes), None)
     if start.startswith(ZIP.decode()):
         return "excel"
+    if (declared := GLOBAL_COLUMNS.match(start)) and "FORM" in declared[1].upper().split() and by_suffix != "columns":
+        return "conllu"
     if by_suffix not in (None, "csv", "jsonl") or not start.strip():
         return by_suffix or "conllu"
     if re.match(r'\s*(\[\s*)?\{\s*"', start):

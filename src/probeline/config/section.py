@@ -5,12 +5,25 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from probeline import limits
 from probeline.errors import suggest
 
 T = TypeVar("T")
-Label = Annotated[
-    str, Field(coerce_numbers_to_str=True), BeforeValidator(lambda v: str(v).lower() if isinstance(v, bool) else v)
-]
+
+
+class WrittenNumber(float):
+    """A number of the config that remembers its text, since the label 1.10 is not the label 1.1."""
+
+    text: str
+
+
+def _as_written(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value.text if isinstance(value, WrittenNumber) else value
+
+
+Label = Annotated[str, Field(coerce_numbers_to_str=True), BeforeValidator(_as_written)]
+Width = Annotated[int, Field(gt=0, le=limits.WIDTH)]
+Rounds = Annotated[int, Field(gt=0, le=limits.ROUNDS)]
 
 
 class BadKey(ValueError):
@@ -28,7 +41,10 @@ def require_known(what: str, given: object, allowed: Iterable[str], *keys: str |
 
 
 def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+    values = value if isinstance(value, list | tuple) else [value]
+    if len(values) > limits.LIST:
+        raise BadKey(f"this list has {len(values):,} entries, and the limit is {limits.LIST:,}. Shorten it.")
+    return values
 
 
 def _distinct(values: list[T]) -> list[T]:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import yaml
 
 from probeline import limits
+from probeline.config.section import WrittenNumber
 from probeline.decoding import decode
 from probeline.errors import ProbelineError, remarks
 
@@ -28,6 +29,15 @@ class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
         None: [(_TAG + kind, re.compile(f"(?:{pattern})$")) for kind, pattern in _SCALARS.items()]
     }
+
+
+def _number(loader: _Loader, node: yaml.ScalarNode) -> float:
+    number = WrittenNumber(loader.construct_yaml_float(node))
+    number.text = node.value
+    return number
+
+
+_Loader.add_constructor(_TAG + "float", _number)
 
 
 def read_yaml(file: Path) -> tuple[dict[str, Any], dict[Keys, int]]:

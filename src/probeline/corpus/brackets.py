@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from probeline import limits
 from probeline.corpus.sentence import Edge, Labels, Sentence, Structured, lines_of
+from probeline.corpus.spacing import as_written
 from probeline.corpus.tags import add_coarse_tags
 from probeline.errors import ProbelineError
 
@@ -106,4 +107,4 @@ def _sentence(leaves: list[tuple[str, str]], phrases: list[Edge]) -> tuple[Sente
     places = range(len(leaves))
     labels = phrase_labels([place in starts for place in places], [place in ends for place in places])
     labels["xpos"] = [tag for tag, _ in leaves]
-    return Sentence.from_words([word for _, word in leaves]), Structured(labels, {"phrase": constituents(phrases)})
+    return as_written([word for _, word in leaves]), Structured(labels, {"phrase": constituents(phrases)})

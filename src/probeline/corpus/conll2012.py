@@ -4,6 +4,7 @@ import re
 
 from probeline.corpus.brackets import constituents, phrase_labels, unescape
 from probeline.corpus.sentence import Edge, Labels, Sentence, Structured, lines_of
+from probeline.corpus.spacing import as_written
 from probeline.corpus.tags import add_coarse_tags
 from probeline.errors import ProbelineError
 
@@ -50,7 +51,7 @@ def _sentence(block: list[tuple[str, list[str]]]) -> tuple[Sentence, Labels]:
         labels |= phrase_labels(["(" in row[_PARSE] for row in rows], [")" in row[_PARSE] for row in rows])
     # Transcribed speech writes its punctuation as /. and /?
     words = [re.sub(r"^/(?=[.?-]$)", "", unescape(row[_WORD])) for row in rows]
-    return Sentence.from_words(words), Structured(labels, edges)
+    return as_written(words), Structured(labels, edges)
 
 
 def _bracketed(column: list[str]) -> list[Edge]:

@@ -3,20 +3,27 @@
 from collections.abc import Iterator
 from typing import Any
 
+from probeline.corpus.empty_rows import NO_TEXT, note_empty_rows
 from probeline.corpus.json_text import json_rows
 from probeline.corpus.sentence import Edge, Labels, Sentence, Structured
+from probeline.corpus.spacing import as_written
 from probeline.errors import ProbelineError
 
 
 def read(text: str, name: str) -> Iterator[tuple[Sentence, Labels]]:
-    for place, record in json_rows(text, name):
-        if not (isinstance(record.get("text"), str) and record["text"].split()):
+    rows, empty = list(json_rows(text, name)), []
+    for place, record in rows:
+        if "text" not in record or not isinstance(record["text"], str | None):
             raise ProbelineError(f"{place}: there is no `text`. Give its words, with spaces between them.")
+        if not (words := (record["text"] or "").split()):
+            empty.append(place)
+            yield NO_TEXT
+            continue
         if not isinstance(record.get("targets"), list):
             raise ProbelineError(f"{place}: there is no list of `targets`. Add it, even if it is empty.")
-        words = record["text"].split()
         edges = [_edge(target, len(words), place) for target in record["targets"]]
-        yield Sentence.from_words(words), Structured({}, edges={"label": edges})
+        yield as_written(words), Structured({}, edges={"label": edges})
+    note_empty_rows(empty, len(rows), name)
 
 
 def _edge(target: Any, length: int, place: str) -> Edge:

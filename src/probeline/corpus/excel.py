@@ -8,14 +8,22 @@ from typing import Any
 import openpyxl
 
 from probeline.corpus.cells import text_of
-from probeline.corpus.header import TITLE_LINES, header_place, header_score, named, note_title
+from probeline.corpus.header import TITLE_LINES, Record, header_place, header_score, named, note_title
+from probeline.corpus.numbered_columns import Numbering
 from probeline.corpus.sentence import Corpus
 from probeline.corpus.tabular import Layout
-from probeline.errors import ProbelineError, suggest
+from probeline.errors import ProbelineError, remark, suggest
 
 
-def read(data: bytes, name: str, sheet: str | None = None, **options: Any) -> Corpus:
-    layout = Layout(**options)
+def read(
+    data: bytes,
+    name: str,
+    sheet: str | None = None,
+    columns: dict[str, int] | None = None,
+    header: bool | None = None,
+    **options: Any,
+) -> Corpus:
+    layout, numbering = Layout(**options), Numbering(columns or {}, header)
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             values, formulas = (openpyxl.load_workbook(io.BytesIO(data), data_only=only) for only in (True, False))
@@ -23,30 +31,39 @@ def read(data: bytes, name: str, sheet: str | None = None, **options: Any) -> Co
         raise ProbelineError(
             f"{name} is no whole .xlsx workbook ({error}). Save it again as one, or as CSV."
         ) from error
-    scores = {
+    tops = {
         page.title: [
-            header_score([text_of(cell) or "" for cell in row], layout.wanted)
+            [text_of(cell) or "" for cell in row]
             for row in page.iter_rows(max_row=min(TITLE_LINES, page.max_row), values_only=True)
         ]
         for page in values.worksheets
     }
-    sheet = _chosen(scores, sheet, name)
-    start, records = header_place(scores[sheet]), list(_records(values[sheet], formulas[sheet], name))
+    if sheet is None:
+        sheet = _only_table(tops, layout, name)
+    elif sheet not in tops:
+        raise ProbelineError(f"{name} has no sheet '{sheet}'. {suggest(sheet, tops)}")
+    records = list(_records(values[sheet], formulas[sheet], name))
+    if numbering.applies(layout.wanted, next(filter(any, tops[sheet]), [])):
+        return layout.corpus(list(numbering.rows(records)), name)
+    start = header_place(tops[sheet], layout.wanted)
     note_title(name, [title for _, cells in records[:start] if (title := " ".join(cells).strip())])
     return layout.corpus(list(named(records[start:])), name)
 
 
-def _chosen(scores: dict[str, list[int]], sheet: str | None, name: str) -> str:
-    if sheet is not None:
-        if sheet not in scores:
-            raise ProbelineError(f"{name} has no sheet '{sheet}'. {suggest(sheet, scores)}")
-        return sheet
-    if len(fitting := [title for title, own in scores.items() if any(own)] or [*scores]) != 1:
+def _only_table(tops: dict[str, list[list[str]]], layout: Layout, name: str) -> str:
+    """`tops` holds each sheet's first rows. Unless the config names the text's column, any table could be the data."""
+    headed = [title for title, rows in tops.items() if any(header_score(row, layout.wanted) for row in rows)]
+    tables = [title for title, rows in tops.items() if sum(sum(map(bool, row)) > 1 for row in rows) > 1]
+    if headed and (layout.text or layout.words) and not layout.wanted[0].isdecimal():
+        tables = []
+    if len(fitting := [title for title in tops if title in (*headed, *tables)] or [*tops]) != 1:
         raise ProbelineError(f"{name} has the sheets {', '.join(fitting)}. Name one as `sheet`.")
+    if sum(any(map(any, rows)) for rows in tops.values()) > 1:
+        remark(f"{name}: only the sheet '{fitting[0]}' was read.")
     return fitting[0]
 
 
-def _records(values: Any, formulas: Any, name: str) -> Iterator[tuple[str, list[str]]]:
+def _records(values: Any, formulas: Any, name: str) -> Iterator[Record]:
     # Cells that are merged down a column all show the first one's value.
     merged = {
         (row, area.min_col): values.cell(area.min_row, area.min_col)

@@ -1,22 +1,51 @@
-"""Find a table's header below any title, and name each row's cells by it."""
+"""Find a table's header below any title, and name each row's cells by it or by the config."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from probeline.corpus.numbers import is_number
 from probeline.corpus.sentence import Row
 from probeline.errors import ProbelineError, remark
 
 TITLE_LINES = 20
+Record = tuple[str, list[str]]
+"""A row's place for messages, and its cells."""
+
+
+def _folded(cells: Iterable[str]) -> list[str]:
+    return [name for cell in cells if (name := cell.strip().casefold())]
 
 
 def header_score(cells: Sequence[str], wanted: Sequence[str]) -> int:
     """How many columns it names, if one of them is among `wanted`."""
-    names = [name for cell in cells if (name := cell.strip().casefold())]
-    return len(names) if {name.casefold() for name in wanted} & {*names} else 0
+    names = _folded(cells)
+    return len(names) if {*_folded(wanted)} & {*names} else 0
 
 
-def header_place(scores: Sequence[int]) -> int:
-    """A title can be the word "Text" too, so a line with several names comes first."""
-    return next((place for least in (2, 1) for place, score in enumerate(scores) if score >= least), 0)
+def header_place(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
+    """Among the first rows. A title can be the word "Text" too, so a line with several names comes first."""
+    scores = [header_score(cells, wanted) for cells in top]
+    if not (several := [place for place, score in enumerate(scores) if score > 1]):
+        return scores.index(1) if 1 in scores else 0
+    place = several[0]
+    for later in several[1:]:
+        if all(_is_title(cells, top[later], top[later + 1 :]) for cells in top[place:later]):
+            place = later
+    return place
+
+
+def _is_title(cells: Sequence[str], header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a line such as "Sentence, mood and source" stands above `header`, which else is a row of data."""
+    names, words = _folded(header), _folded(cells)
+    values = {value for row in below if _folded(row) != names for value in _folded(row)}
+    if words == names or values & {*names} or any(map(_reads_as_prose, names)):
+        return False
+    padded = any(cell.startswith(" ") for cell in cells) and not any(cell.startswith(" ") for cell in header)
+    return padded or len(words) != len(names) or any(map(_reads_as_prose, words))
+
+
+def _reads_as_prose(cell: str) -> bool:
+    return len(cell.split()) > 2 or is_number(cell) or bool(re.search(r"\w[.!?]$", cell))
 
 
 def note_title(name: str, lines: Sequence[str]) -> None:
@@ -24,8 +53,8 @@ def note_title(name: str, lines: Sequence[str]) -> None:
         remark(f"{name}: {len(lines)} line{'s' * (len(lines) > 1)} above the header skipped, from '{lines[0][:40]}'.")
 
 
-def named(records: Iterable[tuple[str, list[str]]], advice: str = "") -> Iterator[Row]:
-    """`records` are places with their cells, the header first. `advice` is for a row of another width."""
+def named(records: Iterable[Record], advice: str = "") -> Iterator[Row]:
+    """`records` start with the header. `advice` is for a row of another width."""
     header: list[str] = []
     for place, cells in records:
         if not any(cell.strip() for cell in cells):

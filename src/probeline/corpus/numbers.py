@@ -2,12 +2,16 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 
-from probeline.errors import ProbelineError
+from probeline.corpus.sentence import Labels
+from probeline.errors import ProbelineError, remark
 
 MISSING = {"na", "n/a", "#n/a", "nan", "none", "null", "_"}
-_GROUPED = r"[+-]?[1-9][0-9]{0,2}(?:%s[0-9]{3})+(?:%s[0-9]*)?"
+_OTHER = {".": ",", ",": "."}
+_NAMES = {".": "point", ",": "comma"}
+_AMBIGUOUS = re.compile(r"[+−-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 
 
 def is_number(label: str) -> bool:
@@ -17,29 +21,68 @@ def is_number(label: str) -> bool:
         return False
 
 
-def as_numbers(labels: Collection[str], decimal: str | None) -> dict[str, str | None]:
-    """Each label with a decimal point, or None for a missing value."""
+def _read(label: str, decimal: str) -> str | None:
+    """As Python writes it. None if it is no number with this decimal sign."""
+    text = label.replace("−", "-")
+    grouped = rf"[+-]?[1-9][0-9]{{0,2}}([{_OTHER[decimal]}'’\s])[0-9]{{3}}(?:\1[0-9]{{3}})*(?:[{decimal}][0-9]*)?"
+    if match := re.fullmatch(grouped, text):
+        text = text.replace(match[1], "")
+    return number if _OTHER[decimal] not in text and is_number(number := text.replace(decimal, ".")) else None
+
+
+def _signs_shown(labels: Iterable[str]) -> str:
+    """The decimal signs that some label needs, as 0,5 and 1.250,5 need the comma. Empty unless all are numbers."""
+    signs = set()
+    for label in (label for label in labels if label.lower() not in MISSING):
+        if not (fitting := [sign for sign in _OTHER if _read(label, sign)]):
+            return ""
+        signs.update(fitting if len(fitting) == 1 else [])
+    return "".join(sorted(signs))
+
+
+def decimal_signs(corpus: Iterable[Labels]) -> dict[str, str]:
+    """For each column of numbers that shows its decimal sign, that sign; or both, if it mixes them."""
+    columns = defaultdict(set)
+    for labels in corpus:
+        for column, values in labels.items():
+            columns[column].update(values)
+    return {column: signs for column, values in columns.items() if (signs := _signs_shown(filter(None, values)))}
+
+
+def as_numbers(labels: Collection[str], decimal: str | None, of_file: str = "") -> dict[str, str | None]:
+    """Each label with a decimal point, or None for a missing value. `of_file` holds the signs that its file shows."""
     given = sorted(label for label in labels if label.lower() not in MISSING)
-    decimal = decimal or _decimal_sign(given)
-    thousands = "," if decimal == "." else "."
+    decimal = decimal or _decimal_sign(given, of_file)
     numbers: dict[str, str | None] = dict.fromkeys(labels)
     for label in given:
-        text = label.replace("−", "-")
-        grouped = re.fullmatch(_GROUPED % (re.escape(thousands), re.escape(decimal)), text)
-        numbers[label] = number = text.replace(thousands, "").replace(decimal, ".")
-        if not is_number(number) or (thousands in text and not grouped):
+        numbers[label] = _read(label, decimal)
+        if numbers[label] is None:
             raise ProbelineError(
                 f"'{label}' is no number. Write numbers as 3{decimal}5, and leave a missing one empty."
             )
     return numbers
 
 
-def _decimal_sign(labels: list[str]) -> str:
-    commas, points = ([label for label in labels if sign in label] for sign in ",.")
-    if commas and (points or all(re.fullmatch(_GROUPED % (",", "x"), label) for label in commas)):
-        both = f", beside '{points[0]}'," if points and points[0] != commas[0] else ""
-        raise ProbelineError(
-            f"the comma in '{commas[0]}'{both} could mark decimals or thousands. "
-            'Give the dataset `decimal: ","` or `decimal: "."`.'
-        )
-    return "," if commas else "."
+def _decimal_sign(labels: list[str], of_file: str) -> str:
+    shown = {sign: label for label in reversed(labels) if (sign := _signs_shown([label]))}
+    if len(shown) == 2:
+        raise _doubt(",", f"'{shown[',']}', beside '{shown['.']}',")
+    ambiguous = [match for label in labels if (match := _AMBIGUOUS.fullmatch(label))]
+    if shown or not ambiguous:
+        return next(iter(shown), ".")
+    example, sign = ambiguous[0][0], ambiguous[0][1]
+    if len(of_file) == 1:
+        remark(f"'{example}' was read as {_read(example, of_file)}, since its file has decimal {_NAMES[of_file]}s.")
+        return of_file
+    # As a program rounds them: no whole number, such as 980, stands among those with three places.
+    whole = any(label.lstrip("+−-").isdecimal() for label in labels)
+    if not (of_file or whole) and all(match[1] == "." for match in ambiguous):
+        return "."
+    raise _doubt(sign, f"'{example}'")
+
+
+def _doubt(sign: str, where: str) -> ProbelineError:
+    return ProbelineError(
+        f"the {_NAMES[sign]} in {where} could mark decimals or thousands. "
+        'Give the dataset `decimal: ","` or `decimal: "."`.'
+    )

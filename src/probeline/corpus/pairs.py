@@ -5,42 +5,56 @@ from collections.abc import Iterator
 
 from probeline.corpus.cells import text_of
 from probeline.corpus.delimited import rows_of
+from probeline.corpus.empty_rows import NO_TEXT, note_empty_rows
 from probeline.corpus.items import Item
 from probeline.corpus.json_text import json_rows
 from probeline.corpus.marks import Marks, read_marked, span_labels
-from probeline.corpus.sentence import Labels, Sentence
+from probeline.corpus.sentence import Labels, Sentence, with_class_names
 from probeline.errors import ProbelineError
 
 _SIDES = ("sentence_good", "sentence_bad")
+_Pair = tuple[str, Sentence, Sentence, Labels, dict[str, str]]
+"""Its place, its two sentences, the good one's spans, and its other cells."""
 
 
 def read(text: str, name: str, marks: Marks) -> Iterator[tuple[Sentence, Labels]]:
     """The good sentence, with the bad one as a label. The span `target` holds its words that differ."""
-    for _, good, bad, labels, cells in _pairs(text, name, marks):
+    for pair in _pairs(text, name, marks):
+        if pair is None:
+            yield NO_TEXT
+            continue
+        _, good, bad, labels, cells = pair
         start = _shared(good.words, bad.words)
         stop = len(good.words) - _shared(good.words[start:][::-1], bad.words[start:][::-1])
         target = span_labels("target", [start <= word < stop for word in range(len(good.words))])
-        yield good, {key: [cell or None] * len(good.words) for key, cell in cells.items() if key} | target | labels
+        others = with_class_names({key: [cell or None] * len(good.words) for key, cell in cells.items() if key})
+        yield good, others | {"sentence_bad": [bad.text] * len(good.words)} | target | labels
 
 
 def read_items(text: str, name: str, marks: Marks) -> Iterator[Item]:
-    for place, good, bad, _, cells in _pairs(text, name, marks):
+    for place, good, bad, _, cells in filter(None, _pairs(text, name, marks)):
         group, number = cells.get("paradigm", ""), cells.get("pairID") or cells.get("id") or place.rpartition(", ")[2]
         sentences = {"sentence_good": good.text, "sentence_bad": bad.text}
         yield {"id": f"{group} {number}".strip(), "group": group, **sentences, "cells": cells}
 
 
-def _pairs(text: str, name: str, marks: Marks) -> Iterator[tuple[str, Sentence, Sentence, Labels, dict[str, str]]]:
-    """Each pair's place, its two sentences, the good one's spans, and its other cells."""
-    for place, cells in _rows(text, name):
+def _pairs(text: str, name: str, marks: Marks) -> Iterator[_Pair | None]:
+    """None for a pair with an empty side."""
+    rows, empty = list(_rows(text, name)), []
+    for place, cells in rows:
         if missing := [key for key in _SIDES if key not in cells]:
             raise ProbelineError(f"{place}: a pair needs `{missing[0]}`. Add it.")
+        if not all(cells[side] for side in _SIDES):
+            empty.append(place)
+            yield None
+            continue
         good, labels = read_marked(cells.pop("sentence_good"), marks, place)
         bad, _ = read_marked(cells["sentence_bad"], marks, place)
         cells["sentence_bad"] = bad.text
         if "UID" in cells:
             cells.setdefault("paradigm", cells.pop("UID"))
         yield place, good, bad, labels, cells
+    note_empty_rows(empty, len(rows), name)
 
 
 def _shared(a: list[str], b: list[str]) -> int:

@@ -2,19 +2,23 @@
 
 import re
 
+from probeline.corpus.empty_rows import NO_TEXT, note_empty_rows
 from probeline.corpus.entities import are_entity_tags, with_entities
-from probeline.corpus.sentence import Corpus, Labels, Sentence, lines_of
+from probeline.corpus.sentence import Corpus, Labels, lines_of
+from probeline.corpus.spacing import as_written
 from probeline.errors import ProbelineError
 
+_Lines = list[tuple[int, list[str]]]  # numbers and fields
 
-def _lines(text: str, name: str) -> list[tuple[int, list[str]]]:
+
+def _lines(text: str, name: str) -> _Lines:
     numbered = enumerate(lines_of(text, name), 1)
     return [(number, re.findall(r"[^ \t]+", line)) for number, line in numbered if line.strip()]
 
 
 def read(text: str, name: str, labels: dict[str, tuple[str, str]]) -> Corpus:
     """`labels` holds each property's text and file name. A line has a label for each word, or all lines have one."""
-    sentences = _lines(text, name)
+    sentences = _with_empty_texts(_lines(text, name), [_lines(*file) for file in labels.values()])
     columns: list[Labels] = [{} for _ in sentences]
     tagged = []
     for property, (content, file) in labels.items():
@@ -37,7 +41,17 @@ def read(text: str, name: str, labels: dict[str, tuple[str, str]]) -> Corpus:
                 f"{file} has {len(lines)} lines of labels, but {name} has {len(sentences)} sentences. Give each one."
             )
         tagged += [property] * (not whole and are_entity_tags({tag for _, tags in lines for tag in tags}))
+    note_empty_rows([f"{name}, line {number}" for number, words in sentences if not words], len(sentences), name)
     return [
-        (Sentence.from_words(words), with_entities(own, tagged))
+        (as_written(words), with_entities(own, tagged)) if words else NO_TEXT
         for (_, words), own in zip(sentences, columns, strict=True)
     ]
+
+
+def _with_empty_texts(sentences: _Lines, label_files: list[_Lines]) -> _Lines:
+    """An empty line is a text without words if every line up to the last text has one label in each file."""
+    words = dict(sentences)
+    numbers = range(1, max(words, default=0) + 1)
+    if all([number for number, tags in lines if len(tags) == 1] == [*numbers] for lines in label_files):
+        return [(number, words.get(number, [])) for number in numbers]
+    return sentences

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from probeline.corpus.numbers import as_numbers
+from probeline.corpus.numbers import as_numbers, decimal_signs
 from probeline.corpus.sentence import Annotation, column_named
 from probeline.errors import ProbelineError, concerning, remark, suggest
 from probeline.seeds import generator
@@ -68,12 +68,18 @@ def relabel(
                 _map_and_filter(own, edits[name], strict=split == "train")
         if name in continuous:
             with concerning(f"'{name}' is `continuous`, but in {split}"):
-                numbers = as_numbers(own.labels, decimal)
+                numbers = as_numbers(own.labels, decimal, _signs_of_file(annotation, name))
             own.change(numbers.__getitem__)
             if missing := sorted(label for label, number in numbers.items() if number is None):
                 remark(f"{name}: '{missing[0]}' was read as a missing number.")
         if split in edits.get(name, {}).get("balance", []) and own.labels:
             remark(f"{name}: {split} was balanced to {own.balance(seed, name, split)} a class, before any cap.")
+
+
+def _signs_of_file(annotation: Annotation, name: str) -> str:
+    """The decimal signs that the property shows in its whole file, or else those of the file's other columns."""
+    signs = annotation.get("decimal_signs") or decimal_signs(annotation["labels"])
+    return signs.get(column_named(name, signs) or "") or "".join(sorted({*"".join(signs.values())}))
 
 
 def _map_and_filter(own: _Property, edit: dict[str, Any], strict: bool) -> None:

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from probeline import limits
+from probeline.config.class_names import class_name
 from probeline.errors import ProbelineError
 
 Labels = dict[str, list[str | None]]
@@ -22,14 +24,21 @@ class Edge(NamedTuple):
 
 
 class Structured(Labels):
-    """Labels of words, with what else a sentence is annotated with."""
+    """Labels of words, with what else a sentence is annotated with. Each class gets its one spelling."""
 
     def __init__(
         self, labels: Labels, edges: dict[str, list[Edge]] | None = None, heads: list[int | None] | None = None
     ) -> None:
         """`edges` are by property. `heads` are places from 0; the root's is ROOT, and an unknown one None."""
-        super().__init__(labels)
-        self.structure: dict[str, Any] = {"edges": edges or {}, "heads": heads}
+        super().__init__(with_class_names(labels))
+        spelt = {
+            name: [Edge(spans, class_name(label)) for spans, label in found] for name, found in (edges or {}).items()
+        }
+        self.structure: dict[str, Any] = {"edges": spelt, "heads": heads}
+
+
+def with_class_names(labels: Labels) -> Labels:
+    return {name: [label and class_name(label) for label in values] for name, values in labels.items()}
 
 
 ROOT = -1
@@ -45,22 +54,26 @@ class Sentence(NamedTuple):
     """Each word's characters in `text`. Words that cannot be told apart in a token share its span."""
 
     @classmethod
-    def from_tokens(cls, tokens: list[tuple[str, list[str]]]) -> "Sentence":
-        """Join tokens with spaces. Each is its written form and the words in it: ("don't", ["do", "n't"])."""
-        spans, start = [], 0
-        for form, words in tokens:
-            end = start + len(form)
+    def from_tokens(cls, tokens: list[tuple[str, list[str]]], gaps: Sequence[str] | None = None) -> "Sentence":
+        """Each token is its written form and the words in it: ("don't", ["do", "n't"]).
+
+        `gaps` stand between the tokens, and are spaces by default.
+        """
+        text, spans = "", []
+        for (form, words), gap in zip(tokens, ["", *([" "] * len(tokens) if gaps is None else gaps)], strict=False):
+            start = len(text) + len(gap)
+            text += gap + form
             if "".join(words).lower() == form.lower() and sum(map(len, words)) == len(form):
                 for word in words:
                     spans.append((start, start + len(word)))
                     start += len(word)
             else:
-                spans += [(start, end)] * len(words)
-            start = end + 1
-        return cls(" ".join(form for form, _ in tokens), [word for _, words in tokens for word in words], spans)
+                spans += [(start, len(text))] * len(words)
+        return cls(text, [word for _, words in tokens for word in words], spans)
 
     @classmethod
     def from_words(cls, words: list[str]) -> "Sentence":
+        """With a space between each two, whatever their script."""
         return cls.from_tokens([(word, [word]) for word in words])
 
     @classmethod
@@ -80,11 +93,16 @@ Row = tuple[str, dict[str, Any]]
 
 
 def column_named(name: str, columns: Collection[str]) -> str | None:
-    """That name, or else the only one that differs from it in case."""
+    """That name, or else the only one that differs from it in case or in how its accents are stored."""
     if name in columns:
         return name
-    alike = [column for column in columns if column.casefold() == name.casefold()]
+    alike = [column for column in columns if _folded(column) == _folded(name)]
     return alike[0] if len(alike) == 1 else None
+
+
+@lru_cache(maxsize=1 << 12)
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name.casefold())
 
 
 def lines_of(text: str, name: str) -> list[str]:

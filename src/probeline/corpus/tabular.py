@@ -1,16 +1,19 @@
 """From the rows of any table to sentences with labels of the whole text, of its words, or of spans."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, NamedTuple
 
 from probeline.config.formats import TEXT_COLUMNS, WORD_COLUMNS, WORDS_COLUMNS
 from probeline.corpus.cells import list_of, text_of
+from probeline.corpus.empty_rows import NO_TEXT, note_empty_rows
 from probeline.corpus.entities import are_entity_tags, with_entities
 from probeline.corpus.marks import Marks, marked_spans, read_marked
 from probeline.corpus.offsets import as_labels, cut_at, parts_of, span_of, words_in
 from probeline.corpus.sentence import Corpus, Edge, Labels, Row, Sentence, Structured, column_named
+from probeline.corpus.spacing import as_written
+from probeline.corpus.text_column import text_among, written_column
 from probeline.errors import ProbelineError, remark, suggest
 
 
@@ -20,6 +23,8 @@ class _Roles(NamedTuple):
     source: str
     words: list[list[str]] | None
     """Those of each row, unless the source is running text."""
+    written: str | None
+    """The column that shows how those words were spaced."""
     offsets: list[str]
     """The start and the end of a row's one span."""
     of_text: list[str]
@@ -56,10 +61,14 @@ class Layout:
         source = self._source(rows, columns, name)
         if self.sentence_id:
             rows = _gathered(rows, source, _required(self.sentence_id, columns, "sentence_id", name))
+        empty = [_is_empty(cells.get(source)) for _, cells in rows]
+        note_empty_rows([place for place, _ in compress(rows, empty)], len(rows), name)
+        rows = [row for row, left_out in zip(rows, empty, strict=True) if not left_out]
         roles = self._roles(rows, columns, source, name)
         corpus = [self._labelled(row, number, roles) for number, row in enumerate(rows)]
         self._require_sentences([sentence for sentence, _ in corpus], source, name)
-        return corpus
+        labelled = iter(corpus)
+        return [NO_TEXT if left_out else next(labelled) for left_out in empty]
 
     def _roles(self, rows: list[Row], columns: list[str], source: str, name: str) -> _Roles:
         offsets = [_required(column, columns, "span", name) for column in self.span or []]
@@ -81,7 +90,8 @@ class Layout:
         }
         tagged = [column for column, own in by_word.items() if are_entity_tags({tag for one in own for tag in one})]
         of_text = [column for column in others if column not in by_word and column not in spanned]
-        return _Roles(source, words, offsets, of_text, by_word, tagged, spanned, lists)
+        written = written_column([*others, source], rows, words) if words else None
+        return _Roles(source, words, written, offsets, of_text, by_word, tagged, spanned, lists)
 
     def _labelled(self, row: Row, number: int, roles: _Roles) -> tuple[Sentence, Labels]:
         (place, cells), lists = row, {column: own[number] for column, own in roles.lists.items()}
@@ -90,7 +100,11 @@ class Layout:
         if roles.offsets:
             spans |= {column: [[*map(cells.get, roles.offsets), label]] for column, label in whole.items() if label}
         words = roles.words[number] if roles.words else None
-        sentence, own = self._sentence(words, cells.get(roles.source), spans, place)
+        text = cells.get(roles.written or roles.source)
+        # Spaces that part the words in their own column say nothing of how they were written.
+        if words and (not roles.written or (roles.written == roles.source and str(text).split() == words)):
+            text = None
+        sentence, own = self._sentence(words, text, spans, place)
         labels = with_entities({column: tags[number] for column, tags in roles.of_words.items()}, roles.tagged)
         edges = own.structure["edges"] | labels.structure["edges"]
         if marked := marked_spans(own, self.marks):
@@ -120,13 +134,10 @@ class Layout:
             key = "words" if self.words or self.sentence_id else "text"
             fix = "; with one word a row, name `words` and `sentence_id`" * (key == "text" and not self.text)
             raise ProbelineError(
-                f"{name} has no column '{self.wanted[0]}'. Put a header on top, and name the text's as `{key}`{fix}. "
-                f"{suggest(self.wanted[0], columns)}"
+                f"{name} has no column '{self.wanted[0]}'. Name the text's as `{key}`{fix}. Without a header, "
+                f"number the columns, as in `columns: {{label: 1, {key}: 2}}`. {suggest(self.wanted[0], columns)}"
             )
-        # Beside the running text, its tokens are what word labels count. A column of their number is not them.
-        first = {one: "".join(map(str, list_of(cell := rows[0][1].get(one)) or [cell])) for one in found}
-        listed = [one for one in found if one.lower() in WORDS_COLUMNS and re.search(r"[^\d. ]", first[one])]
-        return (listed if listed and "{" not in first[listed[0]][:1] else found)[0]
+        return text_among(found, rows, name)
 
     def _words(self, rows: list[Row], source: str, lists: list[list[Any]]) -> list[list[str]] | None:
         """Those of each row, unless it is running text."""
@@ -149,7 +160,7 @@ class Layout:
     ) -> tuple[Sentence, Structured]:
         labels: Labels = {}
         if words:
-            sentence = Sentence.from_words(words)
+            sentence = as_written(words, text_of(text))
             spans = {key: [span_of(one, len(words), "words", place) for one in own] for key, own in given.items()}
         else:
             if isinstance(text, dict):
@@ -191,7 +202,7 @@ def _gathered(rows: list[Row], source: str, key: str) -> list[Row]:
     blocks: list[list[Row]] = []
     current = None
     for place, cells in rows:
-        if not text_of(cells.get(source)):
+        if not _word_of(cells.get(source)):
             raise ProbelineError(f"{place}: the word is empty. Fill it in, or remove the row.")
         if (own := text_of(cells.get(key)) or current) != current or not blocks:
             blocks.append([])
@@ -208,9 +219,18 @@ def _words_of(cell: Any, listed: bool, column: str, place: str) -> list[str]:
         if (text := text_of(cell) or "").startswith(("['", '["')) and text.endswith("]"):
             raise ProbelineError(f"{place}: the list in '{column}' cannot be read. Write it whole, as JSON.")
         items = text.split()
-    if not items or not all(words := [text_of(item) or "" for item in items]):
-        raise ProbelineError(f"{place}: '{column}' is empty or has an empty word. Fill it in, or remove the row.")
+    if not items or not all(words := [_word_of(item) for item in items]):
+        raise ProbelineError(f"{place}: '{column}' has an empty word. Fill it in, or remove the row.")
     return words
+
+
+def _word_of(cell: Any) -> str:
+    """Whitespace is a word too, where a tokenizer has made it one."""
+    return cell if isinstance(cell, str) and cell.isspace() else text_of(cell) or ""
+
+
+def _is_empty(cell: Any) -> bool:
+    return cell in ([], "[]") or not (isinstance(cell, dict | list) or text_of(cell))
 
 
 def _mostly_fit(lists: Sequence[list[Any] | None], words: list[list[str]]) -> bool:

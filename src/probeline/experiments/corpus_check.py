@@ -1,8 +1,9 @@
 """Refuse an experiment that its corpus cannot serve, before any heavy job."""
 
 import re
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from probeline import limits
@@ -13,6 +14,7 @@ from probeline.experiments.choices import chosen_words, class_numbers, varying_s
 from probeline.experiments.labels import word_labels
 
 LEAST_ROWS = 10  # of a class in training; fewer do not fill an eraser's fit and the folds that test it
+MANY_CLASSES = 500
 
 
 def _labels(annotation: Annotation, property: str, by_sentence: bool = False) -> list[list[str]]:
@@ -25,6 +27,8 @@ def require_present(annotation: Annotation, property: str, where: str) -> None:
     if not any(_labels(annotation, property)):
         present = {name for labels in annotation["labels"] for name, own in labels.items() if any(own)}
         advice = suggest(property.partition("=")[0], sorted(present)) if present else "The file has no labels at all."
+        if present and all(map(str.isdecimal, present)):
+            advice += f" Or name the columns in the dataset, as in `columns: {{{property}: {min(present)}}}`."
         raise Lacking(f"no {where} word has the property '{property}'. {advice}")
     name, equals, wanted = property.partition("=")
     known = {label for labels in _labels(annotation, name) for label in labels}
@@ -50,16 +54,29 @@ def check_property(
     _require_single_labels(annotations["train"], property)
     if by_sentence:
         _require_sentence_labels(annotations["train"], property)
-    distinct = {split: {label for own in sentences for label in own} for split, sentences in labels.items()}
-    check_labels(distinct, property, continuous)
+    counts = {split: Counter(label for own in sentences for label in own) for split, sentences in labels.items()}
+    check_labels(counts, property, continuous)
     if erasure and erasure["given"]:
         _check_strata(annotations["train"], property, erasure["given"], by_sentence)
     if erasure and not continuous:
         _check_rarity(annotations["train"], labels["train"], property, **erasure["classes"])
 
 
-def check_labels(distinct: dict[str, set[str]], property: str, continuous: bool) -> None:
-    """`distinct` holds each split's labels."""
+def tiny_class_warning(counts: Mapping[str, int], property: str) -> str | None:
+    """`counts` holds the training rows of each class."""
+    tiny = sum(count < LEAST_ROWS for count in counts.values())
+    if tiny < max(MANY_CLASSES, len(counts) / 2):
+        return None
+    return (
+        f"'{property}' has {len(counts):,} classes, and {tiny:,} of them have fewer than {LEAST_ROWS} training rows. "
+        "Each fit will be slow, and can learn little of those. If the column is an id or a number, it is no class; "
+        "otherwise merge or drop classes with the dataset's `labels`."
+    )
+
+
+def check_labels(counts: Mapping[str, Collection[str]], property: str, continuous: bool) -> None:
+    """`counts` holds each split's labels, as a Counter or once for each row."""
+    distinct = {split: set(labels) for split, labels in counts.items()}
     if len(distinct["train"]) == 1:
         raise Lacking(
             f"the property '{property}' has one class in training ('{next(iter(distinct['train']))}'), "
@@ -78,6 +95,8 @@ def check_labels(distinct: dict[str, set[str]], property: str, continuous: bool)
             f"'{property}' has {len(distinct['train']):,} classes, and the limit is {limits.CLASSES:,}. "
             "Merge or drop some with the dataset's `labels`."
         )
+    if warning := tiny_class_warning(Counter(counts["train"]), property):
+        print(f"warning: {warning}", file=sys.stderr)
     for split, labels in distinct.items():
         if not labels & distinct["train"]:
             fix = ", or write `split: dev`" * (split == "test")
