@@ -20,7 +20,8 @@ from probeline.corpus.hugging_face import export
 from probeline.corpus.numbers import as_numbers
 from probeline.corpus.relabelling import relabel
 from probeline.corpus.sentence import Sentence
-from probeline.corpus.splits import Reading, clusters_of, read_files
+from probeline.corpus.splits import Reading, groups_of, read_files
+from probeline.corpus.units import units_of
 from probeline.errors import ProbelineError
 from probeline.experiments.corpus_check import check_labels, check_property
 from probeline.experiments.labels import lookalike_notes, word_labels
@@ -85,7 +86,8 @@ def test_a_row_labels_its_marked_pair_and_a_span_may_end_at_a_hyphen(tmp_path):
 def test_with_one_span_a_row_the_other_words_have_no_label(tmp_path):
     corpus = read(tmp_path, "text,from,to,e,by\nAnn in Rome,0,3,PER,x\nAnn in Rome,7,11,LOC,x\n", span=["from", "to"])
     assert spans(corpus, "e") == [("Ann", "PER"), ("Rome", "LOC")] and corpus[1][1]["e"] == [None, None, "LOC"]
-    assert clusters_of(corpus, "BY") == clusters_of(corpus, None, by_text=True) == [0, 0]
+    words = [sentence.words for sentence, _ in corpus]
+    assert units_of(words, groups_of(corpus, "file", "BY")) == units_of(words) == [0, 0]
 
 
 def test_a_label_of_two_words_is_not_taken_for_word_labels(tmp_path):

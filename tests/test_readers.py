@@ -9,7 +9,8 @@ from probeline.config.datasets import Dataset
 from probeline.config.formats import FORMATS
 from probeline.corpus import brackets, columns, conll2012, conllu, delimited, pairs
 from probeline.corpus.download import download
-from probeline.corpus.splits import Reading, clusters_of, read_files
+from probeline.corpus.splits import Reading, groups_of, read_files
+from probeline.corpus.units import numbered
 from probeline.errors import ProbelineError
 
 NER = {"word": 1, "ner": -1}
@@ -23,7 +24,14 @@ def test_bio_and_io_give_the_same_types(gap, tags):
     text = "# id = 1\n" + "\r\n".join(line.replace(" ", gap) for line in lines)
     (one, labels), (other, _) = columns.read(text, "a", NER)
     assert (one.words, other.words) == (["#", "Ada", "King"], ["#tag"])
-    assert labels == {"ner": ["O", "PER", "PER"], "ner_tag": ["O", first, second]}
+    assert (labels["ner"], labels["ner_tag"]) == (["O", "PER", "PER"], ["O", first, second])
+
+
+def test_the_documents_of_column_files_are_told_apart():
+    files = ["a O\n\nb O\n\n-DOCSTART- O\n\na O\n", "-DOCSTART- O\n\nc O\n"]
+    documents = [labels["document"][0] for text in files for _, labels in columns.read(text, "a", NER)]
+    assert numbered(documents) == [0, 0, 1, 2]
+    assert Dataset(source="wikigold").split_by == "document"
 
 
 def test_a_hyphen_inside_a_type_and_other_columns():
@@ -143,7 +151,7 @@ def test_splits_by_column_and_by_group(tmp_path):
     parts = [read(split, split_column="part", split_by="author") for split in ("train", "dev", "test")]
     assert list(map(len, parts)) == [180, 20, 20]
     assert sum(len({labels["author"][0] for _, labels in part}) for part in parts) == 44
-    assert clusters_of(parts[2], "author") == [n // 5 for n in range(20)]
+    assert numbered(groups_of(parts[2], "file", "author")) == [n // 5 for n in range(20)]
     shuffled = read("train", shuffle=True)
     assert shuffled != read("train") and sorted(shuffled, key=lambda item: int(item[0].words[1])) == read("train")
     with pytest.raises(ProbelineError, match="'author 0' in `split_column` is no split"):

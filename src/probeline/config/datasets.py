@@ -231,7 +231,7 @@ class Dataset(Section):
         """Refuse what the format cannot give. A file's features and columns are known only once it is read."""
         name, known = property.partition("=")[0], FORMATS[self.format].properties
         if named := [*self.label_files] or [key for key in self.columns if key != "word" and self.format == "columns"]:
-            known = (*named, *["ner_tag"] * ("ner" in named))
+            known = (*named, *["ner_tag"] * ("ner" in named), *["document"] * (self.format == "columns"))
         if known is None or name in known:
             return
         if FORMATS[self.format].trees:

@@ -2,11 +2,19 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SerializeAsAny
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SerializeAsAny,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from probeline import limits
 from probeline.config.methods import Method, Own, choice
-from probeline.config.section import Rounds, Several, Width
+from probeline.config.section import BadKey, Rounds, Several, Width
 from probeline.config.tasks import CLASSES, NUMBERS, TREES
 
 
@@ -112,6 +120,18 @@ class LowRank(Descended):
         return [{"rank": rank} for rank in sorted({1, 2, 4, 8, 16, self.rank})]
 
 
+def _layer_widths(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return handler(value)
+    except ValidationError as error:  # whose message would speak of one side of the union alone
+        raise BadKey(f"write a width of 1 to {limits.WIDTH:,}, or a list of 1 to {limits.DEPTH} of them.") from error
+
+
+Widths = Annotated[
+    Annotated[list[Width], Field(min_length=1, max_length=limits.DEPTH)] | Width, WrapValidator(_layer_widths)
+]
+
+
 class Mlp(Descended):
     """A network of rectified units, on standardised features."""
 
@@ -119,7 +139,7 @@ class Mlp(Descended):
     tasks = (CLASSES, NUMBERS)
 
     method: Literal["mlp"] = "mlp"
-    hidden: Annotated[list[Width], Field(min_length=1, max_length=limits.DEPTH)] | Width = 256
+    hidden: Widths = 256
     """The width of the hidden layer, or a list of widths."""
     dropout: float = Field(default=0, ge=0, lt=1)
     """The share of hidden units that is dropped in training."""

@@ -47,7 +47,7 @@ def format_of(file: Path, start: str) -> str:
 
 
 def _content(start: str) -> list[str]:
-    lines = start.split("\n")
+    lines = re.sub(r"(?m)(?<![^\t\n]) +(?=\t.*\S)", "_", start).split("\n")  # a word can be whitespace
     whole = lines[:-1] if len(lines) > 20 else lines
     return [line.strip() for line in whole if line.strip() and not line.startswith(("#", "-DOCSTART-", "*x*"))]
 

@@ -1,15 +1,17 @@
 """Read files with one word a line and its tags in columns, such as BIO and IO entity files."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from probeline.config.formats import WORD_COLUMNS
 from probeline.corpus.entities import PREFIXED, are_entity_tags, with_entities
 from probeline.corpus.sentence import Labels, Sentence, lines_of
 from probeline.corpus.spacing import as_written
 from probeline.errors import ProbelineError, remark
+from probeline.files import digest
 
 _Block = list[tuple[int, list[str]]]  # line numbers and fields
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
@@ -20,7 +22,7 @@ _LONG_SENTENCE = 50  # words; running text of this length repeats some
 def read(text: str, name: str, columns: dict[str, int]) -> Iterator[tuple[Sentence, Labels]]:
     """`columns` gives the place of `word` and of each property, from 1; -1 is the last.
 
-    `ner` becomes the entity's type, and `ner_tag` keeps the tag as written.
+    `ner` becomes the entity's type, and `ner_tag` keeps the tag as written. -DOCSTART- lines give `document`.
     """
     lines = lines_of(text, name)
     blocks = _blocks(lines, name, columns["word"])
@@ -44,9 +46,21 @@ def read(text: str, name: str, columns: dict[str, int]) -> Iterator[tuple[Senten
         _require_entity_tags([(number, fields[places["ner"]]) for block in blocks for number, fields in block], name)
     tags = {key: {fields[at] for block in blocks for _, fields in block} for key, at in places.items()}
     tagged = [key for key, own in tags.items() if key == "ner" or are_entity_tags(own)]
-    for block in blocks:
-        labels: Labels = {key: [fields[at] for _, fields in block] for key, at in places.items()}
+    for block, document in zip(blocks, _documents(blocks, word, lines), strict=True):
+        labels: Labels = {"document": [document] * len(block)} if document else {}
+        labels |= {key: [fields[at] for _, fields in block] for key, at in places.items()}
         yield _sentence(block, word, lines), with_entities(labels, tagged)
+
+
+def _documents(blocks: list[_Block], word: int, lines: list[str]) -> list[str | None]:
+    """For each sentence, if the file marks documents. One is named by its words, so alike in any file."""
+    if not (starts := [number for number, line in enumerate(lines, 1) if line.startswith("-DOCSTART-")]):
+        return [None] * len(blocks)
+    documents: list[str | None] = []
+    for _, group in groupby(blocks, lambda block: bisect(starts, block[0][0])):
+        sentences = [[fields[word] for _, fields in block] for block in group]
+        documents += [f"{' '.join(sentences[0][:3])} ({digest(sentences)})"] * len(sentences)
+    return documents
 
 
 def _sentence(block: _Block, word: int, lines: list[str]) -> Sentence:

@@ -28,7 +28,8 @@ def read(text: str, name: str, marks: Marks) -> Iterator[tuple[Sentence, Labels]
         stop = len(good.words) - _shared(good.words[start:][::-1], bad.words[start:][::-1])
         target = span_labels("target", [start <= word < stop for word in range(len(good.words))])
         others = with_class_names({key: [cell or None] * len(good.words) for key, cell in cells.items() if key})
-        yield good, others | {"sentence_bad": [bad.text] * len(good.words)} | target | labels
+        others["sentence_bad"] = [bad.text] * len(good.words)
+        yield good, others | target | labels
 
 
 def read_items(text: str, name: str, marks: Marks) -> Iterator[Item]:
