@@ -1,3 +1,4 @@
+from probeline.corpus.numbers import decimal_signs
 from probeline.corpus.splits import Reading, annotation_of, read_archive, read_files
 from probeline.errors import remarks
 from probeline.files import digest
@@ -16,6 +17,7 @@ def main(job: Job) -> None:
     places["source_counts"] = taken.counts
     write_json(job.outputs["text"], "text", about | places | {"sentences": sentences}, indent=None)
     annotation = annotation_of(taken.corpus, files[0][1], reading.split_by)
+    annotation["decimal_signs"] = decimal_signs(labels for _, labels in taken.source)
     write_json(job.outputs["labels"], "labels", about | annotation, indent=None)
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from probeline.config.class_names import Property
 from probeline.config.experiments import AmnesicExperiment, View
 from probeline.config.figures import Width
 from probeline.config.section import BadKey, Section, Several, require_known
@@ -36,7 +37,7 @@ class Exhibit(Section):
     """Only these views."""
     erasers: Several[str] | None = None
     """Only these erasers."""
-    properties: Several[str] | None = None
+    properties: Several[Property] | None = None
     """Only these properties."""
     curves: Several[Literal["random", "control_task", "probe"]] = Field(default=["random"])
     """With `show: rounds`: what to draw beside the eraser. `probe` is the accuracy of INLP's next classifier."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from probeline.config.class_names import class_name
 from probeline.corpus.sentence import Annotation, column_named
 from probeline.errors import ProbelineError
 from probeline.experiments.labels import word_labels
@@ -26,7 +27,7 @@ def chosen_words(annotation: Annotation, sentence: int, at: dict[str, Any]) -> s
 def class_numbers(labels: set[str], classes: list[str], mapping: dict[str, str]) -> dict[str, int]:
     """Which of a classifier's `classes` each label is: by `mapping`, by name, or by its number from 0."""
     names = {str(number): number for number in range(len(classes))}
-    names |= {name.lower(): number for number, name in enumerate(classes)}
+    names |= {spelt.lower(): number for number, name in enumerate(classes) for spelt in (name, class_name(name))}
     for label in sorted(labels):
         if mapping.get(label, label).lower() not in names:
             raise ProbelineError(

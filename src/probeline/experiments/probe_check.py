@@ -40,7 +40,7 @@ def check_task(annotations: dict[str, Annotation], property: str, task: str, row
             require_trees(parses_of(annotation), split)
     elif rows in PARTS:
         labels = {split: _edge_labels(annotation, property, rows) for split, annotation in annotations.items()}
-        check_labels({split: set(own) for split, own in labels.items()}, property, task == NUMBERS)
+        check_labels(labels, property, task == NUMBERS)
     else:
         check_property(annotations, property, quantities, rows == "sentence")
 
