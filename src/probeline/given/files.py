@@ -41,7 +41,7 @@ class Numbered:
 
     def texts(self) -> dict[int, str]:
         """NeuroX's own index of its sentences."""
-        texts, start = {}, 0
+        texts, start = dict[int, str](), 0
         for name, count in self.counts.items():
             texts |= {start + number: text for number, text in _index_of(self._files[name], name, count).items()}
             start += count
