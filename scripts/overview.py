@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 from probeline.given.copying import describe_match
 from probeline.job import Job, run
-from probeline.overview.account import of_alignment, of_corpus, of_dumps, of_items, printable
+from probeline.overview.account import of_alignment, of_corpus, of_coverage, of_dumps, of_items, printable
+from probeline.overview.foresight import check_ahead, coverages
 from probeline.store.records import read_json
 
 
@@ -13,12 +14,15 @@ def lines(job: Job) -> Iterator[str]:
     for name, path in job.inputs["items"].items():
         yield from (*of_items(name, job.settings[name], read_json(path, "items")), "")
     yield from of_alignment(job.context["dumps"])
+    yield from of_coverage(coverages(job.context["readings"]))
     copies = list(zip(job.context["copies"], job.inputs["given"], strict=True))
     yield from dict.fromkeys(describe_match(path, given, read_json(text, "text")) for (path, given), text in copies)
     yield from of_dumps(job.context["dumps"], sorted({path for (path, _), _ in copies}), job.context["keep_free_gb"])
 
 
 def main(job: Job) -> None:
+    for check, inputs in zip(job.context["model_checks"], job.inputs["model_checks"], strict=True):
+        check_ahead(check, inputs)
     print("\n".join(map(printable, lines(job))))
 
 

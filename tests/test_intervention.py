@@ -10,6 +10,7 @@ import transformers
 from builders import annotation, sample
 
 from probeline.corpus import delimited, pairs
+from probeline.diagnostics import minimal_pairs
 from probeline.erasers.edit import Edit
 from probeline.errors import ProbelineError
 from probeline.experiments import intervention
@@ -20,6 +21,8 @@ from probeline.experiments.placement import Placement
 from probeline.experiments.scrubbing import edited_rows
 from probeline.models.extraction import Extraction
 from probeline.models.manifest import describe
+from probeline.models.model import LanguageModel
+from probeline.models.scoring import Scorer
 from probeline.models.selection import RowSettings
 from probeline.store.records import Record
 
@@ -32,12 +35,24 @@ EDIT = Edit(_DRAWS.normal(size=32), _DRAWS.normal(size=(32, 3)) / 6, _DRAWS.norm
 IDENTITY = EDIT.first(0)
 
 
-def measure(model, edits, corpus=CORPUS, behaviour="word_prediction", view="unmasked", joint=False, **placed):
+def measure(
+    model,
+    edits,
+    corpus=CORPUS,
+    behaviour="word_prediction",
+    view="unmasked",
+    joint=False,
+    left_out=(),
+    probed=(),
+    **placed,
+):
     arrays = {f"layers/{layer}/{name}": own for layer, edit in edits.items() for name, own in edit.arrays().items()}
     eraser = Record(arrays, {"layers": {layer: {} for layer in edits}, "joint": joint})
-    labels, sentences = annotation(corpus), [sentence for sentence, _ in corpus]
+    labels, sentences = annotation(corpus) | {"left_out": list(left_out)}, [sentence for sentence, _ in corpus]
     task = BEHAVIOURS[behaviour](model, sentences, labels, RowSettings(view=view), Concept("upos"), SETTINGS)
-    return intervention.Intervention(task, eraser, {"": Placement(model, labels, **placed)}).measure(SETTINGS, 0)
+    return intervention.Intervention(task, eraser, {"": Placement(model, labels, **placed)}, probed).measure(
+        SETTINGS, 0
+    )
 
 
 def scores(record, layer, condition="amnesic"):
@@ -176,7 +191,7 @@ def test_lower_blocks_run_once_a_batch_for_all_conditions(model_of):
     measure(model, {"1": EDIT, "2": EDIT}, CORPUS[:1])
     for hook in hooks:
         hook.remove()
-    assert calls == [1 + 1, 1 + 1 + 5, 1 + 5 + 5]  # the survey, then five conditions a layer
+    assert calls == [2 + 1, 2 + 1 + 5, 1 + 5 + 5]  # the usual norms and the survey, then five conditions a layer
 
 
 def test_a_stored_edit_hooks_into_a_users_model(folder_of):
@@ -189,32 +204,93 @@ def test_a_stored_edit_hooks_into_a_users_model(folder_of):
 
 PAIRS = """sentence_good,sentence_bad
 The [keys] to the door are here.,The keys to the door is here.
-A [dog] runs.,A dog run.
+[John] saw this dog.,John saw these dog.
 The [dog] photosynthesises.,The dog go.
 [Dogs] run.,Dog run.
+We saw a [dog],We saw a dog dog
+Now [they] sing well.,Now sing they well.
+The [cat] sat.,The cat sat.
 """
+BAD_SUBJECTS = ["keys", "John", "dog", "Dog", "dog", "they"]
+
+
+def pair_corpus():
+    return list(pairs.read(PAIRS, "pairs", {"subject": ["[", "]"]}))
+
+
+def sentence_score(folder, text, subject, layer):
+    """The log-likelihood, or the pseudo-log-likelihood, with EDIT at the first `subject` of the text."""
+    (ids, content, offsets), tokenizer, start = encoded(folder, text), plain(folder)[1], text.index(subject)
+    edited = [at for at in content if start < offsets[at][1] <= start + len(subject)]
+    if tokenizer.mask_token_id is None:
+        logits = hooked_logits(folder, [tokenizer.bos_token_id, *ids], [layer], [at + 1 for at in edited])
+        return logits.log_softmax(-1)[content, ids].sum()
+    inputs = {at: [*ids[:at], tokenizer.mask_token_id, *ids[at + 1 :]] for at in content}
+    return sum(hooked_logits(folder, seen, [layer], edited)[at].log_softmax(-1)[ids[at]] for at, seen in inputs.items())
 
 
 @pytest.mark.parametrize("name", ["gpt2", "bert"])
-def test_minimal_pairs(name, model_of, folder_of):
-    corpus, folder = list(pairs.read(PAIRS, "pairs", {"subject": ["[", "]"]})), folder_of(name)
-    record = measure(model_of(name), {"1": EDIT}, corpus, "minimal_pairs", at={"span": "subject"})
-    scored = [0, 1] if name == "gpt2" else [0, 1, 3]
-    assert list(record.arrays["rows/sentence"]) == scored and sum(record.info["skipped"].values()) == 4 - len(scored)
-    expected = []
-    for sentence, labels in (corpus[number] for number in scored):
-        (good, content, _), (bad, _, _) = (encoded(folder, text) for text in (sentence.text, labels["sentence_bad"][0]))
-        (at,) = np.flatnonzero(np.array(good) != bad)
-        seen = good[:at] if name == "gpt2" else [*good[:at], plain(folder)[1].mask_token_id, *good[at + 1 :]]
-        logits = hooked_logits(folder, seen, ["1"], [content[labels["span.subject"].index("yes")]])[
-            at - (name == "gpt2")
+def test_minimal_pairs_are_whole_sentences(name, model_of, folder_of, monkeypatch):
+    monkeypatch.setattr(intervention, "CHUNK_BYTES", 8 * 32 * 10 * 20)
+    model, corpus, folder = model_of(name), pair_corpus(), folder_of(name)
+    record = measure(model, {"1": EDIT, "head": EDIT}, corpus, "minimal_pairs", at={"span": "subject"})
+    assert list(record.arrays["rows/sentence"]) == [0, 1, 2, 3, 4, 5] and list(record.info["skipped"].values()) == [1]
+    items = list(pairs.read_items(PAIRS, "pairs", {"subject": ["[", "]"]}))[:6]
+    good, bad = minimal_pairs.score(Scorer(model), items, ["likelihood"])["likelihood"].values[0].T
+    np.testing.assert_allclose(record.arrays["vanilla/logit_difference"][0], good - bad, atol=2e-4)
+    assert list(record.arrays["vanilla/predicted"][0] == record.arrays["rows/target"]) == list(good > bad)
+    for layer in ("1", "head"):
+        expected = [
+            sentence_score(folder, item["sentence_good"], "Dogs" if word == "Dog" else word, layer)
+            - sentence_score(folder, item["sentence_bad"], word, layer)
+            for item, word in zip(items, BAD_SUBJECTS, strict=True)
         ]
-        expected.append(logits[good[at]] - logits[bad[at]])
-    assert_same(scores(record, "1"), {"logit_difference": expected, "loss": np.logaddexp(0, -np.array(expected))})
+        assert_same(scores(record, layer), {"logit_difference": expected, "loss": np.logaddexp(0, -np.array(expected))})
+
+
+@pytest.mark.parametrize("behaviour", ["word_prediction", "minimal_pairs", "classification"])
+def test_sentences_that_a_fit_has_seen_are_left_out(behaviour, model_of):
+    corpora = {"minimal_pairs": pair_corpus()[:3], "classification": list(delimited.read(TEXTS, "texts"))}
+    model = model_of("bert-classifier" if behaviour == "classification" else "llama")
+    corpus = corpora.get(behaviour, CORPUS[:3])
+    whole, part = (measure(model, {"1": EDIT}, corpus, behaviour, left_out=seen) for seen in ([], [1]))
+    kept = whole.arrays["rows/sentence"] != 1
+    assert set(part.arrays["rows/sentence"]) == {0, 2}
+    assert_same(scores(part, "1"), {"loss": scores(whole, "1")["loss"][kept]})
+    with pytest.raises(ProbelineError, match="nothing is left to score"):
+        measure(model, {"1": EDIT}, corpus, behaviour, left_out=[0, 1, 2])
+
+
+def test_a_classifier_is_scored_on_texts_without_the_property_too(model_of):
+    rows = [f"Film {number} is good.,{number % 2},{['', 'a', 'b'][number % 3]}" for number in range(30)]
+    corpus = list(delimited.read("\n".join(["text,class,upos", *rows]), "texts"))
+    record = measure(model_of("bert-classifier"), {"1": EDIT}, corpus, "classification", probed=["2"], pool="cls")
+    assert len(scores(record, "1")["loss"]) == 30
+    assert len(probed := record.arrays["probed/vanilla/2/predicted"]) == 20 and set(probed) <= {"a", "b"}
+
+
+def test_a_massive_first_token_does_not_decide_the_matched_control(folder_of):
+    model, moved = LanguageModel(folder_of("gpt2")), []
+    model.network.transformer.wpe.weight[0] += 100 * torch.tensor(np.linalg.svd(EDIT.read).U[:, -1])
+    edit = Edit(0 * EDIT.centre, EDIT.read, EDIT.write)  # it reads nothing of that direction
+    placement, change = Placement(model, annotation(CORPUS)), Placement.change
+
+    def watching(_, layer, function):
+        def watched(x):
+            moved.append((function(x) - x).square().sum(1)[x.norm(dim=1) < 50].mean())
+            return x + 0
+
+        return change(placement, layer, watched)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Placement, "change", watching)
+        measure(model, {"1": edit})
+    _survey, erased, _random, _, first, second, _shift = map(float, moved)
+    assert [first, second] == pytest.approx([erased] * 2, rel=1e-3)
 
 
 def test_an_edit_that_cannot_reach_the_output(model_of):
-    corpus = list(pairs.read(PAIRS, "pairs", {"subject": ["[", "]"]}))[:1]
+    corpus = pair_corpus()[:1]
     with pytest.raises(ProbelineError, match="layer 3 cannot reach the output"):
         measure(model_of("gpt2"), {"3": EDIT, "head": EDIT}, corpus, "minimal_pairs", at={"span": "subject"})
     with pytest.raises(ProbelineError, match="cannot reach"):  # a causal model does not look ahead

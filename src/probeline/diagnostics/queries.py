@@ -7,6 +7,8 @@ from probeline.models.alignment import Pieces
 from probeline.models.model import LanguageModel
 from probeline.models.scoring import Input, Query
 
+SAME_PIECES = "the model sees the same pieces in two of the sentences"
+
 
 class Unscorable(Exception):
     """Says why an item is skipped."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from probeline.corpus.items import Item
-from probeline.diagnostics.queries import Unscorable
+from probeline.diagnostics.queries import SAME_PIECES, Unscorable
 from probeline.models.model import LanguageModel
 from probeline.models.scoring import Query, Scorer
 
@@ -38,10 +38,10 @@ def mean(logs: np.ndarray) -> np.ndarray:
 
 
 def queries_of(model: LanguageModel, rule: Rule, item: Item) -> list[list[Query]]:
-    """Those of each side. Two sides that the model cannot tell apart would tie, which says nothing of its preference."""
+    """Those of each side. Sides that the model cannot tell apart would tie, which says nothing of its preference."""
     sides = rule.sides(model, item)
     if len(set(map(tuple, sides))) < len(sides):
-        raise Unscorable("the model sees the same pieces in two of the sentences")
+        raise Unscorable(SAME_PIECES)
     return sides
 
 

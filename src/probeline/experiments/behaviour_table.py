@@ -54,7 +54,7 @@ class BehaviourRows:
         parts = {"all": (slice(None), self._bootstrap)} | (self._groups if groups and not key.get("step") else {})
         by_label = None if key.get("step") else _STUDIED.get((metric, key["condition"]))
         for group, (mask, bootstrap) in parts.items():
-            estimate = bootstrap.mean(values[:, mask]).clip(*limits or [-np.inf])
+            estimate = bootstrap.mean(values[:, mask], *limits)
             self._cell.add(metric, estimate, group=group, **self._scored, **key)
             if by_label is not None and (by_label or group == "all"):
                 own = values[:, mask].mean(0, dtype=np.float64)
@@ -128,9 +128,11 @@ class BehaviourRows:
         for layer in record.info["probed"]:
             if f"{layer}/loss" in results:
                 own = self._scored | key | {"probed_layer": layer}
-                add_probe_score(self._cell, self._bootstrap, results, layer, self._items["label"], "", **own)
+                items = {name: column[record.arrays["probed/items"]] for name, column in self._items.items()}
+                bootstrap = Bootstrap(items["cluster"], self._cell.seed)
+                add_probe_score(self._cell, bootstrap, results, layer, items["label"], "", **own)
                 column = ":".join(filter(None, [*key.values(), layer]))
-                self._cell.items.setdefault("probed", dict(self._items))[column] = results[f"{layer}/predicted"]
+                self._cell.items.setdefault("probed", items)[column] = results[f"{layer}/predicted"]
 
     def _add_restored(self, restored: Scores, twin: Scores, key: dict[str, str]) -> None:
         self._add_scores(restored, key | {"condition": "restored"})

@@ -1,29 +1,74 @@
 """The edits under which a behaviour is measured: an eraser, its controls, and the points of its curve."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
+from probeline.config.layers import HEAD
 from probeline.erasers.controls import CONTROLS, Movement
 from probeline.erasers.edit import Edit, stored_edits
 from probeline.experiments.placement import Placement
+from probeline.models.model import LanguageModel
 from probeline.seeds import generator
 from probeline.store.records import Record
 
-Edits = dict[str, Edit]
+MASSIVE = 5  # times the median norm of a layer's vectors
+
+
+def _is_massive(x: Tensor, limit: float) -> Tensor:
+    return x.float().norm(dim=-1) > limit
+
+
+class TwoEdits(NamedTuple):
+    """One for the rows whose norm is at most `limit`, and one for the others."""
+
+    ordinary: Edit
+    massive: Edit
+    limit: float
+
+    @property
+    def rank(self) -> int:
+        return self.ordinary.rank
+
+    def removed(self, x: Tensor) -> Tensor:
+        return torch.where(_is_massive(x, self.limit)[:, None], self.massive.removed(x), self.ordinary.removed(x))
+
+
+Edits = Mapping[str, Edit | TwoEdits]
 """By layer; all are applied in one pass."""
 
 
 @dataclass(frozen=True)
 class Site:
-    """Where an eraser acts: at one layer, or for scrubbing at several."""
+    """Where an eraser acts: at one layer, or for scrubbing at several.
+
+    A few tokens, such as GPT-2's first, have norms tens of times the others'. They would decide any mean over the rows,
+    and a control that matched it would leave the others in place. So they are watched and matched on their own.
+    """
 
     position: str
     placement: Placement
     movements: dict[str, Movement]
-    """By layer, from the bottom up."""
+    """Of the ordinary rows, by layer, from the bottom up."""
+    massive: dict[str, Movement]
+    limits: dict[str, float]
+    """For each layer below `head`, the norm above which a row is massive."""
+
+    def watch(self, layer: str, x: Tensor) -> None:
+        massive = _is_massive(x, self.limits[layer])
+        self.movements[layer].add(x[~massive])
+        self.massive[layer].add(x[massive])
+
+    def matched(self, layer: str, control: Callable[[Movement], Edit]) -> Edit | TwoEdits:
+        """The `control` for each kind of row that was seen."""
+        ordinary, massive = self.movements[layer], self.massive[layer]
+        if ordinary.rows and massive.rows:
+            return TwoEdits(control(ordinary), control(massive), self.limits[layer])
+        return control(massive if massive.rows else ordinary)
 
     @property
     def layer(self) -> str:
@@ -31,7 +76,7 @@ class Site:
         return "+".join(self.movements)
 
     @property
-    def edits(self) -> Edits:
+    def edits(self) -> dict[str, Edit]:
         return {layer: movement.edit for layer, movement in self.movements.items()}
 
 
@@ -49,7 +94,8 @@ class Trial:
     """By chunk of items, and by draw."""
 
     def describe(self) -> dict[str, Any]:
-        rows = sum(movement.rows for movement in self.site.movements.values()) * len(self.draws)
+        movements = (*self.site.movements.values(), *self.site.massive.values())
+        rows = sum(movement.rows for movement in movements) * len(self.draws)
         return {
             "layer": self.site.layer,
             "position": self.site.position,
@@ -60,9 +106,16 @@ class Trial:
         }
 
 
-def sites_of(eraser: Record, placements: dict[str, Placement]) -> list[Site]:
+def sites_of(eraser: Record, placements: dict[str, Placement], model: LanguageModel) -> list[Site]:
+    layers = [layer for layer in eraser.info["layers"] if layer != HEAD]
+    usual = model.states([model.trial(32)], layers) if layers else {}
+    limits = {layer: MASSIVE * float(states.norm(dim=-1).median()) for layer, states in usual.items()}
+
+    def movements(edits: dict[str, Edit]) -> dict[str, Movement]:
+        return {layer: Movement(edit) for layer, edit in edits.items()}
+
     return [
-        Site(position, placement, {layer: Movement(edit) for layer, edit in edits.items()})
+        Site(position, placement, movements(edits), movements(edits), limits)
         for edits in stored_edits(eraser)
         for position, placement in placements.items()
     ]
@@ -73,17 +126,19 @@ def trials_at(
 ) -> Iterator[Trial]:
     """The site's movements must have seen all its rows."""
 
-    def drawn(name: str, edits: Edits) -> list[Edits]:
+    def draw_at(layer: str, name: str, edit: Edit, stream: np.random.Generator) -> Edit | TwoEdits:
+        if name == "random_matched":
+            return site.matched(layer, lambda movement: CONTROLS[name](edit, movement, stream))
+        return CONTROLS[name](edit, site.movements[layer], stream)
+
+    def drawn(name: str, edits: dict[str, Edit]) -> list[Edits]:
         streams = (generator(seed, name, draw) for draw in range(draws))
-        return [
-            {layer: CONTROLS[name](edit, site.movements[layer], stream) for layer, edit in edits.items()}
-            for stream in streams
-        ]
+        return [{layer: draw_at(layer, name, edit, stream) for layer, edit in edits.items()} for stream in streams]
 
     yield Trial(site, "amnesic", [site.edits])
     yield from (Trial(site, name, drawn(name, site.edits)) for name in CONTROLS if name in controls)
     if not any(edit.centre.any() for edit in site.edits.values()):  # a projection through the origin
-        yield Trial(site, "mean_shift", [{layer: own.mean_shift() for layer, own in site.movements.items()}])
+        yield Trial(site, "mean_shift", [{layer: site.matched(layer, Movement.mean_shift) for layer in site.edits}])
     twin = {}
     if "control_task" in controls:
         twin = {layer: Edit.from_arrays(eraser.under(f"layers/{layer}/control_task")) for layer in site.edits}

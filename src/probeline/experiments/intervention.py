@@ -11,14 +11,13 @@ from tqdm import tqdm
 
 from probeline.config.amnesic import Restored
 from probeline.config.layers import HEAD
-from probeline.erasers.controls import Movement
 from probeline.erasers.edit import Edit
 from probeline.errors import ProbelineError
-from probeline.experiments.behaviours import Behaviour
-from probeline.experiments.conditions import Edits, Site, Trial, sites_of, trials_at
+from probeline.experiments.conditions import Edits, Site, Trial, TwoEdits, sites_of, trials_at
 from probeline.experiments.fresh import cross_fit
 from probeline.experiments.placement import Placement
 from probeline.experiments.restoration import restore
+from probeline.experiments.row_behaviours import Behaviour
 from probeline.experiments.rows import Rows
 from probeline.models.passes import Change, Condition, Pass, collect
 from probeline.models.readout import Removal
@@ -48,9 +47,11 @@ class Intervention:
         self._behaviour, self._eraser, self._probed = behaviour, eraser, probed
         self._collect = partial(collect, behaviour.model, batch_tokens=batch_tokens)
         passes = behaviour.passes(np.arange(len(behaviour)))
+        self._starts = np.r_[0, behaviour.row_counts().cumsum()]
+        """Of each item's `head` rows."""
         self._sites: list[Site] = []
         self._unreachable = []
-        for site in sites_of(eraser, placements):
+        for site in sites_of(eraser, placements, behaviour.model):
             if any(site.placement.positions(one, layer) for layer in site.movements for one in passes):
                 self._sites.append(site)
             else:
@@ -67,9 +68,9 @@ class Intervention:
         """The unedited rows. On the way, each site's movements see the rows that its edits will meet."""
         joint = self._eraser.info["joint"]
 
-        def watch(movement: Movement, x: Tensor) -> Tensor:
-            movement.add(x)
-            return movement.edit.apply(x) if joint else x
+        def watch(site: Site, layer: str, x: Tensor) -> Tensor:
+            site.watch(layer, x)
+            return site.edits[layer].apply(x) if joint else x
 
         def in_turn(changes: list[Change], batch: list[Pass], states: Tensor) -> Tensor:
             for change in changes:
@@ -78,9 +79,9 @@ class Intervention:
 
         watchers: dict[str, list[Change]] = {}
         for site in self._sites:
-            for layer, movement in site.movements.items():
+            for layer in site.movements:
                 if layer != HEAD:
-                    watchers.setdefault(layer, []).append(site.placement.change(layer, partial(watch, movement)))
+                    watchers.setdefault(layer, []).append(site.placement.change(layer, partial(watch, site, layer)))
         layers = list(dict.fromkeys([*self._probed, HEAD]))
         if dump:
             results = [{layer: dump.read(layer, self._behaviour.items["row"]) for layer in layers}]
@@ -96,7 +97,7 @@ class Intervention:
         """`settings` holds `controls`, `draws`, `curve` and `restored`. The last needs the `training` rows."""
         behaviour, own = self._behaviour, {key: settings[key] for key in ("controls", "draws", "curve")}
         trials = [trial for site in self._sites for trial in trials_at(site, self._eraser, **own, seed=seed)]
-        shape = (len(behaviour), self._vanilla[HEAD].shape[1])
+        shape = self._vanilla[HEAD].shape
         # On disk: there is one array for each pair of an erased and a probed layer.
         later = {
             number: {layer: _on_disk(self._vanilla[layer].shape) for layer in self._later_layers(trial)}
@@ -107,8 +108,8 @@ class Intervention:
         size = max(CHUNK_BYTES // (8 * shape[1] * arrays_at_once), 1)
         plain: list[list[dict[str, np.ndarray]]] = []
         with tqdm(total=shape[0], desc="edited passes", unit="row", delay=2, mininterval=1) as bar:
-            for items in _chunks(behaviour.items["sentence"], size):
-                x = self._vanilla[HEAD][items]
+            for items in _chunks(behaviour.items["sentence"], self._starts, size):
+                x = self._vanilla[HEAD][self._rows_of(items)]
                 edits = [*((x - rows[items], None) for rows in restored.values())]
                 scores = iter(behaviour.score(x, items, [*edits, *self._removals(trials, items, later, bar)]))
                 plain.append([next(scores) for _ in range(1 + len(restored))])
@@ -128,11 +129,20 @@ class Intervention:
         views |= {str(number): layers for number, layers in later.items()}
         for name, layers in views.items():
             if layers:
-                results, fine = cross_fit(layers, behaviour.items["label"], behaviour.items["cluster"], seed, device)
+                labels, clusters = behaviour.items["label"], behaviour.items["cluster"]
+                # A classifier is scored on texts without the concept too.
+                arrays["probed/items"] = known = ~np.isnan(labels) if labels.dtype.kind == "f" else labels != ""
+                chosen = slice(None) if known.all() else known  # a slice copies nothing
+                layers = {layer: x[chosen] for layer, x in layers.items()}
+                results, fine = cross_fit(layers, labels[chosen], clusters[chosen], seed, device)
                 arrays |= {f"probed/{name}/{key}": array for key, array in results.items()}
                 converged &= fine
         info = {"trials": [trial.describe() for trial in trials], "unreachable": self._unreachable}
         return Record(arrays, behaviour.info | info | {"probed": list(self._probed), "probes_converged": converged})
+
+    def _rows_of(self, items: np.ndarray) -> slice:
+        """The `head` rows of consecutive items."""
+        return slice(self._starts[items[0]], self._starts[items[-1] + 1])
 
     def _later_layers(self, trial: Trial) -> list[str]:
         if trial.condition != "amnesic" or trial.step:
@@ -145,7 +155,7 @@ class Intervention:
     ) -> Iterator[Removal]:
         """What each draw of each trial takes from the `head` rows of `items`."""
 
-        def moved(trial: Trial, edit: Edit, x: Tensor) -> Tensor:
+        def moved(trial: Trial, edit: Edit | TwoEdits, x: Tensor) -> Tensor:
             removed = edit.removed(x)
             trial.moved += float(removed.double().square().sum())
             return (x - removed).to(x.dtype)
@@ -158,19 +168,19 @@ class Intervention:
         draws = [(number, trial, edits) for number, trial in enumerate(trials) for edits in trial.draws]
         conditions = [one for draw in draws if (one := condition(*draw)).changes]
         results = self._collect(self._behaviour.passes(items), conditions, bar=bar) if conditions else []
-        x = self._vanilla[HEAD][items]
+        x = self._vanilla[HEAD][self._rows_of(items)]
         for number, trial, edits in draws:
             hooked = list(edits) != [HEAD]
             rows = results.pop(0) if hooked else {HEAD: x}
-            if HEAD in edits:
-                chosen = self._at_head[trial.site.position][items]
-                amounts = edits[HEAD].coordinates(rows[HEAD]).numpy() * chosen[:, None]
-                removed = amounts @ edits[HEAD].write.astype(np.float32)
+            if isinstance(last := edits.get(HEAD), Edit):
+                chosen = self._at_head[trial.site.position][self._rows_of(items)]
+                amounts, directions = last.coordinates(rows[HEAD]).numpy() * chosen[:, None], last.write
+                removed = amounts @ directions.astype(np.float32)
                 trial.moved += float(np.square(removed).sum(dtype=np.float64))
                 rows[HEAD] = rows[HEAD] - removed
             for layer, stored in later[number].items():
                 stored[items] = rows[layer]
-            yield (x - rows[HEAD], None) if hooked else (amounts, edits[HEAD].write)
+            yield (x - rows[HEAD], None) if hooked else (amounts, directions)
 
     def _restored(self, training: Rows, settings: Restored, seed: int) -> dict[str, np.ndarray]:
         (site,) = (site for site in self._sites if site.layer == HEAD)
@@ -187,11 +197,12 @@ def _on_disk(shape: tuple[int, ...]) -> np.ndarray:
         return np.memmap(file, np.float32, "w+", shape=shape)
 
 
-def _chunks(sentences: np.ndarray, size: int) -> Iterator[np.ndarray]:
-    """Consecutive items, about `size` at a time, in whole sentences."""
+def _chunks(sentences: np.ndarray, first_rows: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    """Consecutive items, with about `size` rows at a time, in whole sentences."""
     start = 0
     while start < len(sentences):
-        stop = int(np.searchsorted(sentences, sentences[min(start + size, len(sentences)) - 1], side="right"))
+        last = min(int(np.searchsorted(first_rows, first_rows[start] + size)), len(sentences)) - 1
+        stop = int(np.searchsorted(sentences, sentences[last], side="right"))
         yield np.arange(start, stop)
         start = stop
 

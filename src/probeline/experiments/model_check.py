@@ -63,6 +63,8 @@ def _check_behaviour(manifest: dict[str, Any], experiment: dict[str, Any], layer
         )
     if experiment["behaviour"] == "minimal_pairs" and manifest["kind"] == "masked" and not manifest["mask_token"]:
         raise ProbelineError("it has no mask token, so it cannot score minimal pairs. Use its own tokenizer.")
+    if experiment["behaviour"] == "minimal_pairs" and manifest["kind"] == "causal" and not manifest["start_token"]:
+        raise ProbelineError("it has no start token, so it cannot score whole sentences. Use its own tokenizer.")
     order = [*map(str, range(manifest["depth"] + 1)), HEAD].index
     if probed and order(probed[-1]) < order(layers[0]):
         raise ProbelineError(

@@ -41,7 +41,8 @@ class Aligner:
             token if (token or 0) < size else None for token in (tokenizer.mask_token_id, tokenizer.pad_token_id)
         )
         self.mask_id: int | None = mask
-        self.unknown_id: int | None = tokenizer.unk_token_id
+        unknown = getattr(self._backend.model, "unk_token", None)
+        self.unknown_id: int | None = self._backend.token_to_id(unknown) if unknown else tokenizer.unk_token_id
         self._is_space = cache(lambda token: not self._backend.decode([token], False).replace("▁", " ").strip())
         self.pad_id: int = pad or 0
         if self._backend.get_vocab_size() <= len(self._special) + 2:

@@ -5,6 +5,7 @@ from probeline.corpus.sentence import sentences_in
 from probeline.devices import choose_device
 from probeline.files import digest
 from probeline.job import Job
+from probeline.models.coverage import Coverage
 from probeline.models.extraction import Extraction
 from probeline.models.manifest import reopen
 from probeline.models.selection import RowSettings
@@ -18,7 +19,8 @@ def dump(job: Job) -> None:
     settings, folder, dtype = job.context | job.settings, job.outputs["dump"], job.settings["dump_dtype"]
     manifest, text = read_json(job.inputs["manifest"], "manifest"), read_json(job.inputs["text"], "text")
     model = reopen(settings["model"], manifest, choose_device(settings["device"]), settings["random_seed"])
-    extraction = Extraction(model, sentences_in(text), RowSettings(**settings["rows"]))
+    Coverage.of_text(model.aligner, sentences := sentences_in(text)).require_readable()
+    extraction = Extraction(model, sentences, RowSettings(**settings["rows"]))
     layers = resolve_layers(settings["layers"] or ["all", HEAD], manifest["depth"])
     layers = [layer for layer in layers if layer in extraction.layers]
     shards = list(extraction.parts(4 * model.width * len(layers), 1e6 * settings["shard_mb"]))

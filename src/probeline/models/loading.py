@@ -20,6 +20,9 @@ os.environ["USE_HUB_KERNELS"] = "NO"
 import_utils.is_flash_attn_kernel_fallback_available = lambda fa_version: False
 
 
+SEES_AHEAD = "its head predicts the next token, but its attention lets each token see the later ones"
+
+
 @contextmanager
 def explained(
     failure: str = "transformers cannot load it", fix: str = "Check that its config, tokenizer and weights are whole."

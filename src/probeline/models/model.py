@@ -16,6 +16,7 @@ from probeline.models.alignment import Aligner
 from probeline.models.anatomy import blocks_of, first_position, modules_called, output_matrix, positions_of
 from probeline.models.layout import Packed, Padded
 from probeline.models.loading import (
+    SEES_AHEAD,
     classes_of,
     explained,
     kind_of,
@@ -78,9 +79,7 @@ class LanguageModel:
         self.head_obstacle = ""
         """Why a head that it has cannot be used."""
         if output is not None and self.kind == "encoder":
-            self.head_obstacle = (
-                "its head predicts the next token, but its attention lets each token see the later ones"
-            )
+            self.head_obstacle = SEES_AHEAD
         elif output is not None and output not in called:
             self.head_obstacle = "its logits are not made by one output matrix"
         self.output = None if self.head_obstacle else output

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from probeline.config.layers import HEAD
 from probeline.errors import ProbelineError
+from probeline.models.coverage import Coverage
 from probeline.models.model import LanguageModel
 from probeline.models.passes import SPECIAL, Condition, Pass, collect
 from probeline.models.readout import log_probabilities
@@ -70,6 +71,8 @@ class Scorer:
         for number, (one, positions) in enumerate(reads):
             wanted.setdefault(one, {}).setdefault(positions, []).append(number)
         inputs = sorted(wanted, key=lambda one: -len(one.ids))
+        texts = ([piece for place, piece in enumerate(one.ids) if place not in one.special] for one in inputs)
+        Coverage.of_pieces(self.model.aligner, texts).require_readable()
         most = min(ROWS, VALUES // (len(self.conditions) * self.model.width))
         passes: list[Pass] = []
         askers: list[list[int]] = []

@@ -1,19 +1,22 @@
 """What `probeline check` prints: how a study's data were read, how they align, and what their dumps will take."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from probeline.config.shares import SPLITS
 from probeline.corpus.sentence import Annotation
 from probeline.experiments.choices import varying_sentence
-from probeline.experiments.labels import lookalike_notes, shared_sentences, word_labels
+from probeline.experiments.division import texts_of
+from probeline.experiments.labels import lookalike_notes, word_labels
 from probeline.experiments.spans import PARTS, edges_of
-from probeline.models.alignment import Aligner
+from probeline.models.coverage import Coverage
 from probeline.overview.disk_check import pending
-from probeline.overview.footprint import Planned, counts_of, sentences_of, size_of, tokenizer_of
+from probeline.overview.footprint import Planned, aligner_of, counts_of, sentences_of, size_of, tokenizer_of
 from probeline.store.space import free_bytes, shown_size
 
 MOST_LABELS = 25
@@ -34,11 +37,13 @@ def of_corpus(name: str, about: dict[str, Any], splits: dict[str, Annotation]) -
     words = {split: own["words"] for split, own in splits.items()}
     sizes = [["sentences", *map(len, words.values())], ["words", *(sum(map(len, own)) for own in words.values())]]
     yield from _columns([["", *splits], *sizes, ["longest", *(max(map(len, own)) for own in words.values())]], 2)
+    texts = {split: texts_of(annotation) for split, annotation in splits.items()}
     for first, second in combinations(words, 2):
-        shared = shared_sentences(words[first], words[second])
+        shared = [words[second][number] for number in np.flatnonzero(np.isin(texts[second], texts[first]))]
         longest = max(shared, key=len, default=[])
         example = f", such as '{' '.join(longest)[:60]}'" if shared else ""
-        yield f"  {len(shared):,} {second} sentences also occur in {first}{example}"
+        fate = "; a fit leaves them out of dev" if first == "dev" else "; they are not scored"
+        yield f"  {len(shared):,} {second} sentences also occur in {first}{example}{fate if shared else ''}"
     yield from (f"  note: {text}" for text in {text: None for own in splits.values() for text in own["remarks"]})
     yield from _first_sentence(next(iter(splits.values())))
     for property, rows, continuous in about["properties"]:
@@ -100,7 +105,7 @@ def of_alignment(dumps: list[Planned]) -> Iterator[str]:
     """For each dataset and each model (of a family, the first): a short sentence with a word of several pieces."""
     for dump in {(one["family"], one["dataset"]): one for one in dumps[::-1]}.values():
         tokenizer = tokenizer_of(dump)
-        aligner, sentences = Aligner(tokenizer), sentences_of(dump)[:200]
+        aligner, sentences = aligner_of(dump), sentences_of(dump)[:200]
         sentence = max(
             sentences,
             key=lambda one: (len(one.words) <= 14, len(aligner.align(one).ids) > len(one.words), len(one.words)),
@@ -111,6 +116,11 @@ def of_alignment(dumps: list[Planned]) -> Iterator[str]:
         for word, own in list(zip(sentence.words, pieces.of_word, strict=True))[:14]:
             yield f"  {word:<20} {' '.join(tokens[piece] for piece in own) or '(no piece, so no row)'}"
         yield ""
+
+
+def of_coverage(coverages: Iterable[tuple[str, Coverage]]) -> Iterator[str]:
+    rows = [[f"  {subject}", *coverage, f"{coverage.share:.1f}%"] for subject, coverage in coverages]
+    yield from (*_columns([["Pieces of words", "counted", "unknown", "share"], *rows], 0), "") if rows else ()
 
 
 def of_dumps(dumps: list[Planned], copies: list[str], kept_free: float) -> Iterator[str]:

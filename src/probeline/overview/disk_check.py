@@ -1,9 +1,11 @@
-"""Refuse a study whose dumps do not fit the disk, before the first one is made."""
+"""Refuse a study whose dumps do not fit the disk, or whose models cannot read its texts, before the first dump."""
 
 from pathlib import Path
 from typing import Any
 
 from probeline.job import Job
+from probeline.overview.footprint import size_of
+from probeline.overview.foresight import coverages
 from probeline.store.dump import bytes_written
 from probeline.store.records import read_json
 from probeline.store.space import free_bytes, require_space
@@ -17,10 +19,9 @@ def pending(dumps: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def check_disk(job: Job) -> None:
+    list(coverages(job.context["readings"]))
     dumps, kept_free = pending(job.context["dumps"]), job.context["keep_free_gb"]
     if sum(map(_at_most, dumps)) > free_bytes(kept_free):
-        from probeline.overview.footprint import size_of  # which takes seconds to import
-
         needed = sum(size_of(dump) - bytes_written(Path(dump["path"])) for dump in dumps)
         require_space(needed, kept_free, f"this study's {len(dumps)} further dumps need")
 

@@ -1,0 +1,46 @@
+"""How much of a text a tokenizer does not know. All unknown pieces look alike to the model."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from probeline.corpus.sentence import Sentence
+from probeline.errors import ProbelineError
+from probeline.models.alignment import Aligner
+
+MOST_UNKNOWN = 20  # per cent of the pieces
+MOST_SENTENCES = 5000  # of a longer text, so many are taken at even steps
+
+
+class Coverage(NamedTuple):
+    pieces: int
+    unknown: int
+
+    @classmethod
+    def of_pieces(cls, aligner: Aligner, sequences: Iterable[Sequence[int]]) -> "Coverage":
+        pieces = [piece for sequence in sequences for piece in sequence]
+        return cls(len(pieces), sum(piece == aligner.unknown_id for piece in pieces))
+
+    @classmethod
+    def of_text(cls, aligner: Aligner, sentences: Sequence[Sentence]) -> "Coverage":
+        """A bare space is always known, so it does not count. A word that the tokenizer drops is one unknown piece."""
+        sequences, dropped = [], 0
+        for sentence in sentences[:: 1 + (len(sentences) - 1) // MOST_SENTENCES or 1]:
+            pieces = aligner.align(sentence)
+            sequences.append([pieces.ids[place] for place in set().union(*pieces.of_word)])
+            dropped += sum(
+                word.isalnum() and not places for word, places in zip(sentence.words, pieces.of_word, strict=True)
+            )
+        found = cls.of_pieces(aligner, sequences)
+        return cls(found.pieces + dropped, found.unknown + dropped)
+
+    @property
+    def share(self) -> float:
+        """In per cent."""
+        return 100 * self.unknown / max(self.pieces, 1)
+
+    def require_readable(self) -> None:
+        if self.share > MOST_UNKNOWN:
+            raise ProbelineError(
+                f"the model cannot read this text: {self.unknown:,} of {self.pieces:,} pieces ({self.share:.0f}%) are "
+                f"unknown to its tokenizer, and the limit is {MOST_UNKNOWN}%. Use a model for this language and script."
+            )
