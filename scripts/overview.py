@@ -16,8 +16,10 @@ def lines(job: Job) -> Iterator[str]:
     yield from of_alignment(job.context["dumps"])
     yield from of_coverage(coverages(job.context["readings"]))
     copies = list(zip(job.context["copies"], job.inputs["given"], strict=True))
-    yield from dict.fromkeys(describe_match(path, given, read_json(text, "text")) for (path, given), text in copies)
-    yield from of_dumps(job.context["dumps"], sorted({path for (path, _), _ in copies}), job.context["keep_free_gb"])
+    yield from dict.fromkeys(describe_match(paths, given, read_json(text, "text")) for (paths, given), text in copies)
+    yield from of_dumps(
+        job.context["dumps"], sorted({path for (paths, _), _ in copies for path in paths}), job.context["keep_free_gb"]
+    )
 
 
 def main(job: Job) -> None:

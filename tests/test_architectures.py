@@ -168,8 +168,9 @@ def test_the_padding_token_may_be_the_last_or_have_no_embedding(padding, tmp_pat
     saved("llama", tmp_path / "usual")
     saved("llama", tmp_path / "odd", pad_token=padding, additional_special_tokens=["<image>"])
     describe(LanguageModel(tmp_path / "odd"))
-    items = [{"sentence_good": "w1 w2 w3 <image>", "sentence_bad": "w1 w4"}] + [
-        {"sentence_good": " ".join(WORDS[10:40]), "sentence_bad": "w7"}
+    items = [
+        {"sentence_good": "w1 w2 w3 <image>", "sentence_bad": "w1 w4"},
+        {"sentence_good": " ".join(WORDS[10:40]), "sentence_bad": "w7"},
     ]
     usual, odd = (
         minimal_pairs.score(Scorer(LanguageModel(tmp_path / name)), items, ["likelihood"])["likelihood"].values

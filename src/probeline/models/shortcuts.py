@@ -43,8 +43,8 @@ class Shortcuts:
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._packs, self._narrows, self._local = map(cache, (self._try_packing, self._try_narrowing, self._find_local))
-        self.resumes = cache(self._try_resuming)
+        self._packs, self._narrows = cache(self._try_packing), cache(self._try_narrowing)
+        self._local, self.resumes = cache(self._find_local), cache(self._try_resuming)
 
     def packs(self, longest: int) -> bool:
         """A GPU loses more to many small calls of attention than to padding. Half precision would hide an error."""

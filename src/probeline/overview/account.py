@@ -11,6 +11,7 @@ import numpy as np
 from probeline.config.shares import SPLITS
 from probeline.corpus.sentence import Annotation
 from probeline.experiments.choices import varying_sentence
+from probeline.experiments.corpus_check import tiny_class_warning
 from probeline.experiments.division import texts_of
 from probeline.experiments.labels import lookalike_notes, word_labels
 from probeline.experiments.spans import PARTS, edges_of
@@ -40,7 +41,7 @@ def of_corpus(name: str, about: dict[str, Any], splits: dict[str, Annotation]) -
     texts = {split: texts_of(annotation) for split, annotation in splits.items()}
     for first, second in combinations(words, 2):
         shared = [words[second][number] for number in np.flatnonzero(np.isin(texts[second], texts[first]))]
-        longest = max(shared, key=len, default=[])
+        longest: list[str] = max(shared, key=len, default=[])
         example = f", such as '{' '.join(longest)[:60]}'" if shared else ""
         fate = "; a fit leaves them out of dev" if first == "dev" else "; they are not scored"
         yield f"  {len(shared):,} {second} sentences also occur in {first}{example}{fate if shared else ''}"
@@ -48,6 +49,8 @@ def of_corpus(name: str, about: dict[str, Any], splits: dict[str, Annotation]) -
     yield from _first_sentence(next(iter(splits.values())))
     for property, rows, continuous in about["properties"]:
         counts = {split: _labels(own, property, rows) for split, own in splits.items()}
+        if not continuous and (warning := tiny_class_warning(counts.get("train", {}), property)):
+            yield f"  warning: {warning}"
         if rows not in PARTS and not continuous:
             for split, own in counts.items():
                 own[NO_LABEL] = (len(words[split]) if rows == "sentence" else sum(map(len, words[split]))) - own.total()

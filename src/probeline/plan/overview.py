@@ -22,7 +22,8 @@ def plan_overview(study: Study, graph: Graph, sources: Sources) -> list[str]:
         dump | {"path": path, "readers": readers[path]} for path, dump in sources.dumps.items()
     ]
     context = {"dumps": dumps, "keep_free_gb": study.compute.keep_free_gb}
-    models, readings = _models(jobs), {}
+    models = _models(jobs)
+    readings: dict[tuple[str, str], dict[str, Any]] = {}
     for job in jobs:
         if model := models.get(job.inputs.get("manifest", "")):
             for role in {"text", "items"} & job.inputs.keys():
@@ -48,7 +49,7 @@ def plan_overview(study: Study, graph: Graph, sources: Sources) -> list[str]:
     }
     given = [job for job in jobs if job.rule == "given_activations"]
     inputs["given"] = [job.inputs["text"] for job in given]
-    copies = [(job.context["paths"][0], job.settings["given"]) for job in given]
+    copies = [(job.context["paths"], job.settings["given"]) for job in given]
     model_checks = [
         models[job.inputs["manifest"]] | {"settings": job.settings, "context": job.context} for job in ahead
     ]
