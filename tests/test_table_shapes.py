@@ -209,6 +209,17 @@ def test_a_number_follows_the_convention_of_its_whole_file(others, expected, tmp
             relabel(annotation, {}, ["y"], None, 0)
 
 
+def test_a_column_that_was_read_first_does_not_change_the_convention(tmp_path):
+    annotation = annotation_of(read(tmp_path, "text;score;y\na;0,5;980\nb;2;1.500\n"))
+    relabel(annotation, {}, ["score", "y"], None, 0)
+    assert [labels["y"] for labels in annotation["labels"]] == [["980"], ["1500"]]
+
+
+@pytest.mark.parametrize("last,texts", [("Total;3,5", ["a", "b"]), ("Total;7", ["a", "b", "Total"])])
+def test_a_row_of_totals_is_no_text(last, texts, tmp_path):
+    assert [sentence.text for sentence, _ in read(tmp_path, f"text;y\na;1,5\nb;2\n{last}\n")] == texts
+
+
 @pytest.mark.parametrize("classes,warned", [(1000, True), (100, False)])
 def test_many_tiny_classes_get_a_warning(classes, warned, tmp_path, capsys):
     corpus = read(tmp_path, "text,y\n" + "".join(f"text {n},c{n % classes}\n" for n in range(1500)))
@@ -225,7 +236,10 @@ _PROBE, _MANY = "kind: probe, properties: upos", list(range(1, limits.LIST + 2))
         ({"experiment": f"{_PROBE}, probe_seeds: 20241226"}, "probe_seeds: .* 20,241,226 times, and the limit is 100"),
         ({"experiment": "kind: amnesic, properties: upos, draws: 20241226"}, "draws: .* equal to 100,"),
         ({"experiment": f"{_PROBE}, probes: {{method: sparse, k: {_MANY}}}"}, "k: this list has 1,001 entries"),
-        ({"experiment": f"{_PROBE}, probes: {{method: mlp, hidden: 20241226}}"}, "hidden: write a width of 1 to 100,000,"),
+        (
+            {"experiment": f"{_PROBE}, probes: {{method: mlp, hidden: 20241226}}"},
+            "hidden: write a width of 1 to 100,000,",
+        ),
         ({"model": f"revision: '{{seed}}', seeds: {10**25}"}, f"seeds: this makes {10**25} seeds"),
         ({"model": f"revision: '{{seed}}{{checkpoint}}', seeds: 999, checkpoints: {_MANY[:99]}"}, "98,901 models"),
     ],

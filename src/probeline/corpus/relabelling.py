@@ -58,6 +58,8 @@ def relabel(
 ) -> None:
     """`edits` is a dataset's `labels`. What they name must occur in training; another split may lack it."""
     split = annotation["split"]
+    # Before any column is rewritten with decimal points.
+    signs = annotation.get("decimal_signs") or (decimal_signs(annotation["labels"]) if continuous else {})
     for name in {**edits, **dict.fromkeys(continuous)}:
         own = _Property(annotation, name)
         if not own.labels and split == "train":
@@ -68,7 +70,7 @@ def relabel(
                 _map_and_filter(own, edits[name], strict=split == "train")
         if name in continuous:
             with concerning(f"'{name}' is `continuous`, but in {split}"):
-                numbers = as_numbers(own.labels, decimal, _signs_of_file(annotation, name))
+                numbers = as_numbers(own.labels, decimal, _signs_for(name, signs))
             own.change(numbers.__getitem__)
             if missing := sorted(label for label, number in numbers.items() if number is None):
                 remark(f"{name}: '{missing[0]}' was read as a missing number.")
@@ -76,9 +78,8 @@ def relabel(
             remark(f"{name}: {split} was balanced to {own.balance(seed, name, split)} a class, before any cap.")
 
 
-def _signs_of_file(annotation: Annotation, name: str) -> str:
+def _signs_for(name: str, signs: dict[str, str]) -> str:
     """The decimal signs that the property shows in its whole file, or else those of the file's other columns."""
-    signs = annotation.get("decimal_signs") or decimal_signs(annotation["labels"])
     return signs.get(column_named(name, signs) or "") or "".join(sorted({*"".join(signs.values())}))
 
 

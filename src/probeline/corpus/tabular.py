@@ -14,6 +14,7 @@ from probeline.corpus.offsets import as_labels, cut_at, parts_of, span_of, words
 from probeline.corpus.sentence import Corpus, Edge, Labels, Row, Sentence, Structured, column_named
 from probeline.corpus.spacing import as_written
 from probeline.corpus.text_column import text_among, written_column
+from probeline.corpus.totals_row import holds_totals
 from probeline.errors import ProbelineError, remark, suggest
 
 
@@ -63,6 +64,9 @@ class Layout:
             rows = _gathered(rows, source, _required(self.sentence_id, columns, "sentence_id", name))
         empty = [_is_empty(cells.get(source)) for _, cells in rows]
         note_empty_rows([place for place, _ in compress(rows, empty)], len(rows), name)
+        if not empty[-1] and holds_totals(rows, source):
+            remark(f"{rows[-1][0]} holds the totals of the rows above, and was left out.")
+            empty[-1] = True
         rows = [row for row, left_out in zip(rows, empty, strict=True) if not left_out]
         roles = self._roles(rows, columns, source, name)
         corpus = [self._labelled(row, number, roles) for number, row in enumerate(rows)]
