@@ -136,7 +136,9 @@ def test_an_intervention_with_its_controls(agree, folder_of, model_of, tmp_path)
 
     def work(device):
         model = LanguageModel(folder_of("bert"), device=device)
-        eraser = fit_erasers(LeaceEraser, {"train": rows, "dev": rows}, "dev", ["1", "head"], 0.3, 0, device)
+        eraser = fit_erasers(
+            LeaceEraser, dict.fromkeys(("train", "dev", "scored"), rows), ["1", "head"], 0.3, 0, device
+        )
         behaviour = WordPrediction(model, SENTENCES[:6], labels, RowSettings(), concept, settings)
         arrays = Intervention(behaviour, eraser, {"": Placement(model, labels)}).measure(settings, 0, device).arrays
         few = rows.read("head")[:40], rows.labels[:40]

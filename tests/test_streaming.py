@@ -31,7 +31,9 @@ def stored(folder, x, y):
     numbers, info = np.arange(len(x)), {"lowercases": False, "counts": {}}
     index = dict.fromkeys(("sentence", "word", "token", "target"), numbers // 10)
     write_dump(folder, index, ({"0": part} for part in np.array_split(x, 7)), "float32", info)
-    return Rows(Dump(folder), numbers, y, [str(number % 50) for number in numbers], numbers // 10)
+    return Rows(
+        Dump(folder), numbers, y, [str(number % 50) for number in numbers], numbers // 10, numbers // 10, split="dev"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +53,7 @@ def test_a_stream_is_its_array(rows, seed, share, start):
 
 def splits(rows):
     places = np.arange(len(rows))
-    return {"train": rows.where(places % 11 > 1), "dev": rows.where(places % 11 == 0)}
+    return {"train": rows.where(places % 11 > 1)} | dict.fromkeys(("dev", "scored"), rows.where(places % 11 == 0))
 
 
 def same(one, other):
@@ -61,7 +63,7 @@ def same(one, other):
 
 @pytest.mark.parametrize("make", [LinearProbe, RidgeProbe, MeanDifferenceProbe])
 def test_probes(make, rows):
-    same(*(fit_probes(make, splits(rows), "dev", ["0"], 0, "cpu", budget) for budget in (0.01, np.inf)))
+    same(*(fit_probes(make, splits(rows), ["0"], 0, "cpu", budget) for budget in (0.01, np.inf)))
 
 
 @pytest.mark.parametrize(
@@ -76,7 +78,7 @@ def test_probes(make, rows):
 )
 def test_erasers_and_their_fresh_probes(make, changed, rows):
     own = splits(replace(rows, **changed))
-    same(*(fit_erasers(make, own, "dev", ["0"], 0.3, 0, "cpu", budget, True) for budget in (0.01, np.inf)))
+    same(*(fit_erasers(make, own, ["0"], 0.3, 0, "cpu", budget, True) for budget in (0.01, np.inf)))
 
 
 def test_no_streamed_fit_reads_a_whole_layer(tmp_path, monkeypatch):
@@ -86,8 +88,8 @@ def test_no_streamed_fit_reads_a_whole_layer(tmp_path, monkeypatch):
     peaks = []
     for budget in (1, np.inf):
         tracemalloc.start()
-        fit_probes(quick, own, "dev", ["0"], 0, "cpu", budget)
-        fit_erasers(LeaceEraser, own, "dev", ["0"], 0.3, 0, "cpu", budget) if budget == 1 else None
+        fit_probes(quick, own, ["0"], 0, "cpu", budget)
+        fit_erasers(LeaceEraser, own, ["0"], 0.3, 0, "cpu", budget) if budget == 1 else None
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[0] < x.nbytes / 2 < peaks[1]

@@ -60,6 +60,12 @@ def test_variance_components_have_no_bias_and_their_intervals_cover(seeds, repea
         assert np.median([share.value for share in shares]) == pytest.approx(100 * truth, abs=8 if seeds > 3 else 12)
 
 
+def test_a_mean_over_units_of_very_unequal_size_covers():
+    units = np.repeat(np.arange(30), [60, 30, 15, *[2] * 27])
+    estimates = simulated(lambda random: mean_of(random.standard_normal(30)[units], units).uncertain.estimate())
+    assert coverage(estimates, 0) >= 92
+
+
 def test_the_seeds_share_of_wins_and_losses():
     # The truth, from very many seeds on very many items.
     many = wins(np.random.default_rng(1), 0.25, 1500, 1500, 0.1, 0.7)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtridf, stdtrit
 
-from probeline.stats import Estimate, satterthwaite, t_interval
+from probeline.stats import Estimate, satterthwaite, t_interval, unanimous_interval, wilson_interval
 
 
 class Measure(NamedTuple):
@@ -60,12 +60,15 @@ class Uncertain(NamedTuple):
         """With no interval where no variation was seen, which is no proof that there is none."""
         return t_interval(self.value, self.error or np.nan, self.freedom, n)
 
+    def _effective_units(self, units: int) -> float:
+        """Units of unequal size count as fewer, which the degrees of freedom tell."""
+        return min(units, self.freedom + 1)
+
     def points(self, units: int, n: int | None = None) -> Estimate:
         """For a difference of per cents. If all units say the same, the rule of three gives the interval."""
         if self.error != 0:
             return self.estimate(n)
-        half = 300 / units * (1 + abs(self.value) / 100)
-        return Estimate(self.value, self.value - half, self.value + half, n).clip(-100, 100)
+        return unanimous_interval(self.value, self._effective_units(units), n)
 
     def unbounded(self, bound: float) -> "Uncertain":
         """For a multiple of a correlation, which lies within ±bound: the same on the scale of Cohen's d.
@@ -86,7 +89,7 @@ class Uncertain(NamedTuple):
         p = self.value / 100
         if np.isnan(self.error):
             return np.nan
-        return p * (1 - p) / (self.error / 100) ** 2 if self.error and 0 < p < 1 else units
+        return p * (1 - p) / (self.error / 100) ** 2 if self.error and 0 < p < 1 else self._effective_units(units)
 
     def as_share(self, units: int, neutral: float) -> "Uncertain":
         """With the error that a per cent has at `neutral`, so that its p-value agrees with `share`."""
@@ -94,9 +97,7 @@ class Uncertain(NamedTuple):
 
     def share(self, units: int, n: int | None = None) -> Estimate:
         """For a per cent: Wilson's interval at the effective sample size, which keeps its width at 0 and 100."""
-        p, k = min(max(self.value / 100, 0), 1), float(stdtrit(self.freedom, 0.975)) ** 2 / self._effective_size(units)
-        centre, half = (p + k / 2) / (1 + k), np.sqrt(k * p * (1 - p) + k * k / 4) / (1 + k)
-        return Estimate(self.value, max(100 * (centre - half), 0), min(100 * (centre + half), 100), n)
+        return wilson_interval(self.value, self._effective_size(units), self.freedom, n)
 
     def p_value(self, neutral: float = 0) -> float:
         """Two-sided. NaN where no variation was seen, which is no proof that there is none."""
@@ -104,16 +105,21 @@ class Uncertain(NamedTuple):
 
 
 def mean_of(values: np.ndarray, units: np.ndarray, strata: np.ndarray | None = None) -> Measure:
-    """The mean of `values`. With `strata`, the mean of their means, and units are resampled within them."""
+    """The mean of `values`. With `strata`, the mean of their means, and units are resampled within them.
+
+    Influences are the jackknife's, and the degrees of freedom follow Kish's count: a large unit weighs like many.
+    """
     stratum = np.zeros(len(values), int) if strata is None else np.unique(strata, return_inverse=True)[1]
-    names, first, unit = np.unique(units, return_index=True, return_inverse=True)
-    sizes, counts = np.bincount(stratum), np.bincount(stratum[first])
-    means = np.bincount(stratum, values) / sizes
-    value = float(means.mean())
+    names, unit = np.unique(units, return_inverse=True)
+    _, cell, cell_sizes = np.unique(stratum * len(names) + unit, return_inverse=True, return_counts=True)
+    sizes, unit_size = np.bincount(stratum), cell_sizes[cell]
+    means, counts = np.bincount(stratum, values) / sizes, np.bincount(stratum, 1 / unit_size)[stratum]
+    value, others = float(means.mean()), sizes[stratum] - unit_size
+    within = (values - means[stratum]) / others.clip(min=1) * np.sqrt((1 - 1 / counts).clip(min=0))
     # A stratum of one unit shows no spread of its own, so it is held against the whole.
-    residuals = (values - np.where(counts > 1, means, value)[stratum]) / (sizes * len(sizes))[stratum]
-    influence = np.bincount(unit, residuals) * np.sqrt(counts / (counts - 1).clip(min=1))[stratum[first]]
-    return Measure(value, names, influence, float((counts - 1).clip(min=1).sum() * (len(names) > 1)), len(values))
+    residuals = np.where(others > 0, within, (values - value) / unit_size) / len(sizes)
+    freedom = (sizes**2 / np.bincount(stratum, unit_size) - 1).clip(min=1).sum() * (len(names) > 1)
+    return Measure(value, names, np.bincount(unit, residuals), float(freedom), len(values))
 
 
 def with_draws(measure: Measure, draws: np.ndarray) -> Measure:
