@@ -6,7 +6,7 @@ CPU_TORCH := torch==2.13.0+cpu
 # pip would compile on one core, and also the packages' tests and hundreds of architectures, which takes minutes.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!auto/|bert/)' .venv/lib || true
 
-.PHONY: install run check fetch test fuzz lint bench slurm-trial docs
+.PHONY: install run check fetch test fuzz fault-trial lint bench slurm-trial docs
 
 # Through the environment, so that no character of the name means anything to make or the shell.
 export PROBELINE_STUDY := $(or $(value STUDY),config.yaml)
@@ -28,6 +28,10 @@ lint: .venv/lint.done
 
 fuzz: .venv/test.done .venv/fuzz.done
 	$(BIN)/python tests/damage.py "$(PARSER)" 180
+
+# Fails one job of each rule in turn, or of those in ARGS, and checks that the same command then mends the study.
+fault-trial: .venv/test.done
+	$(BIN)/python tests/failing_jobs.py $(ARGS)
 
 # NeuroX pins releases of 2021, and its extractor runs on ours.
 bench: .venv/bench.done

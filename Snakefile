@@ -1,6 +1,6 @@
 # probeline: from one YAML study to tables, figures and a report. Start with README.md.
 
-from probeline.plan.graph import OUTPUTS
+from probeline.plan.graph import DRAFTS, OUTPUTS
 from probeline.plan.workflow import EARLY, plan_study
 
 plan = plan_study(workflow)
@@ -14,8 +14,7 @@ wildcard_constraints:
 rule all:
     input:
         *plan.disk_check,
-        plan.report,
-        *plan.exhibits.values(),
+        *plan.drafts,
 
 
 include: "rules/preparation.smk"
@@ -29,11 +28,8 @@ include: "rules/reliability.smk"
 include: "rules/tables.smk"
 include: "rules/figures.smk"
 include: "rules/exhibits.smk"
+include: "rules/results.smk"
 
 
 onsuccess:
     plan.announce_report()
-
-
-onerror:
-    plan.announce_errors()

@@ -3,7 +3,7 @@ rule exhibit_table:
     input:
         plan.inputs("exhibit_table"),
     output:
-        *OUTPUTS["exhibit_table"].values(),
+        directory(DRAFTS["exhibit_table"]),
     log:
         "results/logs/{study}/exhibit_table/{name}.log",
     wildcard_constraints:
@@ -21,7 +21,7 @@ rule exhibit_figure:
     input:
         plan.inputs("exhibit_figure"),
     output:
-        *OUTPUTS["exhibit_figure"].values(),
+        directory(DRAFTS["exhibit_figure"]),
     log:
         "results/logs/{study}/exhibit_figure/{name}.log",
     wildcard_constraints:
@@ -34,10 +34,10 @@ rule exhibit_figure:
         "{probeline_scripts}/exhibit_figure.py {params.job:q} {log:q}"
 
 
-for target, files in plan.exhibits.items():
+for target, draft in plan.exhibits.items():
 
     rule:
         name:
             target
         input:
-            files,
+            draft,

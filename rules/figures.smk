@@ -3,7 +3,7 @@ rule figures:
     input:
         plan.inputs("figures"),
     output:
-        report(directory(OUTPUTS["figures"]["folder"]), patterns=["{figure}.png"], category="{name}"),
+        report(directory(DRAFTS["figures"]), patterns=["figures/{experiment}/{figure}.png"], category="{name}"),
     log:
         "results/logs/{study}/figures/{name}.log",
     wildcard_constraints:
@@ -21,9 +21,7 @@ rule report:
     input:
         plan.inputs("report"),
     output:
-        report(OUTPUTS["report"]["page"], category="report"),
-        directory(OUTPUTS["report"]["latex"]),
-        OUTPUTS["report"]["outline"],
+        report(directory(DRAFTS["report"]), patterns=["{page}.html"], category="report"),
     log:
         "results/logs/{study}/report/report.log",
     resources:

@@ -3,8 +3,7 @@ rule table:
     input:
         plan.inputs("table"),
     output:
-        report(OUTPUTS["table"]["table"], category="{name}"),
-        directory(OUTPUTS["table"]["folder"]),
+        report(directory(DRAFTS["table"]), patterns=["tables/{table}.tsv"], category="{name}"),
     log:
         "results/logs/{study}/table/{name}.log",
     wildcard_constraints:

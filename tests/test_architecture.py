@@ -8,8 +8,8 @@ from probeline.config.catalogue import PACKAGE
 
 ROWS = [
     {"errors", "limits"},
-    {"files", "seeds", "decoding"},
-    {"recovery", "devices"},
+    {"files", "seeds", "decoding", "redaction"},
+    {"recovery", "devices", "failures", "written"},
     {"stats", "job", "launch"},
     {"config", "reliability"},
     {"corpus", "store"},

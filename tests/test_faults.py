@@ -5,18 +5,25 @@ import json
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from builders import sample_text
-from workspace import Workspace, jobs_in
+from safetensors.numpy import save_file
+from workspace import ROOT, Workspace, jobs_in
 
 from probeline import recovery
 from probeline.errors import ProbelineError
+from probeline.files import sha256
 from probeline.models.model import LanguageModel
+from probeline.plan.graph import Graph
+from probeline.plan.mending import damaged_outputs
 from probeline.store.dump import resume_point, write_dump
+from probeline.store.records import write_json
 from probeline.store.table import read_table
 
 pytestmark = pytest.mark.xdist_group("faults")
@@ -207,16 +214,38 @@ def test_a_dump_goes_on_only_from_its_own_unbroken_shards(tmp_path):
     assert resume_point(folder, "other weights") == 0
 
 
+def test_zeroed_bytes_are_found_and_a_dry_run_deletes_nothing(undisturbed, tmp_path):
+    space = copy_of(undisturbed, tmp_path)
+    (shard,) = space.folder.glob("results/cache/activations/*train*/shard-00001.h5")
+    with h5py.File(shard) as file:
+        start = file["layers/2"].id.get_chunk_info(0).byte_offset + 100
+    whole = shard.read_bytes()
+    shard.write_bytes(whole[:start] + bytes(1280) + whole[start + 1280 :])
+    files = sorted(space.folder.glob("results/**/*"))
+    assert f"{shard.parent.name} is damaged" in space.run("-n", TARGET)
+    assert sorted(space.folder.glob("results/**/*")) == files
+
+    (shard.parent / "index.h5").chmod(0o644)  # as when a disk loses bytes, no time stamp now points at the shard
+    assert "was damaged, and has been removed" in space.snakemake(TARGET, "--forcerun", "probe").stdout.splitlines()[-1]
+    space.run(TARGET, "--forcerun", "probe")
+    assert shard.read_bytes() == whole and same_table(space, undisturbed)
+
+
 def test_pruned_checkpoints_are_no_damage(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (folder := recovery.CACHE / "trained/a").mkdir(parents=True)
-    for name in ("1.safetensors", "2.safetensors"):
-        (folder / name).write_text("weights")
-    recovery.record_sizes(folder)
-    (folder / "1.safetensors").unlink()
-    assert not recovery.discard_if_cut(folder)
-    (folder / "2.safetensors").write_text("w")
-    assert recovery.discard_if_cut(folder) and not folder.exists()
+    graph = Graph("study", ROOT / "scripts")
+    folder = Path(graph.add("train", ["a"], {}, {})["folder"])
+    for step in "12":
+        (folder / step).mkdir(parents=True)
+        save_file({"weights": np.ones(9)}, folder / step / "model.safetensors")
+    last = folder / "2/model.safetensors"
+    manifest = graph.add("model", ["a"], {"trained": str(folder)}, {}, {"model": str(last.parent)})["manifest"]
+    write_json(Path(manifest), "manifest", {"files": {last.name: sha256(last)}})
+    shutil.rmtree(folder / "1")
+    assert not [*damaged_outputs(graph)]
+    for spoilt in (last.read_bytes()[:-8] + bytes(8), last.read_bytes()[:-8]):
+        last.write_bytes(spoilt)
+        assert {*damaged_outputs(graph)} == {folder}
 
 
 def test_the_lock_of_a_living_run_stays(tmp_path, monkeypatch):

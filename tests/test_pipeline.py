@@ -58,6 +58,7 @@ def test_a_stored_probe_gives_its_stored_predictions_with_plain_h5py(finished):
         provenance = json.loads(fit.attrs["info"])["provenance"]
         assert provenance["settings"]["seed"] == 0
         assert len(provenance["inputs"]) == 6
+        assert provenance["device"] == "cpu"
 
 
 def test_amnesic_conditions_share_rows_and_controls_match(finished):

@@ -235,7 +235,7 @@ def test_tables_alone_give_the_same_figures_and_report_byte_for_byte(finished, t
     study = finished.folder / "results/study"
     shutil.copytree(study / "tables", tmp_path / "tables")
     assert (result := redraw(tmp_path)).returncode == 0, result.stderr
-    files = [file.relative_to(study) for file in study.rglob("[!.]*.*")]
+    files = [file.relative_to(study) for file in study.rglob("[!.]*.*") if ".written" not in file.parts]
     assert {".pdf", ".png", ".tex", ".html"} < {file.suffix for file in files}
     assert not [file for file in files if (study / file).read_bytes() != (tmp_path / file).read_bytes()]
     (pdf,) = tmp_path.glob("figures/where/*.pdf")
@@ -248,10 +248,14 @@ def test_tables_alone_give_the_same_figures_and_report_byte_for_byte(finished, t
     assert redraw(tmp_path, "--configfile", config).returncode == 0
     assert 'width="230.4pt"' in (svg := pdf.with_suffix(".svg").read_text()) and "STIX" in svg and not pdf.exists()
     assert (tmp_path / "exhibits/table1.tex").exists()
-    for mine in (tmp_path / "latex/main.tex", tmp_path / "figures/used/mine.pdf"):
-        mine.write_text("mine")
-        assert "was not written by probeline" in redraw(tmp_path).stderr and mine.read_text() == "mine"
-        mine.unlink()
+    mine = ["latex/main.tex", "latex/.git/HEAD", "figures/used/mine.pdf", pdf.with_suffix(".png"), "report.html"]
+    (tmp_path / "latex/.git").mkdir()
+    page = (tmp_path / "report.html").read_bytes()
+    for path in mine:
+        (tmp_path / path).write_text("mine")
+    assert redraw(tmp_path).stdout == f"The report is at {tmp_path}/report.new.html\n"
+    assert {(tmp_path / path).read_text() for path in mine} == {"mine"}
+    assert (tmp_path / "report.new.html").read_bytes() == page
     config.write_text("figures: {width: one}")
     assert redraw(tmp_path, "--configfile", config).stderr.startswith(
         f"error: {config}, line 1: figures.width: unknown"

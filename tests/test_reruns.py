@@ -197,3 +197,21 @@ def test_two_files_with_one_content_get_their_own_job_files(space):
 def test_deleted_dumps_are_not_remade_until_needed(space):
     shutil.rmtree(space.folder / "results/cache/activations")
     assert not space.planned()
+
+
+def test_a_deleted_or_cut_result_comes_back_and_an_edited_one_stays(space):
+    study = space.folder / "results/study"
+    (figure,), methods = study.glob("figures/where/*.pdf"), study / "latex/methods.tex"
+    whole = {file: file.read_bytes() for file in (figure, space.table("used"), study / "report.html")}
+    figure.unlink()
+    space.table("used").write_bytes(whole[space.table("used")][:999])
+    methods.write_text("mine")
+    assert jobs_in(space.run("results/study/report.html")) == Counter(["figures:where", *USED, *REPORT])
+    assert {file: file.read_bytes() for file in whole} == whole and methods.read_text() == "mine"
+    assert not space.planned()
+
+
+def test_another_config_of_the_same_name_is_refused(space):
+    (space.folder / "german").mkdir()
+    other = shutil.copy(space.folder / "study.yaml", space.folder / "german")
+    assert "holds the results of study.yaml" in space.snakemake("-n", config=other).stdout.splitlines()[-1]

@@ -58,9 +58,9 @@ class Workspace:
         with (self.root / "src" / "probeline" / module).open("a") as file:
             file.write(addition)
 
-    def snakemake(self, *arguments, cores=2, **variables):
+    def snakemake(self, *arguments, cores=2, config=None, **variables):
         command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores), "-s", self.root / "Snakefile"]
-        command += ["--directory", self.folder, "--configfile", self.folder / "study.yaml"]
+        command += ["--directory", self.folder, "--configfile", config or self.folder / "study.yaml"]
         environment = environ | {"PYTHONPATH": str(self.root / "src")} | variables
         return subprocess.run(
             command,

@@ -104,7 +104,9 @@ class Results:
         return {"files": {}} | cells[0]
 
     def _cached(self, path: str) -> Path:
-        if not (own := self.folder.parents[1] / path).exists():
+        """`path` starts with results/, which may be a link to a folder of another name. So may the study's folder."""
+        places = [folder.parent / Path(path).relative_to("results") for folder in (self.folder, self.folder.resolve())]
+        if not (own := next(filter(Path.exists, places), places[0])).exists():
             raise ProbelineError(f"{own} is not there. Activations and fits need the study's results/cache/.")
         return own
 

@@ -1,14 +1,16 @@
 """The `probeline` command."""
 
 import argparse
-import os
+import io
 import re
 import sys
+from contextlib import redirect_stderr
 from importlib.metadata import version
 from pathlib import Path
 
 from probeline import SNAKEFILE, WORKFLOW
 from probeline.errors import ProbelineError, suggest
+from probeline.failures import of_system, watch_snakemake
 
 _TARGETS = {"run": [], "check": ["overview", "--quiet", "all"], "fetch": ["fetch"]}
 _HELP = {
@@ -92,23 +94,43 @@ def snakemake_arguments(command: str, files: list[str], others: list[str]) -> li
     return [*ours, *_TARGETS[command], *others]
 
 
+def _snakemake(arguments: list[str]) -> None:
+    """In this process, so that what fails before the Snakefile is read also ends in an `error:` line."""
+    import snakemake.cli
+
+    watch_snakemake()
+    sys.argv = ["snakemake", *arguments]
+    usage = io.StringIO()
+    try:
+        with redirect_stderr(usage):
+            snakemake.cli.parse_args(arguments)
+    except SystemExit as end:
+        if not end.code:
+            raise
+        cause = usage.getvalue().rpartition("error: ")[2].strip()
+        if executor := re.search(r"--executor.*invalid choice: '([\w-]+)'", cause):
+            plugin = f"snakemake-executor-plugin-{executor[1]}"
+            raise ProbelineError(f"Snakemake has no executor '{executor[1]}'. Run `pip install {plugin}`.") from None
+        raise ProbelineError(f"Snakemake refused its options: {cause}") from None
+    snakemake.cli.main(arguments)
+
+
 def main() -> None:
     parser = _parser()
     arguments, others = parser.parse_known_args()
     try:
         if arguments.command in _TARGETS:
-            own = snakemake_arguments(arguments.command, arguments.configfile, others)
-            os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *own])
+            return _snakemake(snakemake_arguments(arguments.command, arguments.configfile, others))
         if others:
             parser.error(f"unrecognized arguments: {' '.join(others)}")
         if arguments.command == "init":
             return _init(arguments.file, arguments.like)
         from probeline.redraw import redraw  # which imports matplotlib
 
-        print(f"The report is at {redraw(arguments.folder, arguments.configfile).resolve()}")
+        print(f"The report is at {redraw(arguments.folder, arguments.configfile).absolute()}")
     except ProbelineError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
-        sys.exit(f"error: {error}. Check the path and its permissions.")
+        sys.exit(f"error: {of_system(error)}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -4,6 +4,7 @@ import difflib
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class ProbelineError(Exception):
@@ -12,6 +13,14 @@ class ProbelineError(Exception):
 
 class Lacking(ProbelineError):
     """The data do not have the property, or have one class of it."""
+
+
+class Damaged(ProbelineError):
+    """The stored result at `path` is not as it was written."""
+
+    def __init__(self, message: str, path: Path | None = None) -> None:
+        super().__init__(message)
+        self.path = path
 
 
 class BatchTooLarge(MemoryError):

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+CACHE = Path("results/cache")
 SCRATCH = Path(".snakemake/probeline")
 """What a run keeps for itself, none of which is a result."""
 
@@ -30,6 +32,20 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         remove(partial)
+
+
+def write_if_changed(file: Path, text: str) -> str:
+    """Leaves the file and its time stamp alone if it holds `text` already."""
+    if not file.is_file() or file.read_text(encoding="utf-8") != text:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # Not atomic(), whose fixed temporary name two planners could share.
+        partial = file.with_name(f".{file.name}.{os.getpid()}")
+        try:
+            partial.write_text(text, encoding="utf-8")
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
+    return str(file)
 
 
 def remove(path: Path) -> None:

@@ -1,23 +1,26 @@
 """What every script does around its one library call: read the job file, record provenance, report errors."""
 
-import errno
 import gc
 import json
-import os
 import platform
 import sys
+import sysconfig
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from probeline.errors import BatchTooLarge, ProbelineError, concerning
-from probeline.files import sha256
-from probeline.recovery import forget_sizes, record_sizes, sign_in
+from probeline.devices import used_device
+from probeline.errors import BatchTooLarge, Damaged, ProbelineError, concerning
+from probeline.failures import FULL_DISK, FULL_DISK_STATUS, is_full_disk
+from probeline.files import CACHE, remove, sha256
+from probeline.recovery import sign_in
+from probeline.redaction import hide_secrets_in_logging, redacted, without_secrets
+from probeline.written import DRAFT_KEY, publish
 
 _PACKAGES = ("probeline", "torch", "transformers", "tokenizers", "numpy", "scipy", "h5py")
 
@@ -31,9 +34,11 @@ class Job:
 
     @property
     def provenance(self) -> dict[str, Any]:
+        """Read it once the job has chosen its device."""
         versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
         files = json.loads(json.dumps(self.inputs, default=Path.as_posix))
-        return {"settings": self.settings, "inputs": _checksums(self.inputs), "files": files, "versions": versions}
+        made_of = {"settings": self.settings, "inputs": _checksums(self.inputs), "files": files}
+        return made_of | {"versions": versions, "device": used_device()}
 
     def data_files(self) -> tuple[list[tuple[Path, str]], dict[str, Any]]:
         """The files with their names for messages; and their `checksums`, with `sha256` if there is just one."""
@@ -53,13 +58,18 @@ def _as_paths(nested: Any) -> Any:
     return Path(nested) if isinstance(nested, str) else [_as_paths(part) for part in nested]
 
 
-def _checksums(nested: Any) -> dict[str, str]:
+def _paths(nested: Any) -> Iterator[Path]:
     if isinstance(nested, Path):
-        # A folder is known by its index, which holds the checksums of what it was made from.
-        file = min(nested.glob("index.*"), default=nested)
-        return {nested.as_posix(): sha256(file)} if file.is_file() else {}
-    parts = nested.values() if isinstance(nested, dict) else nested
-    return {path: checksum for part in parts for path, checksum in _checksums(part).items()}
+        yield nested
+    else:
+        for part in nested.values() if isinstance(nested, dict) else nested:
+            yield from _paths(part)
+
+
+def _checksums(nested: Any) -> dict[str, str]:
+    # A folder is known by its index, which holds the checksums of what it was made from.
+    files = {path: min(path.glob("index.*"), default=path) for path in _paths(nested)}
+    return {path.as_posix(): sha256(file) for path, file in files.items() if file.is_file()}
 
 
 def run(main: Callable[[Job], None]) -> None:
@@ -68,28 +78,38 @@ def run(main: Callable[[Job], None]) -> None:
     content = json.loads(file.read_bytes())
     job = Job(_as_paths(content["inputs"]), _as_paths(content["outputs"]), content["settings"], content["context"])
     start = time.perf_counter()
+    hide_secrets_in_logging()
     try:
+        file.with_suffix(".error").unlink(missing_ok=True)
         sign_in()
         log.parent.mkdir(parents=True, exist_ok=True)
-        log.write_text(json.dumps(content, indent=1) + "\n")
-        for output in job.outputs.values():
-            forget_sizes(output)
+        log.write_text(json.dumps(redacted(content), indent=1) + "\n")
         with concerning(subject) if (subject := job.context.get("subject")) else nullcontext():
             _in_batches_that_fit(main, job)
-        for output in job.outputs.values():
-            record_sizes(output)
+        if publication := content.get("publication"):
+            _publish(**publication)
     except KeyboardInterrupt:
         sys.exit(130)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a user's code may call sys.exit
+        message = without_secrets(_discard_damaged(error, job) or _message(error, log))
         try:
-            file.with_suffix(".error").write_text(f"error: {_message(error, log)}")
+            file.with_suffix(".error").write_text(message)
             with log.open("a") as lines:
-                traceback.print_exc(file=lines)
-        except OSError:  # the disk is full
-            print(f"error: {_message(error, log)}", file=sys.stderr)
+                lines.write(redacted(traceback.format_exc()))
+        except OSError as second:
+            if is_full_disk(second):
+                sys.exit(FULL_DISK_STATUS)
+            print(message, file=sys.stderr)
         sys.exit(1)
     with suppress(OSError), log.open("a") as lines:
-        print(f"Done in {time.perf_counter() - start:.1f} s.", file=lines)
+        print(f"Done in {time.perf_counter() - start:.1f} s on {used_device()}.", file=lines)
+
+
+def _publish(draft: str, folder: str, name: str, key: str, reads: list[str]) -> None:
+    publish(Path(draft), Path(folder), name, key, reads)
+    for file in (*Path(draft).rglob("*.gz"), *Path(draft).rglob("*.h5")):  # large, and never read from a draft
+        file.unlink()
+    Path(draft, DRAFT_KEY).write_text(key)
 
 
 def _in_batches_that_fit(main: Callable[[Job], None], job: Job) -> None:
@@ -105,16 +125,41 @@ def _in_batches_that_fit(main: Callable[[Job], None], job: Job) -> None:
         gc.collect()
 
 
-def _message(error: Exception, log: Path) -> str:
-    if isinstance(error, ProbelineError):
-        return str(error)
-    # Some libraries give the cause only in words.
-    causes = [errno.ENOSPC, errno.EDQUOT, errno.EFBIG]
-    if getattr(error, "errno", None) in causes or any(os.strerror(cause) in str(error) for cause in causes):
-        return (
-            "the disk that holds results/ is full, or a quota is reached. "
-            "Free some space and run again; finished work is kept."
-        )
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
+
+
+def _discard_damaged(error: BaseException, job: Job) -> str:
+    """Remove the cached input in which the job met damage, so that the next run makes it again. Gives the message."""
+    for damaged in (cause.path for cause in _causes(error) if isinstance(cause, Damaged) and cause.path):
+        for path in _paths(job.inputs):
+            if path.is_relative_to(CACHE) and damaged.is_relative_to(path) and path.exists():
+                with suppress(FileNotFoundError):  # another job may have met it too
+                    remove(path)
+                return f"{damaged} was damaged, and has been removed. Run the same command to make it again."
+    return ""
+
+
+def _message(error: BaseException, log: Path) -> str:
+    if is_full_disk(error):
+        return FULL_DISK
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
         return "a job ran out of memory. Lower `compute.batch_tokens` or the dataset's `max_tokens`."
-    return f"a job failed unexpectedly ({type(error).__name__}: {error}). The traceback is in {log}."
+    frames = [frame for cause in _causes(error) for frame in traceback.extract_tb(cause.__traceback__)]
+    places = [f"{frame.filename}, line {frame.lineno}" for frame in frames if _is_users(frame.filename)]
+    if isinstance(error, ProbelineError):
+        return f"{places[-1]}: {error}" if places and places[-1] not in str(error) else str(error)
+    cause = " ".join(f"{type(error).__name__}: {error}".split())
+    if places:
+        return f"{places[-1]}: your code failed ({cause}). Correct it. The traceback is in {log}."
+    return f"a job failed unexpectedly ({cause}). The traceback is in {log}."
+
+
+def _is_users(filename: str) -> bool:
+    """Whether this code is neither ours, nor Python's, nor that of an installed package."""
+    file = Path(filename).resolve()
+    known = (Path(__file__).parent, Path(sys.argv[0]).parent, Path(sysconfig.get_path("stdlib")))
+    installed = {"site-packages", "dist-packages"} & {*file.parts}
+    return file.is_file() and not installed and not any(file.is_relative_to(folder.resolve()) for folder in known)

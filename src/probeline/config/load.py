@@ -1,6 +1,8 @@
 """Turn a config into a study, or into one message that names the file, the line and the key."""
 
 import re
+import textwrap
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +13,12 @@ from pydantic import ValidationError
 from probeline.config.presence import require_data, require_present
 from probeline.config.section import BadKey, Section, require_known
 from probeline.config.study import Study
-from probeline.config.yaml_file import Keys, read_yaml, text_of
+from probeline.config.yaml_file import Keys, parse_yaml, read_yaml, text_of
 from probeline.errors import ProbelineError, suggest
-from probeline.files import SCRATCH, slug
+from probeline.files import SCRATCH, digest
 
 S = TypeVar("S", bound=Section)
+_OPTION, _COPIES = "--config", SCRATCH / "as-utf-8"
 
 
 def _merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,13 +47,45 @@ def _explained(lines: dict[Keys, str], files: Sequence[Path]) -> Iterator[None]:
         raise ProbelineError(f"{place}: {'.'.join(key for key in keys if isinstance(key, str))}: {message}") from None
 
 
+def _leaves(value: Any, at: Keys = ()) -> Iterator[Keys]:
+    """The keys of the values that an override replaces."""
+    if isinstance(value, Mapping | list):
+        for key, part in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from _leaves(part, (*at, key))
+    if not isinstance(value, Mapping):
+        yield at
+
+
+def typed_overrides(entries: Sequence[str]) -> dict[str, Any]:
+    """`--config`'s `key=value` entries, read as in a file. Snakemake leaves every nested value as text."""
+    overrides: dict[str, Any] = {}
+    for key, _, value in (entry.partition("=") for entry in entries):
+        content, _ = parse_yaml(f"{key}:\n{textwrap.indent(value, ' ')}", Path(f"{_OPTION} {key}"))
+        overrides = _merged(overrides, content)
+    return overrides
+
+
+def _default_name(files: Sequence[Path]) -> str:
+    """The whole stem, in any script."""
+    stem = unicodedata.normalize("NFC", files[-1].stem) if files else "study"
+    return re.sub(r"[^\w.-]+", "_", stem).strip("._-") or "unnamed"
+
+
+def name_in(files: Sequence[Path]) -> str:
+    """That of the study in `files`, which need not be valid."""
+    return str(_read(files)[0].get("name") or _default_name(files))
+
+
 def load_study(overrides: Mapping[str, Any], files: Sequence[Path]) -> Study:
     """Merge `files`, and then `overrides`."""
     config, lines = _read(files)
-    config, default_name = _merged(config, overrides), slug(files[-1].stem) if files else "study"
+    config, lines = (
+        _merged(config, overrides),
+        lines | dict.fromkeys(_leaves(overrides), _OPTION if files else "config"),
+    )
     with _explained(lines, files):
         require_data(config)
-        study = Study.model_validate({**config, "name": config.get("name") or default_name})
+        study = Study.model_validate({**config, "name": config.get("name") or _default_name(files)})
         require_present(study)
     return study
 
@@ -96,7 +131,14 @@ def for_snakemake(file: Path) -> Path:
             return file
     except UnicodeDecodeError:
         pass
-    copy = SCRATCH / "as-utf-8" / file.name
+    copy = _COPIES / digest(str(file.absolute())) / file.name
     copy.parent.mkdir(parents=True, exist_ok=True)
     copy.write_text(text_of(file), encoding="utf-8")
+    copy.with_name(".origin").write_text(str(file.absolute()), encoding="utf-8")
     return copy
+
+
+def origin_of(file: Path) -> Path:
+    """The user's file, if this is the copy that `for_snakemake` made of it."""
+    is_copy = file.parent.parent.match(str(_COPIES))
+    return Path(file.with_name(".origin").read_text(encoding="utf-8")) if is_copy else file

@@ -46,7 +46,7 @@ class Own(Method):
 
     method: Literal["own"] = "own"
     code: str = Field(pattern=r"^.+:\w+$")
-    """`file.py:Name`, or `module:Name`. An edit to that file reruns what uses it."""
+    """`file.py:Name`, or `module:Name`. An edit to it, or to a module beside it that it imports, reruns its uses."""
     options: dict[str, Any] = Field(default={})
     """Its keyword arguments."""
 

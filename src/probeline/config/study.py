@@ -42,7 +42,7 @@ class Study(Section):
     """The top level of a config."""
 
     name: str | None = None
-    """The study's folder under `results/`. By default the config file's stem."""
+    """The study's folder under `results/`. By default the config file's stem. Two configs cannot share one."""
     seed: NonNegativeInt = 0
     """Fixes every random choice."""
     models: dict[str, Model] = Field(min_length=1)

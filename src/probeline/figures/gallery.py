@@ -1,5 +1,6 @@
 """Draw and save all figures of an experiment."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -8,12 +9,22 @@ from probeline.config.figures import Figures
 from probeline.figures import amnesic, checkpoints, curves, diagnostics, erasure, groups, maps, seeds, stability
 from probeline.figures.overview import across_models
 from probeline.figures.probing import gallery
-from probeline.figures.style import Drawings, Size, house_style, save, untitled
+from probeline.figures.style import Drawing, Drawings, Size, house_style, save, untitled
 from probeline.files import atomic, unique_slug
 from probeline.store.excerpt import Excerpt
 from probeline.store.records import write_json
 from probeline.store.spread import Spread
-from probeline.store.table import Table, drawn_models, first_fits, read_agreement, read_table, read_verdicts
+from probeline.store.table import (
+    Table,
+    counted_models,
+    drawn_models,
+    first_fits,
+    numbering_remark,
+    read_agreement,
+    read_table,
+    read_verdicts,
+)
+from probeline.store.weights import repeated_seeds
 
 MOST_SITES = 3  # for figures with a bar or a panel for each layer and position
 
@@ -23,23 +34,35 @@ def draw_figures(table: Path, folder: Path, look: Figures) -> None:
     captions: dict[str, str] = {}
     taken: set[str] = set()
     suffixes = {format: format for format in ("png", *look.formats)} | {"data": "tsv"}
+    content = read_table(table)
     with atomic(folder) as partial, house_style(look) as size:
         partial.mkdir()
-        for parts, drawing in _drawings(table, size):
+        for parts, drawing in _drawings(content, table, size):
             if drawing:
+                drawing = _by_place(drawing, counted_models(content.provenance))
                 name, drawing = unique_slug(taken, *parts), drawing if look.titles else untitled(drawing)
                 save(drawing, {format: partial / f"{name}.{end}" for format, end in suffixes.items()}, look.dpi)
                 captions[name] = drawing.caption
         write_json(partial / "captions.json", "figures", {"captions": captions, "dpi": look.dpi})
 
 
-def _drawings(path: Path, size: Size) -> Drawings:
-    table = read_table(path)
+def _by_place(drawing: Drawing, counted: list[str]) -> Drawing:
+    """Say so where a figure's layer numbers are not the model's own."""
+    if not (shown := [name for name in counted if drawing.rows.isin([name]).any(axis=None)]):
+        return drawing
+    for axes in drawing.figure.axes:
+        for label in (axes.xaxis.label, axes.yaxis.label):
+            label.set_text(re.sub(r"^layer\b", "layer's place in the file", label.get_text()))
+    return drawing._replace(caption=drawing.caption + numbering_remark(shown))
+
+
+def _drawings(table: Table, path: Path, size: Size) -> Drawings:
     yield from across_models(table, size)
     if (kind := table.provenance["experiment"]["kind"]) == "reliability":
         yield from _reliability(Spread(table), read_agreement(path), size)
     elif kind == "diagnostic":
-        yield from diagnostics.drawings(table.rows, size)
+        repeated = repeated_seeds(table.provenance["models"])
+        yield from diagnostics.drawings(table.rows[~table.rows.model.isin(repeated)], size)
     elif kind == "probe":
         yield from gallery.drawings(table, path, size)
     else:

@@ -61,7 +61,8 @@ def variance(spread: Spread, family: str, size: Size) -> Drawing | None:
     add_legend(figure, size.font)
     caption = (
         "The variance of one run's score on one sample of items. More seeds average out the seeds' parts, more items "
-        "the items' part, and either one the runs' disagreement on single items. From few seeds these shares are rough."
+        "the items' part, and either one the runs' disagreement on single items. The table by category gives the 95% "
+        "interval of the model seed's share, which is wide for few seeds."
     )
     return Drawing(figure, caption, rows[rows.metric.isin(_SOURCES)])
 

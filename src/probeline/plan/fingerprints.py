@@ -9,19 +9,21 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from probeline.config.own_code import checksum_of
 from probeline.errors import ProbelineError
 from probeline.files import atomic, digest, sha256
 
 SOURCE = Path(__file__).parents[2]
 # These shape no result: a job's resolved settings are hashed as data.
 _INERT = {
-    f"probeline.{name}" for name in ("errors", "job", "devices", "store.space", "config.methods", "config.probes")
+    f"probeline.{name}"
+    for name in ("errors", "job", "devices", "redaction", "store.space", "config.methods", "config.probes")
 }
 
 
 class Fingerprints:
     def __init__(self, memo: Path) -> None:
-        self._file = memo
+        self._file = memo.absolute()
         self._memo: dict[str, Any] = {}
         with suppress(OSError, ValueError):
             self._memo = json.loads(memo.read_bytes())
@@ -34,7 +36,8 @@ class Fingerprints:
             with suppress(OSError), atomic(self._file) as partial:
                 partial.write_text(json.dumps(self._memo))
 
-    def _remembered(self, path: Path, compute: Callable[[Path], Any]) -> Any:
+    def remembered(self, path: Path, compute: Callable[[Path], Any]) -> Any:
+        """`compute(path)`, which must be JSON data."""
         try:
             status = path.stat()
             # The change time catches a replacement that keeps the size and the modification time.
@@ -47,21 +50,25 @@ class Fingerprints:
         return self._memo[key][1]
 
     def content(self, path: Path) -> str:
-        return self._remembered(path, sha256)
+        return self.remembered(path, sha256)
+
+    def own_code(self, code: str) -> str:
+        """A hash of the user's `file.py:Name` or `module:Name`, with the user's modules that it imports."""
+        return checksum_of(code, self.content)
 
     def _code(self, script: Path, *implementations: str) -> str:
         """A hash of the script, the `module:Name` implementations, and all of ours that they import.
 
         Comments, docstrings and layout do not count.
         """
-        own, waiting = self._remembered(script, _syntax)
+        own, waiting = self.remembered(script, _syntax)
         waiting = [*waiting, *(name.partition(":")[0] for name in implementations if name.startswith("probeline."))]
         hashes = {"script": own}
         while waiting:
             module = waiting.pop()
             file = SOURCE.joinpath(*module.split(".")).with_suffix(".py")
             if module not in hashes and module not in _INERT and file.is_file():
-                hashes[module], imports = self._remembered(file, _syntax)
+                hashes[module], imports = self.remembered(file, _syntax)
                 waiting += imports
         return digest(hashes)
 

@@ -2,17 +2,27 @@
 
 import json
 import os
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from probeline.files import SCRATCH, digest, slug
+from probeline.files import SCRATCH, digest, slug, write_if_changed
 from probeline.plan.fingerprints import Fingerprints
+from probeline.written import DRAFT_KEY, entry_name, is_current
 
 STAMPS = SCRATCH / "stamps"
 
-# Where each rule writes. The rules take their outputs from here.
+# Snakemake deletes a job's outputs before it runs. So a rule that writes into the study's folder, where users keep
+# files too, has a draft folder as its output, and its job publishes the draft.
+DRAFTS = {
+    rule: f"{SCRATCH}/drafts/{{study}}/{rule}/{'report' if rule == 'report' else '{name}'}"
+    for rule in ("table", "figures", "exhibit_table", "exhibit_figure", "report")
+}
+
+# Where each rule's results are. The other rules take their outputs from here.
 OUTPUTS = {
     "download": {"file": "results/cache/downloads/{name}"},
     "export": {"file": "results/cache/exports/{name}.jsonl"},
@@ -64,8 +74,13 @@ class Job:
     settings: dict[str, Any]
     context: dict[str, Any]
     """What the script needs that does not shape its result."""
-    stamp: Path | None
-    """For a job with fixed output paths: an input that holds its key, and so is rewritten when that changes."""
+    draft: str | None
+    """For a job that writes into the study's folder: the folder where it writes first."""
+
+    @property
+    def entry(self) -> str:
+        """Its name in the record of written files."""
+        return entry_name(self.rule, self.name)
 
     @property
     def file(self) -> Path:
@@ -83,13 +98,18 @@ def paths_in(nested: Any) -> Iterator[str]:
 class Graph:
     """A cached job's path holds its key, so it reruns exactly when what it is made of changes.
 
-    A study's tables, figures and report have fixed paths, and take a stamp with their key as an input.
+    A study's tables, figures and report have fixed paths. Their jobs take a stamp as an input, which is new unless the
+    record of written files shows that job's key and all its files whole.
     """
 
-    def __init__(self, study: str, scripts: Path) -> None:
+    def __init__(self, study: str, scripts: Path, main: bool = True) -> None:
+        """`main` is False within a cluster's job, which leaves the stamps alone."""
         self.fingerprints = Fingerprints(SCRATCH / "fingerprints.json")
         self.jobs: dict[tuple[str, str], Job] = {}
-        self._study, self._scripts = study, scripts
+        self.folder = Path("results", study)
+        self._study, self._scripts, self._main = study, scripts, main
+        self._publishers: dict[str, Job] = {}
+        self._stamp = cache(self._set_stamp)
 
     def add(
         self,
@@ -101,19 +121,31 @@ class Graph:
         implementations: Sequence[str] = (),
     ) -> dict[str, str]:
         """Plan a job, unless an equal one is planned, and return its outputs."""
-        cached = all("{study}" not in path for path in OUTPUTS[rule].values())
+        cached = rule not in DRAFTS
         # A verified download is the same whatever code fetched it, and the overview always runs.
         code = (
             None
             if rule in ("download", "overview")
             else self.fingerprints.code(self._scripts / f"{rule}.py", *implementations)
         )
-        key = digest([inputs, settings, code, None if cached else self._study])
+        key = digest([inputs, settings, code, None if cached else [self._study, self._keys_before(inputs)]])
         name = f"{slug(*title)}-{key}" if cached and OUTPUTS[rule] else str(title[0])
         outputs = {role: path.format(study=self._study, name=name) for role, path in OUTPUTS[rule].items()}
-        stamp = None if cached else STAMPS / self._study / f"{rule}-{name}"
-        self.jobs.setdefault((rule, name), Job(rule, name, key, inputs, outputs, settings, context or {}, stamp))
+        draft = None if cached else DRAFTS[rule].format(study=self._study, name=name)
+        job = self.jobs.setdefault((rule, name), Job(rule, name, key, inputs, outputs, settings, context or {}, draft))
+        self._publishers |= dict.fromkeys(outputs.values() if draft else (), job)
         return outputs
+
+    def _published_inputs(self, inputs: dict[str, Any]) -> list[Job]:
+        return [self._publishers[path] for path in paths_in(inputs) if path in self._publishers]
+
+    def _keys_before(self, inputs: dict[str, Any]) -> list[str]:
+        """A fixed path does not tell what it was made from."""
+        return sorted({job.key for job in self._published_inputs(inputs)})
+
+    def draft_of(self, path: str) -> str:
+        """What Snakemake must make for `path` to be there."""
+        return str(self._publishers[path].draft) if path in self._publishers else path
 
     def check(
         self,
@@ -136,9 +168,24 @@ class Graph:
         def of(wildcards: Any) -> list[str]:
             if (job := self.job(rule, wildcards)) is None:
                 return [f"(no such {rule} job in this study)"]
-            return sorted({*paths_in(job.inputs), *([write_if_changed(job.stamp, job.key)] if job.stamp else [])})
+            return sorted(
+                {*map(self.draft_of, paths_in(job.inputs)), *([self._stamp(rule, job.name)] if job.draft else [])}
+            )
 
         return of
+
+    def _set_stamp(self, rule: str, name: str) -> str:
+        """Snakemake does not miss a file that is no target, but it always follows an input that is newer."""
+        job, stamp = self.jobs[rule, name], STAMPS / self._study / f"{rule}-{name}"
+        if self._main:
+            drafted = Path(str(job.draft), DRAFT_KEY)
+            is_done = is_current(self.folder, job.entry, job.key, self.fingerprints.content)
+            is_done &= not drafted.is_file() or drafted.read_text() == job.key
+            if not (is_done and stamp.is_file()):
+                write_if_changed(stamp, uuid.uuid4().hex)
+            if is_done:
+                os.utime(stamp, (1, 1))
+        return str(stamp)
 
     def job_file(self, rule: str) -> Callable[[Any], str]:
         """The rule's params function."""
@@ -146,18 +193,24 @@ class Graph:
         def of(wildcards: Any) -> str:
             if (job := self.job(rule, wildcards)) is None:
                 return ""
-            parts = ("inputs", "outputs", "settings", "context")
-            return write_if_changed(job.file, json.dumps({part: getattr(job, part) for part in parts}))
+            content = {part: getattr(job, part) for part in ("inputs", "outputs", "settings", "context")}
+            return write_if_changed(job.file, json.dumps(content | (self._drafting(job) if job.draft else {})))
 
         return of
 
+    def _drafting(self, job: Job) -> dict[str, Any]:
+        """A draft is laid out as the study's folder. The report embeds the drafts' figures, which nobody has edited."""
 
-def write_if_changed(file: Path, text: str) -> str:
-    """Leaves the file and its time stamp alone if it holds `text` already."""
-    if not file.is_file() or file.read_text() != text:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        # Not atomic(), whose fixed temporary name two planners could share.
-        partial = file.with_suffix(f".{os.getpid()}")
-        partial.write_text(text)
-        partial.replace(file)
-    return str(file)
+        def in_draft(path: str) -> str:
+            return str(self.draft_of(path) / Path(path).relative_to(self.folder))
+
+        reads = sorted({other.entry for other in self._published_inputs(job.inputs) if other.rule == "table"})
+        inputs = job.inputs
+        if job.rule == "report":
+            inputs = {name: files | {"figures": in_draft(files["figures"])} for name, files in inputs.items()}
+        return {
+            "inputs": inputs,
+            "outputs": {role: in_draft(path) for role, path in job.outputs.items()},
+            "publication": {"draft": job.draft, "folder": str(self.folder), "name": job.entry, "key": job.key}
+            | {"reads": reads},
+        }

@@ -8,6 +8,7 @@ from probeline.config.scoring import DIAGNOSTICS
 from probeline.report.citations import OF_FORMATS, OF_METHODS, keys_in, short
 from probeline.report.latex import escaped
 from probeline.store.table import Table, family_of
+from probeline.store.weights import repeated_seeds
 
 _TITLES = {
     "linear": "L2-regularised linear probes (tuned on the development split)",
@@ -101,15 +102,18 @@ def _listed(items: Iterable[Text | str]) -> Text:
 
 def _models(models: dict[str, Any]) -> Iterator[str]:
     families: dict[str, list[dict[str, Any]]] = {}
+    repeated = repeated_seeds(models)
     for name, model in models.items():
-        families.setdefault(model["config"].get("family") or name, []).append(model)
+        if name not in repeated:
+            families.setdefault(model["config"].get("family") or name, []).append(model)
     for name, (first, *others) in families.items():
         config, facts = first["config"], []
         for key in ("seed", "checkpoint"):
             if (count := len({one["config"].get(key) for one in (first, *others)})) > 1:
                 facts.append(f"{count} {key}s")
         if first["kind"] == "given":
-            facts.append("existing activations")
+            by_place = ", with layers numbered by their place in the file" * first.get("layers_by_place", False)
+            facts.append(f"existing activations{by_place}")
         elif training := config.get("train"):
             start = "the architecture of " * training["from_scratch"] + config["path"]
             facts.append(f"trained for {training['steps']:,} steps from {start}")

@@ -15,8 +15,8 @@ from probeline.report.methods import Methods, methods_of
 from probeline.report.sections import Section, section_of
 from probeline.store.records import write_json
 from probeline.store.table import read_table
+from probeline.store.unrecorded import SIGNATURE
 
-SIGNATURE = "% Written by probeline, which will overwrite any change here.\n"
 _ORDER = ("probe", "amnesic", "diagnostic", "reliability")
 
 
@@ -75,4 +75,4 @@ def _write_latex(folder: Path, sections: list[Section], methods: Methods) -> Non
     with atomic(folder) as partial:
         partial.mkdir()
         for name, text in texts.items():
-            (partial / name).write_text(SIGNATURE + text, encoding="utf-8")
+            (partial / name).write_text(f"{SIGNATURE}.\n{text}", encoding="utf-8")

@@ -15,7 +15,15 @@ from probeline.report.summary import Summary
 from probeline.store.excerpt import Excerpt
 from probeline.store.records import read_json
 from probeline.store.spread import Spread
-from probeline.store.table import Table, drawn_models, first_fits, read_examples, read_verdicts
+from probeline.store.table import (
+    Table,
+    counted_models,
+    drawn_models,
+    first_fits,
+    numbering_remark,
+    read_examples,
+    read_verdicts,
+)
 
 _QUESTIONS = {
     "probe": "Is it encoded?",
@@ -91,5 +99,9 @@ def section_of(name: str, table: Table, path: Path, figures: Path) -> Section:
         verdicts, summaries = [first, others[0]], [examples, *others[1:], *summaries]
     elif experiment["kind"] != "reliability" and len(summaries) < 5:
         verdicts, summaries = summaries[:1], summaries[1:]
-    verdicts, summaries = ([one for one in own if one.lines] for own in (verdicts, summaries))
+    remark = numbering_remark(counted_models(table.provenance))
+    verdicts, summaries = (
+        [summary._replace(help=summary.help + remark) for summary in part if summary.lines]
+        for part in (verdicts, summaries)
+    )
     return Section(name, question, said, verdicts, list(_pictures(figures)), summaries, table.provenance["notes"])

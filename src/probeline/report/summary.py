@@ -7,7 +7,8 @@ import pandas as pd
 
 from probeline.store.table import KEY, RUN
 
-_MATCHED = [column for column in KEY if column not in ("split", "family", *RUN)]  # the model's name tells those
+# The model's name tells the others.
+_MATCHED = [column for column in KEY if column not in ("split", "family", "layer_numbering", *RUN)]
 
 
 class Number(NamedTuple):

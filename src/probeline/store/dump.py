@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +12,33 @@ import h5py
 import numpy as np
 
 from probeline.config.layers import Layer, resolve_layers
-from probeline.errors import ProbelineError
+from probeline.errors import Damaged, ProbelineError
 from probeline.files import partial_of, remove
-from probeline.store.records import new_hdf5, open_hdf5, unreadable, write_header
+from probeline.store.records import (
+    new_hdf5,
+    open_hdf5,
+    read_through,
+    reading_hdf5,
+    unreadable,
+    write_array,
+    write_header,
+)
 from probeline.store.stream import Stream, read_rows
 
 INDEX, _SHARD = "index.h5", "shard-{:05}.h5"
 COLUMNS = ("sentence", "word", "token", "target")
 
 
-def _shards_written(folder: Path) -> list[dict[str, Any]]:
+def _shards_written(folder: Path, verify: bool = False) -> list[dict[str, Any]]:
     """Those that an unfinished dump holds, up to the first that is missing or damaged."""
     written: list[dict[str, Any]] = []
-    with suppress(OSError, KeyError):
+    with suppress(Damaged):
         while True:
             path, start = partial_of(folder) / _SHARD.format(len(written)), written[-1]["stop"] if written else 0
-            with h5py.File(path) as file:
-                rows = len(next(iter(file["layers"].values())))
+            with reading_hdf5(path) as file:
+                rows = len(file["layers"][next(iter(file["layers"]))])
+                if verify:
+                    read_through(file)
             written.append({"file": path.name, "start": start, "stop": start + rows, "bytes": path.stat().st_size})
     return written
 
@@ -38,7 +47,7 @@ def resume_point(folder: Path, made_of: str) -> int:
     """The rows that an unfinished dump holds, after removing all that a new attempt cannot go on from."""
     partial = partial_of(folder)
     origin = partial / "made-of"
-    kept = _shards_written(folder) if origin.is_file() and origin.read_text() == made_of else []
+    kept = _shards_written(folder, verify=True) if origin.is_file() and origin.read_text() == made_of else []
     partial.mkdir(parents=True, exist_ok=True)
     for file in {*partial.iterdir()} - {partial / shard["file"] for shard in kept}:
         remove(file)
@@ -87,7 +96,7 @@ def _write_shard(path: Path, shard: dict[str, np.ndarray], dtype: str) -> None:
     with new_hdf5(path) as file:
         layers = file.create_group("layers", track_order=True)
         for layer in list(shard):  # pop() frees the memory as the file takes it
-            layers[layer] = _storable(shard.pop(layer), layer, dtype)
+            write_array(layers, layer, _storable(shard.pop(layer), layer, dtype))
 
 
 def join_dumps(folder: Path, parts: Sequence["Dump"], provenance: dict[str, Any]) -> None:
@@ -102,7 +111,8 @@ def join_dumps(folder: Path, parts: Sequence["Dump"], provenance: dict[str, Any]
     index = {name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS}
     if len(index["word"]) != (rows := parts[0].info["counts"]["rows"]):
         raise ValueError(f"the parts hold {len(index['word'])} of {rows} rows")
-    _finish(folder, index, parts[0].info | {"provenance": provenance})
+    devices = {part.info.get("provenance", {}).get("device", "cpu") for part in parts}
+    _finish(folder, index, parts[0].info | {"provenance": provenance | {"device": ", ".join(sorted(devices))}})
 
 
 def _finish(folder: Path, index: dict[str, np.ndarray], info: dict[str, Any]) -> None:
@@ -118,12 +128,12 @@ def _write_index(
     if shards[-1]["stop"] != (count := len(index["word"])):
         remove(folder)
         raise ValueError(f"the shards hold {shards[-1]['stop']} rows, and the index {count}")
-    with h5py.File(folder / shards[0]["file"]) as first:
+    with reading_hdf5(folder / shards[0]["file"]) as first:
         layers = {layer: (rows.shape[1], rows.dtype) for layer, rows in first["layers"].items()}
     with new_hdf5(folder / INDEX) as file:
         write_header(file, "dump", {**info, "layers": list(layers), "shards": shards})
         for name, column in index.items():
-            file[name] = column
+            write_array(file, name, np.asarray(column))
         for layer, (width, dtype) in layers.items():
             layout = h5py.VirtualLayout((count, width), dtype)
             for shard in shards:
@@ -181,13 +191,13 @@ class Dump:
         shards = self.info["shards"]
         stops = np.array([shard["stop"] for shard in shards])
 
-        @lru_cache(1)  # a pass stays in one shard for many blocks
-        def opened(owner: int) -> h5py.Dataset:
-            return h5py.File(self.folder / shards[owner]["file"])[f"layers/{layer}"]
+        def read_shard(shard: dict[str, Any], rows: np.ndarray) -> np.ndarray:
+            with reading_hdf5(self.folder / shard["file"]) as file:
+                return read_rows(file[f"layers/{layer}"], rows - shard["start"])
 
         def read(rows: np.ndarray) -> np.ndarray:
             owners = np.searchsorted(stops, rows, side="right")
-            parts = [read_rows(opened(one), rows[owners == one] - shards[one]["start"]) for one in np.unique(owners)]
+            parts = [read_shard(shards[owner], rows[owners == owner]) for owner in np.unique(owners)]
             parts = parts or [np.empty((0, self.widths[str(layer)]))]
             return (parts[0] if len(parts) == 1 else np.concatenate(parts)).astype(np.float32, copy=False)
 

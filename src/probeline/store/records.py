@@ -1,8 +1,12 @@
 """Small stored results, as JSON or HDF5. Each names its format and version, and says how it was made."""
 
+import errno
 import io
 import json
+import mmap
 import os
+import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,9 +15,11 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 
-from probeline.errors import ProbelineError
+from probeline.errors import Damaged, ProbelineError
 from probeline.files import atomic
 
+_CHECKED_LAYOUT = ("v110", "v110")  # in which HDF5's own headers and indexes have checksums
+_CHUNK_BYTES = 1 << 18
 VERSIONS = {
     "text": 1,
     "labels": 1,
@@ -56,8 +62,11 @@ def _require_format(path: Path, kind: str, header: Any) -> None:
 
 
 def unreadable(path: Path, cause: object) -> ProbelineError:
+    # The system's errors are not the file's fault, except that a damaged file can lead a reader to an invalid place.
+    if isinstance(cause, OSError) and cause.errno not in (None, errno.ENOENT, errno.EINVAL):
+        return ProbelineError(f"cannot read {path}: {cause.strerror}. Check its permissions and its disk.")
     fix = "Delete it and run the study again" if path.exists() else "Check the path, or run the study again"
-    return ProbelineError(f"{path} is missing or damaged ({cause}). {fix}.")
+    return Damaged(f"{path} is missing or damaged ({cause}). {fix}.", path)
 
 
 def write_json(path: Path, kind: str, content: dict[str, Any], indent: int | None = 1) -> None:
@@ -105,7 +114,7 @@ class _Uncomplaining(io.FileIO):
 def new_hdf5(path: Path) -> Iterator[h5py.File]:
     with atomic(path) as partial, _Uncomplaining(partial, "w+") as raw:
         try:
-            with h5py.File(raw, "w") as file:
+            with h5py.File(raw, "w", libver=_CHECKED_LAYOUT) as file:
                 yield file
         finally:
             if raw.error:
@@ -113,30 +122,80 @@ def new_hdf5(path: Path) -> Iterator[h5py.File]:
         os.fsync(raw.fileno())
 
 
+def write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
+    """With checksums, which any reader of HDF5 tests."""
+    if array.dtype.kind in "UO":  # text of varying length would lie outside the chunks
+        encoded = np.array([text.encode() for text in array.ravel()], "S").reshape(array.shape)
+        array = encoded.astype(h5py.string_dtype(length=encoded.itemsize))
+    if not (array.ndim and array.size):  # it cannot have chunks, and goes into the header
+        (layout := h5py.h5p.create(h5py.h5p.DATASET_CREATE)).set_layout(h5py.h5d.COMPACT)
+        group.create_dataset(name, data=array, dcpl=layout)
+        return
+    rows = min(max(_CHUNK_BYTES * len(array) // array.nbytes, 1), len(array))
+    # A chunk that is zeroed together with its Fletcher checksum passes that test, but is no gzip stream. At level 0,
+    # gzip only frames the bytes. Texts are padded to one length, which real compression takes back.
+    checked = {"fletcher32": True, "compression": "gzip", "compression_opts": int(array.dtype.kind == "S")}
+    group.create_dataset(name, data=array, chunks=(rows, *array.shape[1:]), **checked)
+
+
 @contextmanager
-def open_hdf5(path: Path, kind: str) -> Iterator[tuple[h5py.File, dict[str, Any]]]:
-    """The open file and its `info`."""
+def reading_hdf5(path: Path) -> Iterator[h5py.File]:
+    """Through a Python file, on which HDF5 takes no lock: many a cluster's file system has none."""
     try:
-        with h5py.File(path) as file:
-            _require_format(path, kind, file.attrs)
-            yield file, json.loads(file.attrs["info"])
-    except OSError as error:
+        with path.open("rb", buffering=0) as raw, h5py.File(raw) as file:
+            yield file
+    except (OSError, KeyError, RuntimeError, ValueError, OverflowError) as error:  # as h5py reports damage
         raise unreadable(path, error) from error
+
+
+def _require_sound_heaps(path: Path) -> None:
+    """Texts in attributes lie in HDF5's global heaps, which have no checksum. The library never returns from one that
+    has an entry of no length, as zeroed bytes leave it."""
+    with path.open("rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        for heap in [match.start() for match in re.finditer(rb"GCOL\x01\0\0\0", content)]:
+            place, end = heap + 16, min(heap + int.from_bytes(content[heap + 8 : heap + 16], "little"), len(content))
+            while place + 16 <= end:
+                number, length = struct.unpack_from("<H6xQ", content, place)
+                if not (number or length):
+                    raise ValueError("a part of it is zeroed")
+                place += 16 + (length + 7) // 8 * 8 if number else length
+
+
+@contextmanager
+def open_hdf5(path: Path, kind: str | None) -> Iterator[tuple[h5py.File, dict[str, Any]]]:
+    """The open file and its `info`. With a `kind`, it must have that format."""
+    with reading_hdf5(path) as file:
+        _require_sound_heaps(path)
+        header = {key: file.attrs[key] for key in file.attrs}
+        if "info" in header and not re.fullmatch(r"probeline-[a-z]+", header.get("format", "")):
+            raise ValueError("its format has no name")
+        if kind:
+            _require_format(path, kind, header)
+        yield file, json.loads(header["info"])
 
 
 def write_record(path: Path, kind: str, record: Record, provenance: dict[str, Any]) -> None:
     with new_hdf5(path) as file:
         write_header(file, kind, {**record.info, "provenance": provenance})
         for key, array in record.arrays.items():
-            file[key] = array.astype(h5py.string_dtype()) if array.dtype.kind in "UO" else array
+            write_array(file, key, np.asarray(array))
 
 
 def read_record(path: Path, kind: str) -> Record:
     with open_hdf5(path, kind) as (file, info):
-        keys: list[str] = []
-        file.visit(keys.append)
-        return Record({key: _array(file[key]) for key in keys if isinstance(file[key], h5py.Dataset)}, info)
+        return Record(dict(_arrays_in(file)), info)
 
 
-def _array(dataset: h5py.Dataset) -> np.ndarray:
-    return dataset.asstr()[()] if h5py.check_string_dtype(dataset.dtype) else dataset[()]
+def read_through(file: h5py.File) -> None:
+    """Test every checksum."""
+    for _ in _arrays_in(file):
+        pass
+
+
+def _arrays_in(file: h5py.File) -> Iterator[tuple[str, np.ndarray]]:
+    """Those that the file holds itself, which a virtual dataset's are not."""
+    keys: list[str] = []
+    file.visit(keys.append)
+    for key in keys:
+        if isinstance(dataset := file[key], h5py.Dataset) and not dataset.is_virtual:
+            yield key, dataset.asstr()[()] if h5py.check_string_dtype(dataset.dtype) else dataset[()]

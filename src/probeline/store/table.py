@@ -1,13 +1,15 @@
 """The tidy table of an experiment, with its per-item files and provenance (see docs/formats.md)."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from probeline.errors import ProbelineError
+from probeline.errors import Damaged, ProbelineError
 from probeline.files import atomic
+from probeline.redaction import redacted
 from probeline.store.measures import Measured, write_measures
 from probeline.store.records import read_json, unreadable, write_json
 from probeline.store.tsv import read_tsv, write_tsv
@@ -33,12 +35,14 @@ KEY = [
     "experiment",
     "measure",
     "versus",
+    "layer_numbering",
     "metric",
 ]
 NUMBERS = ["value", "ci_low", "ci_high", "n"]
 VERDICT_KEY = ["model", "dataset", "split", "property", "layer", "view", "method", "train_dataset", "position"]
 VERDICT_COLUMNS = [*VERDICT_KEY, "family", *RUN, "verdict", "reason", "warning", "p_value"]
 MOST_MEMBERS = 3
+_ROWS = "rows"
 EXAMPLE_COLUMNS = [*VERDICT_KEY, "family", *RUN, "sentence", "target", "vanilla", "amnesic", "random_matched"]
 VERDICTS, EXAMPLES, AGREEMENT = "verdicts.tsv", "examples.tsv", "agreement.tsv.gz"
 
@@ -60,40 +64,68 @@ def write_table(path: Path, table: Table, items: dict[str, pd.DataFrame], measur
     """Write `path`, and the folder of the same name without `.tsv`."""
     rows = table.rows.reindex(columns=KEY + NUMBERS).astype({"n": "Int64"})
     rows[KEY] = rows[KEY].astype(object).fillna("")
+    rows.loc[rows.model.isin(counted_models(table.provenance)), "layer_numbering"] = "place in the file"
     if rows.duplicated(KEY).any():
         raise ValueError(f"rows share a key:\n{rows[rows.duplicated(KEY)]}")
     with atomic(path) as tsv, atomic(path.with_suffix("")) as folder:
-        write_json(folder / "provenance.json", "table", table.provenance)
+        folder.mkdir()
         for name, frame in items.items():
             write_tsv(frame, folder / name)
         if measures:
             write_measures(folder, measures)
         write_tsv(rows, tsv)
+        plain = {_ROWS: tsv} | {name: folder / name for name in items if name.endswith(".tsv")}  # gzip has its own
+        checksums = {name: _checksum(file) for name, file in plain.items()}
+        write_json(folder / "provenance.json", "table", _shareable(table.provenance, rows) | {"checksums": checksums})
+
+
+def _shareable(provenance: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
+    """A name that the rows hold must still be found in the provenance, even if it looks like a path."""
+    return redacted(provenance, {name for column in KEY for name in rows[column].unique()})
+
+
+def _checksum(file: Path) -> str:
+    """The same after git has changed the line ends."""
+    return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _require_whole(table: Path, file: Path) -> dict[str, Any]:
+    """Gives the table's provenance. That of an older release has no checksums, and only a cut line shows there."""
+    provenance = read_json(table.with_suffix("") / "provenance.json", "table")
+    expected = provenance.get("checksums", {}).get(_ROWS if file == table else file.name)
+    if file.is_file():
+        content = file.read_bytes()
+        if _checksum(file) != expected if expected else not content.endswith(b"\n") or b"\0" in content:
+            raise Damaged(f"{file} was cut short or changed. Run the study again, or restore the file.", file)
+    return provenance
 
 
 def experiments_in(folder: Path) -> list[str]:
     """Those that have a table in a study's folder."""
-    if not (names := sorted(file.stem for file in folder.glob("tables/*.tsv"))):
-        raise ProbelineError(f"{folder} has no tables/*.tsv. Name a study's folder, as in results/example.")
+    if not (names := sorted(file.stem for file in folder.glob("tables/*.tsv") if file.with_suffix("").is_dir())):
+        raise ProbelineError(
+            f"{folder} has no tables/*.tsv with their folders. Name a study's folder, as in results/example."
+        )
     return names
 
 
 def read_table(path: str | Path) -> Table:
     path = Path(path)
-    provenance = read_json(path.with_suffix("") / "provenance.json", "table")
+    provenance = _require_whole(path, path)
     if (rows := _read_tsv(path, KEY + NUMBERS, NUMBERS)).empty:
         raise unreadable(path, "it has no rows")
-    return Table(rows, provenance)
+    return Table(rows, provenance if "checksums" in provenance else _shareable(provenance, rows))
 
 
 def read_verdicts(path: str | Path) -> pd.DataFrame:
     """Those of the amnesic experiment whose table is at `path`."""
-    return _read_tsv(Path(path).with_suffix("") / VERDICTS, VERDICT_COLUMNS, ["p_value"])
+    _require_whole(Path(path), file := Path(path).with_suffix("") / VERDICTS)
+    return _read_tsv(file, VERDICT_COLUMNS, ["p_value"])
 
 
 def read_examples(path: str | Path) -> pd.DataFrame:
     """Predictions before and after erasure, of the amnesic experiment whose table is at `path`."""
-    file = Path(path).with_suffix("") / EXAMPLES
+    _require_whole(Path(path), file := Path(path).with_suffix("") / EXAMPLES)
     return _read_tsv(file, EXAMPLE_COLUMNS, []) if file.exists() else pd.DataFrame(columns=EXAMPLE_COLUMNS)
 
 
@@ -125,6 +157,17 @@ def final_models(provenance: dict[str, Any]) -> dict[str, str]:
     """The family of each model that is at its last checkpoint."""
     members = _families(provenance).items()
     return {name: family for family, own in members for name in own if own[name] == [*own.values()][-1]}
+
+
+def counted_models(provenance: dict[str, Any]) -> list[str]:
+    """Existing activations whose layers go by their place in the file, since the config does not name them."""
+    return [name for name, model in provenance.get("models", {}).items() if model.get("layers_by_place")]
+
+
+def numbering_remark(models: Sequence[str]) -> str:
+    """For the end of a caption that shows the layers of these counted models."""
+    remark = f" The layers of {', '.join(models)} are numbered by their place in the file, and not as in the model."
+    return remark if models else ""
 
 
 def drawn_models(provenance: dict[str, Any]) -> list[str]:

@@ -1,6 +1,7 @@
 """Tab-separated files in which text stays text, also in a spreadsheet."""
 
 import re
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -44,5 +45,5 @@ def read_tsv(path: Path, **options: Any) -> pd.DataFrame:
     """Without those apostrophes. A model or a label may well be called "NA", so no text means a missing value."""
     try:
         return _changed(pd.read_csv(path, sep="\t", keep_default_na=False, **options), _unguarded)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, EOFError, zlib.error) as error:
         raise unreadable(path, error) from error

@@ -1,0 +1,30 @@
+"""After a failed job, the same command gives the files of an undisturbed run. `make fault-trial` tries each rule."""
+
+import random
+import re
+
+import pytest
+from failing_jobs import RULES, Trial, faults_of
+from workspace import ROOT
+
+pytestmark = pytest.mark.xdist_group("failing jobs")
+SEED = 0
+OTHERS = random.Random(SEED).sample([rule for rule in RULES if rule not in ("table", "report")], 2)
+
+
+@pytest.fixture(scope="module")
+def trial(tmp_path_factory):
+    return Trial(tmp_path_factory.mktemp("failing"))
+
+
+def test_the_change_of_settings_gives_every_rule_a_new_job(trial):
+    rules = "".join(file.read_text() for file in ROOT.glob("rules/*.smk"))
+    assert {job.rule for job in trial.new} == {*re.findall(r"probeline_scripts\}/(\w+)\.py", rules)} == {*RULES}
+
+
+@pytest.mark.parametrize(
+    "rule,fault",
+    [("table", "killed job"), ("report", "full disk"), *((rule, faults_of(SEED)[rule]) for rule in OTHERS)],
+)
+def test_the_same_command_mends_the_study(trial, rule, fault):
+    trial.fail(rule, fault)
