@@ -25,7 +25,6 @@ def _aligner(tokenizer: str | None) -> Aligner | None:
 
 def describe_match(paths: list[str], given: dict[str, Any], text: dict[str, Any]) -> str:
     """Refuses what `copy` would, without reading a vector."""
-    paths = [paths] if isinstance(paths, str) else paths
     with opened(paths, given["format"]) as file:
         matches = match(file, given["format"], given["vectors"], text, _aligner(given["tokenizer"]))
     count, width = file.shape
@@ -43,7 +42,7 @@ def copy(job: Job) -> None:
     manifest, text = read_json(job.inputs["manifest"], "manifest"), read_json(job.inputs["text"], "text")
     first, depth, width = (manifest[key] for key in ("first_layer", "depth", "width"))
     held = manifest["held_layers"]
-    layers = resolve_layers(settings["layers"] or ["all"], depth, first)
+    layers = resolve_layers(settings["layers"] or ["all"], depth, first, held)
     aligner = _aligner(given["tokenizer"])
     job.data_files()
     with opened(context["paths"], given["format"]) as file:
