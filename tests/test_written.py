@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import tarfile
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -172,3 +173,27 @@ def test_another_configs_folder_is_refused_unless_that_config_has_left_it(tmp_pa
     require_unclaimed(results, [german])
     english.unlink()
     require_unclaimed(results, [german])
+
+
+def test_of_several_files_the_first_and_the_naming_one_own_the_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = ["base.yaml", "en/study.yaml", "de/study.yaml", "named.yaml", "gpu.yaml"]
+    put(tmp_path, dict.fromkeys(names, "seed: 0") | {"named.yaml": "name: study"})
+    base, english, german, named, gpu = map(Path, names)
+    run(results := Path("results/study"), 1)
+    claim(results, [base, english])
+    with pytest.raises(ProbelineError, match="holds the results"):
+        require_unclaimed(results, [base, german])
+    claim(results, [named])
+    require_unclaimed(results, [named, gpu])
+
+
+def test_every_file_of_the_pinned_release_is_known_and_no_other(tmp_path):
+    with tarfile.open(Path(__file__).with_name("release") / "project.tar.xz") as archive:
+        archive.extractall(tmp_path, [file for file in archive if "results/study" in file.name], filter="data")
+    folder = tmp_path / "results/study"
+    theirs = {file.relative_to(folder).as_posix() for file in folder.rglob("[!.]*") if file.is_file()}
+    put(folder, dict.fromkeys([f"{Path(path).parent}/mine{Path(path).suffix}" for path in theirs], "mine"))
+    start_record(folder)
+    recorded = {path for name in written.entry_names(folder) for path in written.read_entry(folder, name).files}
+    assert recorded == theirs and len(theirs) > 50

@@ -76,6 +76,11 @@ def name_in(files: Sequence[Path]) -> str:
     return str(_read(files)[0].get("name") or _default_name(files))
 
 
+def naming_file(files: Sequence[Path]) -> Path:
+    """The one whose `name` or stem names the study."""
+    return next((file for file in reversed(files) if read_yaml(file)[0].get("name")), files[-1])
+
+
 def load_study(overrides: Mapping[str, Any], files: Sequence[Path]) -> Study:
     """Merge `files`, and then `overrides`."""
     config, lines = _read(files)

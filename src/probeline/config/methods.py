@@ -8,10 +8,12 @@ from functools import partial, reduce
 from operator import or_
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SerializeAsAny
+from pydantic import BeforeValidator, Field, PositiveFloat, SerializeAsAny
 
+from probeline.config.class_names import ClassName
 from probeline.config.own_code import load
-from probeline.config.section import BadKey, Section, require_known
+from probeline.config.section import BadKey, Rounds, Section, Width, require_known
+from probeline.limits import STEPS
 
 
 class Method(Section):
@@ -61,7 +63,7 @@ class Inlp(Method):
     implementation = "probeline.erasers.inlp:InlpEraser"
 
     method: Literal["inlp"] = "inlp"
-    max_rounds: PositiveInt = 100
+    max_rounds: Rounds = 100
     """The most classifiers to project out."""
     margin: float = Field(default=1.0, ge=0)
     """Stop when a classifier's dev accuracy is within this many points of the majority baseline."""
@@ -71,7 +73,7 @@ class Inlp(Method):
     """Project around the mean vector, not the origin. Off, as in the amnesic probing paper."""
     classifier: Literal["logistic", "sgd"] = "logistic"
     """A converged multinomial classifier, or the paper's: scikit-learn's SGD. A continuous concept gets ridge."""
-    rounds: PositiveInt | None = None
+    rounds: Rounds | None = None
     """Run exactly this many rounds, whatever the accuracy."""
     balanced: bool = False
     """Cut every class down to the size of the rarest, in training and on dev."""
@@ -101,9 +103,9 @@ class Rlace(Method):
     implementation = "probeline.erasers.rlace:RlaceEraser"
 
     method: Literal["rlace"] = "rlace"
-    rank: PositiveInt | None = None
+    rank: Width | None = None
     """The directions to remove. By default one fewer than the classes: the least that can erase them."""
-    steps: PositiveInt = 1000
+    steps: int = Field(default=1000, gt=0, le=STEPS)
     """Moves of each player."""
     keep_mean: bool = False
     """Project around the mean vector, not the origin."""
@@ -120,7 +122,7 @@ class Scrubbing(Method):
 class Steering(Method):
     erases = False
 
-    toward: str = Field(coerce_numbers_to_str=True)
+    toward: ClassName
     """The class that rows are moved to."""
 
 
@@ -132,7 +134,7 @@ class AlterRep(Steering):
     method: Literal["alterrep"] = "alterrep"
     alpha: float = Field(default=4, ge=0)
     """How far: a multiple of each row's own distance from the boundary."""
-    rounds: PositiveInt = 8
+    rounds: Rounds = 8
     """The number of directions."""
 
 

@@ -1,7 +1,7 @@
 """A study: the whole config, and the one home of its defaults."""
 
 import re
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -20,7 +20,7 @@ class Compute(Section):
 
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """`auto` (CUDA when there is one), `cpu`, `cuda` or `cuda:N`."""
-    threads: PositiveInt | None = None
+    threads: Annotated[int, Field(gt=0, le=4096)] | None = None
     """Threads for each heavy job. By default all that `--cores` gives, so such jobs run one at a time."""
     batch_tokens: PositiveInt | None = None
     """Tokens in a batch, with padding: by default 1,024 on a CPU and 16,384 on a GPU. Halved if memory runs out."""

@@ -9,7 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from probeline.errors import ProbelineError
 from probeline.files import SCRATCH, digest, slug, write_if_changed
+from probeline.limits import JOBS
 from probeline.plan.fingerprints import Fingerprints
 from probeline.written import DRAFT_KEY, entry_name, is_current
 
@@ -131,6 +133,11 @@ class Graph:
         key = digest([inputs, settings, code, None if cached else [self._study, self._keys_before(inputs)]])
         name = f"{slug(*title)}-{key}" if cached and OUTPUTS[rule] else str(title[0])
         outputs = {role: path.format(study=self._study, name=name) for role, path in OUTPUTS[rule].items()}
+        if len(self.jobs) >= JOBS:  # counts that are each allowed can still multiply
+            raise ProbelineError(
+                f"this study has over {JOBS:,} jobs. Lower `probe_seeds`, or name fewer seeds, checkpoints, "
+                "properties or layers."
+            )
         draft = None if cached else DRAFTS[rule].format(study=self._study, name=name)
         job = self.jobs.setdefault((rule, name), Job(rule, name, key, inputs, outputs, settings, context or {}, draft))
         self._publishers |= dict.fromkeys(outputs.values() if draft else (), job)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from probeline.config.load import name_in
+from probeline.config.load import name_in, naming_file
 from probeline.errors import ProbelineError
 from probeline.files import write_if_changed
 from probeline.store.unrecorded import start_record
@@ -16,25 +16,33 @@ def _owner_file(folder: Path) -> Path:
     return folder / RECORD / "owner"
 
 
+def _identity(configs: Sequence[Path]) -> list[Path]:
+    """The first file and the one that gives the name. Any other only overrides settings."""
+    return list(dict.fromkeys([configs[0], naming_file(configs)])) if configs else []
+
+
 def require_unclaimed(folder: Path, configs: Sequence[Path]) -> None:
-    """A claim has lapsed if its config is gone or names another study now. So a config may be renamed or moved."""
+    """A claim has lapsed if its config is gone or has another `name` now. So a config may be renamed or moved."""
     if not _owner_file(folder).is_file() or not any(read_entry(folder, name).files for name in entry_names(folder)):
         return
-    owners = [Path(line) for line in _owner_file(folder).read_text(encoding="utf-8").splitlines()]
-    if not owners or not owners[0].is_file() or any(owners[0].samefile(config) for config in configs):
+    name, *lines = _owner_file(folder).read_text(encoding="utf-8").split("\n")
+    owners = list(map(Path, filter(None, lines)))
+    if not owners or not all(map(Path.is_file, owners)):
         return
-    name = ""
-    with suppress(ProbelineError):
-        name = name_in(owners)
-    if name.lower() in ("", folder.name.lower()):
-        raise ProbelineError(
-            f"{folder} holds the results of {owners[0]}, which this study would replace. Give it a `name` of its "
-            f"own, or delete {_owner_file(folder)} to let it take the folder over."
-        )
+    if [*map(Path.resolve, owners)] == [*map(Path.resolve, _identity(configs))]:
+        return
+    with suppress(ProbelineError):  # a config that is being edited keeps its claim
+        if name_in(owners) != name:
+            return
+    raise ProbelineError(
+        f"{folder} holds the results of {' with '.join(map(str, owners))}, which this study would replace. Give it a "
+        f"`name` of its own, or delete {_owner_file(folder)} to let it take the folder over."
+    )
 
 
-def claim(folder: Path, configs: Sequence[Path]) -> None:
+def claim(folder: Path, configs: Sequence[Path], take_over: bool = True) -> None:
     """Paths are relative to the working directory, so that a project can be moved."""
     start_record(folder)
-    if configs:
-        write_if_changed(_owner_file(folder), "".join(f"{os.path.relpath(config)}\n" for config in configs))
+    if configs and (take_over or not _owner_file(folder).exists()):
+        lines = [name_in(configs), *map(os.path.relpath, _identity(configs))]
+        write_if_changed(_owner_file(folder), "".join(f"{line}\n" for line in lines))

@@ -134,13 +134,14 @@ def _require_folders(*folders: Path) -> None:
 
 
 def _prepare(plan: Plan, configs: list[Path], dry: bool) -> None:
-    """A dry run changes nothing under results/, and nor does one that will find another at work."""
+    """A dry run changes nothing under results/, and no run takes anything from another that is at work."""
     results = plan.folder.parent
     _require_folders(results, CACHE, results / "logs", plan.folder, *CACHE.glob("activations"))
     require_unclaimed(plan.folder, configs)
-    plan.mend(dry := dry or any(LOCKS.glob("*")))
+    is_alone = not any(LOCKS.glob("*"))
+    plan.mend(dry or not is_alone)
     if not dry:
-        claim(plan.folder, configs)
+        claim(plan.folder, configs, take_over=is_alone)
     atexit.register(plan.fingerprints.save)  # by when the jobs' input functions have hashed the written files
 
 

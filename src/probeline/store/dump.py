@@ -174,7 +174,7 @@ class Dump:
 
     def resolve(self, layers: list[Layer]) -> list[str]:
         """The names that a config's `layers` stand for."""
-        return resolve_layers(layers, self.info["depth"], self.info.get("first_layer", 0))
+        return resolve_layers(layers, self.info["depth"], self.info.get("first_layer", 0), self.info.get("held_layers"))
 
     def read(self, layer: str | int, rows: np.ndarray | None = None) -> np.ndarray:
         """One layer as float32, (rows, width). `rows` are row numbers or a mask; by default all."""
