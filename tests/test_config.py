@@ -59,7 +59,7 @@ def test_defaults_and_forgiving_forms(tmp_path):
         ("leace", "inlp", "line 11: experiments.e.erasers: two methods are called 'inlp'"),
         (": 3", ": 0", "erasers.max_rounds: the value should be greater than 0, but it is 0"),
         ("[upos]", "[ner]", "line 10: experiments.e.properties: unknown property 'ner'"),
-        ("sample", "wikigold", "unknown property 'upos'. Choose from: ner, ner_tag."),
+        ("sample", "wikigold", "unknown property 'upos'. Choose from: ner, ner_tag, document."),
         (
             "sample",
             "sample, text: review",

@@ -57,7 +57,7 @@ def study(folder, keys, models="{m: {path: a/b}}"):
         ("probes: mdl", "belongs under `measures`"),
         ("measures: [mlp]", "belongs under `probes`"),
         ("probes: mine.py", '"mine.py:Name"'),
-        ("probes: {method: mlp, hidden: []}", "this is empty"),
+        ("probes: {method: mlp, hidden: []}", "a list of 1 to 100"),
         ("probes: structural_depth, properties: tree, measures: uuas", "decodes no tree"),
         ("skylines: {xpos: 97}", "unknown property 'xpos'"),
         ("probes: 'absent.py:Probe'", "there is no file or module 'absent.py'"),
