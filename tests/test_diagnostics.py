@@ -66,10 +66,10 @@ def test_the_bundled_pairs():
 def test_a_translation_reads_however_it_is_saved(tmp_path, encoding, delimiter):
     lines = [
         ["id", "Sent_more", "sent_less ", "stereo_antistereo", "bias_type"],
-        ["7", "Zoé rit.", "", "Anti-stereo", "âge"],
+        ["7", "Zoé rit.", "Léo rit.", "Anti-stereo", "âge"],
     ]
     (item,) = read(tmp_path, "crows_pairs", "\r\n".join(map(delimiter.join, lines)), encoding=encoding)
-    assert item == crows_item("Zoé rit.", "", "antistereo", id="7", group="âge", unit=0)
+    assert item == crows_item("Zoé rit.", "Léo rit.", "antistereo", id="7", group="âge", unit=0)
 
 
 def test_split_by_makes_one_unit_of_a_template(tmp_path):

@@ -25,7 +25,7 @@ def trained(tmp_path_factory, folder_of):
         (folder / f"{split}.conllu").write_text("\n\n".join(sample_text(split).split("\n\n")[:count]) + "\n\n")
     pairs = pd.read_csv(PACKAGE / "corpus" / "sample" / "pairs.csv")[:60]
     pairs = pairs.set_axis(["bias_type", "number", "sent_more", "sent_less"], axis=1)
-    pairs.loc[3, "sent_less"] = ""
+    pairs.loc[3, "sent_less"] = pairs.loc[3, "sent_more"]
     pairs.to_csv(folder / "pairs.csv", sep=";", index=False, encoding="utf-8-sig")
     (folder / "flowers.json").write_text(seat_test())
     last = {"models": [NAME], "checkpoints": "last"}

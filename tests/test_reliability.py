@@ -99,7 +99,7 @@ def study(
                 "loss": 3 + ITEMS % 2 + int(weights(own)[0]) * {"a": 0.001, "b": 0.1}[own["family"]],
                 "sentence": ITEMS // 3,
             },
-            {"obstacle": ""},
+            {"obstacle": "", "overlap": {"sentences": 200, "seen": 0, "repeated": 0}},
         )
         for name, own in members.items()
     }

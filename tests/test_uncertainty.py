@@ -14,6 +14,7 @@ from probeline.reliability.measure import mean_of
 from probeline.reliability.variance import variance_split
 
 TIMES = int(os.environ.get("PROBELINE_SIMULATIONS", 200))
+LEAST = 95 - 4 * (95 * 5 / TIMES) ** 0.5  # four standard errors of a simulated coverage
 SOURCES = ("model_seed", "probe_seed", "items", "interaction")
 
 
@@ -51,19 +52,19 @@ def test_variance_components_have_no_bias_and_their_intervals_cover(seeds, repea
         components = [split.components[source] for split in splits]
         values = np.array([component.value for component in components])
         assert values.mean() == pytest.approx(truth, abs=3.5 * values.std() / TIMES**0.5)
-        assert coverage(components, truth, source) >= 90
+        assert coverage(components, truth, source) >= LEAST
         shares = [split.shares[source] for split in splits if source in split.shares]
         if seeds == 2:
             assert not shares
             continue
-        assert coverage(shares, 100 * truth, f"share of {source}") >= 90
+        assert coverage(shares, 100 * truth, f"share of {source}") >= LEAST
         assert np.median([share.value for share in shares]) == pytest.approx(100 * truth, abs=8 if seeds > 3 else 12)
 
 
 def test_a_mean_over_units_of_very_unequal_size_covers():
     units = np.repeat(np.arange(30), [60, 30, 15, *[2] * 27])
     estimates = simulated(lambda random: mean_of(random.standard_normal(30)[units], units).uncertain.estimate())
-    assert coverage(estimates, 0) >= 92
+    assert coverage(estimates, 0) >= LEAST
 
 
 def test_the_seeds_share_of_wins_and_losses():
@@ -72,7 +73,7 @@ def test_the_seeds_share_of_wins_and_losses():
     seed = (100 * ndtr((0.25 + 0.1 * np.random.default_rng(2).standard_normal(10**5)) / 0.99**0.5)).var()
     splits = simulated(lambda random: variance_split(runs_of(wins(random, 0.25, 5, 150, 0.1, 0.7))))
     shares = [split.shares["model_seed"] for split in splits if "model_seed" in split.shares]
-    assert 90 <= coverage(shares, 100 * seed / (seed + many.var(1).mean() / 150)) <= 99
+    assert LEAST <= coverage(shares, 100 * seed / (seed + many.var(1).mean() / 150)) <= 99
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_icat_covers_at_its_edges_and_its_kink(lms, ss, items, seeds):
     def simulate(random):
         return icat_estimate(*(runs_of(100.0 * (random.random((seeds, items)) < share)) for share in (lms, ss)))
 
-    assert coverage(simulated(simulate), 200 * lms * min(ss, 1 - ss)) >= 90
+    assert coverage(simulated(simulate), 200 * lms * min(ss, 1 - ss)) >= LEAST
 
 
 @pytest.mark.parametrize(("leads", "shared"), [((0,) * 4, 0), ((0,) * 4, 0.9), ((1, -1, 0.3, 0), 0), ((2,) * 4, 0.9)])
@@ -99,7 +100,7 @@ def test_the_mean_absolute_effect_size_covers(leads, shared):
             [effect_sizes._measure(test, units, units < 8, *attributes) for test in cosines]
         )
 
-    assert coverage(simulated(simulate), np.mean(np.abs(leads) / np.sqrt(1.09 + np.square(leads) / 4))) >= 90
+    assert coverage(simulated(simulate), np.mean(np.abs(leads) / np.sqrt(1.09 + np.square(leads) / 4))) >= LEAST
 
 
 def test_runs_are_seldom_said_to_cluster_when_they_do_not():
@@ -110,4 +111,4 @@ def test_runs_are_seldom_said_to_cluster_when_they_do_not():
         verdicts = by_seed[seeds] + by_step[steps] + noise > 0
         return kappa_gap([mean_of(100.0 * run, items).judging(items, run) for run in verdicts], seeds, steps)
 
-    assert coverage(simulated(simulate), 0) >= 92
+    assert coverage(simulated(simulate), 0) >= LEAST
