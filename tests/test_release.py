@@ -98,7 +98,7 @@ def test_the_ready_studies_are_still_planned(project, monkeypatch):
 
 def test_the_study_is_accepted_over_its_old_results_and_the_rules_keep_their_names(project):
     space = Workspace(project)
-    assert "report.html" in space.run("-n")
+    assert "rule report:" in space.run("-n")
     listed = {line.partition(" ")[0] for line in space.run("--list-rules").splitlines()}
     assert set((project / "rules.txt").read_text().split()) <= listed
 
