@@ -49,12 +49,6 @@ def clusters(annotation: Annotation, sentences: np.ndarray) -> np.ndarray:
     return np.array(annotation["clusters"])[sentences] if "clusters" in annotation else sentences
 
 
-def shared_sentences(first: list[list[str]], second: list[list[str]]) -> list[list[str]]:
-    """Those of the second text that the first has too."""
-    known = set(map(tuple, first))
-    return [words for words in second if tuple(words) in known]
-
-
 def lookalike_notes(annotations: Iterable[Annotation], property: str) -> list[str]:
     """On labels that differ only in case, or are the same number."""
     alike = defaultdict(set)

@@ -129,8 +129,8 @@ class ExperimentPlan:
 
     def _described(self, method: Method) -> dict[str, Any]:
         """What `build` and `resolve` take."""
-        if isinstance(method, Own) and (file := file_of(method.code)):
-            checksum = self._graph.fingerprints.content(file)
+        if isinstance(method, Own) and file_of(method.code):
+            checksum = self._graph.fingerprints.own_code(method.code)
             return {"implementation": method.code, "checksum": checksum, "settings": method.settings["options"]}
         return {"implementation": method.implementation, "settings": method.settings}
 
