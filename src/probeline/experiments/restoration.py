@@ -48,7 +48,7 @@ def restore(
     def mapped(rows: Tensor, features: Tensor) -> Tensor:
         return torch.cat([rows.expand(2, -1, -1), features @ embedding], 2) @ weights + bias
 
-    matrix, offset = readout.part(slice(None))
+    matrix, offset = readout.weight.float(), readout.bias.float()
     target = torch.tensor(targets, dtype=torch.long, device=x.device)
     optimiser = torch.optim.Adam(parameters, settings.learning_rate, fused=True)
     for _ in tqdm(range(settings.epochs), "restored", unit="epoch", delay=2, mininterval=1):
@@ -56,12 +56,12 @@ def restore(
             states = mapped(x[batch], labels[:, batch]).flatten(0, 1)
             with torch.no_grad():
                 # The cross-entropy's gradient by hand: the floor avoids denormal numbers, which are slow.
-                logits = readout.capped(nn.functional.linear(states, matrix, offset))
+                logits = readout.capped(nn.functional.linear(states, matrix, offset).mul_(readout.scale))
                 errors = logits.log_softmax(1).clamp_(min=-40).exp_()
                 errors[torch.arange(len(errors)), target[batch].repeat(2)] -= 1
                 if readout.cap:
                     errors *= 1 - (logits / readout.cap).square()
             optimiser.zero_grad()
-            states.backward(errors @ matrix / len(batch))
+            states.backward(errors @ matrix * readout.scale / len(batch))
             optimiser.step()
     return dict(zip(CONDITIONS, mapped(*unseen).detach().cpu().numpy(), strict=True))
