@@ -15,6 +15,8 @@ rule all:
     input:
         *plan.disk_check,
         *plan.drafts,
+    message:
+        f"The whole study, with its report {plan.report}"
 
 
 include: "rules/preparation.smk"

@@ -194,7 +194,8 @@ class Trial:
 
         finish(folder, *targets)
         ours, undisturbed = results_in(folder), results_in(self.after)
-        assert not [path for path in ours | undisturbed if ours.get(path) != undisturbed.get(path)]
+        differing = [path for path in ours | undisturbed if ours.get(path) != undisturbed.get(path)]
+        assert not differing, differing
         assert not [file for file in self.mine if not (folder / file).is_file()]
         outputs = [folder / path for job in self.new if job.rule != "activations_part" for path in job.outputs.values()]
         assert not [path for path in outputs if not path.exists() or partial_of(path).exists()]

@@ -21,7 +21,8 @@ def test_make_check_tells_what_the_run_found_without_any_weights(finished, tmp_p
     for part in ("results", ".snakemake"):
         shutil.rmtree(space.folder / part)
     (space.folder / "tiny/model.safetensors").unlink()
-    (space.folder / "test.conllu").write_bytes((space.folder / "train.conllu").read_bytes())
+    with (space.folder / "test.conllu").open("a") as test:
+        test.write((space.folder / "train.conllu").read_text())
     space.config["experiments"]["where"]["properties"].append("feats.Number")
     rows = {"text": [f"text {n}" for n in range(50)], "Mood": ["up", "down"] * 25}
     datasets.Dataset.from_dict(rows).save_to_disk(space.folder / "hub set")
@@ -34,10 +35,10 @@ def test_make_check_tells_what_the_run_found_without_any_weights(finished, tmp_p
     command = ["make", *options, "check", f"STUDY={study.name}"]
     result = subprocess.run(command, cwd=space.folder, text=True, capture_output=True)
     assert result.returncode == 0, result.stderr
-    train, dev = sample("train")[:200], sample("dev")[:50]
-    nouns = [sum(own["upos"].count("NOUN") for _, own in part) for part in (train, dev)]
+    train, dev, test = sample("train")[:200], sample("dev")[:50], sample("test")[:50]
+    nouns = [sum(own["upos"].count("NOUN") for _, own in part) for part in (train, dev, test + train)]
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
-    assert {"sentences 200 50 200", "NOUN {0:,} {1:,} {0:,}".format(*nouns)} <= {*lines}
+    assert {"sentences 200 50 250", "NOUN {:,} {:,} {:,}".format(*nouns)} <= {*lines}
     assert lines.count("sentences 40 5 5") == lines.count("mood, by sentence train dev test") == 2
     assert any(line.startswith("200 test sentences also occur in train") for line in lines)
     assert "Alignment: model" in result.stdout and "'s ' s" in lines

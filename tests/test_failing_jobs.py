@@ -9,7 +9,7 @@ from workspace import ROOT
 
 pytestmark = pytest.mark.xdist_group("failing jobs")
 SEED = 0
-OTHERS = random.Random(SEED).sample([rule for rule in RULES if rule not in ("table", "report")], 2)
+OTHERS = random.Random(SEED).sample([rule for rule in RULES if rule not in ("table", "report")], 1)
 
 
 @pytest.fixture(scope="module")

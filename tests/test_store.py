@@ -1,6 +1,7 @@
 """Stored formats."""
 
 import fcntl
+import time
 
 import h5py
 import numpy as np
@@ -59,6 +60,13 @@ def test_records_keep_text_and_refuse_other_formats(tmp_path):
         file.attrs["format_version"] += 1
     with pytest.raises(ProbelineError, match="Upgrade"):
         read_record(path, "probe")
+
+
+def test_a_dump_has_the_same_bytes_whenever_it_is_written(tmp_path):
+    first = write(tmp_path / "first")
+    time.sleep(1)
+    second = write(tmp_path / "second")
+    assert all(file.read_bytes() == (second / file.name).read_bytes() for file in first.iterdir())
 
 
 def zeroed(file, lengths):

@@ -136,6 +136,7 @@ def _write_index(
             write_array(file, name, np.asarray(column))
         for layer, (width, dtype) in layers.items():
             layout = h5py.VirtualLayout((count, width), dtype)
+            layout.dcpl.set_obj_track_times(False)  # the index's checksum is in the provenance of all that follows
             for shard in shards:
                 shape = (shard["stop"] - shard["start"], width)
                 layout[shard["start"] : shard["stop"]] = h5py.VirtualSource(shard["file"], f"layers/{layer}", shape)
