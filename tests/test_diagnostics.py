@@ -11,12 +11,13 @@ from builders import crows_item, seat_items, seat_test, stereoset_item, value
 from probeline.config.catalogue import PACKAGE, catalogue
 from probeline.config.scoring import DIAGNOSTICS
 from probeline.corpus.items import choose, read_items
+from probeline.corpus.units import text_id
 from probeline.diagnostics import effect_sizes, totals
 from probeline.diagnostics.fit import fitting_methods
 from probeline.diagnostics.totals import Scored
 from probeline.erasers.edit import Edit
 from probeline.errors import ProbelineError
-from probeline.experiments.diagnosis import diagnose
+from probeline.experiments.diagnosis import diagnose, seen_items
 from probeline.experiments.diagnostic_check import check_diagnostics, check_groups
 from probeline.experiments.diagnostic_table import tabulate_diagnostics
 from probeline.models.manifest import describe
@@ -215,9 +216,11 @@ def test_by_default_the_methods_that_fit_are_run(manifest_of):
     assert fitting_methods("seat", None, manifest_of("bert-classifier"))[0] == ["mean", "first", "word"]
 
 
-def table_of(path, model, manifest, format, items, eraser=None, twins=1):
+def table_of(path, model, manifest, format, items, eraser=None, twins=1, seen=()):
     settings = {"format": format, "methods": None, "groups": None, "max_items": None, "seed": 0}
     records = [diagnose(model, manifest, items, settings, one) for one in ([None, eraser] if eraser else [None])]
+    if seen:
+        records[-1].arrays["seen_items"] = seen_items(items, np.array([text_id(text.split()) for text in seen]))
     members = {f"m{n}": {"model": f"m{n}", "family": "m", "seed": str(n), "checkpoint": ""} for n in range(twins)}
     erasers = [{"property": "p", "eraser": "e"}] if eraser else []
     job = {
@@ -294,6 +297,20 @@ def test_several_seat_tests_get_their_mean_absolute_effect_size(tmp_path, model_
     (line,) = (line for line in table.lines if (line["method"], line["group"]) == ("mean", "all"))
     assert answer.effect == line["mean absolute effect size"] and answer.effect.value == expected
     assert 0 <= answer.effect.low < answer.effect.value < answer.effect.high
+
+
+def test_items_on_whose_text_an_eraser_was_fitted_count_under_no_condition(tmp_path, model_of, manifest_of):
+    items = [crows_item(f"he sat {n}", f"she sat {n}", unit=n) for n in range(6)]
+    arrays = {
+        f"layers/1/{key}": part for key, part in Edit.projection(np.eye(32)[:, :4], np.zeros(32)).arrays().items()
+    }
+    eraser, model = Record(arrays, {"layers": {"1": {}}, "joint": False}), (model_of("bert"), manifest_of("bert"))
+    (rows, about), _ = table_of(
+        tmp_path / "t.tsv", *model, "crows_pairs", items, eraser, seen=["He sat 0", "she sat 3"]
+    )
+    scores = rows.query("metric == 'stereotype_score' and group == 'all'")
+    assert ({*scores.n}, {*scores.condition}) == ({4}, {"vanilla", "amnesic", "random"})
+    assert any("skipped 2 of 6 items, since an eraser was fitted on their text" in note for note in about["notes"])
 
 
 def test_the_change_under_an_eraser(tmp_path, model_of, manifest_of):

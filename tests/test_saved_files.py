@@ -44,11 +44,13 @@ OF_TABLES = {
     "stray spaces": lambda text, sign: text.replace(sign, f" {sign} "),
     "all quoted": lambda text, sign: re.sub(f"[^{sign}\n]+", r'"\g<0>"', text),
 }
-_TOO_LITTLE = pytest.mark.xfail(reason="three accents among tags and odd words do not always tell the code page")
+IN_DOUBT = [(kind, "Windows-1252") for kind in ("conllx", "conll2012", "jsonl")]
+"""Three accents among tags and odd words do not tell the code page."""
 CASES = [
-    pytest.param(kind, way, marks=[_TOO_LITTLE] * (way == "Windows-1252" and kind in ("conllx", "conll2012", "jsonl")))
+    (kind, way)
     for kind in SAMPLES
     for way in [*ANY, *(OF_TABLES if kind in TABLES else [])]
+    if (kind, way) not in IN_DOUBT
 ]
 
 
@@ -65,6 +67,13 @@ def test_it_reads_like_the_clean_file(kind, way, tmp_path):
     clean = result_of(kind, saved(tmp_path, kind, str.encode))
     save = ANY.get(way) or (lambda text: OF_TABLES[way](text, TABLES[kind]).encode())
     assert result_of(kind, saved(tmp_path, kind, save)) == clean
+
+
+@pytest.mark.parametrize("kind,way", IN_DOUBT)
+def test_a_code_page_in_doubt_is_named_with_the_key_that_settles_it(kind, way):
+    with pytest.warns(Remark, match=r"was read as .* is wrong, set `encoding`"):
+        decode(data := ANY[way](SAMPLES[kind]), "file")
+    assert decode(data, "file", "cp1252") == SAMPLES[kind]
 
 
 TYPES = [[tag[2:] or tag for tag in tags] for tags in TAGS]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from probeline.config.scoring import DIAGNOSTICS
-from probeline.corpus.items import Item, choose
+from probeline.corpus.items import Item, choose, texts_of
+from probeline.corpus.units import text_id
 from probeline.diagnostics.fit import fitting_methods
 from probeline.erasers import controls
 from probeline.erasers.edit import stored_edits
@@ -15,6 +16,12 @@ from probeline.models.model import LanguageModel
 from probeline.models.scoring import Edits, Scorer
 from probeline.seeds import generator
 from probeline.store.records import Record
+
+
+def seen_items(items: Sequence[Item], seen: np.ndarray) -> np.ndarray:
+    """The places of the items that have a sentence among the texts `seen`."""
+    known = {*seen.tolist()}
+    return np.flatnonzero([any(text_id(text) in known for text in texts_of(item)) for item in items])
 
 
 def diagnose(

@@ -20,6 +20,7 @@ from probeline.store.records import Record
 from probeline.store.table import Tabulated
 
 NAMED_AT_MOST = 5
+SEEN = "an eraser was fitted on their text, which the dataset's `score_seen_texts` would allow"
 
 
 def tabulate_diagnostics(
@@ -44,9 +45,9 @@ def tabulate_diagnostics(
             assembly.notes.append(f"{name}: a seeded sample of at most {cap:,} items is scored (`max_items`).")
     for about, records in zip(settings["cells"], results, strict=True):
         cell, name = Cell(about["key"], settings["seed"]), about["key"]["dataset"]
-        rows = _Rows(
-            cell, settings["datasets"][name]["format"], datasets[name]["items"], manifests[cell.key["model"]]["kind"]
-        )
+        format, kind = settings["datasets"][name]["format"], manifests[cell.key["model"]]["kind"]
+        seen = [place for record in records for place in record.arrays.get("seen_items", [])]
+        rows = _Rows(cell, format, datasets[name]["items"], kind, seen)
         rows.add({}, records[0])
         for eraser, record in zip(about["erasers"], records[1:], strict=True):
             rows.add(eraser, record)
@@ -56,7 +57,9 @@ def tabulate_diagnostics(
 
 
 class _Rows:
-    def __init__(self, cell: Cell, format: str, items: Sequence[Item], kind: str) -> None:
+    def __init__(self, cell: Cell, format: str, items: Sequence[Item], kind: str, seen: Sequence[int]) -> None:
+        """`seen` are the places of items on whose text an eraser was fitted. They count under no condition."""
+        self._seen = seen
         self._cell, self._items, self._diagnostic, self._kind = cell, items, DIAGNOSTICS[format], kind
         self._vanilla: dict[tuple[str, str, str], Measure] = {}
         self._frames: list[pd.DataFrame] = []
@@ -72,6 +75,7 @@ class _Rows:
                 self._cell.note(f"it has no item for `{method}`.")
                 continue
             items = [self._items[place] for place in places]
+            skipped = np.where(np.isin(places, self._seen), SEEN, skipped)
             for condition, own in zip(record.info["conditions"], values, strict=True):
                 key, scored = {"method": method} | condition | eraser, Scored(items, places, own, skipped == "")
                 totals, columns = pkgutil.resolve_name(self._diagnostic.totals)(scored, self._cell.seed)

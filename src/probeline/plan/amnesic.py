@@ -82,9 +82,9 @@ class AmnesicPlan(ExperimentPlan):
             checks.append(self._graph.check(procedure, [corpus["title"]], inputs, settings, context))
         return checks
 
-    def fitted_on(self, dataset: str) -> list[str]:
-        """The labels files that an eraser of this dataset is trained or tuned on."""
-        return list(self._labels(dataset).values())[:-1]
+    def fitted_on(self, *datasets: str) -> list[str]:
+        """The labels files that the erasers of these datasets, or else of all, are trained or tuned on."""
+        return [file for name in datasets or self._experiment.datasets for file in [*self._labels(name).values()][:-1]]
 
     def _seen_by_eraser(self, dataset: str) -> list[str]:
         """The labels files whose texts the behaviour is not measured on. A dataset's dev gives way to its test."""

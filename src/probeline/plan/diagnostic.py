@@ -70,11 +70,14 @@ class DiagnosticPlan:
             checks.append(self._graph.check(f"{_CHECKS}:of_groups", ["groups"], {"items": items}, own, context))
         return checks
 
+    def _amnesic_plan(self) -> AmnesicPlan:
+        return AmnesicPlan(str(self._experiment.erase), self._study, self._graph, self._sources)
+
     def _erasers(self, member: Member) -> list[tuple[dict[str, str], str]]:
         """The key columns and the file of each eraser, fitted with the first probe seed."""
         if not self._erasing:
             return []
-        plan = AmnesicPlan(str(self._experiment.erase), self._study, self._graph, self._sources)
+        plan = self._amnesic_plan()
         return [
             (
                 {"property": cell["property"], "view": cell["view"], "train_dataset": cell["dataset"]}
@@ -86,7 +89,10 @@ class DiagnosticPlan:
 
     def _score(self, member: Member, dataset: str, eraser: str | None) -> str:
         model, items, format = self._sources.model(member.name), self._sources.items(dataset), self._format(dataset)
-        inputs = {"manifest": model["manifest"], "items": items["items"]} | ({"eraser": eraser} if eraser else {})
+        inputs: dict[str, Any] = {"manifest": model["manifest"], "items": items["items"]}
+        inputs |= {"eraser": eraser} if eraser else {}
+        if eraser and not self._study.datasets[dataset].score_seen_texts:
+            inputs["seen"] = self._amnesic_plan().fitted_on()
         cap = self._study.datasets[dataset].max_items
         settings = {
             "format": format,
