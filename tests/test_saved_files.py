@@ -11,7 +11,7 @@ from probeline import limits
 from probeline.config.datasets import Dataset
 from probeline.config.yaml_file import read_yaml
 from probeline.decoding import decode
-from probeline.errors import ProbelineError, remarks
+from probeline.errors import ProbelineError, Remark, remarks
 
 
 def _header(change):
