@@ -1,6 +1,7 @@
 """One study with every behaviour and every kind of exhibit, through the real Snakemake."""
 
 import json
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -92,9 +93,9 @@ def test_results_by_label_and_by_round_follow_from_the_items(space):
 def test_an_edit_from_another_dataset_gives_a_layer_by_position_map(space):
     rows, verdicts = read_table(space.table("pairs")).rows, read_verdicts(space.table("pairs"))
     cells = rows[(rows.metric == "logit_difference") & (rows.condition == "amnesic")]
-    assert set(zip(cells.layer, cells.position, strict=True)) == {("1", "subject"), ("1", "target"), ("head", "target")}
+    assert set(zip(cells.layer, cells.position, strict=True)) == {*product(("1", "head"), ("subject", "target"))}
     assert set(zip(cells.dataset, cells.train_dataset, cells.n, strict=True)) == {("pairs", "NA", 72)}
-    assert len(verdicts) == 2 * 4 and verdicts.p_value.notna().sum() == 3
+    assert len(verdicts) == 2 * 4 and verdicts.p_value.notna().sum() == 4
 
 
 def test_gaps_in_true_positive_rate_follow_from_the_items(space):
