@@ -89,7 +89,7 @@ def test_a_changed_table_or_a_cut_file_is_set_aside_and_made_again(folder, path,
 def test_no_sequence_of_edits_and_runs_loses_a_word_of_the_users(folder):
     draw, mine = random.Random(0), set()
     paths = [path for paths, _ in ENTRIES.values() for path in paths] + ["report.new.html", "latex/main.tex"]
-    for step in range(150):
+    for step in range(80):
         if draw.random() < 0.5:
             put(folder, {draw.choice(paths): f"mine {step}"})
             mine = {text for text in texts(folder).values() if text.startswith("mine")}

@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import math
 import mmap
 import os
 import re
@@ -131,7 +132,7 @@ def write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
         (layout := h5py.h5p.create(h5py.h5p.DATASET_CREATE)).set_layout(h5py.h5d.COMPACT)
         group.create_dataset(name, data=array, dcpl=layout)
         return
-    rows = min(max(_CHUNK_BYTES * len(array) // array.nbytes, 1), len(array))
+    rows = math.ceil(len(array) / math.ceil(array.nbytes / _CHUNK_BYTES))  # even, since the last chunk is padded
     # A chunk that is zeroed together with its Fletcher checksum passes that test, but is no gzip stream. At level 0,
     # gzip only frames the bytes. Texts are padded to one length, which real compression takes back.
     checked = {"fletcher32": True, "compression": "gzip", "compression_opts": int(array.dtype.kind == "S")}
