@@ -56,7 +56,7 @@ def inlp(train: Labelled, dev: Labelled) -> None:
     }
     left = []
     for name, edit in race("A whole run of INLP", sides).items():
-        x, held = erased(edit, train[0]), erased(edit, dev[0])
+        x, held = erased(edit, train[0]), np.asarray(erased(edit, dev[0]))
         left.append(100 * LinearProbe().fit(x, train[1], (held, dev[1]), device=DEVICE).score(held, dev[1]))
         print(f"  {name} removes {edit.rank} directions, after which a fresh probe gets {left[-1]:.1f}% on dev")
     require("the points that it finds more after ours", left[0] - left[1], 0)

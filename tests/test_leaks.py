@@ -16,6 +16,7 @@ import yaml
 from builders import value
 from workspace import Workspace
 
+from probeline.api import Results
 from probeline.config.load import load_study
 from probeline.config.shares import SPLITS, WHOLE, share_of
 from probeline.corpus.items import read_items
@@ -349,7 +350,7 @@ def test_a_study_scores_no_text_that_its_fits_saw_in_any_dataset(folder_of, tmp_
     """`second` is scored on texts from the training of `first`, whose file is sorted by label and capped."""
     rows = [(f"{own[0]} {word}", word, "", "") for word in ("pizza", "judge") for own in TEXTS[:150]]
     unseen = [(f"{own[0]} {word}", word, "", "") for own in TEXTS[150:200] for word in ("pizza", "judge")]
-    for name, own in {"a": rows, "b": unseen[:40], "c": unseen[40:] + rows[::10]}.items():
+    for name, own in {"a": rows, "b": unseen[:40], "c": unseen[35:] + rows[::10]}.items():
         write_table(tmp_path / f"{name}.csv", own)
     first = {"train": "a.csv", "dev": "b.csv", "max_tokens": {"train": 1000}}
     on = {"models": "m", "properties": "y", "layers": [0], "rows": "sentence", "pool": "last"}
@@ -387,6 +388,10 @@ def test_a_study_scores_no_text_that_its_fits_saw_in_any_dataset(folder_of, tmp_
     assert any("30 of 90 test sentences of second are not scored" in note for note in about["notes"])
     assert any("first: results are on dev, so penalties and layers were chosen on" in note for note in about["notes"])
     assert any("first is not scored" in note for note in about["notes"])
+    assert (
+        "Sentences whose text a fit had seen were not scored." in (tmp_path / "results/study/report.html").read_text()
+    )
+    assert len(Results(tmp_path / "results/study").rows("where", "test", 0, dataset="second")[1]) == 90
     table, about = read_table(space.table("used"))
-    assert about["cells"][0]["counts"]["scored"]["items"] == 60 * 8
-    assert any("second: 30 of 90 test sentences are not scored" in note for note in about["notes"])
+    assert about["cells"][0]["counts"]["scored"]["items"] == 65 * 8
+    assert any("second: 30 of 95 test sentences are not scored" in note for note in about["notes"])

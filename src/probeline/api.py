@@ -13,15 +13,16 @@ from probeline.erasers.leace import LeaceEraser
 from probeline.erasers.mean_projection import MeanProjectionEraser
 from probeline.erasers.rlace import RlaceEraser
 from probeline.errors import ProbelineError, suggest
+from probeline.experiments.division import open_division
 from probeline.experiments.labels import Concept
-from probeline.experiments.spans import open_any_rows
+from probeline.experiments.spans import rows_by_role
 from probeline.probes.linear import LinearProbe
 from probeline.probes.means import MeanDifferenceProbe
 from probeline.probes.networks import LowRankProbe, MlpProbe
 from probeline.probes.ridge import RidgeProbe
 from probeline.probes.sparse import SparseProbe
 from probeline.store.dump import Dump
-from probeline.store.records import open_hdf5
+from probeline.store.records import open_hdf5, read_json
 from probeline.store.table import Table, experiments_in, read_table, read_verdicts
 
 __all__ = [
@@ -62,15 +63,24 @@ class Results:
         return read_verdicts(self._path(experiment))
 
     def rows(self, experiment: str, split: str, layer: int | str, **where: str) -> tuple[np.ndarray, np.ndarray]:
-        """The activations (rows, width) of the rows that have the property, and their labels."""
+        """The activations (rows, width) of the rows that have the property, and their labels.
+
+        Dev and test come without the texts that the study left out of them, since a fit had seen those.
+        """
         files = self._cell(experiment, where)["files"]
         if not (role := next((one for one in ("erasers", "probes") if files.get(one)), "")):
             raise ProbelineError(f"'{experiment}' has no labelled rows here. Read its dumps with `Dump`.")
         with open_hdf5(self._cached(next(iter(files[role].values()))), role.removesuffix("s")) as (_, info):
             made = info["provenance"]
         _chosen("split", split, made["files"]["dumps"])
-        dumps, labels = ({split: self._cached(made["files"][part][split])} for part in ("dumps", "labels"))
-        own = open_any_rows(dumps, labels, Concept(**made["settings"]["concept"]))[split]
+        labels = {name: self._cached(path) for name, path in made["files"]["labels"].items()}
+        annotation, settings = read_json(labels[split], "labels"), made["settings"]
+        if "score_seen" in settings and split != "train":  # a fit without this setting left nothing out
+            seen = list(map(self._cached, made["files"]["seen"]))
+            division = open_division({"labels": labels, "seen": seen}, settings["score_seen"])
+            annotation = next((part for part in division.values() if part["split"] == split), annotation)
+        dumps = {split: self._cached(made["files"]["dumps"][split])}
+        own = rows_by_role(dumps, {split: annotation}, Concept(**settings["concept"]))[split]
         return own.read(own.dump.resolve([layer])[0] if isinstance(layer, int) else layer), own.labels
 
     def eraser(self, experiment: str, method: str, layer: int | str | None = None, **where: str) -> Edit:

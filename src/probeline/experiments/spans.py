@@ -14,7 +14,6 @@ from probeline.experiments.labels import Concept, clusters
 from probeline.experiments.rows import Rows, open_rows, require_same_text
 from probeline.seeds import uniform
 from probeline.store.dump import Dump
-from probeline.store.records import read_json
 
 PARTS = {"span": 1, "pair": 2}
 
@@ -111,8 +110,3 @@ class SpanRows(Rows):
 def rows_by_role(dumps: dict[str, Path], division: Division, concept: Concept) -> dict[str, Rows]:
     """Spans or pairs, if the concept is of those."""
     return open_rows(dumps, division, concept, SpanRows if concept.rows in PARTS else Rows)
-
-
-def open_any_rows(dumps: dict[str, Path], labels: dict[str, Path], concept: Concept) -> dict[str, Rows]:
-    """All rows of each split."""
-    return rows_by_role(dumps, {split: read_json(path, "labels") for split, path in labels.items()}, concept)

@@ -82,6 +82,7 @@ def methods_of(tables: Mapping[str, Table], models: dict[str, Any], datasets: di
         if (own := _KINDS[table.provenance["experiment"]["kind"]](table)) not in said:
             said.append(own)
     text += [part for own in said for part in own]
+    text += _division(tables)
     units = {one["config"]["split_by"]: None for one in datasets.values() if one["config"].get("split_by")}
     grouped = f" (those that share their {' or '.join(units)} as one)" * bool(units)
     words = " (for SEAT, words)" * any(one.get("format") == "seat" for one in datasets.values())
@@ -168,6 +169,22 @@ def _rows(experiment: dict[str, Any]) -> str:
     pooled = f", {experiment['pool']}-pooled" * (experiment["rows"] != "piece")
     labels = ", labelled by the next word" * (experiment["label_of"] == "next")
     return f"{' and '.join(experiment['views'])} {experiment['rows']}s{pooled}{labels}"
+
+
+def _division(tables: Mapping[str, Table]) -> Text:
+    """What was left out of the scored text, and where settings were chosen if not on dev."""
+    counts = [cell.get("counts", {}) for table in tables.values() for cell in table.provenance["cells"]]
+    overlaps = [part["overlap"] for splits in counts for part in splits.values() if part.get("overlap")]
+    scored = {bool(overlap.get("scored")) for overlap in overlaps if overlap["seen"]}
+    sentences = {
+        "Sentences whose text a fit had seen were not scored. ": scored == {False},
+        "Sentences whose text a fit had seen were scored too. ": scored == {True},
+        "Sentences whose text a fit had seen were scored in some datasets and left out of others. ": len(scored) > 1,
+        "Where no separate dev split was left, settings were chosen on a tenth of training. ": any(
+            "tuning" in splits for splits in counts
+        ),
+    }
+    return [sentence for sentence, holds in sentences.items() if holds]
 
 
 def _probe(table: Table) -> Text:
