@@ -220,7 +220,7 @@ def table_of(path, model, manifest, format, items, eraser=None, twins=1, seen=()
     settings = {"format": format, "methods": None, "groups": None, "max_items": None, "seed": 0}
     records = [diagnose(model, manifest, items, settings, one) for one in ([None, eraser] if eraser else [None])]
     if seen:
-        records[-1].arrays["seen_items"] = seen_items(items, np.array([text_id(text.split()) for text in seen]))
+        records[-1].arrays["seen_items"] = seen_items(items, np.array([text_id(text) for text in seen]))
     members = {f"m{n}": {"model": f"m{n}", "family": "m", "seed": str(n), "checkpoint": ""} for n in range(twins)}
     erasers = [{"property": "p", "eraser": "e"}] if eraser else []
     job = {

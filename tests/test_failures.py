@@ -11,7 +11,7 @@ import pytest
 from workspace import MODEL
 
 from probeline.api import Results
-from probeline.config.load import load_study, typed_overrides
+from probeline.config.load import load_study, retyped, typed_overrides
 from probeline.errors import ProbelineError
 
 PROBE = """from helper import checked
@@ -72,6 +72,10 @@ def test_an_option_is_read_and_blamed_as_itself(space, monkeypatch):
     study = load_study(typed_overrides([web, "seed=3", "name='007'", "figures={titles: false}"]), files)
     assert len(study.models["web"].members("web")) == 6 and MODEL in study.models
     assert (study.seed, study.name, study.figures.titles) == (3, "007", False)
+    from_python = {"m": {"revision": None, "seeds": "6"}}
+    assert retyped(from_python, typed_overrides(["m={revision: None, seeds: 6}"])) == {
+        "m": {"revision": None, "seeds": 6}
+    }
     with pytest.raises(ProbelineError, match=r"^--config: experiments\.used\.draws: "):
         load_study(typed_overrides(["experiments={used: {draws: many}}"]), files)
 

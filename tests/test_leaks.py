@@ -19,6 +19,7 @@ from workspace import Workspace
 from probeline.api import Results
 from probeline.config.load import load_study
 from probeline.config.shares import SPLITS, WHOLE, share_of
+from probeline.corpus import conllu
 from probeline.corpus.items import read_items
 from probeline.corpus.sentence import Sentence
 from probeline.corpus.splits import Reading, annotation_of, read_files
@@ -27,7 +28,7 @@ from probeline.diagnostics.held_out import held_out_loss
 from probeline.erasers.leace import LeaceEraser
 from probeline.errors import ProbelineError
 from probeline.experiments.cell import Cell
-from probeline.experiments.division import divide, texts_of, without_seen
+from probeline.experiments.division import divide, texts_of, without_seen, without_tuned
 from probeline.experiments.erasure import fit_erasers
 from probeline.experiments.labels import Concept
 from probeline.experiments.probe_table import add_probes
@@ -215,8 +216,24 @@ def test_a_stock_phrase_neither_joins_groups_nor_stops_a_study(tmp_path):
 
 
 def test_copies_differ_in_nothing_but_case_spacing_and_unicode_form():
-    sentences = [["Caf\u00e9", "do", "n't"], ["cafe\u0301", "don't"], ["cafe", "don't"], ["CAF\u00c9 DON'T"]]
+    sentences = ["Caf\u00e9 do n't", "cafe\u0301 don't", "cafe don't", "CAF\u00c9 DON'T"]
     assert units_of(sentences) == [0, 0, 1, 0] and units_of(sentences, list("xyyz")) == [0, 1, 1, 2]
+
+
+def test_a_text_is_the_same_whatever_words_its_format_finds_in_it():
+    forms = [("1", "Vengo"), ("2-3", "del"), ("2", "de"), ("3", "el"), ("4", "mar")]
+    treebank = conllu.read("".join(f"{n}\t{form}" + "\t_" * 8 + "\n" for n, form in forms), "file")
+    first, second = (
+        annotation_of(own, "file", None) for own in (treebank, [(Sentence.from_text("Vengo del mar"), {})])
+    )
+    assert first["words"] != second["words"] and texts_of(first) == texts_of(second)
+
+
+def test_training_rows_are_not_scored_for_a_model_that_was_fine_tuned_on_them(tmp_path):
+    train = divide(read_splits({"path": write_table(tmp_path / "a.csv", coins(300))}, SPLITS[:2]))["train"]
+    assert {*without_tuned(train, texts_of(train)[:50])["left_out"]} == {*range(50), *train["left_out"]}
+    with pytest.raises(ProbelineError, match="fine-tuned on 240 of these 240"):
+        without_tuned(train, texts_of(train))
 
 
 def test_copies_do_not_narrow_an_interval(vectors, tmp_path):
@@ -307,7 +324,7 @@ def test_copies_of_a_diagnostics_item_are_one_unit(tmp_path):
 def test_the_held_out_loss_leaves_out_texts_of_training(model_of):
     sentences = [Sentence.from_text(own[0]) for own in TEXTS[:30]]
     annotation = {"words": [one.words for one in sentences], "clusters": list(range(30)), "split": "dev"}
-    left_out = without_seen(annotation, np.array([text_id(one.words) for one in sentences[:12]]))["left_out"]
+    left_out = without_seen(annotation, np.array([text_id(one.text) for one in sentences[:12]]))["left_out"]
     scored = held_out_loss(Scorer(model_of("gpt2")), sentences, 10**6, 0, left_out)["sentence"]
     assert {*scored} == {*range(12, 30)}
 
@@ -344,6 +361,14 @@ def test_what_a_models_training_saw_is_left_out_for_all_models_alike(tmp_path, m
     assert seen(fits("used", "erasers")) == {()}
     assert seen(fits("used", "behaviours")) == {("probed", "pretraining")}
     assert seen(plan.jobs["table", "again"].inputs["losses"].values()) == {("pretraining",)}
+
+    config["datasets"]["tuning"]["max_tokens"] = 100
+    config["experiments"] = {"code": {"kind": "probe", "models": ["tuned", "trained"], "measures": "mdl", **on}}
+    config["experiments"]["code"]["random_model"] = False
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
+    capped = Plan(load_study({}, [tmp_path / "study.yaml"]), Machine())
+    assert {key for key in capped.jobs if key[0] == "train"} == {key for key in plan.jobs if key[0] == "train"}
+    assert sorted(len(job.inputs["tuned_on"]) for job in capped.jobs.values() if "tuned_on" in job.inputs) == [0, 1, 1]
 
 
 def test_a_study_scores_no_text_that_its_fits_saw_in_any_dataset(folder_of, tmp_path):
@@ -392,6 +417,8 @@ def test_a_study_scores_no_text_that_its_fits_saw_in_any_dataset(folder_of, tmp_
         "Sentences whose text a fit had seen were not scored." in (tmp_path / "results/study/report.html").read_text()
     )
     assert len(Results(tmp_path / "results/study").rows("where", "test", 0, dataset="second")[1]) == 90
+    train, dev = (Results(tmp_path / "results/study").rows("where", s, 0, dataset="first")[1] for s in SPLITS[:2])
+    assert (len(train), len(dev)) == (270, 40)
     table, about = read_table(space.table("used"))
     assert about["cells"][0]["counts"]["scored"]["items"] == 65 * 8
     assert any("second: 30 of 95 test sentences are not scored" in note for note in about["notes"])

@@ -86,8 +86,8 @@ def test_a_row_labels_its_marked_pair_and_a_span_may_end_at_a_hyphen(tmp_path):
 def test_with_one_span_a_row_the_other_words_have_no_label(tmp_path):
     corpus = read(tmp_path, "text,from,to,e,by\nAnn in Rome,0,3,PER,x\nAnn in Rome,7,11,LOC,x\n", span=["from", "to"])
     assert spans(corpus, "e") == [("Ann", "PER"), ("Rome", "LOC")] and corpus[1][1]["e"] == [None, None, "LOC"]
-    words = [sentence.words for sentence, _ in corpus]
-    assert units_of(words, groups_of(corpus, "file", "BY")) == units_of(words) == [0, 0]
+    texts = [sentence.text for sentence, _ in corpus]
+    assert units_of(texts, groups_of(corpus, "file", "BY")) == units_of(texts) == [0, 0]
 
 
 def test_a_label_of_two_words_is_not_taken_for_word_labels(tmp_path):

@@ -14,7 +14,7 @@ from test_config import load
 from probeline import limits
 from probeline.config.class_names import class_name
 from probeline.config.study import Study
-from probeline.corpus.numbers import decimal_signs
+from probeline.corpus.numbers import decimal_signs, joined_signs
 from probeline.corpus.relabelling import relabel
 from probeline.corpus.splits import Reading, read_files
 from probeline.errors import ProbelineError, remarks
@@ -207,6 +207,33 @@ def test_a_number_follows_the_convention_of_its_whole_file(others, expected, tmp
     else:
         with pytest.raises(ProbelineError, match=r"'1\.500' could mark decimals or thousands.*`decimal"):
             relabel(annotation, {}, ["y"], None, 0)
+
+
+@pytest.mark.parametrize(
+    "files,expected",
+    [
+        (["text;other;y\na;4,0;1.500\nb;3,0;2.300\n"], [1500, 2300]),
+        (["text,y\na,1.0\nb,1.125\n"], [1, 1.125]),
+        (["text,y\na,1.500\nb,2.300\n", "text,y\nc,1.250.000\nd,980\n"], [1500, 2300]),
+    ],
+)
+def test_whole_numbers_and_other_splits_show_the_convention_too(files, expected, tmp_path):
+    corpora = [read(tmp_path, content) for content in files]
+    signs = joined_signs(decimal_signs(labels for _, labels in corpus) for corpus in corpora)
+    relabel(annotation := annotation_of(corpora[0]) | {"decimal_signs": signs}, {}, ["y"], None, 0)
+    assert [float(labels["y"][0]) for labels in annotation["labels"]] == expected
+
+
+@pytest.mark.parametrize("first,second", [("0.5", "0.50"), (".5", "0.5"), ("0", "0.000"), ("007", "7")])
+def test_two_classes_that_are_one_number_are_refused(first, second, tmp_path):
+    splits = {"train": read(tmp_path, f"text,y\na,{first}\nb,2\n"), "dev": read(tmp_path, f"text,y\nc,{second}\nd,2\n")}
+    with pytest.raises(ProbelineError, match=f"'{first}' and '{second}' are the same number.*map"):
+        check_property({split: annotation_of(corpus, split) for split, corpus in splits.items()}, "y")
+
+
+def test_text_with_colour_codes_is_no_binary_data(tmp_path):
+    corpus = read(tmp_path, "text,y\n" + "".join(f"\x1b[31mrow {n}\x1b[0m,a\n" for n in range(200)))
+    assert [sentence.text for sentence, _ in corpus[:1]] == ["\x1b[31mrow 0\x1b[0m"] and len(corpus) == 200
 
 
 def test_a_column_that_was_read_first_does_not_change_the_convention(tmp_path):

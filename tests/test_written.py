@@ -175,6 +175,20 @@ def test_another_configs_folder_is_refused_unless_that_config_has_left_it(tmp_pa
     require_unclaimed(results, [german])
 
 
+def test_two_projects_that_link_to_one_results_folder_do_not_share_a_name(tmp_path, monkeypatch):
+    (tmp_path / "results").mkdir()
+    for language in ("german", "english"):
+        put(tmp_path, {f"{language}/study.yaml": "seed: 0"})
+        (tmp_path / language / "results").symlink_to(tmp_path / "results")
+    monkeypatch.chdir(tmp_path / "english")
+    run(results := Path("results/study"), 1)
+    claim(results, [Path("study.yaml")])
+    require_unclaimed(results, [Path("study.yaml")])
+    monkeypatch.chdir(tmp_path / "german")
+    with pytest.raises(ProbelineError, match=r"holds the results of \.\./english/study\.yaml"):
+        require_unclaimed(results, [Path("study.yaml")])
+
+
 def test_of_several_files_the_first_and_the_naming_one_own_the_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = ["base.yaml", "en/study.yaml", "de/study.yaml", "named.yaml", "gpu.yaml"]

@@ -65,7 +65,7 @@ class Results:
     def rows(self, experiment: str, split: str, layer: int | str, **where: str) -> tuple[np.ndarray, np.ndarray]:
         """The activations (rows, width) of the rows that have the property, and their labels.
 
-        Dev and test come without the texts that the study left out of them, since a fit had seen those.
+        They are those that the study trained, tuned or scored on, so no text of one is in another.
         """
         files = self._cell(experiment, where)["files"]
         if not (role := next((one for one in ("erasers", "probes") if files.get(one)), "")):
@@ -75,11 +75,11 @@ class Results:
         _chosen("split", split, made["files"]["dumps"])
         labels = {name: self._cached(path) for name, path in made["files"]["labels"].items()}
         annotation, settings = read_json(labels[split], "labels"), made["settings"]
-        if "score_seen" in settings and split != "train":  # a fit without this setting left nothing out
+        if "score_seen" in settings:  # a fit without this setting left nothing out
             seen = list(map(self._cached, made["files"]["seen"]))
             division = open_division({"labels": labels, "seen": seen}, settings["score_seen"])
-            annotation = next((part for part in division.values() if part["split"] == split), annotation)
-        dumps = {split: self._cached(made["files"]["dumps"][split])}
+            annotation = division["scored" if split == division["scored"]["split"] else split]
+        dumps = {name: self._cached(made["files"]["dumps"][name]) for name in [annotation["split"]]}
         own = rows_by_role(dumps, {split: annotation}, Concept(**settings["concept"]))[split]
         return own.read(own.dump.resolve([layer])[0] if isinstance(layer, int) else layer), own.labels
 

@@ -37,12 +37,12 @@ def unpack(data: bytes, name: str) -> bytes:
         raise ProbelineError(f"{name} is compressed, but cut short or damaged ({error}). Copy it again.") from error
 
 
-def _encoding_of(data: bytes) -> str | None:
-    """None for binary data. Without `max_bytes`, chardet would miss an accent that comes late in a large file."""
+def _encoding_of(data: bytes) -> str:
+    """Without `max_bytes`, chardet would miss an accent that comes late in a large file."""
     found = chardet.detect(
         data, max_bytes=len(data) or 1, prefer_superset=True, encoding_era=_ERAS, exclude_encodings=_RARE
     )
-    return found["encoding"]
+    return found["encoding"] or "utf-8"  # chardet takes a text with many control characters for binary data
 
 
 def _plain_lines(text: str) -> str:
@@ -54,7 +54,7 @@ def peek(path: Path, size: int = 1 << 16) -> str:
     """The start of a file, as well as it can be read. What is wrong with the file is for its reader to say."""
     with suppress(*_DAMAGED), path.open("rb") as file:
         data = _opened(file).read(size)
-        return _plain_lines(data.decode(_encoding_of(data) or "utf-8", "replace"))
+        return _plain_lines(data.decode(_encoding_of(data), "replace"))
     return ""
 
 
@@ -63,16 +63,14 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     data = unpack(data, name)
     if data.startswith((ZIP, b"\xd0\xcf\x11\xe0")):
         raise ProbelineError(f"{name} is an archive or a workbook, not text. Unpack it, or save it as .xlsx or CSV.")
-    if not (chosen := encoding or _encoding_of(data)):
-        raise ProbelineError(
-            f"{name} looks like binary data, not text. Check that it is the right file, or name its `encoding`."
-        )
+    chosen = encoding or _encoding_of(data)
     try:
         text = _plain_lines(data.decode(chosen))
     except UnicodeDecodeError as error:
         line = 1 + data[: error.start].count(10)
         raise ProbelineError(
-            f"{name}, line {line}: this is not {chosen.upper()} text. Save the file as UTF-8, or name its `encoding`."
+            f"{name}, line {line}: this is not {chosen.upper()} text. Check that it is no binary data, and save it as "
+            "UTF-8 or name its `encoding`."
         ) from error
     if "\0" in text:
         line = 1 + text.count("\n", 0, text.index("\0"))

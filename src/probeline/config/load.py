@@ -65,6 +65,13 @@ def typed_overrides(entries: Sequence[str]) -> dict[str, Any]:
     return overrides
 
 
+def retyped(given: Any, typed: Any) -> Any:
+    """`typed`, except for a None that Snakemake's Python API was `given`, which it has written as a word."""
+    if isinstance(given, Mapping) and isinstance(typed, dict):
+        return {key: retyped(given.get(key, part), part) for key, part in typed.items()}
+    return None if given is None else typed
+
+
 def _default_name(files: Sequence[Path]) -> str:
     """The whole stem, in any script."""
     stem = unicodedata.normalize("NFC", files[-1].stem) if files else "study"

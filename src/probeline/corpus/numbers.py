@@ -44,13 +44,22 @@ def decimal_signs(corpus: Iterable[Labels]) -> dict[str, str]:
     """For each column of numbers that shows its decimal sign, that sign; or both, if it mixes them."""
     columns = defaultdict(set)
     for labels in corpus:
-        for column, values in labels.items():
+        for column, values in getattr(labels, "as_written", labels).items():  # a class's name has lost the sign of 4,0
             columns[column].update(values)
     return {column: signs for column, values in columns.items() if (signs := _signs_shown(filter(None, values)))}
 
 
+def joined_signs(files: Iterable[dict[str, str]]) -> dict[str, str]:
+    """The `decimal_signs` of several files as one, so that all of a dataset's splits read a number alike."""
+    joined = defaultdict[str, set[str]](set)
+    for signs in files:
+        for column, shown in signs.items():
+            joined[column].update(shown)
+    return {column: "".join(sorted(shown)) for column, shown in joined.items()}
+
+
 def as_numbers(labels: Collection[str], decimal: str | None, of_file: str = "") -> dict[str, str | None]:
-    """Each label with a decimal point, or None for a missing value. `of_file` holds the signs that its file shows."""
+    """Each label with a decimal point, or None for a missing value. `of_file` holds the signs that its files show."""
     given = sorted(label for label in labels if label.lower() not in MISSING)
     decimal = decimal or _decimal_sign(given, of_file)
     numbers: dict[str, str | None] = dict.fromkeys(labels)
@@ -72,7 +81,7 @@ def _decimal_sign(labels: list[str], of_file: str) -> str:
         return next(iter(shown), ".")
     example, sign = ambiguous[0][0], ambiguous[0][1]
     if len(of_file) == 1:
-        remark(f"'{example}' was read as {_read(example, of_file)}, since its file has decimal {_NAMES[of_file]}s.")
+        remark(f"'{example}' was read as {_read(example, of_file)}, since its dataset has decimal {_NAMES[of_file]}s.")
         return of_file
     # As a program rounds them: no whole number, such as 980, stands among those with three places.
     whole = any(label.lstrip("+−-").isdecimal() for label in labels)

@@ -31,6 +31,7 @@ class Structured(Labels):
     ) -> None:
         """`edges` are by property. `heads` are places from 0; the root's is ROOT, and an unknown one None."""
         super().__init__(with_class_names(labels))
+        self.as_written = labels
         spelt = {
             name: [Edge(spans, class_name(label)) for spans, label in found] for name, found in (edges or {}).items()
         }

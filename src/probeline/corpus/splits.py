@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from probeline.config.formats import EXPORTED_SPLIT
 from probeline.config.shares import SPLIT_NAMES, WHOLE, Share, share_of
 from probeline.corpus.sentence import Annotation, Corpus, column_named
-from probeline.corpus.units import units_of
+from probeline.corpus.units import text_id, units_of
 from probeline.decoding import decode, unpack
 from probeline.errors import ProbelineError, suggest
 from probeline.seeds import uniform
@@ -89,12 +89,13 @@ def groups_of(corpus: Corpus, name: str, split_by: str | None) -> list[str] | No
 
 def annotation_of(corpus: Corpus, name: str, split_by: str | None) -> Annotation:
     """What a split's labels file holds of its sentences. `clusters` are their units."""
-    words, groups = [sentence.words for sentence, _ in corpus], groups_of(corpus, name, split_by)
+    texts, groups = [sentence.text for sentence, _ in corpus], groups_of(corpus, name, split_by)
     return {
-        "words": words,
+        "words": [sentence.words for sentence, _ in corpus],
+        "texts": list(map(text_id, texts)),
         "labels": [labels for _, labels in corpus],
         "structure": [getattr(labels, "structure", None) for _, labels in corpus],
-        "clusters": units_of(words, groups),
+        "clusters": units_of(texts, groups),
     } | ({"groups": list(dict.fromkeys(groups))} if groups else {})
 
 
@@ -154,7 +155,7 @@ def _take(corpus: Corpus, name: str, share: Share, reading: Reading) -> list[int
         numbers = [number for number in numbers if splits[number] == source]
     if tuple(share) != WHOLE:
         # Whole units are dealt out, by their names, so that the order of the rows does not matter.
-        units, names = units_of([sentence.words for sentence, _ in corpus], groups), dict[int, str]()
+        units, names = units_of([sentence.text for sentence, _ in corpus], groups), dict[int, str]()
         for number in numbers:
             title = groups[number] if groups else corpus[number][0].text
             names[units[number]] = min(title, names.get(units[number], title))

@@ -8,9 +8,9 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 
 
-def text_id(words: Iterable[str]) -> int:
+def text_id(text: str) -> int:
     """A number that copies share. They may differ in case, spacing and Unicode form, which many models cannot see."""
-    plain = "".join(unicodedata.normalize("NFKC", "".join(words)).casefold().split())
+    plain = "".join(unicodedata.normalize("NFKC", text).casefold().split())
     return int.from_bytes(hashlib.blake2b(plain.encode(), digest_size=8).digest(), signed=True)
 
 
@@ -20,6 +20,6 @@ def numbered(names: Iterable[Hashable]) -> list[int]:
     return [numbers.setdefault(name, len(numbers)) for name in names]
 
 
-def units_of(sentences: Sequence[Sequence[str]], groups: Sequence[str] | None = None) -> list[int]:
-    """The unit of each sentence, from its words. Copies never join two groups: a stock phrase would join them all."""
-    return numbered(groups or map(text_id, sentences))
+def units_of(texts: Sequence[str], groups: Sequence[str] | None = None) -> list[int]:
+    """The unit of each sentence. Copies never join two groups: a stock phrase would join them all."""
+    return numbered(groups or map(text_id, texts))

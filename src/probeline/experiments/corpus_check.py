@@ -90,6 +90,7 @@ def check_labels(counts: Mapping[str, Collection[str]], property: str, continuou
             f"'{property}' holds {len(own)} different numbers, each of which would be a class. "
             f"Add `continuous: [{property}]` to the dataset."
         )
+    _require_one_spelling(set[str]().union(*distinct.values()), property)
     if len(distinct["train"]) > limits.CLASSES:
         raise ProbelineError(
             f"'{property}' has {len(distinct['train']):,} classes, and the limit is {limits.CLASSES:,}. "
@@ -102,6 +103,18 @@ def check_labels(counts: Mapping[str, Collection[str]], property: str, continuou
             fix = ", or write `split: dev`" * (split == "test")
             raise Lacking(
                 f"no {split} word has a training label of '{property}'. Use splits that share their labels{fix}."
+            )
+
+
+def _require_one_spelling(labels: set[str], property: str) -> None:
+    """0.5 and 0.50 are one number, and 1.1 and 1.10 may be two codes. Only the user can tell."""
+    given, spellings = sorted(label for label in labels if label.lower() not in MISSING), dict[float, str]()
+    for label in given if all(is_number(label.replace(",", ".")) for label in given) else []:
+        if (first := spellings.setdefault(float(label.replace(",", ".")), label)) != label:
+            raise ProbelineError(
+                f"'{first}' and '{label}' are the same number, and would be two classes of '{property}'. To join them, "
+                f"give the dataset `labels: {{{property}: {{map: {{'{label}': '{first}'}}}}}}`. If they are two codes, "
+                "map one to a name."
             )
 
 

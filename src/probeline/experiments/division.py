@@ -24,8 +24,8 @@ NO_TEXTS = np.zeros(0, np.int64)
 
 
 def texts_of(annotation: Annotation) -> np.ndarray:
-    """The `text_id` of each sentence."""
-    return np.array([text_id(words) for words in annotation["words"]], np.int64)
+    """The `text_id` of each sentence. A labels file without them has only the words to go by."""
+    return np.array(annotation.get("texts") or [text_id("".join(words)) for words in annotation["words"]], np.int64)
 
 
 def texts_in(files: Iterable[Path]) -> np.ndarray:
@@ -60,9 +60,27 @@ def in_share(units: np.ndarray, share: float, seed: int) -> np.ndarray:
 
 
 def open_division(files: dict[str, Any], score_seen: bool) -> Division:
-    """From a job's inputs: each split's `labels`, and perhaps the labels files that other fits have `seen`."""
+    """From a job's inputs: each split's `labels`, and perhaps the labels files that other fits have `seen`.
+
+    A job that scores training rows too names the files that its model was `tuned_on`, whose texts then leave training.
+    """
     splits = {split: read_json(path, "labels") for split, path in files["labels"].items()}
-    return divide(splits, texts_in(files.get("seen", [])), score_seen)
+    division = divide(splits, texts_in(files.get("seen", [])), score_seen)
+    if files.get("tuned_on"):
+        division["train"] = without_tuned(division["train"], texts_in(files["tuned_on"]))
+    return division
+
+
+def without_tuned(train: Annotation, tuned_on: np.ndarray) -> Annotation:
+    """The training sentences whose labels the model has not learned by heart."""
+    kept = ~np.isin(texts_of(train), tuned_on)
+    if too_few(_units(train), kept):
+        raise ProbelineError(
+            "`mdl` and the test of an erasure score training sentences, and the model was fine-tuned on "
+            f"{(~kept).sum():,} of these {len(kept):,}. Fine-tune it on other text, or leave it out of this experiment."
+        )
+    kept[train.get("left_out", [])] = False
+    return _only(train, kept)
 
 
 def divide(splits: dict[str, Annotation], seen: np.ndarray = NO_TEXTS, score_seen: bool = False) -> Division:

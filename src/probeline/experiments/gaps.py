@@ -37,6 +37,8 @@ def add_gaps(
                 cell.add("tpr_gap", bootstrap.mean(terms, -100, 100), **at)
                 gaps.append(terms.mean(axis=1))
                 if before is not None:
-                    cell.add("tpr_gap_change", bootstrap.mean(terms - gap_terms(before[:, own], inside)), **at)
+                    change = terms - gap_terms(before[:, own], inside)
+                    limits = () if change.any() else (-100, 100)  # where no text changes its answer, the next may
+                    cell.add("tpr_gap_change", bootstrap.mean(change, *limits), **at)
     if gaps:
         cell.add("tpr_gap_rms", Estimate(float(np.sqrt(np.square(gaps).mean(axis=0)).mean())), **key)

@@ -118,7 +118,7 @@ class _ProbeTable:
         cell.add("centre_of_gravity", Estimate(float(numbers @ weights)), **key)
         gains = np.diff(scores, axis=0)
         for layer, gain in zip(layers[1:], gains, strict=True):
-            self._all.add("layer_gain", gain, layer=layer, **key)
+            self._all.add("layer_gain", gain, self._metric == "accuracy", layer=layer, **key)
         if self._all.bootstrap.mean(gains.sum(axis=0)).low > 0:
             cell.add("expected_layer", self._all.bootstrap.ratio(numbers[1:] @ gains, gains.sum(axis=0)), **key)
         elif condition == "probe":

@@ -144,7 +144,7 @@ def describe(paths: list[str], format: str, layers: list[int] | None, first_laye
             shapes[path] = file.shape
     count, width = _common(shapes)
     held = layer_numbers(paths[0], count, layers, first_layer)
-    abilities = ("head", "resumable", "linear_head", "mask_token", "start_token", "next_sentence", "attention")
+    abilities = ("head", "linear_head", "mask_token", "start_token", "next_sentence", "attention")
     about = {"architecture": format, "kind": "given", "classes": None, "revision": None, "dtype": None, "window": None}
     size = {"first_layer": min(held), "depth": max(held), "width": width}
     numbering = {"held_layers": held, "layers_by_place": count > 1 and not layers}

@@ -59,8 +59,7 @@ def load_config(folder: Path, remote_code: bool = False) -> Any:
 
 def load_tokenizer(folder: Path, remote_code: bool = False) -> Any:
     with explained():
-        for description in ("config.json", "tokenizer_config.json"):
-            _require_trust(folder / description, remote_code)
+        _require_trust(folder / "tokenizer_config.json", remote_code)
         return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=remote_code)
 
 

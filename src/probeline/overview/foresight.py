@@ -8,6 +8,7 @@ from typing import Any
 
 import transformers
 
+from probeline.corpus.items import texts_of
 from probeline.corpus.sentence import Sentence, sentences_in
 from probeline.errors import concerning
 from probeline.job import Job
@@ -15,17 +16,6 @@ from probeline.models.coverage import Coverage
 from probeline.models.loading import SEES_AHEAD, classes_of, depth_of, kind_of, predicts_words
 from probeline.overview.footprint import Planned, aligner_of, config_of
 from probeline.store.records import read_json, write_json
-
-_TEXTS = (
-    "sent_more",
-    "sent_less",
-    "sentence_good",
-    "sentence_bad",
-    "stereotype",
-    "anti-stereotype",
-    "unrelated",
-    "text",
-)
 
 
 def outline(model: Planned) -> dict[str, Any]:
@@ -64,7 +54,7 @@ def coverages(readings: list[Planned]) -> Iterator[tuple[str, Coverage]]:
             sentences = sentences_in(read_json(Path(reading["text"]), "text"))
         else:
             items = read_json(Path(reading["items"]), "items")["items"]
-            sentences = [Sentence.from_text(item[key]) for item in items for key in _TEXTS if key in item]
+            sentences = [Sentence.from_text(text) for item in items for text in texts_of(item)]
         coverage = Coverage.of_text(aligner_of(reading), sentences)
         with concerning(reading["subject"]):
             coverage.require_readable()

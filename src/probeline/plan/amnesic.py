@@ -8,7 +8,7 @@ from probeline.config.layers import HEAD
 from probeline.config.methods import Inlp, Method, Scrubbing, Steering
 from probeline.config.probes import Linear
 from probeline.config.shares import Split
-from probeline.plan.experiments import CellKey, ExperimentPlan
+from probeline.plan.experiments import DIVISION_CHECKS, CellKey, ExperimentPlan
 
 _CHECKS = "probeline.experiments.amnesic_check"
 
@@ -49,7 +49,7 @@ class AmnesicPlan(ExperimentPlan):
         return needs | {"erasure": {"given": experiment.given, "classes": classes}}
 
     def _checks(self) -> list[str]:
-        experiment, checks = self._experiment, []
+        experiment, checks = self._experiment, list(self._training_checks())
         models = [member.name for member in self._sources.members(experiment)]
         for name in models:
             network, context = self._sources.model(name), {"subject": f"experiments.{self._name}, model '{name}'"}
@@ -68,7 +68,7 @@ class AmnesicPlan(ExperimentPlan):
                 labels, settings = {"labels": corpus["labels"], "seen": seen}, {"score_seen": self._score_seen(name)}
                 context = {"subject": f"experiments.{self._name}, dataset '{name}'"}
                 checks.append(
-                    self._graph.check(f"{_CHECKS}:of_unseen_text", [corpus["title"]], labels, settings, context)
+                    self._graph.check(f"{DIVISION_CHECKS}:of_scored_text", [corpus["title"]], labels, settings, context)
                 )
         needs = experiment.model_dump(mode="json", include={"target", "classes", "group_by", "at"})
         needs["probed_properties"] = (
@@ -114,6 +114,7 @@ class AmnesicPlan(ExperimentPlan):
         settings = self._method(method) | {"concept": self._erased_concept(cell), "fit": fit}
         settings |= {"linear_probe": Linear().settings, "score_seen": self._score_seen(dataset)}
         rule, inputs = "eraser", self._rows(cell, splits := self._splits(dataset))
+        inputs["tuned_on"] = self._tuned_on(cell["model"], dataset)
         if isinstance(method, Scrubbing):
             rule, inputs["manifest"] = "scrubbing", sources.model(cell["model"])["manifest"]
             inputs["texts"] = {split: sources.corpus(dataset, split)["text"] for split in splits}

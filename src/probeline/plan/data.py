@@ -11,7 +11,7 @@ from probeline.config.datasets import Dataset
 from probeline.config.formats import FORMATS
 from probeline.config.model_files import model_folder
 from probeline.config.scoring import DIAGNOSTICS
-from probeline.config.shares import WHOLE, Split
+from probeline.config.shares import SPLITS, WHOLE, Split
 from probeline.config.study import Study
 from probeline.plan.graph import Graph
 
@@ -82,26 +82,39 @@ class Data:
         paths = [path for pattern in patterns for path in data_files(pattern)]
         return _Files(paths[0].stem, {}, *self._by_content(paths))
 
-    def _corpus(self, name: str, split: Split, whole: bool = False) -> dict[str, str]:
-        """The `text` and `labels` files of a split, and its readable `title`. `whole` leaves one file unsplit."""
+    def _parsed(self, name: str, split: Split, whole: bool = False, capped: bool = True) -> dict[str, str]:
         dataset = self.datasets[name]
         format, (source, share) = FORMATS[dataset.format], dataset.source_of(split)
         reading: dict[str, Any] = {"reader": format.reader, "options": dataset.model_dump(include={*format.options})}
         reading |= dataset.model_dump(include={"split_column", "split_by", "encoding"})
-        reading["shuffle"] = dataset.shuffle and split in dataset.max_tokens
+        reading["shuffle"] = capped and dataset.shuffle and split in dataset.max_tokens
         reading |= {"split": split, "binary": format.binary, "label_files": [*dataset.label_files]}
         reading["share"], files = WHOLE if whole or dataset.split_column else share, self._files(dataset, source)
         seeded = reading["share"] != WHOLE or reading["shuffle"] or dataset.split_column or "archive" in files.inputs
         reading["seed"] = self._study.seed if seeded else None
         title = files.title if files.title.endswith(split) else f"{files.title}-{split}"
-        outputs = self._read("parse", files._replace(title=title), reading)
+        return self._read("parse", files._replace(title=title), reading)
+
+    def _corpus(self, name: str, split: Split, whole: bool = False, capped: bool = True) -> dict[str, str]:
+        """The `text` and `labels` files of a split, and its readable `title`. `whole` leaves one file unsplit.
+
+        What is not `capped` stays in its file's order, so that a cap on the dataset does not change it.
+        """
+        dataset, outputs = self.datasets[name], self._parsed(name, split, whole, capped)
         if dataset.labels or dataset.continuous:
             edits = {property: edit.model_dump() for property, edit in dataset.labels.items()}
             settings: dict[str, Any] = {"edits": edits, "continuous": dataset.continuous or []}
             settings["decimal"] = dataset.decimal
             settings["seed"] = self._study.seed if any(edit.balance for edit in dataset.labels.values()) else 0
-            inputs = {"labels": outputs["labels"]}
-            outputs |= self._graph.add("relabel", [title], inputs, settings, {"subject": f"dataset '{name}'"})
+            # Each file may show the decimal sign that another leaves in doubt.
+            others = [other for other in SPLITS if other in dataset.own_files and other != dataset.source_of(split)[0]]
+            others = others if dataset.continuous and not dataset.decimal else []
+            inputs = {
+                "labels": outputs["labels"],
+                "other_splits": [self._parsed(name, one)["labels"] for one in others],
+            }
+            context = {"subject": f"dataset '{name}'"}
+            outputs |= self._graph.add("relabel", [outputs["title"]], inputs, settings, context)
         self.read["corpus"][name]["all" if whole else split] = outputs["labels"]
         return outputs
 

@@ -1,6 +1,6 @@
 """The jobs of one experiment, from its checks to its table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -15,6 +15,7 @@ from probeline.files import digest
 from probeline.plan.graph import Graph
 from probeline.plan.sources import Sources
 
+DIVISION_CHECKS = "probeline.experiments.division_check"
 CellKey = dict[str, str]
 """The model (with its family, seed and checkpoint), probe seed, dataset, split, property and view of a fit."""
 
@@ -109,6 +110,22 @@ class ExperimentPlan:
         corpora = {one.dataset for one in trainings if one.dataset and (one.property or predicts_words)}
         files = {self._sources.corpus(name, "train")["labels"] for name in corpora}
         return sorted(files - {self._sources.corpus(dataset, "train")["labels"]})
+
+    def _tuned_on(self, model: str, dataset: str) -> list[str]:
+        """For a job that scores the dataset's training rows: the labels file on which this model was fine-tuned."""
+        training = self._sources.config(model).train
+        if not (training and training.dataset and training.property) or self._score_seen(dataset):
+            return []
+        return [self._sources.corpus(training.dataset, "train")["labels"]]
+
+    def _training_checks(self) -> Iterator[str]:
+        """That such jobs have rows left."""
+        for member, dataset in product(self._sources.members(self._experiment), self._experiment.datasets):
+            if tuned_on := self._tuned_on(member.name, dataset):
+                corpus = self._sources.corpus(dataset, "train")
+                inputs = {"labels": corpus["labels"], "tuned_on": tuned_on}
+                context = {"subject": f"experiments.{self._name}, dataset '{dataset}', model '{member.name}'"}
+                yield self._graph.check(f"{DIVISION_CHECKS}:of_training_text", [corpus["title"]], inputs, {}, context)
 
     def _score_seen(self, dataset: str) -> bool:
         return self._study.datasets[dataset].score_seen_texts

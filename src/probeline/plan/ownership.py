@@ -26,7 +26,7 @@ def require_unclaimed(folder: Path, configs: Sequence[Path]) -> None:
     if not _owner_file(folder).is_file() or not any(read_entry(folder, name).files for name in entry_names(folder)):
         return
     name, *lines = _owner_file(folder).read_text(encoding="utf-8").split("\n")
-    owners = list(map(Path, filter(None, lines)))
+    owners = [Path(os.path.relpath(folder.resolve() / line)) for line in lines if line]
     if not owners or not all(map(Path.is_file, owners)):
         return
     if [*map(Path.resolve, owners)] == [*map(Path.resolve, _identity(configs))]:
@@ -41,8 +41,8 @@ def require_unclaimed(folder: Path, configs: Sequence[Path]) -> None:
 
 
 def claim(folder: Path, configs: Sequence[Path], take_over: bool = True) -> None:
-    """Paths are relative to the working directory, so that a project can be moved."""
+    """Paths are relative to the folder itself, so a project can be moved, and two can link to one results/."""
     start_record(folder)
     if configs and (take_over or not _owner_file(folder).exists()):
-        lines = [name_in(configs), *map(os.path.relpath, _identity(configs))]
+        lines = [name_in(configs), *(os.path.relpath(file.resolve(), folder.resolve()) for file in _identity(configs))]
         write_if_changed(_owner_file(folder), "".join(f"{line}\n" for line in lines))

@@ -9,7 +9,7 @@ from typing import Any
 from probeline.config.methods import Own
 from probeline.config.models import Member
 from probeline.config.probe_fit import offered
-from probeline.config.probe_measures import InformationGain, OfProbe, Pareto, Transfer
+from probeline.config.probe_measures import InformationGain, Mdl, OfProbe, Pareto, Transfer
 from probeline.config.probes import Linear, ProbeMethod, Sklearn
 from probeline.config.probing import ProbeExperiment
 from probeline.config.tasks import TITLES, TREES
@@ -62,6 +62,8 @@ class ProbePlan(ExperimentPlan):
 
     def _checks(self) -> list[str]:
         experiment, checks = self._experiment, list(self._code_checks())
+        if any(isinstance(measure, Mdl) for measure in experiment.measures or []):
+            checks += self._training_checks()
         needs = experiment.model_dump(mode="json", include={*self.model_needs})
         methods = {
             "probes": sorted({probe.method for probe in experiment.probes if probe.reads == "model"}),
@@ -182,6 +184,8 @@ class ProbePlan(ExperimentPlan):
             del described["settings"]["layers"]
         if isinstance(measure, InformationGain):
             described["settings"]["masked"] = cell["view"] == "masked"
+        if isinstance(measure, Mdl):
+            inputs["tuned_on"] = self._tuned_on(cell["model"], cell["dataset"])
         if isinstance(measure, Pareto):
             described["settings"]["ladder"] = self._ladder(measure, probe)
         if isinstance(measure, Transfer):

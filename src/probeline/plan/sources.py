@@ -58,7 +58,7 @@ class Sources(Data):
         title, step = f"{base['title'][:24]}-seed{member.seed or 0}", member.checkpoint or str(training.steps)
         inputs, corpus = (
             {"manifest": base["manifest"]},
-            self.corpus(training.dataset, "train") if training.dataset else {},
+            self.corpus(training.dataset, "train", capped=False) if training.dataset else {},
         )
         if training.property or training.only or training.sentences:
             inputs["labels"] = corpus["labels"]

@@ -11,7 +11,7 @@ from typing import Any
 from probeline import WORKFLOW
 from probeline.config.catalogue import PACKAGE
 from probeline.config.exhibits import TABLES
-from probeline.config.load import load_study, origin_of, typed_overrides
+from probeline.config.load import load_study, origin_of, retyped, typed_overrides
 from probeline.config.study import Study
 from probeline.errors import ProbelineError
 from probeline.failures import of_system, watch_snakemake
@@ -119,7 +119,7 @@ def _study(workflow: Any) -> tuple[Study, list[Path]]:
     # A study given with --configfile stands alone: Snakemake would merge it into a `configfile:`.
     settings = workflow.config_settings
     files = [origin_of(Path(file)) for file in settings.configfiles] or [*Path().glob("config.yaml")]
-    overrides = typed_overrides(settings.config_args) if settings.config else {}
+    overrides = retyped(settings.config, typed_overrides(settings.config_args)) if settings.config else {}
     return load_study(overrides, files or [WORKFLOW / "config.yaml"]), files
 
 
