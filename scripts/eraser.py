@@ -12,7 +12,7 @@ from probeline.store.records import write_record
 
 def main(job: Job) -> None:
     settings, device = job.settings, str(choose_device(job.context["device"]))
-    division = open_division(job.inputs, settings["score_seen"])
+    division = open_division(job.inputs, settings)
     rows = open_rows(job.inputs["dumps"], division, Concept(**settings["concept"]))
     layers = rows["train"].dump.resolve(settings["layers"])
     make, memory_mb = partial(build, settings["method"]), job.context["memory_mb"]

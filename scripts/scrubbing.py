@@ -19,7 +19,7 @@ from probeline.store.records import read_json, write_record
 def main(job: Job) -> None:
     settings, inputs, manifest = job.settings, job.inputs, read_json(job.inputs["manifest"], "manifest")
     model = reopen(job.context["model"], manifest, choose_device(job.context["device"]))
-    concept, division = Concept(**settings["concept"]), open_division(inputs, settings["score_seen"])
+    concept, division = Concept(**settings["concept"]), open_division(inputs, settings)
     rows, pool = open_rows(inputs["dumps"], division, concept), settings["rows"]["train"]["pool"]
     upstream = edited_rows(
         rows,

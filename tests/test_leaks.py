@@ -28,6 +28,7 @@ from probeline.diagnostics.held_out import held_out_loss
 from probeline.erasers.leace import LeaceEraser
 from probeline.errors import ProbelineError
 from probeline.experiments.cell import Cell
+from probeline.experiments.corpus_check import check_property
 from probeline.experiments.division import divide, texts_of, without_seen, without_tuned
 from probeline.experiments.erasure import fit_erasers
 from probeline.experiments.labels import Concept
@@ -216,7 +217,7 @@ def test_a_stock_phrase_neither_joins_groups_nor_stops_a_study(tmp_path):
 
 
 def test_copies_differ_in_nothing_but_case_spacing_and_unicode_form():
-    sentences = ["Caf\u00e9 do n't", "cafe\u0301 don't", "cafe don't", "CAF\u00c9 DON'T"]
+    sentences = ["Caf\u00e9 do n't", "cafe\u0301 don't", "cafe don't", "CAF\u00c9 DON\u2019T\u200b"]
     assert units_of(sentences) == [0, 0, 1, 0] and units_of(sentences, list("xyyz")) == [0, 1, 1, 2]
 
 
@@ -234,6 +235,14 @@ def test_training_rows_are_not_scored_for_a_model_that_was_fine_tuned_on_them(tm
     assert {*without_tuned(train, texts_of(train)[:50])["left_out"]} == {*range(50), *train["left_out"]}
     with pytest.raises(ProbelineError, match="fine-tuned on 240 of these 240"):
         without_tuned(train, texts_of(train))
+
+
+def test_a_dev_without_a_label_of_training_gives_way_to_a_part_of_training(tmp_path):
+    rows = coins(40)
+    parts = {"train": rows[:30], "dev": [("hello there", "odd", "", "")], "test": rows[30:]}
+    splits = read_splits({split: write_table(tmp_path / f"{split}.csv", own) for split, own in parts.items()})
+    check_property(splits, "y", by_sentence=True)
+    assert [divide(splits, property=name)["dev"]["split"] for name in (None, "y")] == ["dev", "train"]
 
 
 def test_copies_do_not_narrow_an_interval(vectors, tmp_path):

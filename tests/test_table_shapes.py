@@ -116,6 +116,26 @@ def test_a_line_break_in_a_cell_still_reads(text, tmp_path):
     assert pairs(read(tmp_path, file.getvalue())) == rows
 
 
+@pytest.mark.parametrize(
+    "header,cells",
+    [
+        ("text,mood", lambda n: ["neg", "neu", "pos"][n // 30]),
+        ("text,mood", lambda n: f" {'ab'[n % 2]}"),
+        ("text,mood,age", lambda n: f"{'ab'[n % 2]},{'' if n == 40 else n}"),
+    ],
+)
+def test_stray_quotes_are_found_in_sorted_padded_or_gappy_rows(header, cells, tmp_path):
+    texts = {27: '"an opening', 62: 'a length of 12"'}
+    rows = "".join(f"{texts.get(n, f'text {n}')},{cells(n)}\n" for n in range(90))
+    with pytest.raises(ProbelineError, match=r"29.* 64"):
+        read(tmp_path, f"{header}\n{rows}")
+
+
+def test_na_among_numbered_classes_is_not_taken_for_one(tmp_path):
+    with pytest.raises(ProbelineError, match=r"'NA' would be a class.*drop"):
+        check_property({"train": annotation_of(read(tmp_path, "text,y\na,0\nb,1\nc,NA\n"))}, "y")
+
+
 def test_of_two_sheets_of_data_one_must_be_named(tmp_path):
     path = workbook(tmp_path / "a.xlsx", pilot=[("text", "mood"), ("Hi", "a")], final=[("review", "mood"), *CLEAN])
     with pytest.raises(ProbelineError, match=r"pilot, final\. Name one as `sheet`"):

@@ -77,7 +77,7 @@ class Results:
         annotation, settings = read_json(labels[split], "labels"), made["settings"]
         if "score_seen" in settings:  # a fit without this setting left nothing out
             seen = list(map(self._cached, made["files"]["seen"]))
-            division = open_division({"labels": labels, "seen": seen}, settings["score_seen"])
+            division = open_division({"labels": labels, "seen": seen}, settings)
             annotation = division["scored" if split == division["scored"]["split"] else split]
         dumps = {name: self._cached(made["files"]["dumps"][name]) for name in [annotation["split"]]}
         own = rows_by_role(dumps, {split: annotation}, Concept(**settings["concept"]))[split]

@@ -1,6 +1,14 @@
 """Tell a stray quotation mark, which swallows rows, from a line break in a cell."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
 from probeline.corpus.numbers import is_number
+
+
+def _most(truths: Iterable[bool]) -> bool:
+    counts = Counter(truths)
+    return counts[True] > counts[False]
 
 
 class RowShape:
@@ -8,22 +16,28 @@ class RowShape:
 
     def __init__(self, rows: list[list[str]]) -> None:
         self._width = len(rows[0]) if rows else 0
-        columns = list(zip(*(row for row in rows[1:] if len(row) == self._width), strict=True))
-        self._numeric = [place for place, cells in enumerate(columns) if all(map(is_number, cells))]
-        self._classes = {
-            place: {*map(str.strip, cells)}
-            for place, cells in enumerate(columns)
-            if place not in self._numeric and 4 * len({*cells}) <= len(cells)
-        }
-        self._padded = bool(rows) and any(cell.startswith(" ") for cell in rows[0])
+        self._columns = list(zip(*(row for row in rows[1:] if len(row) == self._width), strict=True))
+        self._padded = _most(cell.startswith(" ") for row in rows[1:] or rows for cell in row[1:])
 
     def fits(self, lines: list[list[str]]) -> bool:
-        """Whether each line would be a whole row. In prose a space follows a comma, and a label does not."""
-        if self._width < 2 or any(len(cells) != self._width for cells in lines):
+        """Whether the lines would be whole rows. Most must, since one odd cell does not make forty rows a text."""
+        whole = [cells for cells in lines if len(cells) == self._width]
+        if self._width < 2 or len(whole) <= 0.8 * len(lines):
             return False
-        if not self._padded and any(cell.startswith(" ") for cells in lines for cell in cells[1:]):
+        # In prose a space follows a comma, and a label does not.
+        if not (self._padded or _most(not any(cell.startswith(" ") for cell in cells[1:]) for cells in whole)):
             return False
-        return all(is_number(cells[place].strip('"')) for cells in lines for place in self._numeric) and all(
-            sum(cells[place].strip(' "') in classes for cells in lines) > len(lines) / 2
-            for place, classes in self._classes.items()
+        swallowed = ([cell.strip(' "') for cell in column] for column in zip(*whole, strict=True))
+        return all(
+            _most(map(_test_for(known, cells), cells)) for known, cells in zip(self._columns, swallowed, strict=False)
         )
+
+
+def _test_for(known: Sequence[str], swallowed: Sequence[str]) -> Callable[[str], bool]:
+    """Whether a cell suits a column. In a sorted file, a class may occur in the swallowed rows alone."""
+    if _most(map(is_number, known)):
+        return is_number
+    if 4 * len(classes := {*map(str.strip, known)}) > len(known):
+        return lambda _: True
+    recurring = {cell for cell, count in Counter(swallowed).items() if cell and count > 1}
+    return (classes | recurring).__contains__

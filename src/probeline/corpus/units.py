@@ -7,10 +7,14 @@ import hashlib
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 
+_INVISIBLE = [code for code in range(0x10000) if unicodedata.category(chr(code)) in ("Cc", "Cf")]
+_VARIATION_SELECTORS = range(0xFE00, 0xFE10)
+_PLAIN = str.maketrans("‘’“”", "''\"\"") | dict.fromkeys([*_INVISIBLE, *_VARIATION_SELECTORS])
+
 
 def text_id(text: str) -> int:
-    """A number that copies share. They may differ in case, spacing and Unicode form, which many models cannot see."""
-    plain = "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """A number that copies share. They may differ in case, spacing, invisible characters, quotes and Unicode form."""
+    plain = "".join(unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN).split())
     return int.from_bytes(hashlib.blake2b(plain.encode(), digest_size=8).digest(), signed=True)
 
 

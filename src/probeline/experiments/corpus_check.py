@@ -90,7 +90,7 @@ def check_labels(counts: Mapping[str, Collection[str]], property: str, continuou
             f"'{property}' holds {len(own)} different numbers, each of which would be a class. "
             f"Add `continuous: [{property}]` to the dataset."
         )
-    _require_one_spelling(set[str]().union(*distinct.values()), property)
+    _require_clear_numbers(set[str]().union(*distinct.values()), property)
     if len(distinct["train"]) > limits.CLASSES:
         raise ProbelineError(
             f"'{property}' has {len(distinct['train']):,} classes, and the limit is {limits.CLASSES:,}. "
@@ -99,17 +99,26 @@ def check_labels(counts: Mapping[str, Collection[str]], property: str, continuou
     if warning := tiny_class_warning(Counter(counts["train"]), property):
         print(f"warning: {warning}", file=sys.stderr)
     for split, labels in distinct.items():
-        if not labels & distinct["train"]:
+        # A part of training stands in for a small dev that happens to share no label.
+        is_replaced = split == "dev" and "test" in counts and Counter(counts[split]).total() < LEAST_ROWS
+        if not (labels & distinct["train"] or is_replaced):
             fix = ", or write `split: dev`" * (split == "test")
             raise Lacking(
                 f"no {split} word has a training label of '{property}'. Use splits that share their labels{fix}."
             )
 
 
-def _require_one_spelling(labels: set[str], property: str) -> None:
-    """0.5 and 0.50 are one number, and 1.1 and 1.10 may be two codes. Only the user can tell."""
+def _require_clear_numbers(labels: set[str], property: str) -> None:
+    """Only the user can tell whether 1.1 and 1.10 are one number or two codes, and whether NA is a class or a gap."""
     given, spellings = sorted(label for label in labels if label.lower() not in MISSING), dict[float, str]()
-    for label in given if all(is_number(label.replace(",", ".")) for label in given) else []:
+    if not (given and all(is_number(label.replace(",", ".")) for label in given)):
+        return
+    if absent := sorted(label for label in labels if label.lower() in MISSING - {"none", "_"}):
+        raise ProbelineError(
+            f"'{absent[0]}' would be a class of '{property}', whose other labels are numbers. If it marks a missing "
+            f"value, give the dataset `labels: {{{property}: {{drop: ['{absent[0]}']}}}}`. If not, `map` it to a name."
+        )
+    for label in given:
         if (first := spellings.setdefault(float(label.replace(",", ".")), label)) != label:
             raise ProbelineError(
                 f"'{first}' and '{label}' are the same number, and would be two classes of '{property}'. To join them, "

@@ -13,6 +13,7 @@ import numpy as np
 from probeline.corpus.sentence import Annotation
 from probeline.corpus.units import text_id
 from probeline.errors import ProbelineError
+from probeline.experiments.labels import word_labels
 from probeline.seeds import generator
 from probeline.store.records import read_json
 
@@ -59,13 +60,14 @@ def in_share(units: np.ndarray, share: float, seed: int) -> np.ndarray:
     return order <= max(share, order.min())
 
 
-def open_division(files: dict[str, Any], score_seen: bool) -> Division:
+def open_division(files: dict[str, Any], settings: dict[str, Any]) -> Division:
     """From a job's inputs: each split's `labels`, and perhaps the labels files that other fits have `seen`.
 
     A job that scores training rows too names the files that its model was `tuned_on`, whose texts then leave training.
     """
     splits = {split: read_json(path, "labels") for split, path in files["labels"].items()}
-    division = divide(splits, texts_in(files.get("seen", [])), score_seen)
+    classes = None if settings["concept"]["continuous"] else settings["concept"]["property"]
+    division = divide(splits, texts_in(files.get("seen", [])), settings["score_seen"], classes)
     if files.get("tuned_on"):
         division["train"] = without_tuned(division["train"], texts_in(files["tuned_on"]))
     return division
@@ -83,10 +85,13 @@ def without_tuned(train: Annotation, tuned_on: np.ndarray) -> Annotation:
     return _only(train, kept)
 
 
-def divide(splits: dict[str, Annotation], seen: np.ndarray = NO_TEXTS, score_seen: bool = False) -> Division:
+def divide(
+    splits: dict[str, Annotation], seen: np.ndarray = NO_TEXTS, score_seen: bool = False, property: str | None = None
+) -> Division:
     """Results are on test if `splits` has it, or else on dev. `seen` are further texts that must not be scored.
 
-    Dev gives way to test. Where it is reported itself, or too little of it is left, a part of training stands in.
+    Dev gives way to test. Where it is reported itself, or too little of it is left, or it has no class of the
+    `property` that training has, a part of training stands in.
     """
     for other in (splits[split] for split in splits if split != "train"):
         _require_whole_groups(splits["train"], other)
@@ -95,7 +100,8 @@ def divide(splits: dict[str, Annotation], seen: np.ndarray = NO_TEXTS, score_see
     if "test" in splits:
         tunes = unseen(texts_of(dev), units := _units(dev), np.r_[trained_on, texts_of(scored)])
         tunes &= ~_in_groups_of(dev, scored)
-        if not too_few(units, tunes):
+        known = _classes(train, range(len(trained_on)), property)
+        if not too_few(units, tunes) and (not known or known & _classes(dev, np.flatnonzero(tunes), property)):
             return {"train": train, "dev": _only(dev, tunes), "scored": scored}
     aside = _set_aside(units := _units(train))
     tunes = aside.copy()
@@ -146,6 +152,12 @@ def by_split(counts: dict[str, dict[str, Any]], splits: dict[str, str]) -> dict[
 
 def _units(annotation: Annotation) -> np.ndarray:
     return np.array(annotation["clusters"])
+
+
+def _classes(annotation: Annotation, sentences: Iterable[int], property: str | None) -> set[str]:
+    return (
+        {label for one in sentences for label in word_labels(annotation, one, property) if label} if property else set()
+    )
 
 
 def _only(annotation: Annotation, kept: np.ndarray) -> Annotation:

@@ -9,7 +9,7 @@ from probeline.erasers.edit import Edit
 from probeline.erasers.eraser import Eraser
 from probeline.erasers.strata import Strata
 from probeline.errors import ProbelineError
-from probeline.experiments.division import places
+from probeline.experiments.division import places, too_few
 from probeline.experiments.fresh import cross_fit, erased
 from probeline.experiments.rows import Rows, counts_of, within_budget
 from probeline.probes.baselines import control_task
@@ -42,6 +42,11 @@ def fit_erasers(
     tested[hidden] = rows["train"].where(hidden).unseen_by(train)
     unseen = {"held_back": rows["train"].where(tested), "scored": rows["scored"]}
     stored_as = {"held_back": "held_back", "scored": rows["scored"].split}
+    if hidden.any() and too_few(rows["train"].clusters[hidden], tested[hidden]):
+        raise ProbelineError(
+            "an erasure is tested on held-back training sentences, and other `split_by` groups have the text of "
+            f"{1 - tested[hidden].mean():.0%} of their rows. Remove `split_by`, so that copies stay together."
+        )
     for name, own in {"training": train, **unseen}.items():
         if (count := len(np.unique(own.clusters))) < LEAST_SENTENCES:
             raise ProbelineError(

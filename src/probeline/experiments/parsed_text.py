@@ -28,7 +28,7 @@ class ParsedText:
         self._job, settings, manifest = job, job.settings, read_json(job.inputs["manifest"], "manifest")
         random_seed = settings["study_seed"] if settings["random_model"] else None
         self.model = reopen(job.context["model"], manifest, choose_device(job.context["device"]), random_seed)
-        self._division = open_division(job.inputs, settings["score_seen"])
+        self._division = open_division(job.inputs, settings)
         self.condition = "random_model" if settings["random_model"] else "probe"
         self.layers = [one for one in resolve_layers(settings["layers"], manifest["depth"]) if one not in ("0", HEAD)]
         """The blocks: no word sees another in the embeddings."""

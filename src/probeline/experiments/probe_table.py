@@ -67,6 +67,9 @@ class _ProbeTable:
         scores = {group: main_score(labels[mask], truth[mask]) for group, (mask, _) in self._groups.items()}
         for group, values in scores.items():
             self._groups[group][1].add(self._metric, values, group=group, **key)
+            if is_continuous(truth) and not np.ptp(labels) and np.isfinite(values).all():
+                row = self._cell.rows[-1]
+                row["ci_high"] = min(row["ci_high"], max(row["value"], 0))  # a constant explains nothing
         if is_continuous(truth):
             self._all.add("pearson", pearson(labels, truth), **key)
             self._all.add("spearman", spearman(labels, truth), **key)
@@ -131,7 +134,7 @@ class _ProbeTable:
                 self._cell.note(f"{where} did not converge. Raise its `max_passes`, `max_epochs` or `max_iter`.")
             if fitted == "probe" and "penalty" in summary:
                 self._cell.add("penalty", Estimate(summary["penalty"]), condition=condition, **at)
-                if summary.get("weakest_penalty"):
+                if summary.get("weakest_penalty") and summaries.get("dev_accuracy") != 100:
                     advice = "A weaker one in `penalties` may do better."
                     self._cell.note(f"{where} chose the weakest penalty on offer. {advice}")
 

@@ -40,7 +40,7 @@ def run(job: Job) -> Record:
 def job_rows(files: dict[str, Any], settings: dict[str, Any]) -> dict[str, Rows]:
     """Each role's rows, from the splits' `dumps` and `labels`, with training cut to its `train_share`."""
     concept = Concept(**settings["concept"])
-    rows = rows_by_role(files["dumps"], open_division(files, settings["score_seen"]), concept)
+    rows = rows_by_role(files["dumps"], open_division(files, settings), concept)
     rows["train"] = rows["train"].where(in_share(rows["train"].clusters, settings["train_share"], settings["seed"]))
     if not np.isin(rows["dev"].labels, rows["train"].classes()).any() and not concept.continuous:
         raise Lacking("no dev label occurs in training. Use splits with the same label set, or raise `max_tokens`.")

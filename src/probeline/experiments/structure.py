@@ -49,7 +49,7 @@ def run(job: Job) -> Record:
     settings, device = job.settings, str(choose_device(job.context["device"]))
     split, seed = settings["split"], settings["seed"]
     condition = "random_model" if settings["random_model"] else "probe"
-    division = open_division(job.inputs, settings["score_seen"])
+    division = open_division(job.inputs, settings)
     trees = {role: _Trees(Dump(job.inputs["dumps"][part["split"]]), part) for role, part in division.items()}
     train, dev, scored = trees["train"], trees["dev"], trees["scored"]
     chosen = in_share(np.array([parse.cluster for parse in train.parses]), settings["train_share"], seed)

@@ -64,7 +64,11 @@ def _division_notes(cell: Cell, scored: dict[str, tuple[str, str]]) -> Iterator[
     """`scored` gives the dataset and split on which the behaviour is measured, by the dataset fitted on."""
     fitted_on = cell.key["dataset"]
     if "tuning" in cell.counts:
-        cause = "results are on dev" if cell.key["split"] == "dev" else "dev has too few texts of its own"
+        cause = (
+            "results are on dev"
+            if cell.key["split"] == "dev"
+            else "dev has too few texts of its own with a label of training"
+        )
         yield f"{fitted_on}: {cause}, so penalties and layers were chosen on a tenth of training."
     for part, counts in cell.counts.items():
         if counts.get("overlap"):

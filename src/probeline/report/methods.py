@@ -11,7 +11,7 @@ from probeline.store.table import Table, family_of
 from probeline.store.weights import repeated_seeds
 
 _TITLES = {
-    "linear": "L2-regularised linear probes (tuned on the development split)",
+    "linear": "L2-regularised linear probes (tuned on held-out rows)",
     "ridge": "ridge probes",
     "mean_difference": "nearest-mean probes",
     "sparse": "sparse linear probes",
@@ -165,8 +165,11 @@ def _layers(table: Table) -> str:
     return " and ".join(parts + ["the input of the output matrix"] * ("head" in found))
 
 
-def _rows(experiment: dict[str, Any]) -> str:
-    pooled = f", {experiment['pool']}-pooled" * (experiment["rows"] != "piece")
+def _rows(table: Table) -> str:
+    """Existing vectors of whole rows were not pooled here."""
+    experiment, models = table.provenance["experiment"], table.provenance["models"].values()
+    given = {(model["config"].get("activations") or {}).get("vectors") for model in models}
+    pooled = f", {experiment['pool']}-pooled" * (experiment["rows"] != "piece" and given != {experiment["rows"]})
     labels = ", labelled by the next word" * (experiment["label_of"] == "next")
     return f"{' and '.join(experiment['views'])} {experiment['rows']}s{pooled}{labels}"
 
@@ -189,7 +192,7 @@ def _division(tables: Mapping[str, Table]) -> Text:
 
 def _probe(table: Table) -> Text:
     rows, experiment = table.rows, table.provenance["experiment"]
-    text: Text = ["We probed for ", *_scope(table), f" at {_layers(table)} ({_rows(experiment)})"]
+    text: Text = ["We probed for ", *_scope(table), f" at {_layers(table)} ({_rows(table)})"]
     text += [Cite("belinkov2022"), ", using ", *_listed(_named(experiment["probes"], rows.method.unique())), ". "]
     baselines: list[Text] = [[title] for name, title in _BASELINES.items() if (rows.condition == name).any()]
     baselines += [["a control task", Cite("hewitt2019control")]] * bool((rows.condition == "control_task").any())
@@ -207,7 +210,7 @@ def _amnesic(table: Table) -> Text:
     erasers = _listed(_named(experiment["erasers"], table.rows.method.unique()))
     strata = f", within the strata of {experiment['given']}" * bool(experiment["given"])
     places = f", at {', '.join(own)}" if (own := [one for one in table.rows.position.unique() if one]) else ""
-    text: Text = ["We edited ", *_scope(table), f" at {_layers(table)} ({_rows(experiment)}{strata}{places}) with "]
+    text: Text = ["We edited ", *_scope(table), f" at {_layers(table)} ({_rows(table)}{strata}{places}) with "]
     text += [*erasers, ". "]
     if erases := (table.rows.split == "held_back").any():
         share = f"{experiment['held_back']:.0%} of the training sentences"

@@ -55,9 +55,8 @@ def by_layer(rows: pd.DataFrame, metrics: Sequence[str], size: Size) -> Drawing 
     parts += ["At each layer, a layer mix reads all layers up to that one."] * mixes
     if (rows.method.isin(rows.method[rows.metric == "uas"])).any() and "uuas" in about:
         parts.append("Attention is shown for each layer's best head on dev.")
-    return Drawing(
-        figure, " ".join([*parts, "Layer 0 is the embeddings. Bands are 95% intervals over sentences."]), rows
-    )
+    parts += ["Layer 0 is the embeddings."] * bool((rows.layer_numbering == "").all())
+    return Drawing(figure, " ".join([*parts, "Bands are 95% intervals over sentences."]), rows)
 
 
 def draw_baselines(axes: Axes, rows: pd.DataFrame) -> None:
