@@ -12,6 +12,7 @@ from builders import sample, sentence
 from hypothesis import given
 from hypothesis import strategies as st
 
+from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
 from probeline.models.batching import batches, window_start
 from probeline.models.extraction import Extraction
@@ -19,7 +20,7 @@ from probeline.models.model import LanguageModel
 from probeline.models.selection import RowSettings
 from probeline.store.dump import Dump, write_dump
 
-SENTENCES = [one for one, _ in sample("dev") if len(one.words) < 20][:14]
+SENTENCES = [Sentence.from_words(one.words) for one, _ in sample("dev") if len(one.words) < 20][:14]
 LAYERS = ["0", "1", "2", "3", "head"]
 MODULES = {
     "bert": ("bert.embeddings", "bert.encoder.layer", "cls.predictions.transform"),

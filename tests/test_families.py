@@ -150,4 +150,5 @@ def test_no_word_of_the_czech_treebank_is_lost(mirror, model_of):
     assert counts["rows"] == counts["words"] == 13894 + 10710 + 11409
     longest = max(sentences, key=lambda one: len(one.words))
     (shard,) = Extraction(model, [longest], RowSettings("word", "mean")).shards(["3"])
-    assert len(np.unique(shard["3"], axis=0)) >= len(set(longest.spans)) and len(shard["3"]) == 523
+    distinct = {*map(tuple, model.aligner.align(longest).of_word)}  # two marks in a row can share one piece
+    assert len(np.unique(shard["3"], axis=0)) == len(distinct) > 520 and len(shard["3"]) == 523
