@@ -159,7 +159,8 @@ def random_layout(draws, folder):
         files |= {"dev": files["test"]} if origin == "dev is test" else {}
     if ("test" not in files and "path" not in files) or draws.random() < 0.15:
         splits = SPLITS[:2]
-    return files, splits, keys, grouped and not keeps_authors and origin != "path"
+    divided_here = origin == "path" or (origin == "no dev" and "test" not in splits)
+    return files, splits, keys, grouped and not keeps_authors and not divided_here
 
 
 def test_intervals_cover_chance_on_random_layouts(vectors, tmp_path, layouts=200):
