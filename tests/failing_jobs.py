@@ -25,6 +25,7 @@ import transformers
 import yaml
 from builders import sample, sample_text
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
+from workspace import warm_environment
 
 from probeline.config.catalogue import PACKAGE
 from probeline.config.load import load_study
@@ -124,7 +125,11 @@ def write_study(folder, version):
 
 def run(folder, *targets, cores=1, **variables):
     command = [sys.executable, "-Pc", "from probeline.cli import main; main()", "run", "study.yaml", *targets]
-    environment = os.environ | {"PROBELINE_MIRROR": "mirror", "HF_HUB_OFFLINE": "1"} | variables
+    environment = (os.environ if variables else warm_environment()) | {
+        "PROBELINE_MIRROR": "mirror",
+        "HF_HUB_OFFLINE": "1",
+    }
+    environment |= variables
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     return subprocess.run([*command, f"-c{cores}"], cwd=folder, env=environment, start_new_session=True, **streams)
 

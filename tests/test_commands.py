@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import yaml
 from builders import sample
-from workspace import ROOT, jobs_in
+from workspace import ROOT, jobs_in, warm_environment
 
 from probeline.cli import snakemake_arguments
 
@@ -33,7 +33,7 @@ def test_make_check_tells_what_the_run_found_without_any_weights(finished, tmp_p
     (study := space.folder / "it's a $tudy.yaml").write_text(yaml.safe_dump(space.config), encoding="utf-16")
     options = ["-f", ROOT / "Makefile", "-o", ".venv/run.done", f"BIN={os.path.dirname(sys.executable)}"]  # noqa: PTH120
     command = ["make", *options, "check", f"STUDY={study.name}"]
-    result = subprocess.run(command, cwd=space.folder, text=True, capture_output=True)
+    result = subprocess.run(command, cwd=space.folder, env=warm_environment(), text=True, capture_output=True)
     assert result.returncode == 0, result.stderr
     train, dev, test = sample("train")[:200], sample("dev")[:50], sample("test")[:50]
     nouns = [sum(own["upos"].count("NOUN") for _, own in part) for part in (train, dev, test + train)]

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.util import find_spec
 
 import pytest
-from workspace import MODEL
+from workspace import MODEL, warm_environment
 
 from probeline.api import Results
 from probeline.config.load import load_study, retyped, typed_overrides
@@ -25,7 +25,8 @@ class Mine(DummyClassifier):
 
 def probeline(space, *arguments, before=""):
     command = [sys.executable, "-Pc", f"{before}\nfrom probeline.cli import main; main()", *arguments, "study.yaml"]
-    return subprocess.run(command, cwd=space.folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    streams = {"text": True, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.run(command, cwd=space.folder, env=None if before else warm_environment(), **streams)
 
 
 def last_line(result):

@@ -32,6 +32,16 @@ def test_jobs_share_a_parent_only_if_their_environments_are_equal(launch):
     assert len({one.split()[0], other.split()[0], str(os.getpid())}) == 3
 
 
+def test_a_job_runs_in_its_launchers_folder(launch, tmp_path, monkeypatch):
+    code, parents = "print(os.getppid(), os.getcwd())", set()
+    for folder in (tmp_path, tmp_path.parent):
+        monkeypatch.chdir(folder)
+        parent, place = launch(code).communicate()[0].split()
+        assert place == str(folder)
+        parents.add(parent)
+    assert len(parents) == 1
+
+
 @pytest.mark.parametrize(
     "code,status", [("", 0), ("sys.exit(3)", 3), ("1 / 0", 1), ("os.kill(os.getpid(), 9)", KILLED)]
 )

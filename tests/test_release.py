@@ -4,14 +4,13 @@ import json
 import subprocess
 import sys
 import tarfile
-from os import environ
 
 import h5py
 import numpy as np
 import pytest
 import transformers
 from release import values
-from workspace import ROOT, Workspace
+from workspace import ROOT, Workspace, warm_environment
 
 from probeline.api import Results
 from probeline.config.load import load_study
@@ -105,6 +104,6 @@ def test_the_study_is_accepted_over_its_old_results_and_the_rules_keep_their_nam
 
 def test_a_program_that_follows_the_docs_runs(project, tmp_path):
     (folder := tmp_path / "empty").mkdir()
-    command, environment = [sys.executable, RELEASE / "program.py", project / "tiny"], {"PYTHONPATH": str(ROOT / "src")}
-    done = subprocess.run(command, cwd=folder, env=environ | environment, capture_output=True, text=True)
+    command = [sys.executable, RELEASE / "program.py", project / "tiny"]
+    done = subprocess.run(command, cwd=folder, env=warm_environment(), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -11,11 +11,20 @@ from pathlib import Path
 import yaml
 from builders import sample_text
 
+from probeline.launch import SHARED, socket_folder
 from probeline.store.table import read_table
 from probeline.store.tsv import read_tsv
 
 ROOT = Path(__file__).parent.parent
 MODEL = "tiny $x_1$ <b>/NA"  # users' names stay text
+
+_SOCKETS = socket_folder()
+
+
+def warm_environment():
+    """With it, the jobs of all runs fork from one process, so that torch and transformers are imported once."""
+    unchanging = {name: value for name, value in environ.items() if name != "PYTEST_CURRENT_TEST"}
+    return unchanging | {"PYTHONPATH": str(ROOT / "src"), SHARED: _SOCKETS}
 
 
 class Workspace:
@@ -61,7 +70,8 @@ class Workspace:
     def snakemake(self, *arguments, cores=2, config=None, **variables):
         command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores), "-s", self.root / "Snakefile"]
         command += ["--directory", self.folder, "--configfile", config or self.folder / "study.yaml"]
-        environment = environ | {"PYTHONPATH": str(self.root / "src")} | variables
+        plain = self.root == ROOT and not variables
+        environment = warm_environment() if plain else environ | {"PYTHONPATH": str(self.root / "src")} | variables
         return subprocess.run(
             command,
             cwd=self.folder.parent,

@@ -26,6 +26,9 @@ from typing import NoReturn
 from probeline.files import digest
 
 FOLDER, SWITCH = "PROBELINE_SOCKETS", "PROBELINE_FORK"
+SHARED = "PROBELINE_SHARED_SOCKETS"
+"""A `socket_folder` that outlives a run, for a caller that starts many runs of the same code, as the tests do."""
+_OF_THE_SHELL = ("PWD", "OLDPWD", "SHLVL", "_")
 KILLED = 137
 ALLOCATOR = {
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
@@ -49,8 +52,14 @@ def allow_forks(allowed: bool) -> None:
     """For the jobs that this process starts. On macOS, a fork after these imports is not safe."""
     os.environ.pop(FOLDER, None)
     if allowed and sys.platform == "linux" and os.environ.get(SWITCH) != "0":
-        os.environ[FOLDER] = folder = tempfile.mkdtemp(prefix=f"probeline-{os.getpid()}-")  # open to this user alone
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        os.environ[FOLDER] = os.environ.get(SHARED) or socket_folder()
+
+
+def socket_folder() -> str:
+    """One that is open to this user alone. Whatever listens in it ends with this process."""
+    folder = tempfile.mkdtemp(prefix=f"probeline-{os.getpid()}-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def _run(arguments: list[str]) -> None:
@@ -59,7 +68,8 @@ def _run(arguments: list[str]) -> None:
 
 
 def _connect() -> socket.socket:
-    address = str(Path(os.environ[FOLDER], digest([dict(os.environ), str(Path.cwd())])))
+    environment = {name: value for name, value in os.environ.items() if name not in _OF_THE_SHELL}
+    address = str(Path(os.environ[FOLDER], digest(environment)))
     with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)  # succeeds for the first job alone
         listener.listen(1024)
@@ -73,7 +83,7 @@ def _connect() -> socket.socket:
 def _launch(arguments: list[str]) -> None:
     try:
         connection = _connect()
-        socket.send_fds(connection, [json.dumps(arguments).encode()], [1, 2])
+        socket.send_fds(connection, [json.dumps([str(Path.cwd()), *arguments]).encode()], [1, 2])
         forked = bool(connection.recv(1))
     except (KeyError, OSError):
         forked = False
@@ -93,7 +103,9 @@ def _serve() -> None:
         with suppress(TimeoutError), listener.accept()[0] as connection:
             message, streams, *_ = socket.recv_fds(connection, 1 << 16, 2)
             if message:
-                _import_for(*(arguments := json.loads(message))[:2])
+                directory, *arguments = json.loads(message)
+                os.chdir(directory)
+                _import_for(*arguments[:2])
                 if not os.fork():
                     listener.close()
                     _work(arguments, connection, streams)
