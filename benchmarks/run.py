@@ -9,15 +9,16 @@ from pathlib import Path
 from probeline.launch import ALLOCATOR
 
 NAMES = ("extraction", "scoring", "precision", "probes", "erasers", "scale", "overhead")
+ON_REQUEST = ("verdicts",)  # it measures no speed, and takes up to two hours
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=NAMES, help=f"by default all: {', '.join(NAMES)}")
+    parser.add_argument("names", nargs="*", default=NAMES, help=f"by default {', '.join(NAMES)}; also verdicts")
     parser.add_argument("--device", default="cpu", help="cpu or cuda")
     arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(NAMES):
-        parser.error(f"there is no benchmark {min(unknown)}. Choose from: {', '.join(NAMES)}.")
+    if unknown := set(arguments.names) - {*NAMES, *ON_REQUEST}:
+        parser.error(f"there is no benchmark {min(unknown)}. Choose from: {', '.join(NAMES + ON_REQUEST)}.")
     environment = os.environ | ALLOCATOR | {"BENCH_DEVICE": arguments.device, "TQDM_DISABLE": "1"}
     commands = {name: [sys.executable, str(Path(__file__).with_name(f"{name}.py"))] for name in arguments.names}
     if failed := [name for name, command in commands.items() if subprocess.run(command, env=environment).returncode]:

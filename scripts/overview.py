@@ -4,6 +4,7 @@ from probeline.given.copying import describe_match
 from probeline.job import Job, run
 from probeline.overview.account import of_alignment, of_corpus, of_coverage, of_dumps, of_items, printable
 from probeline.overview.foresight import check_ahead, coverages
+from probeline.overview.sizes import size_warnings
 from probeline.store.records import read_json
 
 
@@ -13,6 +14,9 @@ def lines(job: Job) -> Iterator[str]:
         yield from (*of_corpus(name, job.settings[name], splits), "")
     for name, path in job.inputs["items"].items():
         yield from (*of_items(name, job.settings[name], read_json(path, "items")), "")
+    erasures = job.context["erasures"].items()
+    if warnings := [line for name, erasure in erasures for line in size_warnings(name, **erasure)]:
+        yield from (*warnings, "")
     yield from of_alignment(job.context["dumps"])
     yield from of_coverage(coverages(job.context["readings"]))
     copies = list(zip(job.context["copies"], job.inputs["given"], strict=True))

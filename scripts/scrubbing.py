@@ -5,7 +5,7 @@ from probeline.config.methods import build
 from probeline.corpus.sentence import sentences_in
 from probeline.devices import choose_device
 from probeline.experiments.division import open_division
-from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.erasure import FitSettings, fit_erasers
 from probeline.experiments.labels import Concept
 from probeline.experiments.placement import Placement
 from probeline.experiments.rows import open_rows
@@ -29,7 +29,7 @@ def main(job: Job) -> None:
         job.context["batch_tokens"],
     )
     make, layers = partial(build, settings["method"]), resolve_layers(settings["layers"], manifest["depth"])
-    record = fit_erasers(make, rows, layers=layers, device=str(model.device), upstream=upstream, **settings["fit"])
+    record = fit_erasers(make, rows, layers, FitSettings(**settings["fit"]), str(model.device), upstream=upstream)
     write_record(job.outputs["eraser"], "eraser", record, job.provenance)
 
 

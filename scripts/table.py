@@ -9,6 +9,7 @@ from probeline.store.table import Tabulated, write_table
 
 KINDS = {"probes": "probe", "random_probes": "probe", "erasers": "eraser", "behaviours": "behaviour"}
 KINDS |= {"skyline": "probe", "findings": "findings", "random_findings": "findings"}
+KINDS |= {"stand_in_erasers": "eraser", "stand_in_behaviours": "behaviour"}
 
 
 def tabulated(job: Job) -> Tabulated:

@@ -25,6 +25,35 @@ class Estimate(NamedTuple):
         return self._replace(low=float(low), high=float(high))
 
 
+class Contrast(NamedTuple):
+    """A mean difference, with the parts of its error."""
+
+    value: float
+    high: float
+    """The upper end of its 95% interval."""
+    freedom: float
+    clusters: np.ndarray
+    shifts: np.ndarray
+    """The jackknife's term for each cluster. Contrasts on the same clusters covary as these do."""
+    between_draws: float
+    items: int
+    draws: int
+
+    @property
+    def between_items(self) -> float:
+        return float(self.shifts @ self.shifts)
+
+    @property
+    def error(self) -> float:
+        return float(np.sqrt(self.between_items + self.between_draws))
+
+    def p_above(self, least: float) -> float:
+        """One-sided, by a t test."""
+        if self.error <= ROUNDING or len(self.clusters) < 2:
+            return float(self.value <= least or len(self.clusters) < 2)
+        return float(stdtr(self.freedom, (least - self.value) / self.error))
+
+
 class Bootstrap:
     """One fixed set of resamples of the clusters, so that all conditions are compared on the same ones.
 
@@ -33,7 +62,7 @@ class Bootstrap:
 
     def __init__(self, clusters: np.ndarray, seed: int) -> None:
         names, self._cluster, self._sizes = np.unique(clusters, return_inverse=True, return_counts=True)
-        self.clusters, self._seed = len(names), seed
+        self._names, self.clusters, self._seed = names, len(names), seed
         self._effective = float(len(clusters) ** 2 / max(np.square(self._sizes, dtype=float).sum(), 1))
         """Kish's count: as many clusters of equal size would hold as much. A large one weighs like many."""
 
@@ -81,18 +110,19 @@ class Bootstrap:
             return t_interval(value, *self._error(residuals, below, np.array([value]), 1), n)
         return self._percentiles(value, residuals, below)
 
-    def exceeds(self, differences: np.ndarray, least: float) -> float:
-        """The one-sided p-value of a mean difference above `least`, from (draws, rows) of an edit minus a control.
-
-        The edit is one fixed direction, as each draw is. So it must stand out from a further draw, not only from their
-        mean: otherwise any direction a little worse than the average would pass, given enough rows and draws.
-        """
+    def contrast(self, differences: np.ndarray, *limits: float) -> "Contrast":
+        """From (draws, rows) of an edit's harm minus a control's. `limits` are those of `mean`."""
         draws, value = differences.mean(axis=1, dtype=np.float64), float(differences.mean(dtype=np.float64))
+        rows, high = len(self._cluster), self.mean(differences, *limits).high
         if self.clusters < 2:
-            return 1.0
+            return Contrast(value, np.inf, 1, self._names, np.zeros(self.clusters), 0, rows, len(draws))
         residuals = self._sums(differences.mean(axis=0, dtype=np.float64) - value)
-        error, freedom = self._error(residuals, self._sizes, draws, 1 + 1 / len(draws))
-        return float(stdtr(freedom, (least - value) / error)) if error else float(value <= least)
+        freedom = self._error(residuals, self._sizes, draws, 1 / len(draws))[1]
+        shifts = residuals / (rows - self._sizes) * np.sqrt(1 - 1 / self.clusters)
+        between = float(draws.var(ddof=1)) / len(draws) if len(draws) > 1 else 0
+        # A few changed answers bound the share no better than none would.
+        high = max(high, unanimous_interval(value, rows).high) if limits else high
+        return Contrast(value, high, freedom, self._names, shifts, between, rows, len(draws))
 
     def _error(self, residuals: np.ndarray, sizes: np.ndarray, draws: np.ndarray, weight: float) -> tuple[float, float]:
         """The standard error, with `weight` times the draws' variance, and Satterthwaite's degrees of freedom."""

@@ -18,7 +18,7 @@ class DiagnosticExperiment(OnModels):
     methods: Several[str] | None = Field(default=None)
     """[Scoring rules or encodings](diagnostics.md#methods). A dataset that has none of them gets its defaults."""
     erase: str | None = None
-    """An amnesic experiment. The items are scored again under each of its erasers, and under a random edit."""
+    """An amnesic experiment. The items are scored again under each of its erasers, and one draw of each control."""
 
     def methods_of(self, format: str) -> list[str] | None:
         return [method for method in DIAGNOSTICS[format].methods if method in (self.methods or [])] or None

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from probeline import limits
 from probeline.config.amnesic import At, Restored
+from probeline.config.behaviours import LEAST_EFFECTS
 from probeline.config.class_names import ClassName, Property
 from probeline.config.layers import HEAD, Layers
 from probeline.config.methods import Eraser, Inlp, Leace, Method, Scrubbing
@@ -16,6 +17,8 @@ View = Literal["unmasked", "masked"]
 Control = Literal["random", "random_matched", "dropout", "control_task", "restored"]
 DECIDING: tuple[Control, ...] = ("random", "random_matched")
 _OF_BEHAVIOURS = {"apply_to", "at", "controls", "curve", "draws", "group_by", "least_effect", "probed_layers"}
+_OF_BEHAVIOURS |= {"least_drop", "fit_at"}
+LEAST_PLACEBOS = 19  # with fewer, no p-value can reach 0.05
 
 
 def _with_deciding(controls: list[Control]) -> list[Control]:
@@ -84,7 +87,7 @@ class OnActivations(OnModels):
 
 
 class AmnesicExperiment(OnActivations):
-    """Is the property used? Erase it, and measure a behaviour beside random edits."""
+    """Is the property used? Erase it, and measure a behaviour beside random edits and placebos."""
 
     kind: Literal["amnesic"]
     layers: Layers = Field(default=[HEAD])
@@ -105,12 +108,18 @@ class AmnesicExperiment(OnActivations):
     """The dataset on which the behaviour is measured, if not the one fitted on. A single file is used whole."""
     at: Several[At] | None = None
     """Confine the edit to some words. Each entry is measured on its own, as a `position`."""
+    fit_at: bool = False
+    """Fit an eraser for each entry of `at`, on those words alone. The training text must have them too."""
     given: Property | None = None
     """Fit the eraser within the strata of this property, so that it leaves the directions of that one alone."""
     controls: Annotated[Several[Control], AfterValidator(_with_deciding)] = Field(default=list(DECIDING))
-    """`dropout`, `control_task` and `restored` can be added. These two always run, and decide the verdict."""
+    """`dropout`, `control_task` and `restored` can be added. These two always run, and so do the placebos."""
     draws: int = Field(default=5, ge=2, le=limits.REPEATS)
-    """How many times each random control is drawn."""
+    """How many times each random control is drawn at first. Up to four times as many follow where they are lacking."""
+    placebos: int | None = Field(default=None, ge=LEAST_PLACEBOS, le=limits.REPEATS)
+    """How many [meaningless properties](verdicts.md#placebos) are erased too: 19, or 39 at `head` alone."""
+    own_placebos: bool = False
+    """Fit INLP and RLACE to each placebo. Otherwise LEACE at the same site tests whether the damage is specific."""
     restored: Restored = Restored()
     """The training of that control."""
     curve: NonNegativeInt | Literal["all"] = 0
@@ -119,10 +128,24 @@ class AmnesicExperiment(OnActivations):
     """Layers of the edited pass to probe, to see whether they recover the property."""
     held_back: float = Field(default=0.3, gt=0, lt=1)
     """The share of training sentences hidden from the eraser, on which a fresh probe checks it."""
-    least_effect: float = Field(default=0.02, ge=0)
-    """For the verdict "used": by how many nats the damage must exceed that of the controls."""
+    least_effect: float = Field(default=LEAST_EFFECTS["loss"], ge=0)
+    """The least damage beyond the controls that counts as use, in nats of loss."""
+    least_drop: float = Field(default=LEAST_EFFECTS["accuracy"], ge=0, lt=100)
+    """The same in points of accuracy. Either can show use, and "no evidence of use" must exclude both."""
     least_gain: float = Field(default=2, gt=0, lt=100)
     """For the verdict "not encoded": the per cent of the class prior's loss that a probe must fail to remove."""
+
+    @property
+    def row_kind(self) -> dict[str, Any]:
+        """Pairs are scored after a start token, so an eraser that is fitted on them meets them that way too."""
+        return super().row_kind | (
+            {"after_start": True} if self.behaviour == "minimal_pairs" and not self.apply_to else {}
+        )
+
+    def placebos_of(self, eraser: Method) -> int:
+        if not eraser.erases or (eraser.iterative and not self.own_placebos):
+            return 0
+        return self.placebos or (2 * LEAST_PLACEBOS + 1 if self.layers == [HEAD] else LEAST_PLACEBOS)
 
     @model_validator(mode="before")
     @classmethod
@@ -157,6 +180,16 @@ class AmnesicExperiment(OnActivations):
             ),
             (len(set(titles)) < len(titles), "at", "two entries have the same name. Give one another `name`."),
             (steers and self.behaviour == "none", "erasers", "steering is judged by a behaviour. Use `leace`."),
+            (
+                self.fit_at and (not self.at or self.rows != "piece" or self.probed_layers),
+                "fit_at",
+                "this needs `at`, piece rows and no `probed_layers`.",
+            ),
+            (
+                self.own_placebos and not any(eraser.iterative for eraser in self.erasers),
+                "own_placebos",
+                "only INLP and RLACE lack placebos of their own. Remove this key.",
+            ),
             (scrubs and self.at, "at", "scrubbing edits every word. Remove `at`, or use `leace`."),
             (self.given in self.properties, "given", "a property cannot be erased within its own strata. Remove it."),
             (

@@ -19,6 +19,7 @@ from probeline.limits import STEPS
 class Method(Section):
     implementation: ClassVar[str]
     erases: ClassVar[bool] = True  # an edit that does not gets no verdict
+    iterative: ClassVar[bool] = False  # each of its placebos would cost a whole fit
 
     method: str
     """Which method."""
@@ -61,6 +62,7 @@ class Inlp(Method):
     """Iterative nullspace projection (Ravfogel et al. 2020)."""
 
     implementation = "probeline.erasers.inlp:InlpEraser"
+    iterative = True
 
     method: Literal["inlp"] = "inlp"
     max_rounds: Rounds = 100
@@ -101,6 +103,7 @@ class Rlace(Method):
     """A projection found by a minimax game (Ravfogel et al. 2022)."""
 
     implementation = "probeline.erasers.rlace:RlaceEraser"
+    iterative = True
 
     method: Literal["rlace"] = "rlace"
     rank: Width | None = None

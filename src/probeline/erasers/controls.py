@@ -1,42 +1,48 @@
-"""Random edits that an eraser's damage is compared with. Each has its eraser's centre."""
+"""Edits that an eraser's damage is compared with. Each has its eraser's centre, and leaves the same rows alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from probeline.erasers.edit import Edit, Shift
+from probeline.store.stream import Matrix, by_blocks, mean_of
 
 
-class Movement:
-    """How far `edit` moves the rows that it meets, and how those spread around its centre."""
+class Movement(NamedTuple):
+    """How an eraser moves its training rows."""
 
-    def __init__(self, edit: Edit) -> None:
-        self.edit, self.rows = edit, 0
-        self._moved, self._removed = 0.0, np.zeros(len(edit.centre))
-        self._products = torch.zeros(len(edit.centre), len(edit.centre), dtype=torch.float64)
+    share: float
+    """The median row's squared displacement, as a share of its squared distance from the centre."""
+    shift: np.ndarray
+    """What it takes from the mean vector."""
+    scale: float
+    """The typical displacement, as a multiple of that on rows which no edit below has touched: 1 unless it scrubs."""
 
-    def add(self, x: np.ndarray | Tensor) -> "Movement":
-        centred = self.edit.centred(x).double()
-        self._products += (centred.T @ centred).cpu()
-        removed = self.edit.removed(x).double()
-        self._moved += float(removed.square().sum())
-        self._removed += removed.sum(0).cpu().numpy()
-        self.rows += len(x)
-        return self
+    @classmethod
+    def of(cls, edit: Edit, x: Matrix, unedited: Matrix | None = None) -> "Movement":
+        def distances(rows: Matrix, offset: Callable[[np.ndarray], Tensor]) -> np.ndarray:
+            return by_blocks(lambda block: offset(block).norm(dim=1).numpy(), rows)
 
-    @property
-    def displacement(self) -> float:
-        """The mean squared distance."""
-        return self._moved / max(self.rows, 1)
+        moved = distances(x, edit.removed)
+        share = np.median(np.square(moved / distances(x, edit.centred).clip(min=1e-30)))
+        scale = 1 if unedited is None else moved.mean() / (distances(unedited, edit.removed).mean() or 1)
+        return cls(float(share), edit.removed(mean_of(x)).numpy(), float(scale))
 
-    def mean_shift(self) -> Edit:
-        """Moves the rows' mean as `edit` does, and removes no information at all."""
-        centre = self.edit.centre
-        return Shift(centre, np.zeros((len(centre), 1)), self._removed[None] / max(self.rows, 1))
 
-    def along(self, directions: np.ndarray) -> np.ndarray:
-        """The mean squared distance by which projecting out each column would move the rows."""
-        return ((self._products.numpy() @ directions) * directions).sum(axis=0).clip(min=0) / max(self.rows, 1)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Matched(Edit):
+    """A projection that is stretched or shortened for each row, so that the row moves as far as `eraser` moves it."""
+
+    eraser: Edit
+    scale: float
+
+    def coordinates(self, x: np.ndarray | Tensor) -> Tensor:
+        amounts, goal = super().coordinates(x), self.scale * self.eraser.removed(x).norm(dim=-1, keepdim=True)
+        return amounts / amounts.norm(dim=-1, keepdim=True).clamp(min=torch.finfo(amounts.dtype).tiny) * goal
 
 
 def _directions(width: int, count: int, draws: np.random.Generator) -> np.ndarray:
@@ -45,30 +51,29 @@ def _directions(width: int, count: int, draws: np.random.Generator) -> np.ndarra
 
 def random(edit: Edit, movement: Movement, draws: np.random.Generator) -> Edit:
     """Project out as many random directions as `edit` removes."""
-    return Edit.projection(_directions(len(edit.centre), edit.rank, draws), edit.centre)
+    directions = _directions(len(edit.centre), edit.rank, draws)
+    return Edit(edit.centre, directions, directions.T, limit=edit.limit)
 
 
 def dropout(edit: Edit, movement: Movement, draws: np.random.Generator) -> Edit:
     """The same, with coordinates for directions."""
-    width = len(edit.centre)
-    return Edit.projection(np.eye(width)[:, draws.permutation(width)[: edit.rank]], edit.centre)
+    directions = np.eye(len(edit.centre))[:, draws.permutation(len(edit.centre))[: edit.rank]]
+    return Edit(edit.centre, directions, directions.T, limit=edit.limit)
 
 
 def random_matched(edit: Edit, movement: Movement, draws: np.random.Generator) -> Edit:
-    """Project out random directions until the rows move as far as under `edit`, in mean squared distance.
+    """Project out as many random directions as move a typical row as far as `edit` does, and match every row exactly.
 
-    The last direction is removed in part, to match exactly.
+    A match of the mean over all rows would be decided by the few that move furthest.
     """
-    goal, everything = movement.displacement, _directions(len(edit.centre), len(edit.centre), draws)
-    each = movement.along(everything)
-    before = np.cumsum(each) - each
-    count = int((before < goal).sum())
-    directions, shares = everything[:, :count], np.ones(count)
-    if goal > each.sum() > 0:  # an edit larger than the rows themselves: all directions overshoot alike
-        shares *= np.sqrt(goal / each.sum())
-    elif count and each[count - 1] > 0:
-        shares[-1] = np.sqrt((goal - before[count - 1]) / each[count - 1])
-    return Edit(edit.centre, directions * shares, directions.T)
+    width = len(edit.centre)
+    directions = _directions(width, int(np.clip(np.ceil(movement.share * width), 1, width)), draws)
+    return Matched(edit.centre, directions, directions.T, eraser=edit, scale=movement.scale)
+
+
+def mean_shift(edit: Edit, movement: Movement) -> Edit:
+    """Move the rows' mean as `edit` does, and remove no information at all."""
+    return Shift(edit.centre, np.zeros((len(edit.centre), 1)), movement.shift[None], limit=edit.limit)
 
 
 CONTROLS = {"random": random, "random_matched": random_matched, "dropout": dropout}

@@ -1,6 +1,6 @@
 """The low-rank edit that every eraser and control comes down to."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from probeline.errors import ProbelineError
-from probeline.store.records import Record, read_record
+from probeline.store.records import read_record
 
 Vectors = TypeVar("Vectors", np.ndarray, Tensor)
 
@@ -28,6 +28,8 @@ class Edit:
     centre: np.ndarray
     read: np.ndarray
     write: np.ndarray
+    limit: float = field(default=np.inf, kw_only=True)
+    """A row with a larger norm is left alone, as it was left out of the fit."""
 
     @staticmethod
     def projection(directions: np.ndarray, centre: np.ndarray) -> "Edit":
@@ -45,7 +47,7 @@ class Edit:
     @staticmethod
     def from_arrays(arrays: dict[str, np.ndarray]) -> "Edit":
         kind = Push if "alpha" in arrays else GradientStep if "goal" in arrays else Edit
-        return kind(**{part.name: arrays[part.name] for part in fields(kind)})
+        return kind(**{part.name: arrays[part.name] for part in fields(kind) if part.name in arrays})
 
     def arrays(self) -> dict[str, np.ndarray]:
         """What to store."""
@@ -74,7 +76,10 @@ class Edit:
     def coordinates(self, x: np.ndarray | Tensor) -> Tensor:
         """How much of each row of `write` the edit takes from each row of `x`."""
         rows = self.centred(x)
-        return self._amounts(rows @ _like(self.read, rows))
+        amounts = self._amounts(rows @ _like(self.read, rows))
+        if np.isinf(self.limit):
+            return amounts
+        return amounts * (torch.as_tensor(x).to(rows.dtype).norm(dim=-1, keepdim=True) <= float(self.limit))
 
     def removed(self, x: np.ndarray | Tensor) -> Tensor:
         amounts = self.coordinates(x)
@@ -88,12 +93,6 @@ class Edit:
     def hook(self, _module: Any, _inputs: Any, output: Any) -> Any:
         """For `block.register_forward_hook`: edits the block's output at every position."""
         return (self.apply(output[0]), *output[1:]) if isinstance(output, tuple) else self.apply(output)
-
-
-def stored_edits(eraser: Record) -> list[dict[str, Edit]]:
-    """For each pass that an eraser makes, its edits by layer: one each, or for scrubbing all together."""
-    edits = {layer: Edit.from_arrays(eraser.under(f"layers/{layer}")) for layer in eraser.info["layers"]}
-    return [edits] if eraser.info["joint"] else [{layer: edit} for layer, edit in edits.items()]
 
 
 class Shift(Edit):

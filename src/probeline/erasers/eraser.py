@@ -1,6 +1,6 @@
 """What all erasers share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from torch.nn.functional import one_hot
 from probeline.erasers.edit import Edit
 from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import Labelled, as_array, checked, encode, is_continuous
-from probeline.store.stream import Matrix, blocks, mean_of
+from probeline.store.stream import Matrix, blocks
 
 
 class Eraser(TransformerMixin, BaseEstimator):
@@ -54,28 +54,54 @@ class Eraser(TransformerMixin, BaseEstimator):
         return self.edit_.apply(as_array(x))
 
     def twin(self) -> Self:
-        """An unfitted eraser that removes as much as this one did, for the control task."""
+        """An unfitted eraser that removes as much as this one did, for other labels."""
         return clone(self)
+
+    def twin_edits(self, x: Matrix, concepts: Sequence[np.ndarray], device: str = "cpu", seed: int = 0) -> list[Edit]:
+        """After `fit` on `x`: the edits that erase each of `concepts` from the same rows."""
+        return [self.twin().fit(x, y, None, device, seed).edit_ for y in concepts]
 
     def summary(self) -> dict[str, Any]:
         """What there is to report about the fit, as JSON data."""
         return {"rank": self.edit_.rank}
 
 
-def cross_covariance(
-    x: Matrix, y: np.ndarray, device: str, also: Callable[[Tensor], None] | None = None
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """The rows' mean; Σxz, of (width, columns of z); and the most directions that Σxz can span.
+class ClosedForm(Eraser):
+    """An eraser that needs only a concept's covariance with the rows, so that one pass serves many concepts."""
+
+    streams = True
+    mean_: np.ndarray
+
+    def _solve(self, sigma_xz: np.ndarray, most: int) -> Edit:
+        raise NotImplementedError
+
+    def twin_edits(self, x: Matrix, concepts: Sequence[np.ndarray], device: str = "cpu", seed: int = 0) -> list[Edit]:
+        return [self._solve(*moments) for moments in cross_covariances(x, concepts, self.mean_, device)]
+
+
+def _codes(y: np.ndarray) -> np.ndarray:
+    return np.unique(y, return_inverse=True)[1]
+
+
+def cross_covariances(
+    x: Matrix,
+    concepts: Sequence[np.ndarray],
+    mean: np.ndarray,
+    device: str,
+    also: Callable[[Tensor], None] | None = None,
+) -> list[tuple[np.ndarray, int]]:
+    """For each concept: Σxz, of (width, columns of z), and the most directions that it can span.
 
     z is one-hot for classes, and standardised for a continuous concept. `also` sees the centred rows, in float64.
     """
-    classes, continuous = np.unique(y), is_continuous(y)
-    z = torch.tensor((y - y.mean()) / (y.std() or 1) if continuous else np.searchsorted(classes, y), device=device)
-    mean = torch.tensor(mean_of(x), device=device)
-    sums = mean.new_zeros(1 if continuous else len(classes), len(mean))
+    columns = [(y - y.mean()) / (y.std() or 1) if is_continuous(y) else _codes(y) for y in concepts]
+    centre = torch.tensor(mean, device=device)
+    sums = [centre.new_zeros(1 if is_continuous(z) else z.max() + 1, len(mean)) for z in columns]
     for place, block in blocks(x):
-        rows = torch.tensor(block, dtype=torch.float64, device=device).sub_(mean)
-        sums += (z[None, place] if continuous else one_hot(z[place], len(classes)).T).double() @ rows
+        rows = torch.tensor(block, dtype=torch.float64, device=device).sub_(centre)
+        for z, total in zip(columns, sums, strict=True):
+            values = torch.tensor(z[place], device=device)
+            total += (values[None] if is_continuous(z) else one_hot(values, len(total)).T).double() @ rows
         if also:
             also(rows)
-    return mean.cpu().numpy(), (sums.T / len(x)).cpu().numpy(), 1 if continuous else len(classes) - 1
+    return [((total.T / len(x)).cpu().numpy(), max(len(total) - 1, 1)) for total in sums]

@@ -8,9 +8,10 @@ from torch import Tensor
 
 from probeline.config.methods import Rlace
 from probeline.erasers.edit import Edit
-from probeline.erasers.eraser import Eraser, cross_covariance
+from probeline.erasers.eraser import Eraser, cross_covariances
 from probeline.probes.labelled import Labelled, encode, is_continuous
 from probeline.seeds import generator
+from probeline.store.stream import mean_of
 
 _DEFAULT = Rlace()
 BATCH = 512
@@ -38,7 +39,7 @@ class RlaceEraser(Eraser):
         self.keep_mean = keep_mean
 
     def _fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
-        mean, sigma_xz, most = cross_covariance(x, y, device)
+        ((sigma_xz, most),) = cross_covariances(x, [y], mean := mean_of(x), device)
         rank, continuous = min(self.rank or most, len(mean)), is_continuous(y)
         rows = torch.tensor(x, dtype=torch.float32, device=device) - torch.tensor(mean, device=device).float()
         draws = generator(seed, "rlace")

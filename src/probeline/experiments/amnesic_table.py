@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from probeline.config.layers import HEAD
-from probeline.experiments.association import STRONG, Associations
-from probeline.experiments.behaviour_table import BehaviourRows
+from probeline.experiments.association import STRONG, Association
+from probeline.experiments.behaviour_table import BehaviourRows, specificities
 from probeline.experiments.cell import Cell
-from probeline.experiments.eraser_table import add_eraser
+from probeline.experiments.eraser_table import add_eraser, add_holding
+from probeline.experiments.evidence import Evidence
 from probeline.experiments.examples import examples_of
-from probeline.experiments.verdicts import Evidence
 from probeline.stats import Estimate
 from probeline.store.records import Record
 
@@ -18,44 +18,67 @@ NAMED_AT_MOST = 3
 
 
 def add_erasers(
-    cell: Cell, records: dict[str, dict[str, Record]], associations: Associations, settings: dict[str, Any], depth: int
+    cell: Cell, records: dict[str, dict[str, Record]], settings: dict[str, Any], manifest: dict[str, Any]
 ) -> list[Evidence]:
-    """`records` holds `erasers` and `behaviours` by the eraser's name, and `settings` are the table's."""
-    experiment, fitted_on = settings["experiment"], cell.key["dataset"]
+    """`records` holds `erasers` and `behaviours` by the fit's name, and `settings` are the table's."""
+    experiment, fitted_on, fits = settings["experiment"], cell.key["dataset"], settings["fits"]
     dataset, split = settings["scored"][fitted_on]
     scored = {"dataset": dataset, "split": split, "train_dataset": "" if dataset == fitted_on else fitted_on}
+    erasures = {}
+    for name, eraser in records["erasers"].items():
+        cell.counts = eraser.info["counts"]
+        erasures[name] = add_eraser(cell, fits[name]["key"], eraser, fits[name]["erases"], experiment["least_gain"])
+        for layer, fit in {} if records["behaviours"] else eraser.info["layers"].items():
+            cell.add("rank", Estimate(fit["rank"]), layer=layer, condition="amnesic", **fits[name]["key"])
     if not records["behaviours"]:
-        for method, eraser in records["erasers"].items():
-            cell.counts = eraser.info["counts"]
-            add_eraser(cell, method, eraser, True, experiment["least_gain"])
-            for layer, fit in eraser.info["layers"].items():
-                cell.add("rank", Estimate(fit["rank"]), layer=layer, method=method, condition="amnesic")
         return []
-    eraser, first = (next(iter(records[role].values())) for role in ("erasers", "behaviours"))
-    cell.counts = eraser.info["counts"] | {"scored": first.info["counts"] | {"items": len(first.arrays["rows/row"])}}
+    first = next(iter(records["behaviours"].values()))
+    cell.counts = cell.counts | {"scored": first.info["counts"] | {"items": len(first.arrays["rows/row"])}}
     cell.caps = _caps(cell, settings["datasets"], scored)
+    for position, eraser in {fits[name]["key"]["position"]: one for name, one in records["erasers"].items()}.items():
+        for property, strength, rows, _ in eraser.info["associations"]:
+            cell.add("association", Estimate(strength, n=rows), group=property, split="train", position=position)
 
-    associated = []
-    for name, (strength, rows) in associations.of(cell.key["property"]).items():
-        cell.add("association", Estimate(strength, n=rows), group=name, split="train")
-        if strength >= STRONG and name != experiment["given"]:
-            role = ", the task's label" if name == experiment["target"] else ""
-            associated.append(f"{name} (V = {strength:.2f}{role})")
-
-    behaviour, evidence = BehaviourRows(cell, first, experiment, scored), []
-    for method, eraser in records["erasers"].items():
-        erases = settings["erases"][method]
-        found = add_eraser(cell, method, eraser, erases, experiment["least_gain"])
-        shown = examples_of(records["behaviours"][method], cell.seed)
-        cell.examples += [cell.key | scored | {"method": method} | example for example in shown]
-        for (layer, position), effect in behaviour.add(method, records["behaviours"][method], eraser).items():
+    erasers = records["erasers"] | records.get("stand_in_erasers", {})
+    behaviours = records["behaviours"] | records.get("stand_in_behaviours", {})
+    specific = {name: specificities(record) for name, record in behaviours.items()}
+    rows, evidence = BehaviourRows(cell, first, experiment, scored), []
+    for name, record in records["behaviours"].items():
+        method, witness = fits[name]["key"]["method"], fits[name]["stand_in"] or name
+        cell.examples += [cell.key | scored | {"method": method} | shown for shown in examples_of(record, cell.seed)]
+        effects, holding = (
+            rows.add(method, record, erasers[name]),
+            add_holding(cell, record, scored | {"method": method}),
+        )
+        if witness not in records["behaviours"]:
+            rows.add_stand_in(method, behaviours[witness])
+        for (layer, position), effect in effects.items() if fits[name]["erases"] else ():
+            erasure = erasures[name][layer]
+            if settings["test_holding"]:
+                erasure = erasure._replace(transfer=holding.get((layer, position), np.nan))
             key = cell.key | scored | {"layer": layer, "position": position, "method": method}
-            if erases:
-                erasure = found[layer]._replace(transfer=np.nan) if scored["train_dataset"] else found[layer]
-                pooled = experiment["rows"] == "sentence" and not {HEAD, str(depth)} & set(layer.split("+"))
-                about = (associated[:NAMED_AT_MOST], experiment["given"], _decoded(cell, layer), pooled)
-                evidence.append(Evidence(key, erasure, effect, *about))
+            effect = effect and effect._replace(**specific[witness][layer, position])
+            about = _circumstances(cell, layer, experiment, manifest) | _other_properties(erasers[witness], experiment)
+            evidence.append(Evidence(key, erasure, effect, stand_in=witness != name, **about))
     return evidence
+
+
+def _circumstances(cell: Cell, layer: str, experiment: dict[str, Any], manifest: dict[str, Any]) -> dict[str, Any]:
+    words = experiment["behaviour"] == "word_prediction"
+    return {
+        "decoded": not experiment["fit_at"] and _decoded(cell, layer),
+        "pooled": experiment["rows"] == "sentence" and not {HEAD, str(manifest["depth"])} & set(layer.split("+")),
+        "sees_the_word": words and manifest["kind"] == "masked" and cell.key["view"] == "unmasked",
+    }
+
+
+def _other_properties(eraser: Record, experiment: dict[str, Any]) -> dict[str, Any]:
+    inseparable = [
+        other.property + " (the task's label)" * (other.property == experiment["target"])
+        for other in map(Association._make, eraser.info["associations"])
+        if other.strength >= STRONG and not other.separable and other.property != experiment["given"]
+    ]
+    return {"given": experiment["given"], "rival": eraser.info["rival"], "inseparable": inseparable[:NAMED_AT_MOST]}
 
 
 def _decoded(cell: Cell, layer: str) -> bool:

@@ -4,22 +4,35 @@ from typing import Any
 
 import numpy as np
 
-from probeline.config.behaviours import LEVEL, NAMES
+from probeline.config.behaviours import NAMES
 from probeline.config.experiments import DECIDING
 from probeline.config.layers import HEAD
 from probeline.experiments.cell import Cell
 from probeline.experiments.eraser_table import add_probe_score
+from probeline.experiments.evidence import Damages, Effect, Scores, effect_of, harms, specificity
 from probeline.experiments.gaps import add_gaps
-from probeline.experiments.verdicts import Effect, compare
 from probeline.reliability.measure import mean_of, with_draws
 from probeline.stats import Bootstrap, Estimate
 from probeline.store.records import Record
 
-Scores = dict[str, np.ndarray]
-"""Each of (draws, items)."""
-
 # What a reliability experiment can study, and whether for each label too.
 _STUDIED = {("accuracy_drop", "amnesic"): True} | {("excess_damage", control): False for control in DECIDING}
+_STAND_IN = {"amnesic": "stand_in", "placebo": "stand_in_placebo"}
+_STAND_IN |= {name: f"stand_in_{name}" for name in ("within_strata", "within_strata_placebo")}
+
+
+def by_site(record: Record) -> dict[tuple[str, str], dict[str, Scores]]:
+    """A behaviour's scores at each layer and position, by condition, without the points of a curve."""
+    sites: dict[tuple[str, str], dict[str, Scores]] = {}
+    for number, trial in enumerate(record.info["trials"]):
+        if not trial["step"]:
+            scores = record.under(f"trials/{number}")
+            sites.setdefault((trial["layer"], trial["position"]), {})[trial["condition"]] = scores
+    return sites
+
+
+def specificities(record: Record) -> dict[tuple[str, str], dict[str, Damages | None]]:
+    return {site: specificity(scores, record.arrays["rows/target"]) for site, scores in by_site(record).items()}
 
 
 class BehaviourRows:
@@ -80,10 +93,29 @@ class BehaviourRows:
             self._add("accuracy_drop", self._correct(self._vanilla) - correct, key, -100, 100)
         if key.get("step"):
             return
-        if classes := self._first.info.get("classes"):
+        if key["condition"].endswith("placebo"):
+            self._add_placebos(scores, key)
+        elif classes := self._first.info.get("classes"):
             before = None if key["condition"] == "vanilla" else self._correct(self._vanilla)
             groups = {name: mask for name, (mask, _) in self._groups.items()}
             add_gaps(cell, correct, before, self._items, groups, classes, self._scored | key)
+        if not key["condition"].endswith("placebo"):
+            self._add_items(scores, key)
+
+    def _add_placebos(self, scores: Scores, key: dict[str, str]) -> None:
+        """The verdict rests on single placebos, so their worst is a row and each one's damage is in a file."""
+        after, before = (harms(own, self._items["target"]) for own in (scores, self._vanilla))
+        file = self._cell.items.setdefault(self._cell.file("placebos", key["layer"], key["position"]), {})
+        file["deal"] = np.arange(len(scores["loss"]))
+        for scale, metric in (("loss", "damage"), ("accuracy", "accuracy_drop")):
+            each = (after[scale] - before[scale]).mean(axis=1, dtype=np.float64)
+            file[f"{key['condition']}:{key['method']}:{metric}"] = each
+            self._cell.add(f"largest_{metric}", Estimate(each.max(), n=len(each)), **self._scored, **key)
+        lowest = Estimate(self._correct(scores).mean(axis=1).min(), n=len(scores["loss"]))
+        self._cell.add("lowest_accuracy", lowest, **self._scored, **key)
+
+    def _add_items(self, scores: Scores, key: dict[str, str]) -> None:
+        cell = self._cell
         file = cell.file("behaviour", key["layer"], key.get("position", ""))
         items, name = cell.items.setdefault(file, dict(self._items)), [key["condition"], key.get("method")]
         for what, draws in scores.items():
@@ -91,14 +123,12 @@ class BehaviourRows:
 
     def add(self, method: str, record: Record, eraser: Record) -> dict[tuple[str, str], Effect | None]:
         """The effect at each layer and position."""
-        finals: dict[tuple[str, str], dict[str, Scores]] = {}
         for number, trial in enumerate(record.info["trials"]):
             layer, condition, scores = trial["layer"], trial["condition"], record.under(f"trials/{number}")
             key = {"layer": layer, "position": trial["position"], "method": method, "condition": condition}
             steps = [str(trial["step"] or "")]
             if not trial["step"]:
                 self._add_vanilla(layer, key["position"])
-                finals.setdefault((layer, trial["position"]), {})[condition] = scores
                 self._add_probed(record, str(number), key)
                 rounds = eraser.info["layers"].get(layer, {}).get("rounds")
                 if self._experiment["curve"] and rounds and condition in ("amnesic", "random", "control_task"):
@@ -112,8 +142,15 @@ class BehaviourRows:
             self._add_restored(restored, record.under("restored_shuffled"), {"layer": HEAD, "method": method})
         if not record.info["probes_converged"]:
             self._cell.note(f"a probe on the pass edited by {method} did not converge.")
-        effects = {site: self._effect(own, method, *site) for site, own in finals.items()}
+        effects = {site: self._effect(scores, method, *site) for site, scores in by_site(record).items()}
         return effects | {(site["layer"], site["position"]): None for site in record.info["unreachable"]}
+
+    def add_stand_in(self, method: str, record: Record) -> None:
+        """The rows of LEACE and its placebos, where the experiment runs them for another `method` alone."""
+        for (layer, position), conditions in by_site(record).items():
+            for condition, scores in conditions.items():
+                key = {"layer": layer, "position": position, "method": method, "condition": _STAND_IN[condition]}
+                self._add_scores(scores, key)
 
     def _add_vanilla(self, layer: str, position: str) -> None:
         """Once for each site, so that a selection of one has its baseline."""
@@ -143,17 +180,10 @@ class BehaviourRows:
     def _effect(self, scores: dict[str, Scores], method: str, layer: str, position: str) -> Effect:
         erased = scores["amnesic"]
         for condition, control in scores.items():
-            if condition != "amnesic":
+            if condition != "amnesic" and not condition.startswith("within_strata"):
                 key = {"layer": layer, "position": position, "method": method, "condition": condition}
                 self._add("excess_damage", erased["loss"] - control["loss"], key)
                 self._add("excess_drop", self._correct(control) - self._correct(erased), key, -100, 100)
         commonest = np.unique(self._items["target"], return_counts=True)[1].max() / len(self._items["target"])
         chance = 50 if self._experiment["behaviour"] == "minimal_pairs" else 100 * commonest
-        above = self._correct(self._vanilla).mean() - chance
-        worst = min(self._correct(scores[name]).mean() for name in DECIDING) - chance
-        losses, least = [scores[name]["loss"] for name in DECIDING], self._experiment["least_effect"]
-        effect = compare(self._bootstrap, erased["loss"], losses, least, worst / above if above > 0 else np.nan)
-        shifted = scores.get("mean_shift")
-        return effect._replace(
-            by_mean=bool(shifted and self._bootstrap.exceeds(erased["loss"] - shifted["loss"], least) > LEVEL)
-        )
+        return effect_of(scores, self._vanilla, self._items["target"], self._bootstrap, chance)

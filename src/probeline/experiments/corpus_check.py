@@ -197,6 +197,15 @@ def _check_rarity(
             )
 
 
+def check_places(annotation: Annotation, places: Sequence[dict[str, Any]], where: str) -> None:
+    """Each entry of `at` must stand for some word."""
+    for at in places:
+        if at["label"] or at["span"]:
+            require_present(annotation, at["label"] or f"span.{at['span']}", where)
+        if not any(chosen_words(annotation, sentence, at) for sentence in range(len(annotation["words"]))):
+            raise ProbelineError(f"no {where} sentence has a word at the offset {at['offset']}. Correct `at`.")
+
+
 def check_scored(annotation: Annotation, manifest: dict[str, Any], experiment: dict[str, Any]) -> None:
     """The split on which an amnesic experiment measures its behaviour must have the labels that it names."""
     needed = [experiment[key] for key in ("target", "group_by") if experiment[key]]
@@ -204,11 +213,7 @@ def check_scored(annotation: Annotation, manifest: dict[str, Any], experiment: d
         require_present(annotation, property, "scored")
         if experiment["target"]:
             _require_sentence_labels(annotation, property)
-    for at in experiment["at"] or []:
-        if at["label"] or at["span"]:
-            require_present(annotation, at["label"] or f"span.{at['span']}", "scored")
-        if not any(chosen_words(annotation, sentence, at) for sentence in range(len(annotation["words"]))):
-            raise ProbelineError(f"no scored sentence has a word at the offset {at['offset']}. Correct `at`.")
+    check_places(annotation, experiment["at"] or [], "scored")
     if experiment["target"] and manifest["classes"]:
         gold = {label for labels in _labels(annotation, experiment["target"]) for label in labels}
         class_numbers(gold, manifest["classes"], experiment["classes"])

@@ -1,4 +1,4 @@
-"""Score a diagnostic's items, as the model is or under an eraser and a random edit of the same rank."""
+"""Score a diagnostic's items, as the model is or under an eraser and one draw of each of its controls."""
 
 import pkgutil
 from collections.abc import Sequence
@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from probeline.config.experiments import DECIDING
 from probeline.config.scoring import DIAGNOSTICS
 from probeline.corpus.items import Item, choose, texts_of
 from probeline.corpus.units import text_id
 from probeline.diagnostics.fit import fitting_methods
-from probeline.erasers import controls
-from probeline.erasers.edit import stored_edits
+from probeline.erasers.stored import fitted_passes
 from probeline.models.model import LanguageModel
 from probeline.models.scoring import Edits, Scorer
-from probeline.seeds import generator
 from probeline.store.records import Record
 
 
@@ -36,13 +35,16 @@ def diagnose(
     names, edits, lowest = [{"condition": "vanilla", "layer": ""}], list[Edits]([{}]), []
     if eraser:
         names, edits = [], []
-        for fitted in stored_edits(eraser):
-            draws = generator(settings["seed"], "random")
-            drawn = {layer: controls.random(edit, controls.Movement(edit), draws) for layer, edit in fitted.items()}
-            for condition, applied in (("amnesic", fitted), ("random", drawn)):
-                names.append({"condition": condition, "layer": "+".join(fitted)})
-                edits.append({layer: edit.apply for layer, edit in applied.items()})
-            lowest.append(next(iter(fitted)))
+        for fitted in fitted_passes(eraser):
+            conditions = {"amnesic": [fitted.edits]} | {
+                name: fitted.drawn(name, [0], settings["seed"]) for name in DECIDING
+            }
+            conditions |= {"mean_shift": fitted.mean_shifts(), "placebo": fitted.stored("placebo")}
+            for condition, draws in conditions.items():
+                for applied in draws[:1]:
+                    names.append({"condition": condition, "layer": fitted.name})
+                    edits.append({layer: edit.apply for layer, edit in applied.items()})
+            lowest.append(fitted.layers[0])
     methods, left_out = fitting_methods(settings["format"], settings["methods"], manifest, lowest)
     chosen = np.array(choose(items, settings["groups"], settings["max_items"], settings["seed"]))
     score = pkgutil.resolve_name(DIAGNOSTICS[settings["format"]].scorer)

@@ -1,94 +1,170 @@
-"""Fit an eraser, and test it with fresh probes on rows that it never saw."""
+"""Fit an eraser and its placebos, and test it with fresh probes on rows that it never saw."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from probeline.erasers.controls import Movement
 from probeline.erasers.edit import Edit
 from probeline.erasers.eraser import Eraser
+from probeline.erasers.massive import Massive
+from probeline.erasers.stored import stored_layer
 from probeline.erasers.strata import Strata
 from probeline.errors import ProbelineError
+from probeline.experiments.association import associations, rival_among, strata_of
+from probeline.experiments.dealing import Dealer
 from probeline.experiments.division import places, too_few
 from probeline.experiments.fresh import cross_fit, erased
+from probeline.experiments.placebos import Divided, fit_placebos
 from probeline.experiments.rows import Rows, counts_of, within_budget
 from probeline.probes.baselines import control_task
+from probeline.probes.labelled import is_continuous
 from probeline.store.records import Record
 from probeline.store.stream import Matrix
 
 LEAST_SENTENCES = 12
+RARE_ROWS, RARE_SHARE, MOST_LEFT_OUT = 50, 0.01, 0.05
 
 Upstream = Callable[[str, str, dict[str, Edit]], np.ndarray]
 """From a role, a layer and the edits below it, the role's rows at that layer."""
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    seed: int = 0
+    held_back: float = 0.3
+    placebos: int = 0
+    with_control: bool = False
+    """Whether to fit the control task too."""
+    erases: bool = True
+    """False for steering, which keeps every class."""
+    continuous: Sequence[str] = ()
+    """The dataset's quantities."""
+    ignored: Sequence[str | None] = ()
+    """Its columns that are no properties."""
+
+
+def too_rare(labels: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+    """The classes whose mean is mostly noise. Erasing one would cost a direction, and leave the class readable."""
+    if is_continuous(labels):
+        return labels[:0]
+    classes, codes = np.unique(labels, return_inverse=True)
+    counts = np.bincount(codes[fitted], minlength=len(classes))
+    order = np.argsort(counts, kind="stable")[:-2]
+    rare = counts[order] < min(RARE_ROWS, RARE_SHARE * counts.sum())
+    return np.sort(classes[order[rare & (counts[order].cumsum() <= MOST_LEFT_OUT * counts.sum())]])
+
+
+class _Fit:
+    """One eraser for one property, layer by layer."""
+
+    def __init__(self, make: Callable[[], Eraser], rows: dict[str, Rows], settings: FitSettings, device: str) -> None:
+        self._make, self._settings, self._device, seed = make, settings, device, settings.seed
+        hidden = places(rows["train"].clusters, seed, "held back") < settings.held_back
+        self.rare = too_rare(rows["train"].labels, ~hidden) if settings.erases else rows["train"].labels[:0]
+        self._kept = {role: ~np.isin(part.labels, self.rare) for role, part in rows.items()}
+        self._rows = {role: part.where(self._kept[role]) for role, part in rows.items()}
+        training, hidden = self._rows["train"], hidden[self._kept["train"]]
+        self._fitted, self._tested, self.train = ~hidden, hidden.copy(), training.where(~hidden)
+        self._tested[hidden] = training.where(hidden).unseen_by(self.train)
+        if hidden.any() and too_few(training.clusters[hidden], self._tested[hidden]):
+            raise ProbelineError(
+                "an erasure is tested on held-back training sentences, and other `split_by` groups have the text of "
+                f"{1 - self._tested[hidden].mean():.0%} of their rows. Remove `split_by`, so that copies stay together."
+            )
+        self.unseen = {"held_back": training.where(self._tested), rows["scored"].split: self._rows["scored"]}
+        for name, part in {"training": self.train, **self.unseen}.items():
+            if (count := len(np.unique(part.clusters))) < LEAST_SENTENCES:
+                raise ProbelineError(
+                    f"only {count} different {name} sentences (or `split_by` groups) have this property, and "
+                    f"testing an erasure needs {LEAST_SENTENCES}. Use more data, or change `held_back`."
+                )
+        self._classes = self.train.classes()
+        self.associations = associations(training, settings.continuous, settings.ignored)
+        self.rival = rival_among(self.associations) if settings.placebos and training.given is None else None
+        self._dealer = Dealer(training, seed) if settings.placebos else None
+        if self.rival:
+            self._strata = strata_of(training, self.rival, settings.continuous)
+            self._dealer_within = Dealer(replace(training, given=self._strata), seed)
+
+    def _prepared(self, x: dict[str, Matrix], massive: Massive) -> dict[str, Matrix]:
+        """Each role's rows without the rare classes, with massive rows muted and any strata levelled."""
+        x = {role: massive.muted(x[role] if kept.all() else x[role][kept]) for role, kept in self._kept.items()}
+        if self.train.given is None:
+            return x
+        strata = Strata.of(x["train"][self._fitted], self.train.given)
+        return {role: strata.level(x[role], np.asarray(part.given)) for role, part in self._rows.items()}
+
+    def layer(
+        self, unedited: dict[str, Matrix], edited: dict[str, Matrix] | None
+    ) -> tuple[Edit, dict[str, np.ndarray], dict[str, Any]]:
+        """The edit, what to store and what to report. `edited` are the rows after the edits below, if it scrubs."""
+        seed, device, dev = self._settings.seed, self._device, self._rows["dev"]
+        # An edit that is fitted on a sentence's mean meets single pieces, whose norms are another matter.
+        massive = Massive() if self.train.dump.info["rows"] == "sentence" else Massive.among(unedited["train"])
+        unedited = self._prepared(unedited, massive)
+        x = self._prepared(edited, massive) if edited else unedited
+        fitted = x["train"][self._fitted]
+        eraser = self._make().fit(fitted, self.train.labels, (x["dev"], dev.labels), device, seed)
+        fit = eraser.summary() | {"fresh_probes_converged": True, "massive_rows": massive.count}
+        others = self._placebos(eraser, x["train"], fit)
+        if self._settings.with_control:
+            codes = np.searchsorted(self._classes, self.train.labels)
+            y, dev_y = (self._classes[control_task(part.types, codes, seed)] for part in (self.train, dev))
+            twin = eraser.twin().fit(fitted, y, (x["dev"], dev_y), device, seed)
+            fit["control_task"], others["control_task"] = twin.summary(), [twin.edit_]
+        edit = replace(eraser.edit_, limit=massive.limit)
+        others = {name: [replace(other, limit=massive.limit) for other in edits] for name, edits in others.items()}
+        movement = Movement.of(edit, fitted, unedited["train"][self._fitted] if edited else None)
+        arrays = stored_layer(edit, movement, others)
+        for name, part in self.unseen.items():
+            before, after = (
+                rows["train"][self._tested] if name == "held_back" else rows["scored"] for rows in (unedited, x)
+            )
+            views = {"before": before, "after": erased(eraser.edit_, after)}
+            results, converged = cross_fit(views, part.labels, part.clusters, seed, device)
+            fit["fresh_probes_converged"] &= converged
+            arrays |= {f"{name}/{key}": array for key, array in results.items()}
+        return edit, arrays, fit
+
+    def _placebos(self, eraser: Eraser, x: Matrix, fit: dict[str, Any]) -> dict[str, list[Edit]]:
+        """By condition: the placebos; and within the rival's strata, the erasure again with placebos of its own."""
+        if not self._dealer:
+            return {}
+        rows, edits = Divided(x, self._fitted, self._tested, self._rows["train"].clusters), {}
+        how = self._settings.placebos, self._device, self._settings.seed
+        edits["placebo"], fit["placebos_read_off"] = fit_placebos(eraser, self._dealer, rows, *how)
+        if self.rival:
+            rows = rows._replace(x=Strata.of(x[self._fitted], self._strata[self._fitted]).level(x, self._strata))
+            within = eraser.twin().fit(rows.x[self._fitted], self.train.labels, None, *how[1:])
+            edits["within_strata"] = [within.edit_]
+            edits["within_strata_placebo"] = fit_placebos(within, self._dealer_within, rows, *how).edits
+        return edits
 
 
 def fit_erasers(
     make_eraser: Callable[[], Eraser],
     rows: dict[str, Rows],
     layers: list[str],
-    held_back: float,
-    seed: int,
-    device: str,
+    settings: FitSettings,
+    device: str = "cpu",
     memory_mb: float = np.inf,
-    with_control: bool = False,
     upstream: Upstream | None = None,
 ) -> Record:
     """Fit on the training sentences that are not held back. Fresh probes run on those that are, and on the scored.
 
     With `upstream`, each layer's eraser is fitted on rows that those below have edited: concept scrubbing.
     """
-    hidden = places(rows["train"].clusters, seed, "held back") < held_back
-    train, tested = rows["train"].where(~hidden), hidden.copy()
-    tested[hidden] = rows["train"].where(hidden).unseen_by(train)
-    unseen = {"held_back": rows["train"].where(tested), "scored": rows["scored"]}
-    stored_as = {"held_back": "held_back", "scored": rows["scored"].split}
-    if hidden.any() and too_few(rows["train"].clusters[hidden], tested[hidden]):
-        raise ProbelineError(
-            "an erasure is tested on held-back training sentences, and other `split_by` groups have the text of "
-            f"{1 - tested[hidden].mean():.0%} of their rows. Remove `split_by`, so that copies stay together."
-        )
-    for name, own in {"training": train, **unseen}.items():
-        if (count := len(np.unique(own.clusters))) < LEAST_SENTENCES:
-            raise ProbelineError(
-                f"only {count} different {stored_as.get(name, name)} sentences (or `split_by` groups) have this "
-                f"property, and testing an erasure needs {LEAST_SENTENCES}. Use more data, or change `held_back`."
-            )
-    classes, codes = train.classes(), np.unique(train.labels, return_inverse=True)[1]
-    arrays: dict[str, np.ndarray] = {}
-    edits: dict[str, Edit] = {}
-    fits: dict[str, dict[str, Any]] = {}
-    for name, own in unseen.items():
-        arrays |= own.identity(f"rows/{stored_as[name]}")
-    parts = {"train": train, "dev": rows["dev"], **unseen}
+    fit, edits, fits = _Fit(make_eraser, rows, settings, device), dict[str, Edit](), {}
+    arrays = {key: array for name, part in fit.unseen.items() for key, array in part.identity(f"rows/{name}").items()}
     for layer in layers:
-        unedited = _by_part(within_budget(rows, layer, memory_mb), hidden, tested, parts)
-        x = (
-            _by_part({name: upstream(name, layer, edits) for name in rows}, hidden, tested, parts)
-            if upstream and edits
-            else unedited
-        )
-        eraser = make_eraser().fit(x["train"], train.labels, (x["dev"], rows["dev"].labels), device, seed)
-        edits[layer], stored = eraser.edit_, eraser.edit_.arrays()
-        fits[layer] = eraser.summary() | {"fresh_probes_converged": True}
-        if with_control:
-            y, dev_y = (classes[control_task(own.types, codes, seed)] for own in (train, rows["dev"]))
-            twin = eraser.twin().fit(x["train"], y, (x["dev"], dev_y), device, seed)
-            fits[layer]["control_task"] = twin.summary()
-            stored |= {f"control_task/{part}": array for part, array in twin.edit_.arrays().items()}
-        for name, own in unseen.items():
-            views = {"before": unedited[name], "after": erased(eraser.edit_, x[name])}
-            results, converged = cross_fit(views, own.labels, own.clusters, seed, device)
-            fits[layer]["fresh_probes_converged"] &= converged
-            stored |= {f"{stored_as[name]}/{key}": array for key, array in results.items()}
+        edited: dict[str, Matrix] | None = None
+        if upstream and edits:
+            edited = {role: upstream(role, layer, edits) for role in rows}
+        edits[layer], stored, fits[layer] = fit.layer(within_budget(rows, layer, memory_mb), edited)
         arrays |= {f"layers/{layer}/{key}": array for key, array in stored.items()}
-    info = {"layers": fits, "training_rows": len(train), "split": stored_as["scored"], "joint": upstream is not None}
+    info = {"layers": fits, "training_rows": len(fit.train), "split": rows["scored"].split, "joint": bool(upstream)}
+    info |= {"rare_classes": fit.rare.tolist(), "associations": fit.associations, "rival": fit.rival}
     return Record(arrays, info | {"counts": counts_of(rows)})
-
-
-def _by_part(x: dict[str, Matrix], hidden: np.ndarray, tested: np.ndarray, parts: dict[str, Rows]) -> dict[str, Matrix]:
-    """Each role's rows, with the held-back ones apart, and with the strata levelled if there are any."""
-    x["train"], x["held_back"] = x["train"][~hidden], x["train"][tested]
-    if (given := parts["train"].given) is None:
-        return x
-    strata = Strata.of(x["train"], given)
-    return {name: strata.level(x[name], np.asarray(own.given)) for name, own in parts.items()}

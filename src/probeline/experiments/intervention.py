@@ -1,8 +1,9 @@
 """Measure a behaviour under an eraser and its controls, with the rest of the model run on the edited rows."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,22 @@ from tqdm import tqdm
 from probeline.config.amnesic import Restored
 from probeline.config.layers import HEAD
 from probeline.erasers.edit import Edit
+from probeline.erasers.stored import Edits, fitted_passes
 from probeline.errors import ProbelineError
-from probeline.experiments.conditions import Edits, Site, Trial, TwoEdits, sites_of, trials_at
+from probeline.experiments.conditions import Site, Trial, trials_at
+from probeline.experiments.evidence import Scores
+from probeline.experiments.follow_ups import add_draws, within_strata
 from probeline.experiments.fresh import cross_fit
+from probeline.experiments.holding import Holding
 from probeline.experiments.placement import Placement
 from probeline.experiments.restoration import restore
 from probeline.experiments.row_behaviours import Behaviour
 from probeline.experiments.rows import Rows
-from probeline.models.passes import Change, Condition, Pass, collect
+from probeline.models.passes import Condition, collect
 from probeline.models.readout import Removal
 from probeline.models.selection import NO_TARGET
 from probeline.seeds import generator
+from probeline.stats import Bootstrap
 from probeline.store.dump import Dump
 from probeline.store.records import Record
 
@@ -44,101 +50,110 @@ class Intervention:
         dump: Dump | None = None,
         batch_tokens: int | None = None,
     ) -> None:
-        self._behaviour, self._eraser, self._probed = behaviour, eraser, probed
+        self._behaviour, self._probed, self._batch_tokens = behaviour, probed, batch_tokens
         self._collect = partial(collect, behaviour.model, batch_tokens=batch_tokens)
-        passes = behaviour.passes(np.arange(len(behaviour)))
+        self._passes = passes = behaviour.passes(np.arange(len(behaviour)))
         self._starts = np.r_[0, behaviour.row_counts().cumsum()]
         """Of each item's `head` rows."""
         self._sites: list[Site] = []
         self._unreachable = []
-        for site in sites_of(eraser, placements, behaviour.model):
-            if any(site.placement.positions(one, layer) for layer in site.movements for one in passes):
-                self._sites.append(site)
+        for fitted, (position, placement) in product(fitted_passes(eraser), placements.items()):
+            if any(placement.positions(one, layer) for layer in fitted.layers for one in passes):
+                self._sites.append(Site(fitted, position, placement))
             else:
-                self._unreachable.append({"layer": site.layer, "position": site.position})
+                self._unreachable.append({"layer": fitted.name, "position": position})
         if not self._sites:
             raise ProbelineError(
                 f"the edit at layer {self._unreachable[0]['layer']} cannot reach the output: it touches no position "
                 "that is read, or that a later block passes on. Choose a lower layer, or change `at` or `pool`."
             )
         self._at_head = {position: placement.at_head(passes) for position, placement in placements.items()}
-        self._vanilla = self._survey(passes, dump)
-
-    def _survey(self, passes: list[Pass], dump: Dump | None) -> dict[str, np.ndarray]:
-        """The unedited rows. On the way, each site's movements see the rows that its edits will meet."""
-        joint = self._eraser.info["joint"]
-
-        def watch(site: Site, layer: str, x: Tensor) -> Tensor:
-            site.watch(layer, x)
-            return site.edits[layer].apply(x) if joint else x
-
-        def in_turn(changes: list[Change], batch: list[Pass], states: Tensor) -> Tensor:
-            for change in changes:
-                states = change(batch, states)
-            return states
-
-        watchers: dict[str, list[Change]] = {}
-        for site in self._sites:
-            for layer in site.movements:
-                if layer != HEAD:
-                    watchers.setdefault(layer, []).append(site.placement.change(layer, partial(watch, site, layer)))
-        layers = list(dict.fromkeys([*self._probed, HEAD]))
+        layers = list(dict.fromkeys([*probed, HEAD]))
         if dump:
-            results = [{layer: dump.read(layer, self._behaviour.items["row"]) for layer in layers}]
+            self._vanilla = {layer: dump.read(layer, behaviour.items["row"]) for layer in layers}
         else:
-            watched = Condition({layer: partial(in_turn, own) for layer, own in watchers.items()}, layers)
-            results = self._collect(passes, [Condition({}, layers), watched] if joint else [watched])
-        for site in self._sites:
-            if HEAD in site.movements:
-                site.movements[HEAD].add(results[-1][HEAD][self._at_head[site.position]])
-        return results[0]
+            (self._vanilla,) = self._collect(passes, [Condition({}, layers)])
+        self._later: dict[Trial, dict[str, np.ndarray]] = {}
+        """The rows of the probed layers in each edited pass. They are on disk, since they are many."""
 
     def measure(self, settings: dict[str, Any], seed: int, device: str = "cpu", training: Rows | None = None) -> Record:
-        """`settings` holds `controls`, `draws`, `curve` and `restored`. The last needs the `training` rows."""
-        behaviour, own = self._behaviour, {key: settings[key] for key in ("controls", "draws", "curve")}
-        trials = [trial for site in self._sites for trial in trials_at(site, self._eraser, **own, seed=seed)]
-        shape = self._vanilla[HEAD].shape
-        # On disk: there is one array for each pair of an erased and a probed layer.
-        later = {
-            number: {layer: _on_disk(self._vanilla[layer].shape) for layer in self._later_layers(trial)}
-            for number, trial in enumerate(trials)
-        }
-        restored = self._restored(training, Restored(**settings["restored"]), seed) if training else {}
-        arrays_at_once = sum(len(trial.draws) + len(later[number]) for number, trial in enumerate(trials))
-        size = max(CHUNK_BYTES // (8 * shape[1] * arrays_at_once), 1)
-        plain: list[list[dict[str, np.ndarray]]] = []
-        with tqdm(total=shape[0], desc="edited passes", unit="row", delay=2, mininterval=1) as bar:
+        """`settings` holds `controls`, `draws` and `curve`. `restored` and `test_holding` need the `training` rows."""
+        behaviour, targets = self._behaviour, self._behaviour.items["target"]
+        first = {key: settings[key] for key in ("controls", "draws", "curve")}
+        by_site = [list(trials_at(site, **first, seed=seed)) for site in self._sites]
+        for trial in chain(*by_site):
+            self._later[trial] = {layer: _on_disk(self._vanilla[layer].shape) for layer in self._later_layers(trial)}
+        restored = {}
+        if training and settings["restored"]:
+            restored = self._restored(training, Restored(**settings["restored"]), seed)
+        plain = self._run([*chain(*by_site)], restored)
+        bootstrap = Bootstrap(behaviour.items["cluster"], seed)
+        for trials in by_site:
+            trials += within_strata(trials, targets)
+        while True:
+            for trials in by_site:
+                add_draws(trials, targets, bootstrap, settings["draws"], seed)
+            if not (pending := [trial for trial in chain(*by_site) if trial.pending]):
+                break
+            self._run(pending, {})
+
+        trials = [*chain(*by_site)]
+        arrays = {f"rows/{name}": column for name, column in behaviour.items.items()}
+        groups = plain | {f"trials/{number}": trial.scores for number, trial in enumerate(trials)}
+        arrays |= {f"{group}/{name}": array for group, scores in groups.items() for name, array in scores.items()}
+        arrays |= behaviour.in_words(np.concatenate([scores["predicted"][0] for scores in groups.values()]))
+        probed, converged = self._probe_passes(trials, seed, device)
+        if training and settings["test_holding"]:
+            arrays |= self._holding(training, trials, seed)
+        info = {"trials": [trial.describe() for trial in trials], "unreachable": self._unreachable}
+        info |= {"probed": list(self._probed), "probes_converged": converged}
+        return Record(arrays | probed, behaviour.info | info)
+
+    def _run(self, trials: list[Trial], restored: dict[str, np.ndarray]) -> dict[str, Scores]:
+        """Score the trials' pending draws. Gives the scores with no edit, and those of the `restored` rows."""
+        behaviour, (rows, width) = self._behaviour, self._vanilla[HEAD].shape
+        draws = [(trial, edits) for trial in trials for edits in trial.pending]
+        size = max(CHUNK_BYTES // (8 * width * (len(draws) + sum(map(len, self._later.values())))), 1)
+        chunks = []
+        with tqdm(total=rows, desc="edited passes", unit="row", delay=2, mininterval=1) as bar:
             for items in _chunks(behaviour.items["sentence"], self._starts, size):
                 x = self._vanilla[HEAD][self._rows_of(items)]
-                edits = [*((x - rows[items], None) for rows in restored.values())]
-                scores = iter(behaviour.score(x, items, [*edits, *self._removals(trials, items, later, bar)]))
-                plain.append([next(scores) for _ in range(1 + len(restored))])
-                for trial in trials:
-                    trial.scores.append([next(scores) for _ in trial.draws])
+                edits = [(x - mended[items], None) for mended in restored.values()]
+                chunks.append(behaviour.score(x, items, [*edits, *self._removals(draws, items, bar)]))
+        results = map(_joined, zip(*chunks, strict=True))
+        plain = {name: next(results) for name in ("vanilla", *restored)}
+        for trial in trials:
+            parts = [trial.scores] * bool(trial.scores) + [next(results) for _ in trial.pending]
+            trial.scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return plain
 
-        arrays = {f"rows/{name}": column for name, column in behaviour.items.items()}
-        for place, name in enumerate(("vanilla", *restored)):
-            arrays |= _stacked(name, [[chunk[place]] for chunk in plain])
-        for number, trial in enumerate(trials):
-            arrays |= _stacked(f"trials/{number}", trial.scores)
-        arrays |= behaviour.in_words(
-            np.concatenate([own[0] for key, own in arrays.items() if key.endswith("predicted")])
-        )
-        converged = True
+    def _probe_passes(self, trials: list[Trial], seed: int, device: str) -> tuple[dict[str, np.ndarray], bool]:
+        """Fresh probes on the probed layers of the unedited pass and of each erased one, and whether all converged."""
+        if not self._probed:
+            return {}, True
+        labels, clusters = self._behaviour.items["label"], self._behaviour.items["cluster"]
+        # A classifier is scored on texts without the concept too.
+        known = ~np.isnan(labels) if labels.dtype.kind == "f" else labels != ""
+        chosen = slice(None) if known.all() else known  # a slice copies nothing
         views = {"vanilla": {layer: self._vanilla[layer] for layer in self._probed}}
-        views |= {str(number): layers for number, layers in later.items()}
+        views |= {str(number): layers for number, trial in enumerate(trials) if (layers := self._later.get(trial))}
+        arrays, converged = {"probed/items": known}, True
         for name, layers in views.items():
-            if layers:
-                labels, clusters = behaviour.items["label"], behaviour.items["cluster"]
-                # A classifier is scored on texts without the concept too.
-                arrays["probed/items"] = known = ~np.isnan(labels) if labels.dtype.kind == "f" else labels != ""
-                chosen = slice(None) if known.all() else known  # a slice copies nothing
-                layers = {layer: x[chosen] for layer, x in layers.items()}
-                results, fine = cross_fit(layers, labels[chosen], clusters[chosen], seed, device)
-                arrays |= {f"probed/{name}/{key}": array for key, array in results.items()}
-                converged &= fine
-        info = {"trials": [trial.describe() for trial in trials], "unreachable": self._unreachable}
-        return Record(arrays, behaviour.info | info | {"probed": list(self._probed), "probes_converged": converged})
+            layers = {layer: x[chosen] for layer, x in layers.items()}
+            results, fine = cross_fit(layers, labels[chosen], clusters[chosen], seed, device)
+            arrays |= {f"probed/{name}/{key}": array for key, array in results.items()}
+            converged &= fine
+        return arrays, converged
+
+    def _holding(self, training: Rows, trials: list[Trial], seed: int) -> dict[str, np.ndarray]:
+        holding = Holding(self._passes, training, self._behaviour.view == "masked", seed, self._batch_tokens)
+        return {
+            f"holding/{number}/{layer}/{name}": array
+            for number, trial in enumerate(trials)
+            if trial.condition == "amnesic" and not trial.step
+            for layer in trial.site.eraser.layers
+            for name, array in holding.at(trial.site, layer).items()
+        }
 
     def _rows_of(self, items: np.ndarray) -> slice:
         """The `head` rows of consecutive items."""
@@ -148,43 +163,41 @@ class Intervention:
         if trial.condition != "amnesic" or trial.step:
             return []
         order = self._behaviour.model.layers.index
-        return [layer for layer in self._probed if order(layer) >= order(next(iter(trial.site.movements)))]
+        return [layer for layer in self._probed if order(layer) >= order(trial.site.eraser.layers[0])]
 
-    def _removals(
-        self, trials: list[Trial], items: np.ndarray, later: dict[int, dict[str, np.ndarray]], bar: tqdm
-    ) -> Iterator[Removal]:
-        """What each draw of each trial takes from the `head` rows of `items`."""
+    def _removals(self, draws: list[tuple[Trial, Edits]], items: np.ndarray, bar: tqdm) -> Iterator[Removal]:
+        """What each draw takes from the `head` rows of `items`."""
 
-        def moved(trial: Trial, edit: Edit | TwoEdits, x: Tensor) -> Tensor:
+        def moved(trial: Trial, edit: Edit, x: Tensor) -> Tensor:
             removed = edit.removed(x)
-            trial.moved += float(removed.double().square().sum())
+            trial.moved, trial.rows = trial.moved + float(removed.double().square().sum()), trial.rows + len(x)
             return (x - removed).to(x.dtype)
 
-        def condition(number: int, trial: Trial, edits: Edits) -> Condition:
+        def condition(trial: Trial, edits: Edits) -> Condition:
             below = {layer: partial(moved, trial, edit) for layer, edit in edits.items() if layer != HEAD}
             changes = {layer: trial.site.placement.change(layer, edit) for layer, edit in below.items()}
-            return Condition(changes, list(dict.fromkeys([*later[number], HEAD])))
+            return Condition(changes, list(dict.fromkeys([*self._later.get(trial, ()), HEAD])))
 
-        draws = [(number, trial, edits) for number, trial in enumerate(trials) for edits in trial.draws]
         conditions = [one for draw in draws if (one := condition(*draw)).changes]
         results = self._collect(self._behaviour.passes(items), conditions, bar=bar) if conditions else []
         x = self._vanilla[HEAD][self._rows_of(items)]
-        for number, trial, edits in draws:
+        for trial, edits in draws:
             hooked = list(edits) != [HEAD]
             rows = results.pop(0) if hooked else {HEAD: x}
-            if isinstance(last := edits.get(HEAD), Edit):
+            if last := edits.get(HEAD):
                 chosen = self._at_head[trial.site.position][self._rows_of(items)]
                 amounts, directions = last.coordinates(rows[HEAD]).numpy() * chosen[:, None], last.write
                 removed = amounts @ directions.astype(np.float32)
                 trial.moved += float(np.square(removed).sum(dtype=np.float64))
+                trial.rows += int(chosen.sum())
                 rows[HEAD] = rows[HEAD] - removed
-            for layer, stored in later[number].items():
+            for layer, stored in self._later.get(trial, {}).items():
                 stored[items] = rows[layer]
             yield (x - rows[HEAD], None) if hooked else (amounts, directions)
 
     def _restored(self, training: Rows, settings: Restored, seed: int) -> dict[str, np.ndarray]:
-        (site,) = (site for site in self._sites if site.layer == HEAD)
-        edit, targets = site.edits[HEAD], training.dump.target[training.numbers]
+        (site,) = (site for site in self._sites if site.eraser.name == HEAD)
+        edit, targets = site.eraser.edits[HEAD], training.dump.target[training.numbers]
         usable = generator(seed, "restored rows").permutation(np.flatnonzero(targets != NO_TARGET))[: settings.rows]
         rows = training.where(chosen := np.isin(np.arange(len(training)), usable))
         scored = (edit.apply(self._vanilla[HEAD]), self._behaviour.items["label"])
@@ -207,11 +220,10 @@ def _chunks(sentences: np.ndarray, first_rows: np.ndarray, size: int) -> Iterato
         start = stop
 
 
-def _stacked(group: str, chunks: list[list[dict[str, np.ndarray]]]) -> dict[str, np.ndarray]:
-    arrays = {
-        f"{group}/{name}": np.concatenate([np.stack([draw[name] for draw in chunk]) for chunk in chunks], axis=1)
-        for name in chunks[0][0]
-    }
-    if not np.isfinite(arrays[f"{group}/loss"]).all():
+def _joined(chunks: Iterable[dict[str, np.ndarray]]) -> Scores:
+    """One draw's scores, from those of each chunk of items."""
+    first, *others = chunks
+    scores = {name: np.concatenate([chunk[name] for chunk in (first, *others)])[None] for name in first}
+    if not np.isfinite(scores["loss"]).all():
         raise ProbelineError("an edited pass gave a loss that is not finite. Set the model's `dtype: float32`.")
-    return arrays
+    return scores

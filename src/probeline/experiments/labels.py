@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,8 @@ class Concept(NamedTuple):
     given: str | None = None
     rows: str = ""
     """`span` or `pair`, where the rows are not the dump's own."""
+    at: dict[str, Any] | None = None
+    """The words that the rows are confined to."""
 
 
 def word_labels(annotation: Annotation, sentence: int, property: str) -> list[str | None]:

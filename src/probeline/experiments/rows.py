@@ -1,6 +1,6 @@
 """Join a dump with a property's labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from probeline.corpus.sentence import Annotation
 from probeline.errors import Lacking, ProbelineError
+from probeline.experiments.choices import chosen_words
 from probeline.experiments.division import NO_TEXTS, Division, by_split, texts_of, unseen
 from probeline.experiments.labels import Concept, clusters, row_labels
 from probeline.store.dump import Dump
@@ -36,12 +37,17 @@ class Rows:
     split: str = ""
     overlap: dict[str, int] | None = None
     """Of a scored split: how many of its sentences a fit has seen."""
+    annotation: Annotation = field(kw_only=True, repr=False)
+    concept: Concept = field(kw_only=True)
 
     @classmethod
     def join(cls, dump: Dump, annotation: Annotation, concept: Concept) -> Self:
         require_same_text(dump, annotation)
         labels = row_labels(annotation, dump.sentence, dump.word, concept.property, concept.label_of)
         serving = ~np.isin(dump.sentence, annotation.get("left_out", []))
+        if at := concept.at:
+            chosen = {sentence: chosen_words(annotation, sentence, at) for sentence in set(dump.sentence.tolist())}
+            serving &= [word in chosen[sentence] for sentence, word in zip(dump.sentence, dump.word, strict=True)]
         if not len(numbers := np.flatnonzero((labels != "") & serving)):
             raise Lacking(f"no {annotation['split']} row has this property. Raise `max_tokens` or `max_masked_rows`.")
         sentences, words, text = dump.sentence[numbers], dump.word[numbers], annotation["words"]
@@ -57,6 +63,8 @@ class Rows:
             given[numbers] if concept.given else None,
             annotation["split"],
             annotation.get("overlap"),
+            annotation=annotation,
+            concept=concept,
         )
 
     def __len__(self) -> int:
@@ -72,6 +80,15 @@ class Rows:
         given = None if self.given is None else self.given[keep]
         columns = {name: getattr(self, name)[keep] for name in ("numbers", "labels", "clusters", "texts")}
         return replace(self, forms=forms, given=given, **columns)
+
+    def labels_of(self, property: str) -> np.ndarray:
+        """Their labels of another property; "" where there is none."""
+        dump = self.dump
+        return row_labels(self.annotation, dump.sentence, dump.word, property, self.concept.label_of)[self.numbers]
+
+    def labelled_words(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sentence and the word whose label each one has."""
+        return self.dump.sentence[self.numbers], self.dump.word[self.numbers + (self.concept.label_of == "next")]
 
     def unseen_by(self, *fitted_on: "Rows") -> np.ndarray:
         """Whether each row may be scored by a fit on those."""

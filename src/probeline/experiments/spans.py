@@ -76,7 +76,8 @@ class SpanRows(Rows):
             raise Lacking(f"no {annotation['split']} {concept.rows} has this property. Raise `max_tokens`.")
         known, units = np.array(labels, float if concept.continuous else str), clusters(annotation, np.array(sentences))
         texts, about = texts_of(annotation)[sentences], (annotation["split"], annotation.get("overlap"))
-        return cls(dump, np.arange(len(places)), known, forms, units, texts, None, *about, places=np.array(places))
+        columns = np.arange(len(places)), known, forms, units, texts, None
+        return cls(dump, *columns, *about, annotation=annotation, concept=concept, places=np.array(places))
 
     @property
     def anchors(self) -> np.ndarray:

@@ -8,12 +8,13 @@ import pandas as pd
 
 from probeline.experiments.amnesic_table import add_erasers
 from probeline.experiments.assembly import Assembly
-from probeline.experiments.association import Associations
 from probeline.experiments.cell import Cell
 from probeline.experiments.division import overlap_notes
+from probeline.experiments.evidence import Evidence
 from probeline.experiments.labels import lookalike_notes
 from probeline.experiments.probe_cell import add_fits
-from probeline.experiments.verdicts import Evidence, judge
+from probeline.experiments.reasons import Least
+from probeline.experiments.verdicts import judge
 from probeline.store.records import Record
 from probeline.store.table import EXAMPLE_COLUMNS, EXAMPLES, RUN, VERDICT_COLUMNS, VERDICTS, Tabulated
 
@@ -26,19 +27,15 @@ def tabulate(
 ) -> Tabulated:
     """`results` holds, for each cell of the job's settings, its records by role and method."""
     settings, experiment = provenance["settings"], provenance["settings"]["experiment"]
-    assembly, associations = Assembly(provenance, manifests), {}
+    assembly = Assembly(provenance, manifests)
     evidence: dict[tuple[str, ...], list[Evidence]] = defaultdict(list)
     assembly.notes += settings.get("notes", [])
     for name, splits in annotations:
         assembly.add_dataset(name, splits)
-        if split := next((cell["split"] for cell in settings["cells"] if cell["dataset"] == name), None):
+        if any(cell["dataset"] == name for cell in settings["cells"]):
             for property in experiment["properties"]:
                 if property not in (settings["datasets"][name]["config"].get("continuous") or []):
                     assembly.notes += [f"{name}: {note}" for note in lookalike_notes(splits.values(), property)]
-        if split and experiment["kind"] == "amnesic":
-            config, whole = settings["datasets"][name]["config"], experiment["rows"] == "sentence"
-            ignored = [config.get("split_column"), config.get("split_by"), "ner_tag"]
-            associations[name] = Associations(splits["train"], config.get("continuous", []), whole, ignored)
 
     examples = []
     for key, records in zip(settings["cells"], results, strict=True):
@@ -47,17 +44,19 @@ def tabulate(
         if "erasers" in records:
             # Each run of a family repeats the experiment, so it is corrected for its own comparisons alone.
             evidence[tuple(key.get(column, "") for column in RUN)] += add_erasers(
-                cell, records, associations[key["dataset"]], settings, manifests[key["model"]]["depth"]
+                cell, records, settings, manifests[key["model"]]
             )
         assembly.notes += _division_notes(cell, settings.get("scored", {}))
         assembly.add(cell)
         examples += cell.examples
     if experiment["kind"] == "amnesic":
-        least = experiment["least_effect"], experiment["least_gain"]
-        verdicts = [line for own in evidence.values() for line in judge(own, *least)]
+        least = Least(
+            {"loss": experiment["least_effect"], "accuracy": experiment["least_drop"]}, experiment["least_gain"]
+        )
+        verdicts = [line for own in evidence.values() for line in judge(own, least, settings["seed"])]
         assembly.files[VERDICTS] = pd.DataFrame(verdicts, columns=VERDICT_COLUMNS)
         assembly.files[EXAMPLES] = pd.DataFrame(examples, columns=EXAMPLE_COLUMNS)
-    return assembly.finish()
+    return assembly.finish(**({"fits": settings["fits"]} if "fits" in settings else {}))
 
 
 def _division_notes(cell: Cell, scored: dict[str, tuple[str, str]]) -> Iterator[str]:

@@ -17,7 +17,8 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
     metrics = {names.accuracy: f"{names.title} accuracy (%)"}
     pairs = excerpt.behaviour == "minimal_pairs"
     metrics |= {"logit_difference": "logit difference"} if pairs else {"kl": "KL from the original (nats)"}
-    rows = rows[rows.metric.isin([*metrics, "rank"]) & (rows.group == "all") & (rows.step == "")]
+    rows = rows[rows.metric.isin([*metrics, "rank", "lowest_accuracy"]) & (rows.group == "all") & (rows.step == "")]
+    rows = rows[rows.condition.isin(CONDITIONS)]
     if (erasures := rows[(rows.metric == "rank") & (rows.condition == "amnesic")]).empty:
         return None
     conditions = [one for one in CONDITIONS if one != "vanilla" and one in set(rows.condition)]
@@ -25,7 +26,8 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
     figure = Figure(figsize=(size.width, height), layout="constrained")
     panels = figure.subplots(1, len(metrics), sharey=True)
     for axes, (metric, label) in zip(panels, metrics.items(), strict=True):
-        _panel(axes, rows[rows.metric == metric], erasures, conditions)
+        lowest = rows[(rows.metric == "lowest_accuracy") & (metric == names.accuracy)]
+        _panel(axes, rows[rows.metric == metric], lowest, erasures, conditions)
         axes.set_xlabel(wrapped(label, size.width / 2.6, size.font))
     labels = []
     for one in erasures.itertuples():
@@ -45,12 +47,14 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
     caption = (
         f"{names.title.capitalize()} accuracy after each edit. An erasure is evidence of use only if it hurts more "
         "than two random edits: one removes as many directions, the other moves the rows as far. Whiskers are 95% "
-        "intervals over sentences and, for the random edits, over their draws."
+        "intervals over sentences and, for the controls, over their draws."
     )
+    if (rows.metric == "lowest_accuracy").any():
+        caption += " It must also stand out from the placebos, which erase meaningless properties of the same shape."
     return Drawing(figure, caption, rows)
 
 
-def _panel(axes: Axes, rows: pd.DataFrame, erasures: pd.DataFrame, conditions: list[str]) -> None:
+def _panel(axes: Axes, rows: pd.DataFrame, lowest: pd.DataFrame, erasures: pd.DataFrame, conditions: list[str]) -> None:
     height = 0.78 / len(conditions)
     for place, (_, erasure) in enumerate(erasures.iterrows()):
         own = rows[(rows[_SITE] == erasure[_SITE]).all(axis=1)]
@@ -61,6 +65,9 @@ def _panel(axes: Axes, rows: pd.DataFrame, erasures: pd.DataFrame, conditions: l
                 axes.barh(
                     y, bar.value, height, xerr=whiskers(bar), color=look.colour, label=look.label, error_kw={"lw": 0.8}
                 )
+            worst = lowest[(lowest[[*_SITE, "method"]] == erasure[[*_SITE, "method"]]).all(axis=1)]
+            for value in worst.value[worst.condition == condition]:
+                axes.plot(value, y, ">", color="black", mfc="white", ms=4, mew=0.7, label="worst placebo")
         for vanilla in own[(own.condition == "vanilla") & (own.metric != "kl")].itertuples():
             look, span = CONDITIONS["vanilla"], (place - 0.46, place + 0.46)
             axes.plot([vanilla.value] * 2, span, color=look.colour, ls="--", lw=1, label=look.label)

@@ -45,7 +45,7 @@ def rounds(excerpt: Excerpt, size: Size, curves: Sequence[str] = ("random", "con
 
 def layers(excerpt: Excerpt, size: Size) -> Drawing | None:
     rows, title = excerpt.rows, NAMES[excerpt.behaviour].title
-    rows = rows[(rows.metric == "excess_drop") & (rows.group == "all") & rows.condition.isin(DECIDING)]
+    rows = rows[(rows.metric == "excess_drop") & (rows.group == "all") & rows.condition.isin([*DECIDING, "placebo"])]
     if (rows := rows[~rows.layer.str.contains("+", regex=False)]).empty:
         return None
     figure, placed = panels(rows, [*CELL, "position"], size)
@@ -58,7 +58,7 @@ def layers(excerpt: Excerpt, size: Size) -> Drawing | None:
     label_first_column(placed, "control minus erased accuracy (points)", size)
     add_legend(figure, size.font)
     caption = (
-        f"The {title} accuracy that erasure at each layer costs beyond a random edit there. Panels have their own "
+        f"The {title} accuracy that erasure at each layer costs beyond each control there. Panels have their own "
         "scales, and the rank removed differs between layers. Bands are 95% intervals over sentences and draws."
     )
     return Drawing(figure, caption, rows)

@@ -31,5 +31,5 @@ def drawings(rows: pd.DataFrame, size: Size) -> Iterator[tuple[tuple[str, ...], 
             part = part.assign(series=part.condition, panel=part.panel + " (" + part.method + ")")
             name = f"{title}: {label(part.iloc[0], ['property', 'eraser', 'layer', 'view', 'train_dataset'])}"
             caption = f"The score under the edit, minus the score without it, on the same items. {marks}"
-            figure = forest(part, name, size, {key: CONDITIONS[key] for key in ("amnesic", "random")})
+            figure = forest(part, name, size, {key: CONDITIONS[key] for key in part.condition.unique()})
             yield ("changes", family, dataset, *eraser[:3]), Drawing(figure, caption, part)

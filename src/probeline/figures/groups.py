@@ -16,7 +16,8 @@ MOST = 12
 def _dots(excerpt: Excerpt, size: Size, metric: str, label: str, caption: str) -> Drawing | None:
     rows = excerpt.rows
     rows = rows[(rows.metric == metric) & (rows.group != "all") & (rows.step == "")]
-    if (edited := rows[rows.condition.isin(["amnesic", "random_matched"])]).empty:
+    shown = [name for name in ("vanilla", "random_matched", "placebo", "amnesic") if (rows.condition == name).any()]
+    if (edited := rows[rows.condition.isin(shown[1:])]).empty:
         return None
     lines = min(edited.groupby("property").group.nunique().max(), MOST)
     names = {group: wrapped(group.replace("_", " "), 1.4, size.font) for group in rows.group.unique()}
@@ -27,7 +28,7 @@ def _dots(excerpt: Excerpt, size: Size, metric: str, label: str, caption: str) -
         vanilla = rows[(rows.condition == "vanilla") & (rows[same] == part[same].iloc[0]).all(axis=1)]
         groups = list(vanilla.sort_values("n", ascending=False, kind="stable").group[:MOST])
         own = pd.concat([vanilla, part])
-        for shift, condition in zip((-0.25, 0, 0.25), ("vanilla", "random_matched", "amnesic"), strict=True):
+        for shift, condition in zip(np.linspace(-0.27, 0.27, len(shown)), shown, strict=True):
             points, look = own[own.condition == condition].set_index("group").reindex(groups), CONDITIONS[condition]
             style: dict[str, Any] = {"color": look.colour, "marker": look.marker, "ms": 3, "ls": "", "elinewidth": 0.7}
             axes.errorbar(

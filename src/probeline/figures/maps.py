@@ -1,9 +1,11 @@
 """Grids of numbers: erased layer by probed layer, and layer by position."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.colors import Normalize
 
-from probeline.config.behaviours import USED
+from probeline.config.behaviours import INCONCLUSIVE, USED
 from probeline.config.experiments import DECIDING
 from probeline.figures.grids import cell_font, draw_grid
 from probeline.figures.panels import CELL, layer_order, panels
@@ -11,6 +13,7 @@ from probeline.figures.style import Drawing, Size, wrapped
 from probeline.store.excerpt import Excerpt
 
 MOST_GROUPS = 8
+_MARKS = {USED: "*", INCONCLUSIVE: "?"}
 
 
 def recovery(excerpt: Excerpt, size: Size) -> Drawing | None:
@@ -38,30 +41,30 @@ def recovery(excerpt: Excerpt, size: Size) -> Drawing | None:
 
 def positions(excerpt: Excerpt, size: Size) -> Drawing | None:
     rows = excerpt.rows
-    rows = rows[(rows.metric == "excess_damage") & rows.condition.isin(DECIDING) & (rows.position != "")]
+    rows = rows[(rows.metric == "excess_damage") & rows.condition.isin([*DECIDING, "placebo"]) & (rows.position != "")]
     if rows.empty:
         return None
     rows = rows if rows.group.nunique() <= MOST_GROUPS + 1 else rows[rows.group == "all"]
     layers, places = layer_order(rows.layer)[::-1], list(rows.position.unique())
     named = rows.assign(group=rows.group.str.replace("_", " ").replace("all", "all items"))
     figure, placed = panels(named, [*CELL, "group"], size, 1.3 + 0.2 * len(layers))
-    used = excerpt.verdicts[excerpt.verdicts.verdict == USED]
+    verdicts = excerpt.verdicts
     for axes, part in placed:
-        own = used[(used[CELL] == part[CELL].iloc[0]).all(axis=1) & (part.group.iloc[0] == "all items")]
-        starred = set(zip(own.layer, own.position, strict=True))
+        said = verdicts[(verdicts[CELL] == part[CELL].iloc[0]).all(axis=1) & (part.group.iloc[0] == "all items")]
+        marks = {(line.layer, line.position): _MARKS.get(line.verdict, "") for line in said.itertuples()}
         grid = part.pivot_table("value", "layer", "position", "min").reindex(index=layers, columns=places)
         limit = max(float(rows.value[rows.method == part.method.iloc[0]].abs().max()), 1e-3)
 
-        def text(value: float, *site: str, starred: set[tuple[str, str]] = starred) -> str:
-            return f"{value:z.2f}".replace("-", "−") + "*" * (site in starred)
+        def text(value: float, *site: str, marks: dict[tuple[Any, ...], str] = marks) -> str:
+            return f"{value:z.2f}".replace("-", "−") + marks.get(site, "")
 
         draw_grid(axes, grid, "RdBu_r", Normalize(-limit, limit), text, cell_font(axes, len(places), 5, size))
         names = [wrapped(place, 1.2, size.font) for place in places]
         axes.set_xticks(range(len(places)), names, rotation=35, ha="right", rotation_mode="anchor")
         axes.set_ylabel("edited layer")
     caption = (
-        "The damage, in nats, that the edit at each layer and position does beyond the more harmful of the two "
-        "random controls. A star marks the verdict 'used', which is drawn for all items together. A blank cell "
-        "cannot reach the output."
+        "The damage, in nats, that the edit at each layer and position does beyond the most harmful of its "
+        "controls. A star marks the verdict 'used', and a question mark 'inconclusive'; verdicts are drawn for all "
+        "items together. A blank cell cannot reach the output."
     )
     return Drawing(figure, caption, rows)

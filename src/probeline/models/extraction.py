@@ -11,7 +11,7 @@ from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
 from probeline.models.batching import window_start
 from probeline.models.model import LanguageModel
-from probeline.models.passes import Condition, Pass, collect, frame
+from probeline.models.passes import Condition, Pass, collect, frame, opening
 from probeline.models.selection import Row, RowSettings, Selection
 
 SHARD_BYTES = 128e6
@@ -23,8 +23,8 @@ class Extraction(Selection):
     def __init__(self, model: LanguageModel, sentences: Sequence[Sentence], settings: RowSettings) -> None:
         if settings.view == "masked" and (model.kind != "masked" or model.aligner.mask_id is None):
             raise ProbelineError("only a masked model with a mask token has a masked view. Use `unmasked`.")
-        super().__init__(map(model.aligner.align, sentences), settings, model.window, model.kind == "causal")
-        self._model = model
+        self._model, (self._prefix, self._size) = model, opening(model, settings.after_start)
+        super().__init__(map(model.aligner.align, sentences), settings, self._size, model.kind == "causal")
 
     @property
     def layers(self) -> list[str]:
@@ -58,16 +58,16 @@ class Extraction(Selection):
             for start, position in reads:
                 key = (row.sentence, start, position if masked else None)
                 if key not in passes:
-                    passes[key] = frame(model, pieces, row.sentence, start, mask=key[2])
+                    passes[key] = frame(model, pieces, row.sentence, start, key[2], self.settings.after_start)
                 passes[key].reads.append((position, place, 1 / len(reads)))
         return list(passes.values())
 
     def _reads(self, row: Row) -> list[tuple[int, int]]:
         """The window's start and the position in the input, for each vector that the row averages."""
         model, length = self._model, len(self.pieces[row.sentence].ids)
-        before = len(model.aligner.prefix)
-        starts = [window_start(piece, length, model.window, model.kind == "causal") for piece in row.pieces]
+        before = len(self._prefix)
+        starts = [window_start(piece, length, self._size, model.kind == "causal") for piece in row.pieces]
         if self.settings.rows == "sentence" and self.settings.pool in ("cls", "last"):
-            position = 0 if self.settings.pool == "cls" else before + min(length, model.window) - 1
+            position = 0 if self.settings.pool == "cls" else before + min(length, self._size) - 1
             return [(start, position) for start in sorted(set(starts))]
         return [(start, before + piece - start) for start, piece in zip(starts, row.pieces, strict=True)]

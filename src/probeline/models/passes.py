@@ -38,13 +38,21 @@ class Condition(NamedTuple):
     """Those to read."""
 
 
-def frame(model: LanguageModel, pieces: Pieces, sentence: int, start: int, mask: int | None = None) -> Pass:
+def opening(model: LanguageModel, after_start: bool = False) -> tuple[list[int], int]:
+    """The special tokens before a text, and the pieces that the window then holds."""
+    prefix = model.aligner.start if after_start and model.kind == "causal" else model.aligner.prefix
+    return prefix, model.window + len(model.aligner.prefix) - len(prefix)
+
+
+def frame(
+    model: LanguageModel, pieces: Pieces, sentence: int, start: int, mask: int | None = None, after_start: bool = False
+) -> Pass:
     """The window from piece `start` between the special tokens, with the mask token at position `mask`."""
-    aligner, window = model.aligner, slice(start, start + model.window)
-    ids = aligner.prefix + pieces.ids[window] + aligner.suffix
+    aligner, (prefix, size) = model.aligner, opening(model, after_start)
+    ids = prefix + pieces.ids[start : start + size] + aligner.suffix
     if mask is not None and aligner.mask_id is not None:
         ids[mask] = aligner.mask_id
-    words = [SPECIAL] * len(aligner.prefix) + pieces.owners[window] + [SPECIAL] * len(aligner.suffix)
+    words = [SPECIAL] * len(prefix) + pieces.owners[start : start + size] + [SPECIAL] * len(aligner.suffix)
     return Pass(ids, sentence, words, [])
 
 

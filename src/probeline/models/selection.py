@@ -22,6 +22,8 @@ class RowSettings:
     max_tokens: int | None = None
     max_masked_rows: int | None = None
     seed: int | None = None
+    after_start: bool = False
+    """Whether a causal model gets its start token even if its tokenizer adds none."""
 
 
 class Row(NamedTuple):

@@ -1,14 +1,17 @@
 """The jobs of an amnesic experiment: erasers, and the behaviour under them."""
 
+from collections import defaultdict
 from itertools import product
 from typing import Any
 
+from probeline.config.amnesic import At
 from probeline.config.experiments import AmnesicExperiment
 from probeline.config.layers import HEAD
-from probeline.config.methods import Inlp, Method, Scrubbing, Steering
-from probeline.config.probes import Linear
+from probeline.config.methods import Inlp, Scrubbing, Steering
+from probeline.config.probes import Linear, Ridge
 from probeline.config.shares import Split
 from probeline.plan.experiments import DIVISION_CHECKS, CellKey, ExperimentPlan
+from probeline.plan.fits import Fit, fits_of, stand_in_for, table_settings
 
 _CHECKS = "probeline.experiments.amnesic_check"
 
@@ -31,7 +34,7 @@ class AmnesicPlan(ExperimentPlan):
 
     def _table_settings(self) -> dict[str, Any]:
         scored = {name: self._scored(name)[:2] for name in self._experiment.datasets}
-        return {"scored": scored, "erases": {eraser.label: eraser.erases for eraser in self._experiment.erasers}}
+        return {"scored": scored} | table_settings(self._experiment)
 
     def _property_needs(self, dataset: str, property: str) -> dict[str, Any]:
         experiment, caps = self._experiment, self._study.datasets[dataset]
@@ -70,6 +73,17 @@ class AmnesicPlan(ExperimentPlan):
                 checks.append(
                     self._graph.check(f"{DIVISION_CHECKS}:of_scored_text", [corpus["title"]], labels, settings, context)
                 )
+        for dataset in experiment.datasets if experiment.fit_at else []:
+            corpus, context = (
+                self._sources.corpus(dataset, "train"),
+                {"subject": f"experiments.{self._name}, dataset '{dataset}'"},
+            )
+            settings = experiment.model_dump(mode="json", include={"at"})
+            checks.append(
+                self._graph.check(
+                    f"{_CHECKS}:of_training_text", [corpus["title"]], {"labels": corpus["labels"]}, settings, context
+                )
+            )
         needs = experiment.model_dump(mode="json", include={"target", "classes", "group_by", "at"})
         needs["probed_properties"] = (
             experiment.properties if experiment.probed_layers and (experiment.apply_to or experiment.target) else []
@@ -91,27 +105,28 @@ class AmnesicPlan(ExperimentPlan):
         fitted_on = self.fitted_on(dataset)[: 1 if self._scored(dataset)[0] == dataset else None]
         return fitted_on + self._seen_in_training(dataset, self._experiment.behaviour == "word_prediction")
 
-    def _erased_concept(self, cell: CellKey) -> dict[str, Any]:
-        return self._concept(cell) | {"given": self._experiment.given}
+    def _erased_concept(self, cell: CellKey, at: At | None = None) -> dict[str, Any]:
+        return self._concept(cell) | {"given": self._experiment.given} | ({"at": at.model_dump()} if at else {})
 
     def _fits(self, cell: CellKey) -> dict[str, dict[str, str]]:
-        methods = self._experiment.erasers
-        measured = [] if self._experiment.behaviour == "none" else methods
-        erasers = {method.label: self.eraser(cell, method) for method in methods}
-        return {
-            "probes": {} if self._erased_concept(cell)["continuous"] else {"linear": self._probe(cell, Linear())},
-            "erasers": erasers,
-            "behaviours": {
-                method.label: self._intervention(cell, method, erasers[method.label]) for method in measured
-            },
-        }
+        files: dict[str, dict[str, str]] = defaultdict(dict, erasers={}, behaviours={})
+        files["probes"] = {} if self._erased_concept(cell)["continuous"] else {"linear": self._probe(cell, Linear())}
+        listed = fits_of(self._experiment)
+        for fit in [*listed, *filter(None, (stand_in_for(fit, self._experiment) for fit in listed))]:
+            role = "stand_in_" * fit.stands_in
+            files[f"{role}erasers"][fit.name] = eraser = self.eraser(cell, fit)
+            if self._experiment.behaviour != "none":
+                files[f"{role}behaviours"][fit.name] = self._intervention(cell, fit, eraser)
+        return dict(files)
 
-    def eraser(self, cell: CellKey, method: Method) -> str:
-        experiment, sources, dataset = self._experiment, self._sources, cell["dataset"]
-        fit = {"seed": self._seed(cell), "held_back": experiment.held_back}
-        fit["with_control"] = "control_task" in experiment.controls
+    def eraser(self, cell: CellKey, fitted: Fit) -> str:
+        experiment, sources, dataset, method = self._experiment, self._sources, cell["dataset"], fitted.method
+        columns = self._study.datasets[dataset]
+        fit = {"seed": self._seed(cell), "held_back": experiment.held_back, "placebos": experiment.placebos_of(method)}
+        fit |= {"with_control": "control_task" in experiment.controls and not fitted.stands_in, "erases": method.erases}
+        fit |= {"continuous": columns.continuous or [], "ignored": [columns.split_column, columns.split_by, "ner_tag"]}
         # Fresh probes and INLP's classifiers run with the linear probe's defaults, so those are settings too.
-        settings = self._method(method) | {"concept": self._erased_concept(cell), "fit": fit}
+        settings = self._method(method) | {"concept": self._erased_concept(cell, fitted.at), "fit": fit}
         settings |= {"linear_probe": Linear().settings, "score_seen": self._score_seen(dataset)}
         rule, inputs = "eraser", self._rows(cell, splits := self._splits(dataset))
         inputs["tuned_on"] = self._tuned_on(cell["model"], dataset)
@@ -124,29 +139,25 @@ class AmnesicPlan(ExperimentPlan):
         title, context = self._title(cell, method), self._context(cell)
         return self._graph.add(rule, title, inputs, settings, context, [method.implementation])["eraser"]
 
-    def _intervention(self, cell: CellKey, method: Method, eraser: str) -> str:
-        experiment = self._experiment
+    def _intervention(self, cell: CellKey, fit: Fit, eraser: str) -> str:
+        experiment, method = self._experiment, fit.method
         name, split, corpus = self._scored(cell["dataset"])
         inputs: dict[str, Any] = {"eraser": eraser, "manifest": self._sources.model(cell["model"])["manifest"]}
         inputs |= {"text": corpus["text"], "labels": corpus["labels"], "seen": self._seen_by_eraser(cell["dataset"])}
         same_rows = experiment.behaviour == "word_prediction" and experiment.rows == "piece" and name == cell["dataset"]
         if same_rows and experiment.layers == [HEAD] == (experiment.probed_layers or [HEAD]):
             inputs["dump"] = self._rows(cell, [split])["dumps"][split]
-        keys = {"behaviour", "target", "classes", "group_by", "draws", "probed_layers"}
-        settings = experiment.model_dump(mode="json", include=keys) | {
-            "concept": self._erased_concept(cell),
+        settings = experiment.model_dump(mode="json", include={"behaviour", "target", "classes", "group_by", "draws"})
+        settings |= fit.measured(experiment) | {
+            "concept": self._erased_concept(cell, fit.at),
             "rows": self._sources.row_settings(name, split, cell["view"], experiment.row_kind),
-            "at": [(at.title, at.model_dump()) for at in experiment.at] if experiment.at else [("", None)],
-            "controls": [control for control in experiment.controls if control != "restored"],
-            "curve": experiment.curve if isinstance(method, Inlp) else 0,
-            "linear_probe": Linear().settings if experiment.probed_layers else None,
             "seed": self._seed(cell),
             "score_seen": self._score_seen(name),
         }
-        restorable = method.erases and not isinstance(method, Scrubbing) and "restored" in experiment.controls
-        if restorable and method.label in (experiment.restored.erasers or [method.label]):
+        if settings["probed_layers"] or settings["test_holding"]:
+            settings |= {"linear_probe": Linear().settings, "ridge_probe": Ridge().settings}
+        if settings["restored"] or settings["test_holding"]:
             training = self._rows(cell, ["train"])
             inputs["training"] = {"dump": training["dumps"]["train"], "labels": training["labels"]["train"]}
-            settings["restored"] = experiment.restored.model_dump(exclude={"erasers"})
         title, context = self._title(cell, method), self._context(cell)
         return self._graph.add("intervention", title, inputs, settings, context)["behaviour"]

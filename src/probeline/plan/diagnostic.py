@@ -10,6 +10,7 @@ from probeline.config.models import Member
 from probeline.config.scoring import DIAGNOSTICS
 from probeline.config.study import Study
 from probeline.plan.amnesic import AmnesicPlan
+from probeline.plan.fits import Fit
 from probeline.plan.graph import Graph
 from probeline.plan.sources import Sources
 
@@ -82,7 +83,7 @@ class DiagnosticPlan:
             (
                 {"property": cell["property"], "view": cell["view"], "train_dataset": cell["dataset"]}
                 | {"eraser": method.label},
-                plan.eraser(cell, method),
+                plan.eraser(cell, Fit(method)),
             )
             for cell, method in product(plan.cells([member], 1), self._erasing.erasers)
         ]

@@ -53,7 +53,12 @@ def plan_overview(study: Study, graph: Graph, sources: Sources) -> list[str]:
     model_checks = [
         models[job.inputs["manifest"]] | {"settings": job.settings, "context": job.context} for job in ahead
     ]
-    shown = {"copies": copies, "readings": list(readings.values()), "model_checks": model_checks}
+    erasures = {
+        job.name: {"settings": job.settings, "files": job.inputs["labels"]}
+        for job in jobs
+        if job.rule == "table" and job.settings["experiment"].get("behaviour", "none") != "none"
+    }
+    shown = {"erasures": erasures, "copies": copies, "readings": list(readings.values()), "model_checks": model_checks}
     graph.add("overview", ["overview"], inputs, about, context | shown)
     if not dumps:
         return []

@@ -89,9 +89,10 @@ class Workloads:
                 return 8 * (settings["tokens"] or self.rows(inputs["text"], {}))
             case "diagnostic":
                 pieces = min(size_of(inputs["items"]) / 10, 50 * (settings["max_items"] or math.inf))
-                return MASKED * pieces * (3 if "eraser" in inputs else 1)
+                return MASKED * pieces * (5 if "eraser" in inputs else 1)
             case "intervention":
-                edits = (1 + settings["draws"] * len(settings["controls"])) * len(settings["at"])
+                placebos = self._makers[inputs["eraser"]].settings["fit"]["placebos"]
+                edits = (1 + settings["draws"] * len(settings["controls"]) + 2 * placebos) * len(settings["at"])
                 if "dump" in inputs:
                     return self.rows(inputs["text"], settings["rows"]) * edits / 10
                 layers = _count(self._makers[inputs["eraser"]].settings["layers"], model)

@@ -10,16 +10,29 @@ from probeline.store.excerpt import Excerpt
 
 _SITE = ["model", "dataset", "train_dataset", "view", "property", "layer", "position", "method"]
 _HEADINGS = {"train_dataset": "fitted on", "method": "eraser"}
-_CONTROLS = {
+CONTROLS = {
     "random": "random",
     "random_matched": "matched",
     "mean_shift": "mean shift",
+    "placebo": "placebos",
+    "stand_in": "LEACE instead",
+    "stand_in_placebo": "LEACE's placebos",
     "dropout": "dropout",
     "control_task": "control task",
     "restored": "restored",
     "restored_shuffled": "shuffled",
 }
-_CONTROLS_HELP = "Random removes as many directions, matched moves the rows as far, and mean shift only their mean."
+_CONTROLS_HELP = (
+    "Random removes as many directions, matched moves each row as far, and mean shift moves only the rows' mean. "
+    "Placebos erase meaningless properties of the same shape."
+)
+
+_PLACEBO_TESTS = {
+    "": ("amnesic", "placebo"),
+    "within strata": ("within_strata", "within_strata_placebo"),
+    "LEACE instead": ("stand_in", "stand_in_placebo"),
+    "LEACE within strata": ("stand_in_within_strata", "stand_in_within_strata_placebo"),
+}
 
 
 class _Erasures:
@@ -30,6 +43,8 @@ class _Erasures:
         self.numbers, self.names = Numbers(rows), NAMES[excerpt.behaviour]
         sites = rows[(rows.metric == "rank") & (rows.condition == "amnesic") & (rows.step == "")][_SITE]
         self.sites: list[dict[str, str]] = sites.to_dict("records")
+        fits = rows[rows.metric == "probe_gain_before"]
+        self._fitted_at = set(zip(fits.method, fits.position, strict=True))
         self._shown = [key for key in _SITE if key in ("property", "method") or sites[key].nunique() > 1]
         self.common = ", ".join(
             f"{_HEADINGS.get(key, key)} {sites[key].iloc[0]}"
@@ -40,9 +55,15 @@ class _Erasures:
     def name(self, site: dict[str, str]) -> Line:
         return {_HEADINGS.get(key, key): site[key] for key in self._shown}
 
+    def fitted(self, site: dict[str, str]) -> dict[str, str]:
+        """The key of the rows about the eraser's fit."""
+        position = site["position"] if (site["method"], site["position"]) in self._fitted_at else ""
+        dataset = site["train_dataset"] or site["dataset"]
+        return site | {"dataset": dataset, "train_dataset": "", "position": position, "condition": "amnesic"}
+
     def behaviour(self, site: dict[str, str], metric: str, digits: int = 1, group: str = "all") -> Line:
         conditions = {"no edit": {"condition": "vanilla", "method": ""}, "erased": {"condition": "amnesic"}}
-        conditions |= {heading: {"condition": condition} for condition, heading in _CONTROLS.items()}
+        conditions |= {heading: {"condition": condition} for condition, heading in CONTROLS.items()}
         return {
             heading: self.numbers.get(metric, site | key | {"group": group}, digits)
             for heading, key in conditions.items()
@@ -54,26 +75,21 @@ class _Erasures:
             yield {key: row[key] for key in _SITE}, row["group"], int(row["n"])
 
 
-def _fitted(site: dict[str, str]) -> dict[str, str]:
-    """The key of the rows about the eraser's fit."""
-    dataset = site["train_dataset"] or site["dataset"]
-    return site | {"dataset": dataset, "train_dataset": "", "position": "", "condition": "amnesic"}
-
-
 def summary(excerpt: Excerpt) -> Summary:
     """The amnesic probing paper's Tables 1, 2 and 4, with the matched control, the residual and the verdict."""
     own, lines = _Erasures(excerpt), []
     verdicts = {tuple(one[key] for key in _SITE): one["verdict"] for one in excerpt.verdicts.to_dict("records")}
     for site in own.sites:
-        get, fit = own.numbers.get, _fitted(site)
+        get, fit = own.numbers.get, own.fitted(site)
+        probed = fit | {"position": ""}
         lines.append(
             own.name(site)
             | {
                 "directions": get("directions", fit, 0),
                 "rank": get("rank", site | {"condition": "amnesic"}, 0),
-                "classes": get("classes", fit | {"method": "", "layer": "", "condition": ""}, 0),
-                "majority": get("accuracy", fit | {"method": "", "layer": "", "condition": "majority"}),
-                "probe": get("accuracy", fit | {"method": "linear", "condition": "probe"}),
+                "classes": get("classes", probed | {"method": "", "layer": "", "condition": ""}, 0),
+                "majority": get("accuracy", probed | {"method": "", "layer": "", "condition": "majority"}),
+                "probe": get("accuracy", probed | {"method": "linear", "condition": "probe"}),
                 **own.behaviour(site, own.names.accuracy),
                 "KL erased": get("kl", site | {"condition": "amnesic"}, 2),
                 "KL random": get("kl", site | {"condition": "random"}, 2),
@@ -107,7 +123,7 @@ def report_tables(excerpt: Excerpt) -> Iterator[Summary]:
     get = own.numbers.get
     yield Summary(
         f"Verdicts: {own.common}",
-        "Significance is Holm-corrected over all of this experiment's erasures (in a family, over each run's). An "
+        "Significance is corrected over all of this experiment's erasures (in a family, over each run's). An "
         "eraser that is inconclusive does not speak against one that is not.",
         [
             own.name(one) | {key: one[key] for key in ("verdict", "reason", "warning")}
@@ -123,11 +139,18 @@ def report_tables(excerpt: Excerpt) -> Iterator[Summary]:
             | {"rank": get("rank", site | {"condition": "amnesic"}, 0)}
             | own.behaviour(site, own.names.accuracy)
             | {
-                f"excess damage: {_CONTROLS[control]}": get("excess_damage", site | {"condition": control}, 2)
+                f"excess damage: {CONTROLS[control]}": get("excess_damage", site | {"condition": control}, 2)
                 for control in ("random", "random_matched")
             }
             for site in own.sites
         ],
+    )
+    yield Summary(
+        "Is the damage specific to the property?",
+        "The rise in loss, in nats, and the drop in accuracy, in points, after erasing the property and after erasing "
+        "meaningless ones of the same shape. Where another property goes with it and the damage stands out, both are "
+        "erased again within that property's strata.",
+        [line for site in own.sites for line in _specificity(own, site)],
     )
     yield Summary(
         "Gaps in true-positive rate",
@@ -141,6 +164,19 @@ def report_tables(excerpt: Excerpt) -> Iterator[Summary]:
         ],
     )
     yield erasure_table(excerpt)
+
+
+def _specificity(erasures: _Erasures, site: dict[str, str]) -> Iterator[Line]:
+    get = erasures.numbers.get
+    for test, (erased, placebo) in _PLACEBO_TESTS.items():
+        if get("damage", site, condition=placebo).text == "–":
+            continue
+        line = erasures.name(site) | {"test": test}
+        for metric, heading, digits in (("damage", "loss", 3), ("accuracy_drop", "drop", 1)):
+            line[f"{heading}: property"] = get(metric, site, digits, condition=erased)
+            line[f"{heading}: mean placebo"] = get(metric, site, digits, condition=placebo)
+            line[f"{heading}: worst placebo"] = get(f"largest_{metric}", site, digits, condition=placebo)
+        yield line
 
 
 def example_table(examples: pd.DataFrame, behaviour: str) -> Summary:
@@ -159,12 +195,11 @@ def example_table(examples: pd.DataFrame, behaviour: str) -> Summary:
 def erasure_table(excerpt: Excerpt) -> Summary:
     own = _Erasures(excerpt)
     get = own.numbers.get
-    fits = {tuple(_fitted(site).values()): (site | {"position": ""}, _fitted(site)) for site in own.sites}
     return Summary(
         "Did the erasure work?",
         "A fresh linear probe on training sentences that the eraser never saw, in per cent. The residual is the share "
         "of that probe's gain over the class prior that survives; under 10 on the held-back sentences, the erasure is "
-        "verified. On the reported split of the same dataset it shows how well the erasure transfers.",
+        "verified. Under 25 on the scored text, it holds there.",
         [
             own.name(site)
             | {
@@ -176,8 +211,11 @@ def erasure_table(excerpt: Excerpt) -> Summary:
                 for metric, heading in (("accuracy", "accuracy"), ("r2", "R²"))
                 for view in ("before", "after")
             }
-            | {"residual, held back": get("residual", fit, held_back=True), "residual, reported": get("residual", fit)}
-            for site, fit in fits.values()
+            | {
+                "residual, held back": get("residual", fit, held_back=True),
+                "residual, scored": get("residual", site, condition="amnesic"),
+            }
+            for site, fit in zip(own.sites, map(own.fitted, own.sites), strict=True)
             if get("residual", fit, held_back=True).text != "–"
         ],
     )

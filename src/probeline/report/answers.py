@@ -128,15 +128,17 @@ def _used(rows: pd.DataFrame, site: dict[Any, Any], method: str, reason: str, be
         number(rows, metric=names.accuracy, condition=one, method=method).text for one in ("amnesic", *DECIDING)
     )
     excess = min(number(rows, 2, metric="excess_damage", condition=one, method=method) for one in DECIDING)
+    usual = number(rows, metric=names.accuracy, condition="placebo", method=method).text
+    placebos = f", and erasing a meaningless property {usual}% on average" * (usual != "–")
     where = _at(site["layer"]) + f", {site['position']}" * bool(site["position"])
     scored = f" on {site['dataset']}" * bool(site["train_dataset"])
     sentence = (
         f"Erasing it at {where} ({method}) takes {names.title} accuracy{scored} from {before.text}% to {after}%; "
-        f"random edits leave {' and '.join(controls)}%."
+        f"random edits leave {' and '.join(controls)}%{placebos}."
         if after != "–"
         else f"It was erased at {where} ({method})."
     )
-    sentence += f" {capital(reason)}." * (site["verdict"] != USED)
+    sentence += f" {capital(reason)}."
     unit = "nats of loss beyond random edits"
     decided = site["verdict"] != INCONCLUSIVE
     return Answer(*_WORDS[site["verdict"]], sentence, excess, unit, warning=capital(site["warning"]), decided=decided)

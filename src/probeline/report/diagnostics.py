@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from probeline.config.measures import MEAN_ABSOLUTE, MEASURES
+from probeline.report.amnesic import CONTROLS
 from probeline.report.summary import Line, Number, PValue, Summary
 from probeline.store.spread import label
 
@@ -51,7 +52,7 @@ def score_tables(rows: pd.DataFrame, provenance: dict[str, Any]) -> Iterator[Sum
             first = own.iloc[0]
             edit = label(first, ["property", "eraser", "layer", *(key for key in keys[6:8] if part[key].nunique() > 1)])
             line: Line = {"model": first.model, "method": first.method, "group": first.group}
-            line["edit"] = f"random, as for {edit}" if first.condition == "random" else edit
+            line["edit"] = f"{CONTROLS[first.condition]}, as for {edit}" if first.condition in CONTROLS else edit
             line |= {"n": Number(first.n, digits=0)} | dict.fromkeys(headings.values(), Number())
             for row in own.itertuples():
                 if row.metric in _P_VALUES:

@@ -218,17 +218,34 @@ def _amnesic(table: Table) -> Text:
     if experiment["behaviour"] == "none":
         return text
     elsewhere = f" on {experiment['apply_to']}" * bool(experiment["apply_to"])
-    text += [f"The effect on {NAMES[experiment['behaviour']].title} loss{elsewhere}", Cite("elazar2021")]
+    text += [f"The effect on {NAMES[experiment['behaviour']].title}{elsewhere}", Cite("elazar2021")]
     text.append(
-        f" was compared with {experiment['draws']} draws each of a random edit of equal rank and one of equal "
+        f" was compared with at least {experiment['draws']} draws each of a random edit of equal rank and one of equal "
         "displacement. "
     )
-    if erases:
-        text.append(
-            "A property counts as used if its erasure is verified and exceeds both by "
-            f"{experiment['least_effect']:g} nats, at the 5% level after Holm's correction. "
-        )
-    return text
+    return text + (_rule_of_use(table) if erases else [])
+
+
+def _rule_of_use(table: Table) -> Text:
+    rows, experiment = table.rows, table.provenance["experiment"]
+    start = (
+        f"A property counts as used if its erasure is verified and exceeds both by {experiment['least_effect']:g} nats"
+    )
+    if (deals := rows.n[rows.metric == "largest_damage"]).empty:  # a table of release 0.1.0
+        return [f"{start}, at the 5% level after Holm's correction. "]
+    by = " (for an iterative eraser, with LEACE in its place)" * any(
+        fit["stand_in"] for fit in table.provenance["fits"].values()
+    )
+    strata = ", also within the strata of a correlated property" * bool(
+        rows.condition.str.endswith("within_strata").any()
+    )
+    return [
+        f"{start} or {experiment['least_drop']:g} points of accuracy, and by as much stands out from the erasure of "
+        f"{deals.iloc[0]:.0f} meaningless properties of the same shape{by}{strata}, at the 5% level after a step-down "
+        "correction over all erasures",
+        Cite("westfall1993"),
+        ". ",
+    ]
 
 
 def _diagnostic(table: Table) -> Text:
@@ -244,7 +261,7 @@ def _diagnostic(table: Table) -> Text:
             *([Cite(OF_FORMATS[format])] if format in OF_FORMATS else []),
             f", by the rule{'s' * (len(rules) > 1)} ",
         ]
-        text += [*_listed(rules), ", also under each eraser and a random edit" * bool(own.eraser.any()), ". "]
+        text += [*_listed(rules), ", also under each eraser and its controls" * bool(own.eraser.any()), ". "]
     return text
 
 

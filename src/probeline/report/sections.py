@@ -35,7 +35,7 @@ _QUESTIONS = {
 _CAUTIONS = {
     "probe": "A probe shows that a property can be read from a layer. It does not show that the model uses it.",
     "amnesic": "Damage beyond the controls shows that the behaviour depends on directions that covary with the "
-    "property. Erasing an unused property that correlates with a used one does damage too.",
+    "property. The properties that the corpus labels are told apart from it where they can be; others cannot be.",
 }
 
 
@@ -94,9 +94,11 @@ def section_of(name: str, table: Table, path: Path, figures: Path) -> Section:
         question, verdicts = _QUESTIONS["erasure"], [erasure_table(Excerpt(rows, rows[:0], "none"))]
         said[0] = "No behaviour was measured, so nothing here shows whether the network uses a property."
     elif experiment["kind"] == "amnesic":
-        first, *others = report_tables(Excerpt(rows, first_fits(read_verdicts(path)), experiment["behaviour"]))
+        first, accuracy, specificity, *others = report_tables(
+            Excerpt(rows, first_fits(read_verdicts(path)), experiment["behaviour"])
+        )
         examples = example_table(first_fits(read_examples(path)), experiment["behaviour"])
-        verdicts, summaries = [first, others[0]], [examples, *others[1:], *summaries]
+        verdicts, summaries = [first, accuracy, specificity], [examples, *others, *summaries]
     elif experiment["kind"] != "reliability" and len(summaries) < 5:
         verdicts, summaries = summaries[:1], summaries[1:]
     remark = numbering_remark(counted_models(table.provenance))

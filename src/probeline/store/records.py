@@ -29,7 +29,7 @@ VERSIONS = {
     "dump": 1,
     "probe": 1,
     "findings": 1,
-    "eraser": 1,
+    "eraser": 2,
     "behaviour": 1,
     "training": 1,
     "items": 1,

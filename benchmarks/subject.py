@@ -1,0 +1,128 @@
+"""An amnesic experiment on one model and corpus, with the steps of a study's jobs called as functions."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from probeline.config.experiments import AmnesicExperiment
+from probeline.config.methods import Method, Scrubbing, build
+from probeline.corpus.sentence import Annotation, Corpus
+from probeline.corpus.splits import annotation_of
+from probeline.experiments.amnesic_table import add_erasers
+from probeline.experiments.behaviours import BEHAVIOURS
+from probeline.experiments.cell import Cell
+from probeline.experiments.erasure import FitSettings, fit_erasers
+from probeline.experiments.evidence import Evidence
+from probeline.experiments.intervention import Intervention
+from probeline.experiments.labels import Concept
+from probeline.experiments.placement import Placement
+from probeline.experiments.rows import Rows
+from probeline.experiments.scrubbing import edited_rows
+from probeline.models.extraction import Extraction
+from probeline.models.model import LanguageModel
+from probeline.models.selection import RowSettings
+from probeline.plan.fits import Fit, fits_of, stand_in_for, table_settings
+from probeline.store.dump import Dump, write_dump
+from probeline.store.records import Record
+
+Records = dict[str, dict[str, Record]]
+
+
+class Subject:
+    """`corpora` are `train` and `dev`, on which the erasure is tested again and the behaviour is measured."""
+
+    def __init__(self, name: str, model: LanguageModel, corpora: dict[str, Corpus], folder: Path) -> None:
+        self.name, self.model, self._folder = name, model, folder
+        self._sentences = {split: [sentence for sentence, _ in corpus] for split, corpus in corpora.items()}
+        self.annotations: dict[str, Annotation] = {
+            split: annotation_of(corpus, name, None) | {"text": "", "split": split, "sha256": None}
+            for split, corpus in corpora.items()
+        }
+        self._dumps: dict[tuple[str, RowSettings], Dump] = {}
+
+    def _dump(self, split: str, rows: RowSettings) -> Dump:
+        if (split, rows) not in self._dumps:
+            extraction, folder = (
+                Extraction(self.model, self._sentences[split], rows),
+                self._folder / str(len(self._dumps)),
+            )
+            info = {
+                "text": "",
+                "rows": rows.rows,
+                "lowercases": self.model.aligner.lowercases,
+                "counts": extraction.counts,
+            }
+            write_dump(folder, extraction.index, extraction.shards(extraction.layers), "float32", info)
+            self._dumps[split, rows] = Dump(folder)
+        return self._dumps[split, rows]
+
+    def records(self, experiment: AmnesicExperiment, concept: Concept, seed: int = 0, placebos: bool = True) -> Records:
+        """Those of the eraser and intervention jobs, by role and by the fit's name."""
+        records: Records = {"probes": {}}
+        listed = fits_of(experiment)
+        for fit in dict.fromkeys([*listed, *filter(None, (stand_in_for(fit, experiment) for fit in listed))]):
+            confined = concept._replace(given=experiment.given, at=fit.at.model_dump() if fit.at else None)
+            settings = FitSettings(
+                seed, experiment.held_back, placebos * experiment.placebos_of(fit.method), erases=fit.method.erases
+            )
+            eraser, training = self._eraser(experiment, fit.method, confined, settings)
+            for role, record in (
+                ("erasers", eraser),
+                ("behaviours", self._behaviour(experiment, fit, eraser, training, seed)),
+            ):
+                records.setdefault("stand_in_" * fit.stands_in + role, {})[fit.name] = record
+        return records
+
+    def _eraser(
+        self, experiment: AmnesicExperiment, method: Method, concept: Concept, settings: FitSettings
+    ) -> tuple[Record, Rows]:
+        kind, splits = RowSettings(**experiment.row_kind), {"train": "train", "dev": "dev", "scored": "dev"}
+        rows = {
+            role: Rows.join(self._dump(split, kind), self.annotations[split], concept) for role, split in splits.items()
+        }
+        upstream = None
+        if isinstance(method, Scrubbing):
+            sentences = {role: self._sentences[split] for role, split in splits.items()}
+            placements = {role: Placement(self.model, part.annotation, kind.pool) for role, part in rows.items()}
+            upstream = edited_rows(rows, sentences, dict.fromkeys(rows, kind), placements)
+        make = partial(build, {"implementation": method.implementation, "settings": method.settings})
+        return fit_erasers(make, rows, [*map(str, experiment.layers)], settings, upstream=upstream), rows["train"]
+
+    def _behaviour(self, experiment: AmnesicExperiment, fit: Fit, eraser: Record, training: Rows, seed: int) -> Record:
+        kind, annotation = RowSettings(**experiment.row_kind), self.annotations["dev"]
+        settings = experiment.model_dump(mode="json") | fit.measured(experiment)
+        task = BEHAVIOURS[experiment.behaviour](
+            self.model, self._sentences["dev"], annotation, kind, training.concept, settings
+        )
+        placements = {name: Placement(self.model, annotation, kind.pool, at) for name, at in settings["at"]}
+        probed = [*map(str, settings["probed_layers"] or [])]
+        return Intervention(task, eraser, placements, probed).measure(settings, seed, "cpu", training)
+
+    def table_settings(self, experiment: AmnesicExperiment) -> dict[str, Any]:
+        about = {"experiment": experiment.model_dump(mode="json"), "seed": 0, "models": {"model": {}}}
+        return (
+            about
+            | {"datasets": {self.name: {"config": {}}}, "scored": {self.name: (self.name, "dev")}}
+            | table_settings(experiment)
+        )
+
+    def key(self, property: str) -> dict[str, str]:
+        return {"model": "model", "dataset": self.name, "split": "dev", "view": "unmasked", "property": property}
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return {"depth": len(self.model.blocks), "kind": self.model.kind}
+
+    def evidence(self, experiment: AmnesicExperiment, property: str, records: Records) -> list[Evidence]:
+        return add_erasers(Cell(self.key(property), 0), records, self.table_settings(experiment), self.manifest)
+
+
+def experiment_with(**keys: Any) -> AmnesicExperiment:
+    defaults = {
+        "kind": "amnesic",
+        "models": "model",
+        "datasets": "corpus",
+        "properties": "property",
+        "erasers": "leace",
+    }
+    return AmnesicExperiment.model_validate(defaults | keys)

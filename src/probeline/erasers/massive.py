@@ -1,0 +1,35 @@
+"""Rows whose norm is many times the others', such as that of GPT-2's first token in its middle layers.
+
+A model parks attention on them, and they hold next to nothing of their word. In a fit they would decide every mean, so
+the edit would move ordinary rows along their direction. Like special tokens, they are neither fitted nor edited.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from probeline.store.stream import Matrix, by_blocks, mapped, mean_of
+
+MASSIVE = 5  # times the median norm
+
+
+class Massive(NamedTuple):
+    count: int = 0
+    limit: float = np.inf
+    """The norm above which a row is massive."""
+    mean: np.ndarray | None = None
+    """Of the other rows."""
+
+    @classmethod
+    def among(cls, x: Matrix) -> "Massive":
+        norms = by_blocks(lambda rows: np.linalg.norm(rows, axis=1), x)
+        limit = MASSIVE * float(np.median(norms))
+        if not limit or norms.max() <= limit:
+            return cls()
+        return cls(int((norms > limit).sum()), limit, mean_of(x[norms <= limit]))
+
+    def muted(self, x: Matrix) -> Matrix:
+        """`x` with the mean vector in the place of each massive row, which then counts in no covariance."""
+        if (mean := self.mean) is None:
+            return x
+        return mapped(x, lambda _, rows: np.where(np.linalg.norm(rows, axis=1)[:, None] > self.limit, mean, rows))
