@@ -1,53 +1,43 @@
 """Verdicts on a model that is built so that the truth is known.
 
-A sentence is a noun and a verb. The noun's embedding holds `used`, `unused` and `correlated`, each along a direction of
-its own; `absent` is drawn anew for each sentence. The verb follows `used`, the only direction that the output reads.
+A sentence is a filler, a noun and a verb. The noun's embedding holds `used`, `unused` and `correlated`, each along a
+direction of its own; `absent` is drawn anew for each sentence. The verb follows `used`, the only direction that the
+output reads.
 """
 
 import numpy as np
 import pytest
 import torch
 import transformers
-from builders import annotation, value
+from builders import value
+from subject import Subject, experiment_with
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from probeline.config.experiments import AmnesicExperiment
-from probeline.config.methods import build
 from probeline.corpus.sentence import Sentence
-from probeline.experiments.behaviours import WordPrediction
-from probeline.experiments.erasure import fit_erasers
-from probeline.experiments.intervention import Intervention
 from probeline.experiments.labels import Concept
-from probeline.experiments.placement import Placement
-from probeline.experiments.rows import Rows
-from probeline.experiments.scrubbing import edited_rows
 from probeline.experiments.tabulation import tabulate
-from probeline.models.extraction import Extraction
 from probeline.models.model import LanguageModel
-from probeline.models.selection import RowSettings
-from probeline.store.dump import Dump, write_dump
 
-NOUNS, WIDTH = 3600, 48
+NOUNS, SENTENCES, WIDTH = 900, 3600, 48
 PROPERTIES = ["used", "unused", "absent", "correlated"]
-ERASERS = ["leace", "inlp", {"method": "inlp", "name": "sgd", "classifier": "sgd"}, "mean_projection"]
-ERASERS += [{"method": "rlace", "steps": 200}, "scrubbing"]
+ERASERS = ["leace", {"method": "inlp", "rounds": 1}, "mean_projection", {"method": "rlace", "steps": 200}]
+UNUSED = "encoded, no evidence of use"
 
 
-class World:
-    def __init__(self, folder, mean=0):
+class World(Subject):
+    def __init__(self, folder, mean=0, recurring=True):
         draws = np.random.default_rng(0)
         signs = {name: draws.choice([-1, 1], NOUNS) for name in PROPERTIES}
-        signs["correlated"] = signs["used"] * draws.choice([-1, 1], NOUNS, p=[0.12, 0.88])
-        self.model = LanguageModel(self._save(folder / "model", signs, draws, mean))
-        verbs = np.where(signs["used"] * draws.choice([-1, 1], NOUNS, p=[0.03, 0.97]) > 0, "is", "are")
-        corpus = [
-            (Sentence.from_words([f"n{n}", verbs[n]]), {name: [str(own[n]), None] for name, own in signs.items()})
-            for n in range(NOUNS)
-        ]
-        splits = {"train": corpus[:3000], "dev": corpus[3000:]}
-        self.sentences = {split: [sentence for sentence, _ in own] for split, own in splits.items()}
-        self.labels = {split: annotation(own) | {"sha256": None, "split": split} for split, own in splits.items()}
-        self.dumps = {split: self._dump(folder / split, own) for split, own in self.sentences.items()}
+        signs["correlated"] = signs["used"] * draws.choice([-1, 1], NOUNS, p=[0.15, 0.85])
+        corpus = []
+        for number in range(SENTENCES if recurring else NOUNS):
+            noun = number % NOUNS
+            verb = "is" if signs["used"][noun] * draws.choice([-1, 1], p=[0.03, 0.97]) > 0 else "are"
+            labels = {name: own[noun] for name, own in signs.items()} | {"absent": draws.choice([-1, 1])}
+            sentence = Sentence.from_words([f"n{number // NOUNS}", f"n{noun}", verb])
+            corpus.append((sentence, {name: [None, str(label), None] for name, label in labels.items()}))
+        model, scored = LanguageModel(self._save(folder / "model", signs, draws, mean)), len(corpus) // 6
+        super().__init__("d", model, {"train": corpus[scored:], "dev": corpus[:scored]}, folder)
 
     @staticmethod
     def _save(folder, signs, draws, mean):
@@ -73,54 +63,15 @@ class World:
         network.save_pretrained(folder)
         return folder
 
-    def _dump(self, folder, sentences):
-        extraction = Extraction(self.model, sentences, RowSettings())
-        info = {"text": "t", "lowercases": False, "counts": extraction.counts}
-        write_dump(folder, extraction.index, extraction.shards(self.model.layers), "float32", info)
-        return Dump(folder)
-
-    def _records(self, experiment, property):
-        settings, concept = experiment.model_dump(mode="json"), Concept(property, given=experiment.given)
-        rows = {split: Rows.join(dump, self.labels[split], concept) for split, dump in self.dumps.items()}
-        rows["scored"] = rows["dev"]
-        placements = {split: Placement(self.model, own) for split, own in self.labels.items()}
-        placements["scored"], sentences = placements["dev"], self.sentences | {"scored": self.sentences["dev"]}
-        task = WordPrediction(self.model, self.sentences["dev"], self.labels["dev"], RowSettings(), concept, settings)
-        records = {"probes": {}, "erasers": {}, "behaviours": {}}
-        for method in experiment.erasers:
-            described = {"implementation": method.implementation, "settings": method.settings}
-            layers, options = [str(layer) for layer in experiment.layers], {}
-            if method.method == "scrubbing":
-                options["upstream"] = edited_rows(rows, sentences, dict.fromkeys(rows, RowSettings()), placements)
-                layers = ["0", "1"]
-            eraser = fit_erasers(lambda one=described: build(one), rows, layers, 0.3, 0, "cpu", **options)
-            probed = [str(layer) for layer in experiment.probed_layers or []]
-            training = rows["train"] if "restored" in experiment.controls else None
-            behaviour = Intervention(task, eraser, {"": placements["dev"]}, probed).measure(
-                settings, 0, "cpu", training
-            )
-            records["erasers"][method.label], records["behaviours"][method.label] = eraser, behaviour
-        return records
-
     def study(self, properties, **keys):
         """The table's rows, and the verdicts."""
-        experiment = AmnesicExperiment(kind="amnesic", models="m", datasets="d", properties=properties, **keys)
-        cell = {"model": "m", "dataset": "d", "split": "dev", "view": "unmasked"}
-        settings = {
-            "experiment": experiment.model_dump(mode="json"),
-            "seed": 0,
-            "datasets": {"d": {"config": {}}},
-            "models": {"m": {}},
-        }
-        settings |= {"cells": [cell | {"property": one} for one in properties], "scored": {"d": ("d", "dev")}}
-        settings["erases"] = {method.label: method.erases for method in experiment.erasers}
-        results = [self._records(experiment, property) for property in properties]
-        table, files, _ = tabulate(
-            {"settings": settings, "inputs": {}, "versions": {}}, results, {"m": {"depth": 2}}, [("d", self.labels)]
-        )
-        return table.rows.fillna({"step": "", "probed_layer": ""}), files["verdicts.tsv"].set_index(
-            ["property", "method"]
-        )
+        experiment = experiment_with(properties=properties, placebos=19, **keys)
+        settings = self.table_settings(experiment) | {"cells": [self.key(property) for property in properties]}
+        results = [self.records(experiment, Concept(property)) for property in properties]
+        provenance = {"settings": settings, "inputs": {}, "versions": {}}
+        table, files, _ = tabulate(provenance, results, {"model": self.manifest}, [("d", self.annotations)])
+        self.notes, verdicts = table.provenance["notes"], files["verdicts.tsv"].set_index(["property", "method"])
+        return table.rows.fillna({"step": "", "probed_layer": "", "position": ""}), verdicts
 
 
 @pytest.fixture(scope="module")
@@ -133,19 +84,58 @@ def verdicts(world):
     return world.study(PROPERTIES, layers=[1], erasers=ERASERS)[1]
 
 
-@pytest.mark.parametrize("eraser", ["leace", "inlp", "sgd", "mean_projection", "rlace", "scrubbing"])
-def test_each_eraser_gives_the_three_verdicts_and_flags_the_correlated_property(verdicts, eraser):
-    found = [verdicts.verdict[property, eraser] for property in ("used", "unused", "absent")]
-    assert found == ["used", "encoded, no evidence of use", "not encoded"]
-    assert "correlated property: used (V = 0.7" in verdicts.warning["correlated", eraser]
-    assert verdicts.warning["unused", eraser] == ""
+@pytest.mark.parametrize("eraser", ["leace", "inlp", "mean_projection", "rlace"])
+def test_each_eraser_gives_the_three_verdicts_and_does_not_call_the_correlated_property_used(verdicts, eraser):
+    found = [verdicts.verdict[property, eraser] for property in PROPERTIES]
+    assert found == ["used", UNUSED, "not encoded", "inconclusive"]
+    assert "cannot be told apart from used" in verdicts.reason["correlated", eraser]
+    assert "also within the strata of correlated" in verdicts.reason["used", eraser]
+    assert ("LEACE at the same site" in verdicts.reason["used", eraser]) == (eraser in ("inlp", "rlace"))
+    assert verdicts.warning.isna().all()
+
+
+def test_scrubbing_gives_the_three_verdicts(world):
+    verdicts = world.study(PROPERTIES[:3], layers=[0, 1], erasers="scrubbing")[1]
+    assert [verdicts.verdict[property, "scrubbing"] for property in PROPERTIES[:3]] == ["used", UNUSED, "not encoded"]
+
+
+@pytest.mark.parametrize("own,condition", [(False, "stand_in_placebo"), (True, "placebo")])
+def test_inlp_alone_rests_on_leace_or_on_placebos_of_its_own(world, own, condition):
+    rows, verdicts = world.study(["used"], erasers={"method": "inlp", "rounds": 2}, own_placebos=own)
+    assert set(rows.method.dropna()) == {"inlp"} and verdicts.verdict["used", "inlp"] == "used"
+    assert ("LEACE" in verdicts.reason["used", "inlp"]) != own
+    assert value(rows, metric="largest_damage", condition=condition) < value(rows, metric="damage", condition="amnesic")
 
 
 def test_within_strata_the_correlated_property_is_cleared_and_the_used_one_is_not(world):
     keys = {"layers": [1], "erasers": ["leace", "mean_projection"]}
-    assert set(world.study(["correlated"], given="used", **keys)[1].verdict) == {"encoded, no evidence of use"}
-    still = world.study(["used"], given="correlated", **keys)[1]
-    assert set(still.verdict) == {"used"} and set(still.warning) == {""}
+    assert set(world.study(["correlated"], given="used", **keys)[1].verdict) == {UNUSED}
+    assert set(world.study(["used"], given="correlated", **keys)[1].verdict) == {"used"}
+
+
+def test_where_no_word_recurs_the_placebos_are_cut_from_the_rows(tmp_path):
+    world = World(tmp_path, recurring=False)
+    for annotation in world.annotations.values():
+        for labels in annotation["labels"]:
+            del labels["correlated"]
+    assert world.study(["used"])[1].verdict["used", "leace"] == "used"
+    assert any("placebos of leace at layer head are cut from its rows" in note for note in world.notes)
+
+
+def test_an_erasure_is_tested_on_the_words_that_it_edits(world):
+    """An edit of the filler does no damage, but the fillers carry no label, so nothing shows that it erased any."""
+    at = [{"offset": 0, "name": "filler"}, {"offset": 1, "name": "noun"}]
+    rows, verdicts = world.study(["unused"], layers=[1], at=at)
+    said = verdicts.loc["unused", "leace"].set_index("position")
+    assert said.verdict.to_dict() == {"filler": "inconclusive", "noun": UNUSED}
+    assert "to test whether the erasure holds" in said.reason["filler"]
+    assert value(rows, metric="residual", position="noun") < 10
+
+
+def test_an_eraser_can_be_fitted_at_a_position(world):
+    rows, verdicts = world.study(["used"], layers=[1], at={"offset": 1}, fit_at=True)
+    assert verdicts.verdict["used", "leace"] == "used"
+    assert set(rows.position[rows.metric == "residual"]) == {"word 1"}
 
 
 def test_damage_from_losing_the_mean_vector_is_not_called_use(tmp_path):

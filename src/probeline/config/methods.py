@@ -87,6 +87,8 @@ class Leace(Method):
     implementation = "probeline.erasers.leace:LeaceEraser"
 
     method: Literal["leace"] = "leace"
+    shrinkage: bool | None = None
+    """Whether to add a ridge to the covariance. By default only with fewer than five rows for each dimension."""
 
 
 class MeanProjection(Method):

@@ -12,10 +12,14 @@ from probeline.probes.labelled import Labelled
 from probeline.store.stream import Matrix, mean_of
 
 SINGULAR_TOLERANCE = 1e-7  # on W Σxz, whose entries are at most 1; a class of one row gives far more
+FEW_ROWS = 5  # for each dimension
 
 
 class LeaceEraser(ClosedForm):
     """x − W⁺ P W (x − μ), where W whitens x and P projects onto the columns of W Σxz."""
+
+    def __init__(self, shrinkage: bool | None = None) -> None:
+        self.shrinkage = shrinkage
 
     def _fit(self, x: Matrix, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
         products = torch.zeros(x.shape[1], x.shape[1], dtype=torch.float64, device=device)
@@ -27,7 +31,11 @@ class LeaceEraser(ClosedForm):
         # A layer norm leaves a direction that holds only rounding error, which whitening would blow up.
         rounding = (16 * torch.finfo(torch.float32).eps) ** 2 * (sigma_xx.diag() + mean**2) @ vectors**2
         real = variances > rounding.clamp(min=variances[-1] * len(mean) * torch.finfo(torch.float64).eps)
-        self.axes_, self.deviations_ = vectors[:, real].cpu().numpy(), variances[real].sqrt().cpu().numpy()
+        self.axes_, kept = vectors[:, real].cpu().numpy(), variances[real].cpu().numpy()
+        # Few rows make the small variances too small. The edit would read other rows as far larger than they are.
+        shrinks = len(x) < FEW_ROWS * len(mean) if self.shrinkage is None else self.shrinkage
+        ridge = len(mean) / len(x) * np.median(kept) if shrinks and len(kept) else 0
+        self.deviations_ = np.sqrt(kept + ridge)
         return self._solve(*moments)
 
     def _solve(self, sigma_xz: np.ndarray, most: int) -> Edit:
