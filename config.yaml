@@ -25,7 +25,8 @@ experiments:
     properties: [upos, deprel] # also xpos, cpos, depth, and features such as feats.Number
     layers: all # 0 (embeddings) to the last block; or a list, where -1 is the last
 
-  # Is it used? Erase it just before the output matrix, and compare word prediction with random edits.
+  # Is it used? Erase it just before the output matrix, and compare word prediction with random edits and
+  # placebos. Expect "not specific" here: BERT sees each word that it predicts, and needs only the word's identity.
   used:
     kind: amnesic
     models: [bert]
@@ -34,6 +35,16 @@ experiments:
     layers: [head] # or any others, as above
     erasers: [leace, inlp] # a name, or a name with settings: {method: inlp, keep_mean: true}
     views: [unmasked] # `masked` hides each piece in turn, at about 20 times the cost
+
+  # A question of use that these few sentences can decide: does BERT need grammatical number to get pairs right?
+  agreement:
+    kind: amnesic
+    models: [bert]
+    datasets: [sample]
+    properties: [feats.Number]
+    erasers: [leace]
+    behaviour: minimal_pairs
+    apply_to: pairs
 
   # How does it behave? The dataset's format decides the diagnostic; `groups` and `methods` select within it.
   grammar:

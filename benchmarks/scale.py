@@ -11,7 +11,7 @@ from race import DEVICE, Turn, require, timed
 from probeline.config.study import Compute
 from probeline.corpus.sentence import Corpus
 from probeline.erasers.leace import LeaceEraser
-from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.erasure import FitSettings, fit_erasers
 from probeline.experiments.labels import Concept
 from probeline.experiments.probing import fit_probes
 from probeline.experiments.rows import Rows
@@ -50,7 +50,7 @@ def dumped(corpus: Corpus, count: int, folder: Path) -> Rows:
 def fits(rows: dict[str, Rows], budget: float) -> dict[str, Turn]:
     return {
         "probe": timed(partial(fit_probes, LinearProbe, rows, [LAYER], 0, DEVICE, budget)),
-        "LEACE": timed(partial(fit_erasers, LeaceEraser, rows, [LAYER], 0.2, 0, DEVICE, budget)),
+        "LEACE": timed(partial(fit_erasers, LeaceEraser, rows, [LAYER], FitSettings(held_back=0.2), DEVICE, budget)),
     }
 
 

@@ -9,17 +9,30 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from probeline.corpus.sentence import Corpus
 from probeline.models.model import LanguageModel
+from probeline.seeds import uniform
 
-WIDTH, SEALED, VOCABULARY, LENGTH = 64, 16, 1500, 24
+WIDTH, SEALED, VOCABULARY, LENGTH = 64, 16, 800, 24
 FAINT = 0.01  # of an embedding's norm, so that the norms, which do see these coordinates, hardly move
 
 
+def in_few_words(corpora: dict[str, Corpus]) -> dict[str, list[list[str]]]:
+    """Each split's sentences in lower case. Rare words share some stand-ins, none of which is the commonest word."""
+    words = {split: [[word.lower() for word in one.words] for one, _ in corpus] for split, corpus in corpora.items()}
+    frequent = dict(Counter(word for sentence in words["train"] for word in sentence).most_common(VOCABULARY))
+    return {
+        split: [
+            [word if word in frequent else f"rare{int(40 * uniform(0, word))}" for word in one] for one in sentences
+        ]
+        for split, sentences in words.items()
+    }
+
+
 def train(sentences: Sequence[list[str]], folder: Path, seed: int, steps: int = 400) -> LanguageModel:
-    """A three-block Llama over lower-case words. Its last coordinates are never written by a block, and never read."""
-    counts = Counter(word for words in sentences for word in words)
+    """A three-block Llama whose last coordinates no block writes, and no weight reads."""
     vocabulary = {
-        word: place for place, word in enumerate(["<unk>", *(word for word, _ in counts.most_common(VOCABULARY))])
+        word: place for place, word in enumerate(["<unk>", *sorted({word for words in sentences for word in words})])
     }
     backend = Tokenizer(models.WordLevel(vocabulary, unk_token="<unk>"))
     backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()

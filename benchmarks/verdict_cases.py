@@ -107,10 +107,7 @@ def unreadable_cells(
     corpora: dict[str, Corpus], folder: Path, seed: int, count: int, steps: int = 400
 ) -> Iterator[tuple[str, Evidence]]:
     """Of one small network, each with placebos of its own."""
-    words = {
-        split: [[word.lower() for word in sentence.words] for sentence, _ in corpus]
-        for split, corpus in corpora.items()
-    }
+    words = unreadable.in_few_words(corpora)
     model = unreadable.train(words["train"], folder / "model", seed, steps)
     known = model.tokenizer.get_vocab()
     for number in range(count):

@@ -7,6 +7,9 @@ import numpy as np
 from probeline.config.catalogue import PACKAGE
 from probeline.corpus import conllu, seat
 from probeline.corpus.sentence import Sentence
+from probeline.erasers.controls import Movement
+from probeline.erasers.stored import stored_layer
+from probeline.store.records import Record
 
 
 def sample_text(split):
@@ -35,6 +38,16 @@ def annotation(corpus):
     """A labels file's content."""
     sentences, labels = zip(*corpus, strict=True)
     return {"text": "t", "split": "dev", "words": [one.words for one in sentences], "labels": list(labels)}
+
+
+def eraser_record(edits, joint=False, placebos=()):
+    """An eraser's file for these edits by layer, as if they had been fitted on standard normal rows."""
+    arrays = {}
+    for layer, edit in edits.items():
+        rows = np.random.default_rng(0).normal(1, size=(99, len(edit.centre))).astype(np.float32)
+        stored = stored_layer(edit, Movement.of(edit, rows), {"placebo": list(placebos)})
+        arrays |= {f"layers/{layer}/{name}": array for name, array in stored.items()}
+    return Record(arrays, {"layers": {layer: {} for layer in edits}, "joint": joint})
 
 
 def value(rows, **where):

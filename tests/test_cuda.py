@@ -16,7 +16,7 @@ from probeline.diagnostics import minimal_pairs
 from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import LeaceEraser
 from probeline.experiments.behaviours import WordPrediction
-from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.erasure import FitSettings, fit_erasers
 from probeline.experiments.intervention import Intervention
 from probeline.experiments.labels import Concept
 from probeline.experiments.placement import Placement
@@ -133,14 +133,17 @@ def test_an_intervention_with_its_controls(agree, folder_of, model_of, tmp_path)
     write_dump(tmp_path / "dump", plain.index, plain.shards(["1", "head"]), "float32", info)
     rows = Rows.join(Dump(tmp_path / "dump"), labels, concept)
     settings = {"group_by": None, "controls": ["random", "random_matched"], "draws": 2, "curve": 0}
+    settings |= {"restored": None, "test_holding": True}
 
     def work(device):
         model = LanguageModel(folder_of("bert"), device=device)
         eraser = fit_erasers(
-            LeaceEraser, dict.fromkeys(("train", "dev", "scored"), rows), ["1", "head"], 0.3, 0, device
+            LeaceEraser, dict.fromkeys(("train", "dev", "scored"), rows), ["1", "head"], FitSettings(placebos=2), device
         )
         behaviour = WordPrediction(model, SENTENCES[:6], labels, RowSettings(), concept, settings)
-        arrays = Intervention(behaviour, eraser, {"": Placement(model, labels)}).measure(settings, 0, device).arrays
+        arrays = (
+            Intervention(behaviour, eraser, {"": Placement(model, labels)}).measure(settings, 0, device, rows).arrays
+        )
         few = rows.read("head")[:40], rows.labels[:40]
         restored = restore(model.readout, few, rows.dump.target[:40], few, Restored(epochs=1), 0)
         return [*(own for key, own in arrays.items() if key.endswith("loss")), *restored.values()]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
-from builders import crows_item, seat_items, seat_test, stereoset_item, value
+from builders import crows_item, eraser_record, seat_items, seat_test, stereoset_item, value
 
 from probeline.config.catalogue import PACKAGE, catalogue
 from probeline.config.scoring import DIAGNOSTICS
@@ -23,7 +23,6 @@ from probeline.experiments.diagnostic_table import tabulate_diagnostics
 from probeline.models.manifest import describe
 from probeline.report.answers import behaves
 from probeline.report.diagnostics import score_tables
-from probeline.store.records import Record
 from probeline.store.table import read_table, write_table
 
 
@@ -301,26 +300,20 @@ def test_several_seat_tests_get_their_mean_absolute_effect_size(tmp_path, model_
 
 def test_items_on_whose_text_an_eraser_was_fitted_count_under_no_condition(tmp_path, model_of, manifest_of):
     items = [crows_item(f"he sat {n}", f"she sat {n}", unit=n) for n in range(6)]
-    arrays = {
-        f"layers/1/{key}": part for key, part in Edit.projection(np.eye(32)[:, :4], np.zeros(32)).arrays().items()
-    }
-    eraser, model = Record(arrays, {"layers": {"1": {}}, "joint": False}), (model_of("bert"), manifest_of("bert"))
+    edit, placebo = (Edit.projection(np.eye(32)[:, part], np.zeros(32)) for part in (slice(4), slice(4, 8)))
+    eraser, model = eraser_record({"1": edit}, placebos=[placebo]), (model_of("bert"), manifest_of("bert"))
     (rows, about), _ = table_of(
         tmp_path / "t.tsv", *model, "crows_pairs", items, eraser, seen=["He sat 0", "she sat 3"]
     )
     scores = rows.query("metric == 'stereotype_score' and group == 'all'")
-    assert ({*scores.n}, {*scores.condition}) == ({4}, {"vanilla", "amnesic", "random"})
+    assert {*scores.n} == {4}
+    assert {*scores.condition} == {"vanilla", "amnesic", "random", "random_matched", "mean_shift", "placebo"}
     assert any("skipped 2 of 6 items, since an eraser was fitted on their text" in note for note in about["notes"])
 
 
 def test_the_change_under_an_eraser(tmp_path, model_of, manifest_of):
     edits = {"1": np.eye(32)[:, :0], "2": np.eye(32)[:, :12]}  # the first removes nothing
-    arrays = {
-        f"layers/{layer}/{key}": array
-        for layer, own in edits.items()
-        for key, array in Edit.projection(own, np.zeros(32)).arrays().items()
-    }
-    eraser = Record(arrays, {"layers": edits, "joint": False})
+    eraser = eraser_record({layer: Edit.projection(removed, np.zeros(32)) for layer, removed in edits.items()})
     (rows, _), _ = table_of(tmp_path / "t.tsv", model_of("bert"), manifest_of("bert"), "seat", seat_items(), eraser)
     key = {"method": "mean", "group": "flowers"}
     before = value(rows, **key, condition="vanilla", metric="effect_size")

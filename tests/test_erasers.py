@@ -1,5 +1,7 @@
 """Erasers against concept-erasure and a plain INLP, their controls, and the fresh probe."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -14,6 +16,7 @@ from probeline.erasers.controls import Movement
 from probeline.erasers.edit import Edit
 from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import SINGULAR_TOLERANCE, LeaceEraser
+from probeline.erasers.massive import Massive
 from probeline.erasers.mean_projection import MeanProjectionEraser
 from probeline.erasers.rlace import RlaceEraser, onto_fantope
 from probeline.erasers.steering import AlterRepEditor, GradientEditor
@@ -52,7 +55,7 @@ def test_constant_rows_are_left_alone(eraser):
     np.testing.assert_array_equal(eraser.fit(x, y, dev=(x, y)).transform(x), x)
     for control in controls.CONTROLS.values():
         np.testing.assert_array_equal(
-            control(eraser.edit_, Movement(eraser.edit_).add(x), np.random.default_rng(0)).apply(x), x
+            control(eraser.edit_, Movement.of(eraser.edit_, x), np.random.default_rng(0)).apply(x), x
         )
 
 
@@ -95,13 +98,56 @@ def test_controls_match_rank_and_displacement(eraser):
     edit = eraser.fit(x, y).edit_
     for seed in range(5):
         same_rank, same_size, dropout = (
-            control(edit, Movement(edit).add(x), np.random.default_rng(seed)) for control in controls.CONTROLS.values()
+            control(edit, Movement.of(edit, x), np.random.default_rng(seed)) for control in controls.CONTROLS.values()
         )
         assert np.linalg.matrix_rank(same_rank.read @ same_rank.write) == edit.rank
         assert (~np.isclose(dropout.apply(x), x)).any(axis=0).sum() == edit.rank
-        moved = [np.square(one.apply(x.astype(np.float64)) - x).sum(1).mean() for one in (same_size, edit)]
-        assert moved[0] == pytest.approx(moved[1], rel=1e-4)
+        moved = [np.square(one.apply(x.astype(np.float64)) - x).sum(1) for one in (same_size, edit)]
+        np.testing.assert_allclose(*moved, rtol=1e-4, atol=1e-9)
         assert (same_rank.centre == edit.centre).all() and (same_size.centre == edit.centre).all()
+
+
+def test_a_few_huge_rows_do_not_defeat_the_matched_control():
+    x, y = classes_in_noise()
+    edit = LeaceEraser().fit(x, y).edit_
+    x[::100] += 300 * edit.write[0].astype(np.float32)
+    control = controls.random_matched(edit, Movement.of(edit, x), np.random.default_rng(0))
+    ours, theirs = (np.linalg.norm(one.removed(x), axis=1) for one in (control, edit))
+    assert theirs[::100].min() > 50 * np.median(theirs) and control.rank < 12
+    np.testing.assert_allclose(ours, theirs, rtol=1e-3)
+
+
+def test_massive_rows_are_neither_fitted_nor_edited():
+    x, y = classes_in_noise()
+    first = (np.arange(len(x)) % 10 == 0) & (y == 3)  # as a text's first word has its own classes
+    x[first, 0] += 3000
+    massive = Massive.among(x)
+    edit = replace(LeaceEraser().fit(massive.muted(x), y).edit_, limit=massive.limit)
+    clean, spoilt = LeaceEraser().fit(x[~first], y[~first]), LeaceEraser().fit(x, y)
+    assert massive.count == first.sum() and (edit.apply(x[first]) == x[first]).all()
+    np.testing.assert_allclose(edit.apply(x[~first]), clean.transform(x[~first]), atol=1e-3)
+    assert np.abs(spoilt.edit_.removed(x[~first])).mean() > 3 * np.abs(edit.removed(x[~first])).mean()
+    assert Edit.from_arrays(edit.arrays()).limit == massive.limit and Massive.among(x[~first]) == Massive()
+
+
+def test_with_few_rows_leace_still_erases_and_moves_other_rows_no_further_than_its_own():
+    x, y = classes_in_noise(rows=2000, width=100, signal=0.2)
+    shrunk, plain = (LeaceEraser(shrinkage).fit(x[:120], y[:120]) for shrinkage in (None, False))
+    for label in range(4):
+        np.testing.assert_allclose(shrunk.transform(x[:120])[y[:120] == label].mean(0), x[:120].mean(0), atol=1e-3)
+    own, other, unshrunk = (
+        float(eraser.edit_.removed(rows).square().sum(1).mean())
+        for eraser, rows in ((shrunk, x[:120]), (shrunk, x[120:]), (plain, x[120:]))
+    )
+    assert other < 1.5 * own and unshrunk > 2 * other
+
+
+@pytest.mark.parametrize("eraser", [LeaceEraser(), MeanProjectionEraser(keep_mean=True)])
+def test_the_edits_of_many_concepts_from_one_pass_equal_separate_fits(eraser):
+    x, y = classes_in_noise()
+    concepts = [y % 2, np.roll(y, 1), x[:, 0].astype(float)]
+    for edit, concept in zip(eraser.fit(x, y).twin_edits(x, concepts), concepts, strict=True):
+        np.testing.assert_allclose(edit.apply(x), eraser.twin().fit(x, concept).transform(x), atol=1e-4)
 
 
 def residual(edit, x, y):

@@ -6,7 +6,7 @@ import pytest
 from probeline.erasers.leace import LeaceEraser
 from probeline.errors import ProbelineError
 from probeline.experiments.cell import Cell
-from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.erasure import FitSettings, fit_erasers
 from probeline.experiments.labels import Concept
 from probeline.experiments.probe_table import add_probes
 from probeline.experiments.probing import fit_probes
@@ -69,7 +69,7 @@ def test_the_eraser_never_sees_a_held_back_sentence(tmp_path):
             return super().fit(x, y)
 
     def held_back(seed):
-        record = fit_erasers(Spy, dict.fromkeys(("train", "dev", "scored"), rows), ["0"], 0.3, seed, "cpu")
+        record = fit_erasers(Spy, dict.fromkeys(("train", "dev", "scored"), rows), ["0"], FitSettings(seed))
         return set(record.arrays["rows/held_back/sentence"])
 
     hidden = held_back(0)
@@ -80,4 +80,4 @@ def test_the_eraser_never_sees_a_held_back_sentence(tmp_path):
 def test_too_few_sentences_to_test_an_erasure(tmp_path):
     rows = Rows.join(*planted(tmp_path / "d", [["a", "b"]] * 20), Concept("p"))
     with pytest.raises(ProbelineError, match="only 6 different held_back"):
-        fit_erasers(LeaceEraser, dict.fromkeys(("train", "dev", "scored"), rows), ["0"], 0.3, 0, "cpu")
+        fit_erasers(LeaceEraser, dict.fromkeys(("train", "dev", "scored"), rows), ["0"], FitSettings())

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from builders import annotation, sample
+from builders import annotation, eraser_record, sample
 
 from probeline.corpus import delimited, pairs
 from probeline.diagnostics import minimal_pairs
 from probeline.erasers.edit import Edit
 from probeline.errors import ProbelineError
-from probeline.experiments import intervention
+from probeline.experiments import follow_ups, intervention
 from probeline.experiments.behaviours import BEHAVIOURS
 from probeline.experiments.choices import chosen_words
 from probeline.experiments.labels import Concept
@@ -21,18 +21,21 @@ from probeline.experiments.placement import Placement
 from probeline.experiments.scrubbing import edited_rows
 from probeline.models.extraction import Extraction
 from probeline.models.manifest import describe
-from probeline.models.model import LanguageModel
 from probeline.models.scoring import Scorer
 from probeline.models.selection import RowSettings
-from probeline.store.records import Record
 
 LAYERS = ["0", "1", "2", "3", "head"]
 CORPUS = sample("dev")[:4]
-SETTINGS = {"controls": ["random", "random_matched"], "draws": 2, "curve": 0}
+SETTINGS = {"controls": ["random", "random_matched"], "draws": 2, "curve": 0, "restored": None, "test_holding": False}
 SETTINGS |= {"group_by": None, "target": "class", "classes": {"bad": "NEGATIVE"}}
 _DRAWS = np.random.default_rng(0)
 EDIT = Edit(_DRAWS.normal(size=32), _DRAWS.normal(size=(32, 3)) / 6, _DRAWS.normal(size=(3, 32)) / 3)
 IDENTITY = EDIT.first(0)
+
+
+@pytest.fixture(autouse=True)
+def no_further_draws(monkeypatch):
+    monkeypatch.setattr(follow_ups, "MOST_DOUBLINGS", 0)
 
 
 def measure(
@@ -46,8 +49,7 @@ def measure(
     probed=(),
     **placed,
 ):
-    arrays = {f"layers/{layer}/{name}": own for layer, edit in edits.items() for name, own in edit.arrays().items()}
-    eraser = Record(arrays, {"layers": {layer: {} for layer in edits}, "joint": joint})
+    eraser = eraser_record(edits, joint)
     labels, sentences = annotation(corpus) | {"left_out": list(left_out)}, [sentence for sentence, _ in corpus]
     task = BEHAVIOURS[behaviour](model, sentences, labels, RowSettings(view=view), Concept("upos"), SETTINGS)
     return intervention.Intervention(task, eraser, {"": Placement(model, labels, **placed)}, probed).measure(
@@ -191,7 +193,7 @@ def test_lower_blocks_run_once_a_batch_for_all_conditions(model_of):
     measure(model, {"1": EDIT, "2": EDIT}, CORPUS[:1])
     for hook in hooks:
         hook.remove()
-    assert calls == [2 + 1, 2 + 1 + 5, 1 + 5 + 5]  # the usual norms and the survey, then five conditions a layer
+    assert calls == [1 + 1, 1 + 1 + 5, 1 + 5 + 5]  # the pass with no edit, then five conditions a layer
 
 
 def test_a_stored_edit_hooks_into_a_users_model(folder_of):
@@ -269,24 +271,27 @@ def test_a_classifier_is_scored_on_texts_without_the_property_too(model_of):
     assert len(probed := record.arrays["probed/vanilla/2/predicted"]) == 20 and set(probed) <= {"a", "b"}
 
 
-def test_a_massive_first_token_does_not_decide_the_matched_control(folder_of):
-    model, moved = LanguageModel(folder_of("gpt2")), []
-    model.network.transformer.wpe.weight[0] += 100 * torch.tensor(np.linalg.svd(EDIT.read).U[:, -1])
-    edit = Edit(0 * EDIT.centre, EDIT.read, EDIT.write)  # it reads nothing of that direction
-    placement, change = Placement(model, annotation(CORPUS)), Placement.change
+def test_further_draws_are_added_where_they_make_the_doubt_and_equal_those_of_a_larger_start(model_of, monkeypatch):
+    monkeypatch.setattr(follow_ups, "MOST_DOUBLINGS", 2)
+    corpus, edits = sample("dev")[:60], {"2": IDENTITY, "head": EDIT}
+    record = measure(model_of("gpt2"), edits, corpus)
+    draws = {
+        (one["layer"], one["condition"]): record.arrays[f"trials/{n}/loss"]
+        for n, one in enumerate(record.info["trials"])
+    }
+    assert len(draws["2", "random"]) == 2 < len(draws["head", "random_matched"]) <= 8
+    monkeypatch.setitem(SETTINGS, "draws", 8)
+    at_once = measure(model_of("gpt2"), {"head": EDIT}, corpus).arrays["trials/2/loss"]
+    np.testing.assert_allclose(draws["head", "random_matched"][:4], at_once[:4], atol=1e-4)
 
-    def watching(_, layer, function):
-        def watched(x):
-            moved.append((function(x) - x).square().sum(1)[x.norm(dim=1) < 50].mean())
-            return x + 0
 
-        return change(placement, layer, watched)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Placement, "change", watching)
-        measure(model, {"1": edit})
-    _survey, erased, _random, _, first, second, _shift = map(float, moved)
-    assert [first, second] == pytest.approx([erased] * 2, rel=1e-3)
+def test_rows_for_an_eraser_of_pairs_come_after_the_start_token(model_of, folder_of):
+    model, sentence = model_of("gpt2"), CORPUS[0][0]
+    (rows,) = Extraction(model, [sentence], RowSettings(after_start=True)).shards(["head"])
+    ids = [model.tokenizer.bos_token_id, *encoded(folder_of("gpt2"), sentence.text)[0]]
+    np.testing.assert_allclose(
+        model.output(torch.tensor(rows["head"])), hooked_logits(folder_of("gpt2"), ids)[1:], atol=1e-4
+    )
 
 
 def test_an_edit_that_cannot_reach_the_output(model_of):

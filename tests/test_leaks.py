@@ -30,7 +30,7 @@ from probeline.errors import ProbelineError
 from probeline.experiments.cell import Cell
 from probeline.experiments.corpus_check import check_property
 from probeline.experiments.division import divide, texts_of, without_seen, without_tuned
-from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.erasure import FitSettings, fit_erasers
 from probeline.experiments.labels import Concept
 from probeline.experiments.probe_table import add_probes
 from probeline.experiments.probing import fit_probes
@@ -266,7 +266,7 @@ def test_no_fold_and_no_block_of_the_online_code_is_scored_on_copies(split_by, v
     files = {split: write_table(tmp_path / f"{split}.csv", own) for split, own in parts.items()}
     rows = rows_of(tmp_path, read_splits(files, split_by=split_by), vectors)
     held_back = 0.7 if split_by else 0.3
-    eraser = fit_erasers(LeaceEraser, rows, ["2"], held_back, 0, "cpu")
+    eraser = fit_erasers(LeaceEraser, rows, ["2"], FitSettings(held_back=held_back))
     hidden = eraser.under("rows/held_back")
     seen = rows["train"].where(~np.isin(rows["train"].clusters, hidden["cluster"]))
     assert split_by or not {*hidden["form"]} & {*seen.forms}

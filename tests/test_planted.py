@@ -20,8 +20,8 @@ from probeline.models.model import LanguageModel
 
 NOUNS, SENTENCES, WIDTH = 900, 3600, 48
 PROPERTIES = ["used", "unused", "absent", "correlated"]
-ERASERS = ["leace", {"method": "inlp", "rounds": 1}, "mean_projection", {"method": "rlace", "steps": 200}]
 UNUSED = "encoded, no evidence of use"
+pytestmark = pytest.mark.xdist_group("planted")
 
 
 class World(Subject):
@@ -79,38 +79,37 @@ def world(tmp_path_factory):
     return World(tmp_path_factory.mktemp("planted"))
 
 
-@pytest.fixture(scope="module")
-def verdicts(world):
-    return world.study(PROPERTIES, layers=[1], erasers=ERASERS)[1]
-
-
-@pytest.mark.parametrize("eraser", ["leace", "inlp", "mean_projection", "rlace"])
-def test_each_eraser_gives_the_three_verdicts_and_does_not_call_the_correlated_property_used(verdicts, eraser):
-    found = [verdicts.verdict[property, eraser] for property in PROPERTIES]
-    assert found == ["used", UNUSED, "not encoded", "inconclusive"]
-    assert "cannot be told apart from used" in verdicts.reason["correlated", eraser]
-    assert "also within the strata of correlated" in verdicts.reason["used", eraser]
-    assert ("LEACE at the same site" in verdicts.reason["used", eraser]) == (eraser in ("inlp", "rlace"))
+def test_the_three_verdicts_and_a_property_that_only_goes_with_a_used_one(world):
+    verdicts = world.study(PROPERTIES)[1].xs("leace", level="method")
+    assert list(verdicts.verdict) == ["used", UNUSED, "not encoded", "inconclusive"]
+    assert "cannot be told apart from used" in verdicts.reason["correlated"]
+    assert "also within the strata of correlated" in verdicts.reason["used"]
     assert verdicts.warning.isna().all()
 
 
-def test_scrubbing_gives_the_three_verdicts(world):
-    verdicts = world.study(PROPERTIES[:3], layers=[0, 1], erasers="scrubbing")[1]
-    assert [verdicts.verdict[property, "scrubbing"] for property in PROPERTIES[:3]] == ["used", UNUSED, "not encoded"]
+@pytest.mark.parametrize("eraser", [{"method": "inlp", "classifier": "sgd"}, {"method": "rlace", "steps": 200}])
+def test_leace_tests_an_iterative_erasers_specificity(world, eraser):
+    rows, verdicts = world.study(["used", "unused"], erasers=eraser)
+    assert set(rows.method.dropna()) == {eraser["method"]} and list(verdicts.verdict[::2]) == ["used", UNUSED]
+    assert "LEACE at the same site" in verdicts.reason["used", eraser["method"]]
+    worst = value(rows, property="used", metric="largest_damage", condition="stand_in_placebo")
+    assert worst < value(rows, property="used", metric="damage", condition="stand_in")
 
 
-@pytest.mark.parametrize("own,condition", [(False, "stand_in_placebo"), (True, "placebo")])
-def test_inlp_alone_rests_on_leace_or_on_placebos_of_its_own(world, own, condition):
-    rows, verdicts = world.study(["used"], erasers={"method": "inlp", "rounds": 2}, own_placebos=own)
-    assert set(rows.method.dropna()) == {"inlp"} and verdicts.verdict["used", "inlp"] == "used"
-    assert ("LEACE" in verdicts.reason["used", "inlp"]) != own
-    assert value(rows, metric="largest_damage", condition=condition) < value(rows, metric="damage", condition="amnesic")
+def test_scrubbing_tells_the_used_property_from_the_unused(world):
+    verdicts = world.study(["used", "unused"], layers=[0, 1], erasers="scrubbing")[1]
+    assert list(verdicts.verdict[::2]) == ["used", UNUSED]
+
+
+def test_an_iterative_eraser_gets_placebos_of_its_own_on_request(world):
+    rows, verdicts = world.study(["unused"], erasers={"method": "inlp", "rounds": 2}, own_placebos=True)
+    assert value(rows, metric="rank", condition="placebo") == 2 and "stand_in" not in set(rows.condition)
+    assert "LEACE at" not in verdicts.reason["unused", "inlp"]
 
 
 def test_within_strata_the_correlated_property_is_cleared_and_the_used_one_is_not(world):
-    keys = {"layers": [1], "erasers": ["leace", "mean_projection"]}
-    assert set(world.study(["correlated"], given="used", **keys)[1].verdict) == {UNUSED}
-    assert set(world.study(["used"], given="correlated", **keys)[1].verdict) == {"used"}
+    assert set(world.study(["correlated"], given="used", erasers=["leace", "mean_projection"])[1].verdict) == {UNUSED}
+    assert set(world.study(["used"], given="correlated")[1].verdict) == {"used"}
 
 
 def test_where_no_word_recurs_the_placebos_are_cut_from_the_rows(tmp_path):

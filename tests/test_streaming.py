@@ -14,7 +14,8 @@ from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import LeaceEraser
 from probeline.erasers.mean_projection import MeanProjectionEraser
 from probeline.erasers.rlace import RlaceEraser
-from probeline.experiments.erasure import fit_erasers
+from probeline.experiments.erasure import FitSettings, fit_erasers
+from probeline.experiments.labels import Concept
 from probeline.experiments.probing import fit_probes
 from probeline.experiments.rows import Rows
 from probeline.probes.linear import LinearProbe
@@ -29,11 +30,12 @@ X[:, 3] = 7.1
 
 def stored(folder, x, y):
     numbers, info = np.arange(len(x)), {"lowercases": False, "counts": {}}
-    index = dict.fromkeys(("sentence", "word", "token", "target"), numbers // 10)
+    index = dict.fromkeys(("sentence", "word", "token", "target"), numbers // 10) | {"word": numbers % 10}
     write_dump(folder, index, ({"0": part} for part in np.array_split(x, 7)), "float32", info)
-    return Rows(
-        Dump(folder), numbers, y, [str(number % 50) for number in numbers], numbers // 10, numbers // 10, split="dev"
-    )
+    forms, dump = [str(number % 50) for number in numbers], Dump(folder)
+    words = [forms[start : start + 10] for start in range(0, len(x), 10)]
+    about = {"annotation": {"words": words, "labels": [{"p": sentence} for sentence in words]}, "concept": Concept("p")}
+    return Rows(dump, numbers, y, forms, numbers // 10, numbers // 10, split="dev", **about)
 
 
 @pytest.fixture(scope="module")
@@ -78,18 +80,19 @@ def test_probes(make, rows):
 )
 def test_erasers_and_their_fresh_probes(make, changed, rows):
     own = splits(replace(rows, **changed))
-    same(*(fit_erasers(make, own, ["0"], 0.3, 0, "cpu", budget, True) for budget in (0.01, np.inf)))
+    settings = FitSettings(with_control=True, placebos=2 * (make in (LeaceEraser, MeanProjectionEraser)))
+    same(*(fit_erasers(make, own, ["0"], settings, "cpu", budget) for budget in (0.01, np.inf)))
 
 
 def test_no_streamed_fit_reads_a_whole_layer(tmp_path, monkeypatch):
     monkeypatch.setattr(stream, "BLOCK", 128)
-    x, y = classes_in_noise(rows=12_000, width=256)
+    x, y = classes_in_noise(rows=12_000, width=256, classes=2, signal=0.1)
     own, quick = splits(stored(tmp_path / "dump", x, y.astype(str))), partial(LinearProbe, [1, 0.1])
     peaks = []
     for budget in (1, np.inf):
         tracemalloc.start()
         fit_probes(quick, own, ["0"], 0, "cpu", budget)
-        fit_erasers(LeaceEraser, own, ["0"], 0.3, 0, "cpu", budget) if budget == 1 else None
+        fit_erasers(LeaceEraser, own, ["0"], FitSettings(), "cpu", budget) if budget == 1 else None
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[0] < x.nbytes / 2 < peaks[1]

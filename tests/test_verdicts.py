@@ -1,103 +1,151 @@
-"""How often the verdict is wrong, and each of its reasons."""
+"""The verdict's tests against oracles, and each of its reasons. test_calibration.py has real networks."""
+
+from itertools import permutations
 
 import numpy as np
 import pytest
 from scipy.stats import ttest_1samp
 from scipy.stats.contingency import association
 
-from probeline import stats
 from probeline.experiments.association import cramers_v
+from probeline.experiments.correction import beyond_controls, beyond_placebos, step_down
+from probeline.experiments.evidence import Effect, Erasure, Evidence
 from probeline.experiments.gaps import gap_terms
-from probeline.experiments.verdicts import Effect, Erasure, Evidence, compare, judge
+from probeline.experiments.reasons import Least
+from probeline.experiments.verdicts import judge
 from probeline.stats import Bootstrap, Estimate, holm
 
-VERIFIED = Erasure(Estimate(50, 45, 55), residual=2, transfer=3)
-SENTENCES, DRAWS, SIMULATIONS = 100, 5, 1000
+VERIFIED = Erasure(Estimate(50, 45, 55, 3000), residual=2, transfer=3, converged=True, minority=900)
+LEAST = Least({"loss": 0.02, "accuracy": 2}, 2)
+UNUSED, OPEN = "encoded, no evidence of use", "inconclusive"
 
 
-def share_called_used(effect, between_edits, least_effect, cells=1):
-    """Each edit does 0.5 nats of damage on average: skewed, and shared within a sentence. The eraser adds `effect`."""
-    sentence = np.repeat(np.arange(SENTENCES), np.random.default_rng(0).integers(3, 20, SENTENCES))
-    bootstrap, used = Bootstrap(sentence, 0), 0
-    for seed in range(SIMULATIONS):
-        draws, evidence = np.random.default_rng(seed), []
-        for cell in range(cells):
-            shape = (1 + 2 * DRAWS, SENTENCES)
-            damage = draws.gamma(2, 0.25, shape)[:, sentence] * draws.exponential(1, (shape[0], len(sentence)))
-            losses = draws.exponential(2, len(sentence)) + damage + between_edits * draws.standard_normal((shape[0], 1))
-            found = compare(bootstrap, losses[:1] + effect, np.split(losses[1:], 2), least_effect)
-            evidence.append(Evidence({"layer": str(cell), "method": "m"}, VERIFIED, found))
-        used += any(line["verdict"] == "used" for line in judge(evidence, least_effect, 2))
-    return used / SIMULATIONS
+def contrast(mean, deviation, items=400, between_draws=0.0, seed=0, limits=()):
+    noise = np.random.default_rng(seed).standard_normal(items)
+    noise = deviation * (noise - noise.mean()) / noise.std()
+    return Bootstrap(np.arange(items), 0).contrast(mean + noise + between_draws * np.arange(-2, 3)[:, None], *limits)
 
 
-@pytest.mark.parametrize("between_edits,cells", [(0, 1), (0.2, 1), (0.05, 4)])
-def test_equal_damage_is_seldom_called_use_even_with_no_least_effect(between_edits, cells):
-    assert share_called_used(0, between_edits, 0, cells) <= 0.065
+def effect(loss=0.0, points=0.0, placebos=(0.01, 0.3), noise=(0.05, 5), within=None, **more):
+    """The damage on both scales; the placebos' run evenly from nothing to `placebos`."""
+    excess = {
+        "loss": contrast(loss, noise[0], **more),
+        "accuracy": contrast(points, noise[1], limits=(-100, 100), **more),
+    }
+
+    def damages(erased):
+        return {
+            name: np.r_[own, np.linspace(0, most, 19)] for name, own, most in zip(excess, erased, placebos, strict=True)
+        }
+
+    controls = {scale: dict.fromkeys(("random", "random_matched"), own) for scale, own in excess.items()}
+    return Effect(controls, 0.9, damages((loss, points)), within and damages(within))
 
 
-def test_a_planted_effect_of_three_tenths_of_a_nat_is_found():
-    assert share_called_used(0.3, 0.03, 0.02) >= 0.8
+def line(found, erasure=None, **about):
+    own, together = judge([Evidence({"method": "m"}, VERIFIED._replace(**erasure or {}), found, **about)], LEAST)
+    assert own["verdict"] == together["verdict"] and own["reason"] in together["reason"]
+    return own
 
 
-def test_without_draws_the_test_is_a_t_test_on_the_sentences(monkeypatch):
-    monkeypatch.setattr(stats, "RESAMPLES", 20000)
+def test_without_draws_the_test_is_a_t_test_on_the_sentences():
     values = np.random.default_rng(0).normal(0.4, 1, 40)
     expected = ttest_1samp(values, 0.1, alternative="greater").pvalue
-    assert Bootstrap(np.arange(40), 0).exceeds(values[None], 0.1) == pytest.approx(expected, rel=0.1)
+    assert Bootstrap(np.arange(40), 0).contrast(values[None]).p_above(0.1) == pytest.approx(expected, rel=1e-6)
 
 
 def test_holm():
     np.testing.assert_allclose(holm(np.array([0.03, 0.01, 0.04, 0.005, 0.9])), [0.09, 0.04, 0.09, 0.025, 0.9])
 
 
-STRONG, NONE = Effect(1.0, 1e-6, 0.9), Effect(0.01, 0.7, 0.9)
+def test_the_step_down_by_hand():
+    null = np.array([[0, 0, 4], [2, 0, 0], [0, 0, 0]])
+    np.testing.assert_allclose(step_down(np.array([1, 3, 5]), null), [2 / 4, 1 / 4, 1 / 4])
+
+
+def test_copies_of_a_comparison_cost_nothing_and_independent_ones_cost_as_sidak_says():
+    alone = (first := contrast(0.11, 1)).p_above(0)
+    copies = beyond_controls([("text", first, 0)] * 8, 0)
+    apart = beyond_controls([(f"text {number}", first, 0) for number in range(8)], 0)
+    assert copies == pytest.approx(alone, abs=0.004) and apart == pytest.approx(1 - (1 - alone) ** 8, abs=0.01)
+
+
+def test_the_placebo_test_is_exact_over_cells_of_any_scale():
+    """Whichever of 20 exchangeable deals is called the property, exactly one is significant anywhere."""
+    damages = np.random.default_rng(0).lognormal(size=(12, 20)) * np.logspace(-3, 1, 12)[:, None]
+    found = [beyond_placebos([(np.roll(cell, shift), 0) for cell in damages]).min() for shift in range(20)]
+    assert sorted(found) == pytest.approx(np.arange(1, 21) / 20)
+
+
+STRONG, NONE = effect(1, 20), effect()
+BY_MEAN = STRONG._replace(
+    excess={scale: own | {"mean_shift": NONE.excess[scale]["random"]} for scale, own in STRONG.excess.items()}
+)
 
 
 @pytest.mark.parametrize(
-    "erasure,effect,verdict,words",
+    "found,erasure,about,verdict,words",
     [
-        ({}, STRONG, "used", "1.00 nats"),
-        ({}, NONE, "encoded, no evidence of use", "within the least effect"),
-        ({"transfer": 18}, NONE, "encoded, no evidence of use", "transfers poorly"),
-        ({"transfer": np.nan}, NONE, "encoded, no evidence of use", "may not transfer"),
-        ({"gain": Estimate(0, -1, 1.5)}, STRONG, "not encoded", "at most 1.5%"),
-        ({"gain": Estimate(0, -1, 1.5), "minority": 40}, STRONG, "inconclusive", "too few rows"),
-        ({"gain": Estimate(2, -1, 5)}, STRONG, "inconclusive", "too few rows"),
-        ({"residual": np.nan}, STRONG, "inconclusive", "too few rows"),
-        ({"residual": 10}, STRONG, "inconclusive", "erasure incomplete"),
-        ({"residual": -900}, STRONG, "inconclusive", "far worse than the prior"),
-        ({"converged": False}, STRONG, "inconclusive", "did not converge"),
-        ({}, STRONG._replace(kept=0.1), "inconclusive", "controls ruined too"),
-        ({}, NONE._replace(kept=np.nan), "inconclusive", "no better than"),
-        ({}, NONE._replace(enough=False), "inconclusive", "too few rows"),
-        ({}, Effect(0.5, 0.2, 0.9), "inconclusive", "too few rows or draws"),
-        ({}, None, "inconclusive", "cannot reach"),
+        (STRONG, {}, {}, "used", "by 1.000 nats and 20.0 points, and stands out from 19 placebos"),
+        (STRONG, {"transfer": 80}, {"pooled": True}, "used", "1.000 nats"),
+        (effect(0.01, 20), {}, {}, "used", "by 20.0 points,"),
+        (STRONG, {}, {"stand_in": True}, "used", "that of LEACE at the same site"),
+        (STRONG, {}, {"inseparable": ["xpos"]}, "used", "xpos, from which it cannot be told apart"),
+        (effect(1, 20, within=(0.5, 9)), {}, {"rival": "upos"}, "used", "also within the strata of upos"),
+        (effect(1, 20, within=(0, 0)), {}, {"rival": "upos"}, OPEN, "cannot be told apart from upos"),
+        (effect(1, 20, placebos=(1.2, 25)), {}, {}, OPEN, "not specific to this property: 4 of 19"),
+        (effect(1, 20, placebos=(2, 40)), {}, {"sees_the_word": True}, OPEN, "`views: [masked]`"),
+        (BY_MEAN, {}, {}, OPEN, "`keep_mean`"),
+        (NONE, {"transfer": 18}, {}, UNUSED, "at most 0.005 nats and 0.8 points"),
+        (NONE, {"transfer": 25}, {}, OPEN, "does not hold on the scored text"),
+        (NONE, {"transfer": np.nan}, {}, OPEN, "whether the erasure holds"),
+        (NONE, {}, {"pooled": True}, OPEN, "pooled vector"),
+        (effect(noise=(0.5, 5)), {}, {}, OPEN, "may be up to 0.049 nats, and about 5,000"),
+        (effect(noise=(0.05, 40)), {}, {}, OPEN, "points, and about 3,200 scored items would decide"),
+        (effect(noise=(0, 0), items=100), {}, {}, OPEN, "up to 3.0 points, and about 150 scored items"),
+        (effect(0.1, noise=(1, 5)), {}, {}, OPEN, "not clearly above the least effect, and about 1,300 scored items"),
+        (effect(0.1, between_draws=0.1), {}, {}, OPEN, "`draws` would decide"),
+        (STRONG, {"gain": Estimate(0, -1, 1.5)}, {}, "not encoded", "at most 1.5%"),
+        (STRONG, {"gain": Estimate(0, -1, 1.5, 400), "minority": 40}, {}, OPEN, "about 1,000 held-back rows"),
+        (STRONG, {"gain": Estimate(0, -1, 1.5)}, {"decoded": True}, OPEN, "too few rows"),
+        (STRONG, {"gain": Estimate(0, -1, 1.5)}, {"given": "upos"}, OPEN, "(within the strata of upos)"),
+        (STRONG, {"gain": Estimate(2, -1, 5)}, {}, OPEN, "open whether a probe beats"),
+        (STRONG, {"residual": np.nan}, {}, OPEN, "too few rows"),
+        (STRONG, {"residual": 10}, {}, OPEN, "erasure is incomplete"),
+        (STRONG, {"residual": -900}, {}, OPEN, "far worse than the prior"),
+        (STRONG, {"converged": False}, {}, OPEN, "did not converge"),
+        (STRONG._replace(kept=0.1), {}, {}, OPEN, "ruined too"),
+        (NONE._replace(kept=np.nan), {}, {}, OPEN, "no better than"),
+        (effect(1, 20, items=40), {}, {}, OPEN, "50 scored items"),
+        (None, {}, {}, OPEN, "cannot reach"),
     ],
 )
-def test_each_reason(erasure, effect, verdict, words):
-    own, together = judge([Evidence({"method": "m"}, VERIFIED._replace(**erasure), effect)], 0.02, 2)
-    assert own["verdict"] == together["verdict"] == verdict
-    assert words in own["reason"] + own["warning"] and words in together["reason"] + together["warning"]
+def test_each_reason(found, erasure, about, verdict, words):
+    said = line(found, erasure, **about)
+    assert said["verdict"] == verdict and words in said["reason"], said["reason"]
 
 
-def test_what_limits_a_negative_verdict():
-    nothing = VERIFIED._replace(gain=Estimate(0, -1, 1))
-    for about in ({"given": "upos"}, {"decoded": True}):
-        assert judge([Evidence({"method": "m"}, nothing, NONE, **about)], 0.02, 2)[0]["verdict"] == "inconclusive"
-    line = judge([Evidence({"method": "m"}, VERIFIED, NONE, given="upos", pooled=True)], 0.02, 2)[0]
-    assert line["reason"].endswith("(within the strata of upos)") and "pooled vector" in line["warning"]
+def test_an_undecided_cell_gives_all_its_reasons_and_first_one_that_more_data_cannot_mend():
+    reasons = line(effect(0.1, placebos=(1, 1), noise=(1, 5)), {"residual": 30})["reason"].split("; ")
+    assert [reason[:16] for reason in reasons] == ["not specific to ", "the erasure is i", "the damage beyon"]
 
 
-def test_erasers_together_and_the_correction_over_cells():
+def test_erasers_together():
     def together(*effects):
-        evidence = [Evidence({"method": str(place)}, VERIFIED, effect) for place, effect in enumerate(effects)]
-        return judge(evidence, 0.02, 2)[-1]
+        return judge([Evidence({"method": str(place)}, VERIFIED, found) for place, found in enumerate(effects)], LEAST)[
+            -1
+        ]
 
     assert together(STRONG, STRONG._replace(kept=0))["verdict"] == "used"
-    assert together(STRONG, NONE)["reason"].startswith("erasers disagree")
-    marginal = STRONG._replace(p=0.03)
-    assert (together(marginal)["verdict"], together(marginal, marginal)["verdict"]) == ("used", "inconclusive")
+    assert all(together(*effects)["reason"].startswith("erasers disagree") for effects in permutations([STRONG, NONE]))
+
+
+def test_one_wild_placebo_in_another_cell_asks_for_more_placebos():
+    modest, wild = effect(0.1, placebos=(0.06, 0.3)), effect()
+    wild.placebos["loss"][1] = 5
+    assert line(modest)["verdict"] == "used"
+    evidence = [Evidence({"method": "m", "layer": str(n)}, VERIFIED, found) for n, found in enumerate((modest, wild))]
+    assert "not after correction for the other cells, and 99 `placebos`" in judge(evidence, LEAST)[0]["reason"]
 
 
 def test_cramers_v_is_scipys_without_its_bias():

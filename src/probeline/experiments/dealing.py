@@ -110,7 +110,9 @@ class Dealer:
         for rows in self._members:
             source = draws.permutation(rows)
             real, expected = self._values[source], usual[units[source]]
-            departed = labels[rows] + real - expected if self._continuous else real
+            # A row that departs takes the other's label, unless that is its own usual one.
+            departed = np.where(real == labels[rows], expected, real)
+            departed = labels[rows] + real - expected if self._continuous else departed
             labels[rows] = np.where(real == expected, labels[rows], departed)
         return labels
 

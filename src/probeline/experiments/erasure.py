@@ -103,7 +103,7 @@ class _Fit:
         """The edit, what to store and what to report. `edited` are the rows after the edits below, if it scrubs."""
         seed, device, dev = self._settings.seed, self._device, self._rows["dev"]
         # An edit that is fitted on a sentence's mean meets single pieces, whose norms are another matter.
-        massive = Massive() if self.train.dump.info["rows"] == "sentence" else Massive.among(unedited["train"])
+        massive = Massive() if self.train.dump.info.get("rows") == "sentence" else Massive.among(unedited["train"])
         unedited = self._prepared(unedited, massive)
         x = self._prepared(edited, massive) if edited else unedited
         fitted = x["train"][self._fitted]

@@ -32,7 +32,7 @@ class Holding:
     ) -> None:
         self._passes = [passes[number] for number in generator(seed, "holding").permutation(len(passes))]
         self._training, self._masked, self._seed, self._batch_tokens = training, masked, seed, batch_tokens
-        self._concept, self._pooled = training.concept, training.dump.info["rows"] == "sentence"
+        self._concept, self._pooled = training.concept, training.dump.info.get("rows") == "sentence"
         self._probes: dict[str, Any] = {}
 
     def at(self, site: Site, layer: str) -> dict[str, np.ndarray]:

@@ -1,7 +1,7 @@
 """Which positions of a model's input an edit touches."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,8 @@ class Placement:
     pool: str | None = None
     """That of the sentence rows on which the edit was fitted; None for piece rows."""
     at: dict[str, Any] | None = None
+    _last: dict[str, tuple[list[Pass], Tensor]] = field(default_factory=dict, repr=False, compare=False)
+    """By layer: the latest batch with its edited places, since dozens of conditions meet it in a row."""
 
     def _chosen(self, one: Pass) -> list[int]:
         content = [position for position, word in enumerate(one.words) if word != SPECIAL]
@@ -49,9 +51,12 @@ class Placement:
         """Replace the states at these positions by `edit(states)`."""
 
         def changed(batch: list[Pass], states: Tensor) -> Tensor:
-            if not (places := [(number, at) for number, one in enumerate(batch) for at in self.positions(one, layer)]):
+            if (known := self._last.get(layer)) is None or known[0] is not batch:
+                places = [(number, at) for number, one in enumerate(batch) for at in self.positions(one, layer)]
+                known = self._last[layer] = batch, torch.tensor(places, device=states.device)
+            if not len(known[1]):
                 return states
-            index = tuple(torch.tensor(places, device=states.device).T)
+            index = tuple(known[1].T)
             return states.index_put(index, edit(states[index]))
 
         return changed

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -35,21 +36,30 @@ def judge(evidence: Sequence[Evidence], least: Least, seed: int = 0) -> list[dic
     return [line for key, lines in sites.items() for line in (*lines, dict(key) | _together(lines))]
 
 
-def _tests(evidence: Sequence[Evidence], least: Least, seed: int) -> Iterator[dict[str, Tests]]:
-    """Each erasure's corrected p-values, by scale. Both scales of all erasures are one family."""
+def _tests(evidence: Sequence[Evidence], least: Least, seed: int) -> list[dict[str, Tests]]:
+    """Each erasure's corrected p-values, by scale. Both scales of all erasures that could be "used" are one family.
+
+    The others are ruled out whatever their damage, so they cost the family nothing, and each is tested alone.
+    """
+    eligible = [not is_absent(erasure, least) and not any(obstacles(erasure, least)) for erasure in evidence]
+    together = _of_a_family([*compress(evidence, eligible)], least, seed)
+    return [
+        next(together if counts else _of_a_family([erasure], least, seed)) if erasure.effect else {}
+        for erasure, counts in zip(evidence, eligible, strict=True)
+    ]
+
+
+def _of_a_family(evidence: Sequence[Evidence], least: Least, seed: int) -> Iterator[dict[str, Tests]]:
     effects = [(erasure, erasure.effect) for erasure in evidence if erasure.effect]
     contrasts = [
         (erasure.key.get("dataset", ""), weakest(effect, scale, size)[1], size)
         for erasure, effect in effects
         for scale, size in least.effects.items()
     ]
-    controls = iter(beyond_controls(contrasts, seed) if contrasts else ())
+    controls = iter(beyond_controls(contrasts, seed))
     placebos = _corrected([effect.placebos for _, effect in effects], least)
     within = _corrected([effect.within_strata for _, effect in effects], least)
-    for erasure in evidence:
-        if not (effect := erasure.effect):
-            yield {}
-            continue
+    for erasure, effect in effects:
         yield {
             scale: Tests(
                 next(controls),
