@@ -20,7 +20,7 @@ _NAMES = {
 _DEEDS = "cried danced fell laughed left paused ran shouted slept smiled stayed stopped waited won worked"
 _ADJECTIVES = "angry busy calm famous happy kind new old proud quiet rich shy tall tired young"
 
-Pair = tuple[str, str, str, str]
+Pair = tuple[str, ...]
 """The class; the words before the target, with [brackets] round the one that has it; the right and the wrong target."""
 
 

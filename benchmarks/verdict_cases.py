@@ -30,7 +30,7 @@ MODELS = {
     "pythia-70m": "EleutherAI/pythia-70m",
 }
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-MIDDLE = 3  # all four have six blocks
+LAYERS: tuple[int | str, ...] = (3, "head")  # all four have six blocks
 DRAWS, PLACEBOS = 3, 19
 SHAPES = {"words": {2: False, 17: False, 0: True}, "sentences": {2: False, 0: False, 3: True}}
 """The number of classes, or 0 for a quantity; and whether that shape is held out."""
@@ -94,7 +94,7 @@ def of_meaningless(model: str, unit: str, folder: Path) -> Iterator[Case]:
     else:
         subject = Subject("ewt", _model(MODELS[model]), _short_sentences(3000 if keys else 900, 100), folder)
     first = 1000 * [*MODELS, "classifier"].index(model)
-    for number, (layer, (classes, held_out)) in enumerate(product((MIDDLE, "head"), SHAPES[unit].items())):
+    for number, (layer, (classes, held_out)) in enumerate(product(LAYERS, SHAPES[unit].items())):
         group, seeds = (
             f"{model}, layer {layer}, {classes} classes",
             range(first + 100 * number, first + 100 * number + CELLS[unit]),
@@ -140,9 +140,9 @@ def of_pairs(model: str, task: str, folder: Path) -> Iterator[Case]:
     """The property is erased at the only word that gives it away, and where the answer is read off."""
     network = _model(MODELS[model])
     subject = Subject(task, network, certain.pairs(task, 1500, 60 if network.kind == "masked" else 120), folder)
-    sites = [(0, {"span": "cue"})]
+    sites: list[tuple[object, dict[str, Any]]] = [(0, {"span": "cue"})]
     if network.kind == "causal":
-        sites += [(layer, {"span": "target", "offset": -1}) for layer in (6, "head")]  # type: ignore[misc]
+        sites += [(layer, {"span": "target", "offset": -1}) for layer in (6, "head")]
     for layer, at in sites:
         keys = {"layers": [layer], "at": [at], "fit_at": True, "behaviour": "minimal_pairs"}
         yield from _certain(subject, f"{model}, {task}", task.startswith("reflexive"), **keys)

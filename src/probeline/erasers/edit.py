@@ -28,7 +28,7 @@ class Edit:
     centre: np.ndarray
     read: np.ndarray
     write: np.ndarray
-    limit: float = field(default=np.inf, kw_only=True)
+    limit: float | np.ndarray = field(default=np.inf, kw_only=True)
     """A row with a larger norm is left alone, as it was left out of the fit."""
 
     @staticmethod

@@ -14,7 +14,7 @@ MASSIVE = 5  # times the median norm
 
 
 class Massive(NamedTuple):
-    count: int = 0
+    rows: int = 0
     limit: float = np.inf
     """The norm above which a row is massive."""
     mean: np.ndarray | None = None

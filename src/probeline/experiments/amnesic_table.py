@@ -57,7 +57,9 @@ def add_erasers(
             if settings["test_holding"]:
                 erasure = erasure._replace(transfer=holding.get((layer, position), np.nan))
             key = cell.key | scored | {"layer": layer, "position": position, "method": method}
-            effect = effect and effect._replace(**specific[witness][layer, position])
+            if effect:
+                placebos, within_strata = specific[witness][layer, position]
+                effect = effect._replace(placebos=placebos, within_strata=within_strata)
             about = _circumstances(cell, layer, experiment, manifest) | _other_properties(erasers[witness], experiment)
             evidence.append(Evidence(key, erasure, effect, stand_in=witness != name, **about))
     return evidence

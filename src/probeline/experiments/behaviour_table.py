@@ -31,7 +31,7 @@ def by_site(record: Record) -> dict[tuple[str, str], dict[str, Scores]]:
     return sites
 
 
-def specificities(record: Record) -> dict[tuple[str, str], dict[str, Damages | None]]:
+def specificities(record: Record) -> dict[tuple[str, str], list[Damages | None]]:
     return {site: specificity(scores, record.arrays["rows/target"]) for site, scores in by_site(record).items()}
 
 

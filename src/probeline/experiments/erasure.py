@@ -108,7 +108,7 @@ class _Fit:
         x = self._prepared(edited, massive) if edited else unedited
         fitted = x["train"][self._fitted]
         eraser = self._make().fit(fitted, self.train.labels, (x["dev"], dev.labels), device, seed)
-        fit = eraser.summary() | {"fresh_probes_converged": True, "massive_rows": massive.count}
+        fit = eraser.summary() | {"fresh_probes_converged": True, "massive_rows": massive.rows}
         others = self._placebos(eraser, x["train"], fit)
         if self._settings.with_control:
             codes = np.searchsorted(self._classes, self.train.labels)

@@ -71,10 +71,10 @@ def damages(erased: Scores, placebos: Scores, targets: np.ndarray) -> Damages:
     return {scale: np.r_[first[scale], others[scale]].mean(axis=1, dtype=np.float64) for scale in first}
 
 
-def specificity(scores: dict[str, Scores], targets: np.ndarray) -> dict[str, Damages | None]:
+def specificity(scores: dict[str, Scores], targets: np.ndarray) -> list[Damages | None]:
     """An effect's `placebos` and `within_strata`, from the scores under each condition of a site."""
-    pairs = {"placebos": ("amnesic", "placebo"), "within_strata": ("within_strata", "within_strata_placebo")}
-    return {name: damages(scores[a], scores[b], targets) if b in scores else None for name, (a, b) in pairs.items()}
+    pairs = ("amnesic", "placebo"), ("within_strata", "within_strata_placebo")
+    return [damages(scores[erased], scores[dealt], targets) if dealt in scores else None for erased, dealt in pairs]
 
 
 def effect_of(
@@ -89,4 +89,4 @@ def effect_of(
     }
     above = 100 - harms(vanilla, targets)["accuracy"].mean() - chance
     worst = 100 - max(harm[name]["accuracy"].mean() for name in DECIDING) - chance
-    return Effect(excess, worst / above if above > 0 else np.nan, **specificity(scores, targets))
+    return Effect(excess, worst / above if above > 0 else np.nan, *specificity(scores, targets))

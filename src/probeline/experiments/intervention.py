@@ -105,7 +105,7 @@ class Intervention:
         probed, converged = self._probe_passes(trials, seed, device)
         if training and settings["test_holding"]:
             arrays |= self._holding(training, trials, seed)
-        info = {"trials": [trial.describe() for trial in trials], "unreachable": self._unreachable}
+        info: dict[str, Any] = {"trials": [trial.describe() for trial in trials], "unreachable": self._unreachable}
         info |= {"probed": list(self._probed), "probes_converged": converged}
         return Record(arrays | probed, behaviour.info | info)
 

@@ -150,8 +150,8 @@ def open_questions(evidence: Evidence, effect: Effect, tests: dict[str, Tests], 
             return
         needed = float(-ndtri(LEVEL / next(iter(tests.values())).family))
         growth, scale = min((_growth(contrast, large[scale], needed), scale) for scale, contrast in above.items())
-        excess = _amount(above[scale].value, scale)
-        said = f"the damage beyond the controls, {excess}, is not clearly above the least effect"
+        amount = _amount(above[scale].value, scale)
+        said = f"the damage beyond the controls, {amount}, is not clearly above the least effect"
         yield Reason(f"{said}, and {_cure(above[scale], growth)}", True)
     elif all(test.p > LEVEL for test in tests.values()) and any(max(test[1:3]) <= LEVEL for test in tests.values()):
         yield Reason(

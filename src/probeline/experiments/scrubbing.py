@@ -1,6 +1,6 @@
 """The rows that concept scrubbing (Belrose et al. 2023) fits on: each layer's, after the edits below it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from probeline.models.selection import RowSettings
 
 def edited_rows(
     rows: dict[str, Rows],
-    sentences: dict[str, Sequence[Sentence]],
+    sentences: Mapping[str, Sequence[Sentence]],
     settings: dict[str, RowSettings],
     placements: dict[str, Placement],
     batch_tokens: int | None = None,

@@ -122,7 +122,8 @@ class AmnesicPlan(ExperimentPlan):
     def eraser(self, cell: CellKey, fitted: Fit) -> str:
         experiment, sources, dataset, method = self._experiment, self._sources, cell["dataset"], fitted.method
         columns = self._study.datasets[dataset]
-        fit = {"seed": self._seed(cell), "held_back": experiment.held_back, "placebos": experiment.placebos_of(method)}
+        fit: dict[str, Any] = {"seed": self._seed(cell), "held_back": experiment.held_back}
+        fit["placebos"] = experiment.placebos_of(method)
         fit |= {"with_control": "control_task" in experiment.controls and not fitted.stands_in, "erases": method.erases}
         fit |= {"continuous": columns.continuous or [], "ignored": [columns.split_column, columns.split_by, "ner_tag"]}
         # Fresh probes and INLP's classifiers run with the linear probe's defaults, so those are settings too.

@@ -37,8 +37,9 @@ class Fit:
 
 def fits_of(experiment: AmnesicExperiment) -> list[Fit]:
     """Those that get rows and verdicts of their own."""
-    places = experiment.at if experiment.fit_at else None
-    return [Fit(method, at) for method in experiment.erasers for at in places or [None]]
+    if experiment.fit_at:
+        return [Fit(method, at) for method in experiment.erasers for at in experiment.at or []]
+    return [Fit(method) for method in experiment.erasers]
 
 
 def stand_in_for(fit: Fit, experiment: AmnesicExperiment) -> Fit | None:
