@@ -27,6 +27,7 @@ def main(job: Job) -> None:
         resolve_layers(settings["probed_layers"] or [], manifest["depth"]),
         Dump(inputs["dump"]) if "dump" in inputs else None,
         job.context["batch_tokens"],
+        one_of_several=concept.at is not None,
     )
     training = None
     if files := inputs.get("training"):

@@ -47,7 +47,7 @@ def eraser_record(edits, joint=False, placebos=()):
         rows = np.random.default_rng(0).normal(1, size=(99, len(edit.centre))).astype(np.float32)
         stored = stored_layer(edit, Movement.of(edit, rows), {"placebo": list(placebos)})
         arrays |= {f"layers/{layer}/{name}": array for name, array in stored.items()}
-    return Record(arrays, {"layers": {layer: {} for layer in edits}, "joint": joint})
+    return Record(arrays, {"layers": {layer: {} for layer in edits}, "joint": joint, "rare_classes": []})
 
 
 def value(rows, **where):

@@ -128,6 +128,7 @@ def test_massive_rows_are_neither_fitted_nor_edited():
     np.testing.assert_allclose(edit.apply(x[~first]), clean.transform(x[~first]), atol=1e-3)
     assert np.abs(spoilt.edit_.removed(x[~first])).mean() > 3 * np.abs(edit.removed(x[~first])).mean()
     assert Edit.from_arrays(edit.arrays()).limit == massive.limit and Massive.among(x[~first]) == Massive()
+    assert Massive.among(x[~first], x)[:2] == (0, massive.limit) and Massive.among(x[first], x) == Massive()
 
 
 def test_with_few_rows_leace_still_erases_and_moves_other_rows_no_further_than_its_own():

@@ -8,7 +8,7 @@ from scipy.stats import ttest_1samp
 from scipy.stats.contingency import association
 
 from probeline.experiments.association import cramers_v
-from probeline.experiments.correction import beyond_controls, beyond_placebos, step_down
+from probeline.experiments.correction import Statistics, beyond_controls, beyond_placebos, step_down
 from probeline.experiments.evidence import Effect, Erasure, Evidence
 from probeline.experiments.gaps import gap_terms
 from probeline.experiments.reasons import Least
@@ -58,22 +58,41 @@ def test_holm():
     np.testing.assert_allclose(holm(np.array([0.03, 0.01, 0.04, 0.005, 0.9])), [0.09, 0.04, 0.09, 0.025, 0.9])
 
 
-def test_the_step_down_by_hand():
-    null = np.array([[0, 0, 4], [2, 0, 0], [0, 0, 0]])
-    np.testing.assert_allclose(step_down(np.array([1, 3, 5]), null), [2 / 4, 1 / 4, 1 / 4])
+def test_a_comparison_leaves_the_family_once_it_has_passed_every_kind_of_test():
+    null = np.zeros((39, 2))
+    null[:5, 0] = 4
+    strong, weak = Statistics(np.array([5, 3]), null), Statistics(np.array([0, 3]), 0 * null)
+    np.testing.assert_allclose(step_down([strong]), [[1 / 40, 1 / 40]])
+    np.testing.assert_allclose(step_down([strong, weak]), [[1 / 40, 6 / 40], [1, 1 / 40]])
+
+
+def test_cells_that_are_null_in_different_ways_share_the_level():
+    """One is no more than its placebos, and another no more than its placebos within the strata."""
+    draws, far, wrong = np.random.default_rng(0), np.r_[99, np.zeros(19)], []
+    for _ in range(3000):
+        unspecific, confounded = draws.standard_normal((2, 20))
+        wrong.append(step_down([beyond_placebos([([unspecific], 0), ([far, confounded], 0)])]).min() <= 0.05)
+    assert np.mean(wrong) == pytest.approx(0.05, abs=0.012)
+
+
+def test_one_changed_answer_bounds_the_drop_no_better_than_none():
+    groups, changed = Bootstrap(np.arange(420) // 20, 0), np.zeros((3, 420))
+    unanimous = groups.contrast(changed, -100, 100).high
+    changed[0, 0] = 100
+    assert groups.contrast(changed, -100, 100).high > unanimous == pytest.approx(300 / 21)
 
 
 def test_copies_of_a_comparison_cost_nothing_and_independent_ones_cost_as_sidak_says():
     alone = (first := contrast(0.11, 1)).p_above(0)
-    copies = beyond_controls([("text", first, 0)] * 8, 0)
-    apart = beyond_controls([(f"text {number}", first, 0) for number in range(8)], 0)
+    copies = step_down([beyond_controls([("text", first, 0)] * 8, 0)])[0]
+    apart = step_down([beyond_controls([(f"text {number}", first, 0) for number in range(8)], 0)])[0]
     assert copies == pytest.approx(alone, abs=0.004) and apart == pytest.approx(1 - (1 - alone) ** 8, abs=0.01)
 
 
 def test_the_placebo_test_is_exact_over_cells_of_any_scale():
     """Whichever of 20 exchangeable deals is called the property, exactly one is significant anywhere."""
     damages = np.random.default_rng(0).lognormal(size=(12, 20)) * np.logspace(-3, 1, 12)[:, None]
-    found = [beyond_placebos([(np.roll(cell, shift), 0) for cell in damages]).min() for shift in range(20)]
+    found = [step_down([beyond_placebos([([np.roll(cell, n)], 0) for cell in damages])]).min() for n in range(20)]
     assert sorted(found) == pytest.approx(np.arange(1, 21) / 20)
 
 
@@ -145,7 +164,7 @@ def test_one_wild_placebo_in_another_cell_asks_for_more_placebos():
     wild.placebos["loss"][1] = 5
     assert line(modest)["verdict"] == "used"
     evidence = [Evidence({"method": "m", "layer": str(n)}, VERIFIED, found) for n, found in enumerate((modest, wild))]
-    assert "not after correction for the other cells, and 99 `placebos`" in judge(evidence, LEAST)[0]["reason"]
+    assert "not after correction for the other comparisons, and 99 `placebos`" in judge(evidence, LEAST)[0]["reason"]
 
 
 def test_cramers_v_is_scipys_without_its_bias():

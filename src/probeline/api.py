@@ -72,6 +72,8 @@ class Results:
             raise ProbelineError(f"'{experiment}' has no labelled rows here. Read its dumps with `Dump`.")
         with open_hdf5(self._cached(next(iter(files[role].values()))), role.removesuffix("s")) as (_, info):
             made = info["provenance"]
+        if made["settings"]["concept"].get("at"):
+            raise ProbelineError(f"'{experiment}' has other rows for each position. Read its dumps with `Dump`.")
         _chosen("split", split, made["files"]["dumps"])
         labels = {name: self._cached(path) for name, path in made["files"]["labels"].items()}
         annotation, settings = read_json(labels[split], "labels"), made["settings"]

@@ -121,7 +121,7 @@ class Bootstrap:
         shifts = residuals / (rows - self._sizes) * np.sqrt(1 - 1 / self.clusters)
         between = float(draws.var(ddof=1)) / len(draws) if len(draws) > 1 else 0
         # A few changed answers bound the share no better than none would.
-        high = max(high, unanimous_interval(value, rows).high) if limits else high
+        high = max(high, unanimous_interval(value, self._effective).high) if limits else high
         return Contrast(value, high, freedom, self._names, shifts, between, rows, len(draws))
 
     def _error(self, residuals: np.ndarray, sizes: np.ndarray, draws: np.ndarray, weight: float) -> tuple[float, float]:

@@ -137,14 +137,16 @@ class AmnesicExperiment(OnActivations):
 
     @property
     def row_kind(self) -> dict[str, Any]:
-        """Pairs are scored after a start token, so an eraser that is fitted on them meets them that way too."""
+        """Pairs are scored after a start token, so an eraser that is fitted on them, or at one word, gets it too."""
         return super().row_kind | (
-            {"after_start": True} if self.behaviour == "minimal_pairs" and not self.apply_to else {}
+            {"after_start": True} if self.behaviour == "minimal_pairs" and (self.fit_at or not self.apply_to) else {}
         )
 
     def placebos_of(self, eraser: Method) -> int:
         if not eraser.erases or (eraser.iterative and not self.own_placebos):
             return 0
+        if self.behaviour == "none":
+            return 1  # for a diagnostic under this eraser
         return self.placebos or (2 * LEAST_PLACEBOS + 1 if self.layers == [HEAD] else LEAST_PLACEBOS)
 
     @model_validator(mode="before")

@@ -122,6 +122,8 @@ class Scrubbing(Method):
     implementation = Leace.implementation
 
     method: Literal["scrubbing"] = "scrubbing"
+    shrinkage: bool | None = None
+    """As for `leace`."""
 
 
 class Steering(Method):

@@ -13,6 +13,10 @@ from probeline.store.stream import Matrix, by_blocks, mapped, mean_of
 MASSIVE = 5  # times the median norm
 
 
+def _norms(x: Matrix) -> np.ndarray:
+    return by_blocks(lambda rows: np.linalg.norm(rows, axis=1), x)
+
+
 class Massive(NamedTuple):
     rows: int = 0
     limit: float = np.inf
@@ -21,15 +25,17 @@ class Massive(NamedTuple):
     """Of the other rows."""
 
     @classmethod
-    def among(cls, x: Matrix) -> "Massive":
-        norms = by_blocks(lambda rows: np.linalg.norm(rows, axis=1), x)
-        limit = MASSIVE * float(np.median(norms))
-        if not limit or norms.max() <= limit:
+    def among(cls, x: Matrix, others: Matrix | None = None) -> "Massive":
+        """`others` are a sample of all rows that the edit will meet, which may be massive where none of `x` is."""
+        norms, usual = _norms(x), _norms(x if others is None else others)
+        limit = MASSIVE * float(np.median(usual))
+        # Where most of `x` is massive, those are the rows that were asked about.
+        if max(norms.max(), usual.max()) <= limit or not np.median(norms) < limit:
             return cls()
         return cls(int((norms > limit).sum()), limit, mean_of(x[norms <= limit]))
 
     def muted(self, x: Matrix) -> Matrix:
         """`x` with the mean vector in the place of each massive row, which then counts in no covariance."""
-        if (mean := self.mean) is None:
+        if (mean := self.mean) is None or not self.rows:
             return x
         return mapped(x, lambda _, rows: np.where(np.linalg.norm(rows, axis=1)[:, None] > self.limit, mean, rows))

@@ -46,15 +46,13 @@ def add_erasers(
     for name, record in records["behaviours"].items():
         method, witness = fits[name]["key"]["method"], fits[name]["stand_in"] or name
         cell.examples += [cell.key | scored | {"method": method} | shown for shown in examples_of(record, cell.seed)]
-        effects, holding = (
-            rows.add(method, record, erasers[name]),
-            add_holding(cell, record, scored | {"method": method}),
-        )
+        effects = rows.add(method, record, erasers[name])
+        holding = add_holding(cell, record, scored | {"method": method})
         if witness not in records["behaviours"]:
             rows.add_stand_in(method, behaviours[witness])
         for (layer, position), effect in effects.items() if fits[name]["erases"] else ():
             erasure = erasures[name][layer]
-            if settings["test_holding"]:
+            if record.info["tested_holding"]:
                 erasure = erasure._replace(transfer=holding.get((layer, position), np.nan))
             key = cell.key | scored | {"layer": layer, "position": position, "method": method}
             if effect:
@@ -66,10 +64,11 @@ def add_erasers(
 
 
 def _circumstances(cell: Cell, layer: str, experiment: dict[str, Any], manifest: dict[str, Any]) -> dict[str, Any]:
-    words = experiment["behaviour"] == "word_prediction"
+    words, classifies = (experiment["behaviour"] == name for name in ("word_prediction", "classification"))
+    last = {HEAD, str(manifest["depth"])} & set(layer.split("+"))
     return {
         "decoded": not experiment["fit_at"] and _decoded(cell, layer),
-        "pooled": experiment["rows"] == "sentence" and not {HEAD, str(manifest["depth"])} & set(layer.split("+")),
+        "pooled": experiment["rows"] == "sentence" and not (classifies and last),
         "sees_the_word": words and manifest["kind"] == "masked" and cell.key["view"] == "unmasked",
     }
 

@@ -1,11 +1,14 @@
 """P-values that allow for all of an experiment's comparisons, however much those have in common."""
 
 from collections.abc import Hashable, Sequence
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from probeline.config.behaviours import LEVEL
 from probeline.seeds import generator
 from probeline.stats import Contrast
 
@@ -13,16 +16,35 @@ SIMULATIONS = 9999
 QUIET = 0.25  # of the least effect: a spread among placebos that is not worth standardising
 
 
-def step_down(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
-    """Westfall and Young's (1993) p-values of (tests,) statistics, from joint draws of them as (draws, tests)."""
-    order = np.argsort(observed, kind="stable")
-    largest = np.maximum.accumulate(null[:, order], axis=1)
-    p, adjusted = (1 + (largest >= observed[order]).sum(axis=0)) / (1 + len(null)), np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p[::-1])[::-1]
-    return adjusted
+class Statistics(NamedTuple):
+    """Of one kind of test: a value for each comparison, and joint draws of them under the null, as (draws, tests)."""
+
+    observed: np.ndarray
+    null: np.ndarray
+
+    def p_values(self, family: np.ndarray) -> np.ndarray:
+        """Against the largest of each draw, over the comparisons that `family` marks."""
+        largest = np.sort(self.null[:, family].max(axis=1))
+        return (1 + len(largest) - np.searchsorted(largest, self.observed)) / (1 + len(largest))
 
 
-def beyond_controls(tests: Sequence[tuple[Hashable, Contrast, float]], seed: int) -> np.ndarray:
+def step_down(kinds: Sequence[Statistics]) -> np.ndarray:
+    """Westfall and Young's (1993) p-values, as (kinds, tests), where a comparison must pass every kind of test.
+
+    It leaves the family only once it has passed them all. Otherwise each kind would spend the whole level on the
+    comparisons that are null for it.
+    """
+    family = np.ones(len(kinds[0].observed), bool)
+    p, earlier = np.ones((len(kinds), len(family))), 0.0
+    while family.any():
+        p[:, family] = np.array([kind.p_values(family) for kind in kinds])[:, family].clip(min=earlier)
+        if not (passed := family & (p.max(axis=0) <= LEVEL)).any():
+            break
+        family, earlier = family & ~passed, p[:, passed].max()
+    return p
+
+
+def beyond_controls(tests: Sequence[tuple[Hashable, Contrast, float]], seed: int) -> Statistics:
     """That each contrast is no more than its least effect. Each comes with the text that it was scored on.
 
     Contrasts on one text are resampled together: every sentence gets one normal weight in all of them.
@@ -38,7 +60,7 @@ def beyond_controls(tests: Sequence[tuple[Hashable, Contrast, float]], seed: int
         generator(seed, "correction").standard_normal((SIMULATIONS, len(tests))) * np.sqrt(variances.clip(0)) @ axes.T
     )
     alone = np.array([test.p_above(least) for _, test, least in tests])
-    return np.maximum(step_down(-ndtri(alone), null), alone)
+    return Statistics(-ndtri(alone), null)
 
 
 def placebo_p(damages: np.ndarray, least: float) -> float:
@@ -46,14 +68,14 @@ def placebo_p(damages: np.ndarray, least: float) -> float:
     return float((1 + (damages[1:] >= damages[0] - least).sum()) / len(damages))
 
 
-def beyond_placebos(tests: Sequence[tuple[np.ndarray, float]]) -> np.ndarray:
-    """The same for many `damages` with their least effects, against the largest placebo of each deal.
+def _standardised(damages: np.ndarray, least: float) -> np.ndarray:
+    """Over all values, the property's included, which keeps the test exact."""
+    values = np.r_[damages[0] - least, damages[1:]]
+    return (values - values.mean()) / (np.hypot(values.std(ddof=1), QUIET * least) or 1)
 
-    Each cell is standardised over all its values, the property's included, which keeps the test exact.
-    """
-    standardised = []
-    for damages, least in tests:
-        values = np.r_[damages[0] - least, damages[1:]]
-        standardised.append((values - values.mean()) / (np.hypot(values.std(ddof=1), QUIET * least) or 1))
-    observed, *null = np.array(standardised).T
-    return step_down(observed, np.array(null))
+
+def beyond_placebos(tests: Sequence[tuple[Sequence[np.ndarray], float]]) -> Statistics:
+    """Each test has its least effect, and one or more `damages` that must all stand out. Its weakest counts."""
+    weakest = [min((_standardised(one, least) for one in damages), key=itemgetter(0)) for damages, least in tests]
+    observed, *null = np.array(weakest).T
+    return Statistics(observed, np.array(null))

@@ -48,9 +48,9 @@ def add_eraser(
 
 def _add_fit(cell: Cell, fit: dict[str, Any], width: int, key: dict[str, str]) -> None:
     name = "{method} at layer {layer}".format(**key) + f" ({key['position']})" * bool(key["position"])
-    if count := fit["massive_rows"]:
+    if fit["has_massive_rows"]:
         cell.note(
-            f"at layer {key['layer']}, {count:,} training rows have over {MASSIVE} times the median norm. Like special "
+            f"at layer {key['layer']}, some rows have over {MASSIVE} times the median norm. Like special "
             "tokens, such rows are neither fitted nor edited."
         )
     if count := fit.get("placebos_read_off"):

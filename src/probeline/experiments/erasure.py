@@ -26,6 +26,7 @@ from probeline.store.stream import Matrix
 
 LEAST_SENTENCES = 12
 RARE_ROWS, RARE_SHARE, MOST_LEFT_OUT = 50, 0.01, 0.05
+NORMS_SAMPLED = 10_000
 
 Upstream = Callable[[str, str, dict[str, Edit]], np.ndarray]
 """From a role, a layer and the edits below it, the role's rows at that layer."""
@@ -57,6 +58,13 @@ def too_rare(labels: np.ndarray, fitted: np.ndarray) -> np.ndarray:
     return np.sort(classes[order[rare & (counts[order].cumsum() <= MOST_LEFT_OUT * counts.sum())]])
 
 
+def massive_rows(training: Rows, layer: str, x: Matrix) -> Massive:
+    """Among a layer's training rows `x`. An edit of a sentence's mean meets single pieces, whose norms are unknown."""
+    if (dump := training.dump).info.get("rows") == "sentence":
+        return Massive()
+    return Massive.among(x, dump.stream(layer, np.arange(min(len(dump.sentence), NORMS_SAMPLED))))
+
+
 class _Fit:
     """One eraser for one property, layer by layer."""
 
@@ -83,7 +91,7 @@ class _Fit:
                 )
         self._classes = self.train.classes()
         self.associations = associations(training, settings.continuous, settings.ignored)
-        self.rival = rival_among(self.associations) if settings.placebos and training.given is None else None
+        self.rival = rival_among(self.associations) if settings.placebos > 1 and training.given is None else None
         self._dealer = Dealer(training, seed) if settings.placebos else None
         if self.rival:
             self._strata = strata_of(training, self.rival, settings.continuous)
@@ -98,17 +106,16 @@ class _Fit:
         return {role: strata.level(x[role], np.asarray(part.given)) for role, part in self._rows.items()}
 
     def layer(
-        self, unedited: dict[str, Matrix], edited: dict[str, Matrix] | None
+        self, layer: str, unedited: dict[str, Matrix], edited: dict[str, Matrix] | None
     ) -> tuple[Edit, dict[str, np.ndarray], dict[str, Any]]:
         """The edit, what to store and what to report. `edited` are the rows after the edits below, if it scrubs."""
         seed, device, dev = self._settings.seed, self._device, self._rows["dev"]
-        # An edit that is fitted on a sentence's mean meets single pieces, whose norms are another matter.
-        massive = Massive() if self.train.dump.info.get("rows") == "sentence" else Massive.among(unedited["train"])
+        massive = massive_rows(self.train, layer, unedited["train"])
         unedited = self._prepared(unedited, massive)
         x = self._prepared(edited, massive) if edited else unedited
         fitted = x["train"][self._fitted]
         eraser = self._make().fit(fitted, self.train.labels, (x["dev"], dev.labels), device, seed)
-        fit = eraser.summary() | {"fresh_probes_converged": True, "massive_rows": massive.rows}
+        fit = eraser.summary() | {"fresh_probes_converged": True, "has_massive_rows": massive.mean is not None}
         others = self._placebos(eraser, x["train"], fit)
         if self._settings.with_control:
             codes = np.searchsorted(self._classes, self.train.labels)
@@ -163,7 +170,7 @@ def fit_erasers(
         edited: dict[str, Matrix] | None = None
         if upstream and edits:
             edited = {role: upstream(role, layer, edits) for role in rows}
-        edits[layer], stored, fits[layer] = fit.layer(within_budget(rows, layer, memory_mb), edited)
+        edits[layer], stored, fits[layer] = fit.layer(layer, within_budget(rows, layer, memory_mb), edited)
         arrays |= {f"layers/{layer}/{key}": array for key, array in stored.items()}
     info = {"layers": fits, "training_rows": len(fit.train), "split": rows["scored"].split, "joint": bool(upstream)}
     info |= {"rare_classes": fit.rare.tolist(), "associations": fit.associations, "rival": fit.rival}

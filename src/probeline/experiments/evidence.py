@@ -54,7 +54,7 @@ class Evidence(NamedTuple):
     decoded: bool = False
     """Whether the probe on all training rows clearly beats the majority baseline."""
     pooled: bool = False
-    """Whether the erasure was tested on a text's pooled vector, while later blocks read every token."""
+    """Whether the erasure was tested on a text's pooled vector, while single tokens are still read."""
     stand_in: bool = False
     """Whether the placebos and the strata are those of LEACE at the same site."""
     sees_the_word: bool = False

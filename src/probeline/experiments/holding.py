@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from probeline.config.layers import HEAD
-from probeline.erasers.massive import Massive
 from probeline.erasers.strata import Strata
 from probeline.experiments.conditions import Site
-from probeline.experiments.erasure import LEAST_SENTENCES
+from probeline.experiments.erasure import LEAST_SENTENCES, massive_rows
 from probeline.experiments.fresh import cross_fit, erased
 from probeline.experiments.labels import clusters, word_labels
 from probeline.experiments.placement import Placement
@@ -36,7 +35,7 @@ class Holding:
         self._probes: dict[str, Any] = {}
 
     def at(self, site: Site, layer: str) -> dict[str, np.ndarray]:
-        """What `cross_fit` gives, with each row's `label` and `cluster`. Empty if the rows are too few."""
+        """What `cross_fit` gives, with each row's `label` and `cluster`. Empty if the test cannot be made."""
         placement, edits = site.placement, site.eraser.edits
         passes, sentences, words = self._edited(placement, layer)
         if not passes:
@@ -46,22 +45,23 @@ class Holding:
         conditions = [Condition({}, [layer]), *[Condition(below, [layer])] * bool(below)]
         found = collect(placement.model, passes, conditions, self._batch_tokens)
         before, after = found[0][layer], np.asarray(erased(edits[layer], found[-1][layer]))
-        labels = self._labels(placement, self._concept.property, sentences, words)
-        is_labelled = self._is_labelled(placement)
-        known = labels != "" if is_labelled else np.ones(len(labels), bool)
-        units = clusters(placement.annotation, sentences[known])
-        if len(np.unique(units)) < LEAST_SENTENCES:
-            return {}
-        views = {"before": before[known], "after": after[known]}
-        if is_labelled:
-            labels = labels[known].astype(self._training.labels.dtype.kind)
+        known, given = np.linalg.norm(before, axis=1) <= edits[layer].limit, self._concept.given
+        if self._has(placement, self._concept.property):
+            labels = self._labels(placement, self._concept.property, sentences, words)
+            known &= labels != ""
+            labels = np.where(known, labels, "0").astype(self._training.labels.dtype.kind)
         else:
             labels = self._probe(layer).predict(before)
-        if self._concept.given:
-            given = self._labels(placement, self._concept.given, sentences, words)[known]
-            views = {name: np.asarray(Strata.of(x, given).level(x, given)) for name, x in views.items()}
-        results, _ = cross_fit(views, labels, units, self._seed, str(placement.model.device))
-        return results | {"label": labels, "cluster": units}
+        known &= ~np.isin(labels, np.array(site.eraser.record.info["rare_classes"], labels.dtype.kind))
+        units = clusters(placement.annotation, sentences[known])
+        if len(np.unique(units)) < LEAST_SENTENCES or (given and not self._has(placement, given)):
+            return {}
+        views = {"before": before[known], "after": after[known]}
+        if given:
+            strata = self._labels(placement, given, sentences, words)[known]
+            views = {name: np.asarray(Strata.of(x, strata).level(x, strata)) for name, x in views.items()}
+        results, converged = cross_fit(views, labels[known], units, self._seed, str(placement.model.device))
+        return results | {"label": labels[known], "cluster": units} if converged else {}
 
     def _edited(self, placement: Placement, layer: str) -> tuple[list[Pass], np.ndarray, np.ndarray]:
         """A sample of the passes, which read the edited rows; and each row's sentence and labelled word."""
@@ -94,14 +94,15 @@ class Holding:
         }
         return np.array([known[sentence].get(word) or "" for sentence, word in zip(sentences, words, strict=True)])
 
-    def _is_labelled(self, placement: Placement) -> bool:
-        annotation, property = placement.annotation, self._concept.property
+    @staticmethod
+    def _has(placement: Placement, property: str) -> bool:
+        annotation = placement.annotation
         return any(any(word_labels(annotation, one, property)) for one in range(len(annotation["words"])))
 
     def _probe(self, layer: str) -> Any:
         if layer not in self._probes:
             rows, x = self._training, self._training.stream(layer)
             probe = RidgeProbe() if is_continuous(rows.labels) else LinearProbe()
-            x = x if self._pooled else Massive.among(x).muted(x)
+            x = massive_rows(rows, layer, x).muted(x)
             self._probes[layer] = probe.fit(x, rows.labels, groups=rows.clusters)
         return self._probes[layer]

@@ -49,7 +49,9 @@ class Intervention:
         probed: Sequence[str] = (),
         dump: Dump | None = None,
         batch_tokens: int | None = None,
+        one_of_several: bool = False,
     ) -> None:
+        """`one_of_several` says that other jobs have other positions, so it is no error if these reach nothing."""
         self._behaviour, self._probed, self._batch_tokens = behaviour, probed, batch_tokens
         self._collect = partial(collect, behaviour.model, batch_tokens=batch_tokens)
         self._passes = passes = behaviour.passes(np.arange(len(behaviour)))
@@ -62,7 +64,7 @@ class Intervention:
                 self._sites.append(Site(fitted, position, placement))
             else:
                 self._unreachable.append({"layer": fitted.name, "position": position})
-        if not self._sites:
+        if not (self._sites or one_of_several):
             raise ProbelineError(
                 f"the edit at layer {self._unreachable[0]['layer']} cannot reach the output: it touches no position "
                 "that is read, or that a later block passes on. Choose a lower layer, or change `at` or `pool`."
@@ -107,13 +109,14 @@ class Intervention:
             arrays |= self._holding(training, trials, seed)
         info: dict[str, Any] = {"trials": [trial.describe() for trial in trials], "unreachable": self._unreachable}
         info |= {"probed": list(self._probed), "probes_converged": converged}
+        info["tested_holding"] = settings["test_holding"]
         return Record(arrays | probed, behaviour.info | info)
 
     def _run(self, trials: list[Trial], restored: dict[str, np.ndarray]) -> dict[str, Scores]:
         """Score the trials' pending draws. Gives the scores with no edit, and those of the `restored` rows."""
         behaviour, (rows, width) = self._behaviour, self._vanilla[HEAD].shape
         draws = [(trial, edits) for trial in trials for edits in trial.pending]
-        size = max(CHUNK_BYTES // (8 * width * (len(draws) + sum(map(len, self._later.values())))), 1)
+        size = max(CHUNK_BYTES // (8 * width * (1 + len(draws) + sum(map(len, self._later.values())))), 1)
         chunks = []
         with tqdm(total=rows, desc="edited passes", unit="row", delay=2, mininterval=1) as bar:
             for items in _chunks(behaviour.items["sentence"], self._starts, size):

@@ -43,24 +43,25 @@ def fit_placebos(eraser: Eraser, dealer: Dealer, rows: Divided, count: int, devi
     probe, so it tells which deals are.
     """
     x = rows.x[rows.fitted]
-    reader = (
-        eraser if isinstance(eraser, LeaceEraser) else LeaceEraser().fit(x, dealer.deal(0)[rows.fitted], None, device)
-    )
-    found: list[tuple[np.ndarray, Edit]] = []
-    for first in range(0, ROUNDS * count, count):
-        deals = [dealer.deal(number) for number in range(first, first + count)]
-        edits = reader.twin_edits(x, [labels[rows.fitted] for labels in deals], device)
-        found += compress(zip(deals, edits, strict=True), _readable(edits, deals, rows))
-        if len(found) >= count:
-            break
-    concepts, edits = [labels for labels, _ in found[:count]], [edit for _, edit in found[:count]]
-    if missing := count - len(concepts):
+    reader = eraser
+    if not isinstance(reader, LeaceEraser):
+        reader = LeaceEraser().fit(x, dealer.deal(0)[rows.fitted], None, device)
+    # A place keeps its deal if it can, so that the cells of an experiment share their placebos.
+    concepts, found = dict[int, np.ndarray](), dict[int, Edit]()
+    for round in range(ROUNDS):
+        if places := [place for place in range(count) if place not in found]:
+            deals = [dealer.deal(round * count + place) for place in places]
+            edits = reader.twin_edits(x, [labels[rows.fitted] for labels in deals], device)
+            for place, labels, edit in compress(zip(places, deals, edits, strict=True), _readable(edits, deals, rows)):
+                concepts[place], found[place] = labels, edit
+    if missing := [place for place in range(count) if place not in found]:
         mixture = generator(seed, "read-out features").standard_normal((x.shape[1], FEATURES))
         features = by_blocks(lambda block: block @ mixture, rows.x)
-        concepts += [dealer.read_off(features, number) for number in range(missing)]
-    if missing or reader is not eraser:
-        edits = eraser.twin_edits(x, [labels[rows.fitted] for labels in concepts], device, seed)
-    return Placebos(edits, missing)
+        concepts |= {place: dealer.read_off(features, place) for place in missing}
+    elif reader is eraser:
+        return Placebos([found[place] for place in range(count)], 0)
+    fitted = [concepts[place][rows.fitted] for place in range(count)]
+    return Placebos(eraser.twin_edits(x, fitted, device, seed), len(missing))
 
 
 def _readable(edits: list[Edit], deals: list[np.ndarray], rows: Divided) -> list[bool]:

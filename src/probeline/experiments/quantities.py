@@ -84,7 +84,7 @@ def headlines(
         for one in final
         if one.measure.removesuffix(CHANGE) in _LEADING
         and (one.group == "all" or one.measure.startswith("effect_size"))
-        and one.condition != "random"
+        and (one.condition == "amnesic" if one.measure.endswith(CHANGE) else one.condition != "random")
     ]
     best = {name: _best_layers(rows) for name, rows in tables.items()}
     chosen = [one for one in chosen if one.condition != "probe" or one.layer == best[one.experiment].get(_fit(one))]

@@ -32,14 +32,14 @@ class Tests(NamedTuple):
 
     controls: float
     placebos: float
-    within_strata: float
+    """Also within any strata."""
     family: int
     """The number of comparisons that they are corrected for."""
 
     @property
     def p(self) -> float:
-        """All must hold, so the largest needs no further correction."""
-        return max(self[:3])
+        """Both must hold."""
+        return max(self.controls, self.placebos)
 
 
 class Reason(NamedTuple):
@@ -153,7 +153,7 @@ def open_questions(evidence: Evidence, effect: Effect, tests: dict[str, Tests], 
         amount = _amount(above[scale].value, scale)
         said = f"the damage beyond the controls, {amount}, is not clearly above the least effect"
         yield Reason(f"{said}, and {_cure(above[scale], growth)}", True)
-    elif all(test.p > LEVEL for test in tests.values()) and any(max(test[1:3]) <= LEVEL for test in tests.values()):
+    elif all(test.p > LEVEL for test in tests.values()) and any(test.placebos <= LEVEL for test in tests.values()):
         yield Reason(
             "it exceeds the random edits on one scale and the placebos on the other, and more items may decide", True
         )
@@ -163,8 +163,8 @@ def _doubts_of_holding(evidence: Evidence) -> Iterator[Reason]:
     transfer = evidence.erasure.transfer
     if evidence.pooled:
         yield Reason(
-            "only the pooled vector is known to be erased, and single tokens may pass the property on to later blocks: "
-            "erase it after the last block, or with `rows: piece`"
+            "only the pooled vector is known to be erased, and single tokens may still pass the property on: "
+            "fit the eraser with `rows: piece`, or erase a classifier's vector after its last block"
         )
     if transfer >= HOLDS_BELOW and evidence.erasure.residual < VERIFIED_BELOW:
         cure = "fit it on text of the same kind" + ", with `fit_at`" * bool(evidence.key.get("position"))
@@ -173,34 +173,31 @@ def _doubts_of_holding(evidence: Evidence) -> Iterator[Reason]:
             f"{cure}"
         )
     elif not FAILED_BELOW <= transfer < HOLDS_BELOW and evidence.erasure.residual < VERIFIED_BELOW:
-        yield Reason("too few rows of the scored text have the property to test whether the erasure holds there", True)
+        yield Reason("the scored text has too few labelled rows to test whether the erasure holds there", True)
 
 
 def _of_specificity(
     evidence: Evidence, effect: Effect, tests: dict[str, Tests], large: dict[str, float]
 ) -> Iterator[Reason]:
     by = " (tested with LEACE at the same site)" * evidence.stand_in
-    if not (placebos := effect.placebos):
-        yield Reason("no placebo was run")
-        return
-    deals = len(placebos["loss"]) - 1
-    alone = min(placebo_p(placebos[scale], size) for scale, size in large.items())
-    if alone > LEVEL:
-        count = round(alone * (deals + 1)) - 1
+    assert effect.placebos
+    deals, strata = len(effect.placebos["loss"]) - 1, effect.within_strata
+    alone = {scale: placebo_p(effect.placebos[scale], size) for scale, size in large.items()}
+    if not (standing := [scale for scale, p in alone.items() if p <= LEVEL]):
+        count = round(min(alone.values()) * (deals + 1)) - 1
         said = f"not specific to this property{by}: {count} of {deals} placebos do about as much damage, or more"
+        advice = ", as is usual where the model sees the word, so try `views: [masked]`"
+        yield Reason(said + advice * evidence.sees_the_word)
+    elif strata and all(placebo_p(strata[scale], large[scale]) > LEVEL for scale in standing):
         yield Reason(
-            said + ", as is usual where the model sees the word, so try `views: [masked]`" * evidence.sees_the_word
+            f"it cannot be told apart from {evidence.rival}, which goes with it: within those strata the damage{by} "
+            f"does not stand out from the placebos'. `given: {evidence.rival}` asks whether there is any"
         )
     elif all(tests[scale].placebos > LEVEL for scale in large):
         yield Reason(
-            f"the damage stands out from its {deals} placebos{by}, but not after correction for the other cells, and "
-            f"{5 * (deals + 1) - 1} `placebos` or fewer cells may decide",
+            f"the damage stands out from its {deals} placebos{by}, but not after correction for the other comparisons, "
+            f"and {5 * (deals + 1) - 1} `placebos` or fewer cells may decide",
             True,
-        )
-    elif all(max(tests[scale][1:3]) > LEVEL for scale in large):
-        yield Reason(
-            f"it cannot be told apart from {evidence.rival}, which goes with it: within those strata the damage{by} is "
-            f"not shown to exceed the placebos'. `given: {evidence.rival}` asks whether there is any"
         )
 
 

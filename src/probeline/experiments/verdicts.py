@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import compress, product
 from typing import Any
 
 import numpy as np
 
 from probeline.config.behaviours import ABSENT, INCONCLUSIVE, LEVEL, UNUSED, USED
-from probeline.experiments.correction import beyond_controls, beyond_placebos
-from probeline.experiments.evidence import Damages, Evidence
+from probeline.experiments.correction import beyond_controls, beyond_placebos, step_down
+from probeline.experiments.evidence import Evidence
 from probeline.experiments.reasons import (
     Least,
     Tests,
@@ -50,36 +50,16 @@ def _tests(evidence: Sequence[Evidence], least: Least, seed: int) -> list[dict[s
 
 
 def _of_a_family(evidence: Sequence[Evidence], least: Least, seed: int) -> Iterator[dict[str, Tests]]:
-    effects = [(erasure, erasure.effect) for erasure in evidence if erasure.effect]
-    contrasts = [
-        (erasure.key.get("dataset", ""), weakest(effect, scale, size)[1], size)
-        for erasure, effect in effects
-        for scale, size in least.effects.items()
-    ]
-    controls = iter(beyond_controls(contrasts, seed))
-    placebos = _corrected([effect.placebos for _, effect in effects], least)
-    within = _corrected([effect.within_strata for _, effect in effects], least)
-    for erasure, effect in effects:
-        yield {
-            scale: Tests(
-                next(controls),
-                placebos.get((id(effect.placebos), scale), 1.0),
-                within.get((id(effect.within_strata), scale), 1.0 if erasure.rival else 0.0),
-                len(contrasts),
-            )
-            for scale in least.effects
-        }
-
-
-def _corrected(found: Sequence[Damages | None], least: Least) -> dict[tuple[int, str], float]:
-    """By the identity of the damages, since several erasers may rest on those of one stand-in."""
-    tests = {
-        (id(damages), scale): (damages[scale], size)
-        for damages in found
-        if damages
-        for scale, size in least.effects.items()
-    }
-    return dict(zip(tests, beyond_placebos(list(tests.values())), strict=True)) if tests else {}
+    contrasts, damages = [], []
+    for erasure, (scale, size) in product(evidence, least.effects.items()):
+        effect = erasure.effect
+        assert effect and effect.placebos
+        contrasts.append((erasure.key.get("dataset", ""), weakest(effect, scale, size)[1], size))
+        damages.append(([found[scale] for found in (effect.placebos, effect.within_strata) if found], size))
+    p_values = step_down([beyond_controls(contrasts, seed), beyond_placebos(damages)])
+    tests = (Tests(controls, placebos, len(contrasts)) for controls, placebos in p_values.T)
+    for _ in evidence:
+        yield {scale: next(tests) for scale in least.effects}
 
 
 def _verdict(evidence: Evidence, tests: dict[str, Tests], least: Least) -> tuple[str, str]:

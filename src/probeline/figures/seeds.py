@@ -65,9 +65,9 @@ def erasure(spread: Spread, family: str, size: Size) -> Drawing | None:
         return None
     means = rows[rows.metric == "mean"].merge(bands[QUANTITY].assign(band=bands.value), "left", QUANTITY)
     shown = _by_measure(means, (*_WITHIN, "eraser", "method")).assign(series=means.condition)
-    looks = {key: CONDITIONS[key] for key in ("amnesic", "random")}
+    looks = {key: CONDITIONS[key] for key in means.condition.unique()}
     caption = (
-        "The mean change under the eraser and under a random edit of its rank, with 95% intervals over seeds and "
+        "The mean change under the eraser and under each of its controls, with 95% intervals over seeds and "
         "items. A marker inside the grey band has moved the score by less than another seed does."
     )
     return Drawing(forest(shown, f"{family}: erasure against the seed", size, looks), caption, means)
@@ -76,6 +76,7 @@ def erasure(spread: Spread, family: str, size: Size) -> Drawing | None:
 def comparison(spread: Spread, size: Size) -> Drawing | None:
     names = {"difference": "t interval", "difference_multi_bootstrap": "Multi-Bootstrap"}
     rows = spread.final[spread.final.metric.isin(names) & (spread.final.condition != "random")]
+    rows = rows[(rows.condition == "amnesic") | ~rows.measure.str.endswith(CHANGE)]
     if (rows := rows[(rows.condition == "vanilla") | (rows.group == "all")]).empty:
         return None
     first = rows.groupby(["experiment", "dataset", "measure"]).method.transform("first")

@@ -3,12 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, takewhile
+from itertools import accumulate, chain, takewhile
 from pathlib import Path
 from typing import Any
 
 from probeline.config.behaviours import LEAST_CLUSTERS, LEAST_ITEMS, LEAST_MINORITY
 from probeline.corpus.sentence import Annotation
+from probeline.experiments.choices import chosen_words
 from probeline.experiments.labels import word_labels
 from probeline.store.records import read_json
 
@@ -24,6 +25,11 @@ def _capped(annotation: Annotation, cap: int | None) -> range:
 def _labels(annotation: Annotation, sentences: range, property: str, whole: bool) -> dict[int, list[str]]:
     found = {one: [*filter(None, word_labels(annotation, one, property)[: 1 if whole else None])] for one in sentences}
     return {sentence: labels for sentence, labels in found.items() if labels}
+
+
+def _counts_at(annotation: Annotation, sentences: range, property: str, at: dict[str, Any]) -> Counter[str]:
+    chosen = ((word_labels(annotation, one, property), chosen_words(annotation, one, at)) for one in sentences)
+    return Counter(filter(None, (labels[word] for labels, words in chosen for word in words)))
 
 
 def size_warnings(name: str, settings: dict[str, Any], files: dict[str, dict[str, str]]) -> Iterator[str]:
@@ -49,8 +55,9 @@ def size_warnings(name: str, settings: dict[str, Any], files: dict[str, dict[str
 def _of_training(
     experiment: dict[str, Any], property: str, continuous: bool, annotation: Annotation, sentences: range, most: float
 ) -> Iterator[str]:
-    found = _labels(annotation, sentences, property, experiment["rows"] == "sentence" or experiment["fit_at"])
-    counts = Counter(label for labels in found.values() for label in labels)
+    counts = Counter(chain(*_labels(annotation, sentences, property, experiment["rows"] == "sentence").values()))
+    if experiment["fit_at"]:
+        counts = min((_counts_at(annotation, sentences, property, at) for at in experiment["at"]), key=Counter.total)
     rows = min(counts.total(), most)
     if (fitted := round(rows * (1 - experiment["held_back"]))) < ROWS_TO_FIT:
         yield f"the eraser is fitted on about {fitted:,} rows. With fewer than {ROWS_TO_FIT:,}, it may fail its test."

@@ -149,7 +149,7 @@ class AmnesicPlan(ExperimentPlan):
         if same_rows and experiment.layers == [HEAD] == (experiment.probed_layers or [HEAD]):
             inputs["dump"] = self._rows(cell, [split])["dumps"][split]
         settings = experiment.model_dump(mode="json", include={"behaviour", "target", "classes", "group_by", "draws"})
-        settings |= fit.measured(experiment) | {
+        settings |= fit.measured(experiment, name != cell["dataset"]) | {
             "concept": self._erased_concept(cell, fit.at),
             "rows": self._sources.row_settings(name, split, cell["view"], experiment.row_kind),
             "seed": self._seed(cell),

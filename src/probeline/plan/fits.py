@@ -20,8 +20,8 @@ class Fit:
     def name(self) -> str:
         return self.method.label + " (stand-in)" * self.stands_in + (f" at {self.at.title}" if self.at else "")
 
-    def measured(self, experiment: AmnesicExperiment) -> dict[str, Any]:
-        """The settings of its intervention that depend on the fit."""
+    def measured(self, experiment: AmnesicExperiment, elsewhere: bool = False) -> dict[str, Any]:
+        """The settings of its intervention that depend on the fit. `elsewhere` is whether another dataset is scored."""
         method, listed, places = self.method, not self.stands_in, [self.at] if self.at else experiment.at
         restored = listed and "restored" in experiment.controls and method.erases and not isinstance(method, Scrubbing)
         restored &= method.label in (experiment.restored.erasers or [method.label])
@@ -31,7 +31,8 @@ class Fit:
             "curve": experiment.curve if isinstance(method, Inlp) else 0,
             "probed_layers": experiment.probed_layers if listed else None,
             "restored": experiment.restored.model_dump(exclude={"erasers"}) if restored else None,
-            "test_holding": listed and method.erases and _tests_holding(experiment),
+            # The eraser's own job tests it on the rows of its kind in the scored split.
+            "test_holding": listed and method.erases and (elsewhere or bool(experiment.at and not self.at)),
         }
 
 
@@ -50,12 +51,6 @@ def stand_in_for(fit: Fit, experiment: AmnesicExperiment) -> Fit | None:
     return Fit(listed or Leace(), fit.at, stands_in=listed is None)
 
 
-def _tests_holding(experiment: AmnesicExperiment) -> bool:
-    """Whether the edited rows are of another kind than those on which the eraser's own job tests it."""
-    elsewhere = experiment.apply_to is not None and experiment.datasets != [experiment.apply_to]
-    return elsewhere or bool(experiment.at and not experiment.fit_at)
-
-
 def table_settings(experiment: AmnesicExperiment) -> dict[str, Any]:
     fits = {
         fit.name: {
@@ -65,4 +60,4 @@ def table_settings(experiment: AmnesicExperiment) -> dict[str, Any]:
         }
         for fit in fits_of(experiment)
     }
-    return {"fits": fits, "test_holding": _tests_holding(experiment)}
+    return {"fits": fits}

@@ -81,15 +81,14 @@ def summary(excerpt: Excerpt) -> Summary:
     verdicts = {tuple(one[key] for key in _SITE): one["verdict"] for one in excerpt.verdicts.to_dict("records")}
     for site in own.sites:
         get, fit = own.numbers.get, own.fitted(site)
-        probed = fit | {"position": ""}
         lines.append(
             own.name(site)
             | {
                 "directions": get("directions", fit, 0),
                 "rank": get("rank", site | {"condition": "amnesic"}, 0),
-                "classes": get("classes", probed | {"method": "", "layer": "", "condition": ""}, 0),
-                "majority": get("accuracy", probed | {"method": "", "layer": "", "condition": "majority"}),
-                "probe": get("accuracy", probed | {"method": "linear", "condition": "probe"}),
+                "classes": get("classes", fit | {"method": "", "layer": "", "condition": ""}, 0),
+                "majority": get("accuracy", fit | {"method": "", "layer": "", "condition": "majority"}),
+                "probe": get("accuracy", fit | {"method": "linear", "condition": "probe"}),
                 **own.behaviour(site, own.names.accuracy),
                 "KL erased": get("kl", site | {"condition": "amnesic"}, 2),
                 "KL random": get("kl", site | {"condition": "random"}, 2),

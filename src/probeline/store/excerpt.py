@@ -33,6 +33,8 @@ def read_excerpt(paths: Sequence[Path], exhibit: dict[str, Any]) -> Excerpt:
     rows = chosen(pd.concat([first_fits(table.rows) for table in tables], ignore_index=True)).drop_duplicates()
     if not (rows.condition == "amnesic").any():
         raise ProbelineError("no result has all of its `views`, `erasers` and `properties`. Remove one of those keys.")
+    # Two experiments may share an erasure, and deal it different numbers of placebos. The first one's are shown.
+    rows = rows[~(rows.duplicated(KEY) & rows.condition.str.endswith("placebo"))]
     if len(clashes := rows[rows.duplicated(KEY)]):
         one = clashes.iloc[0]
         raise ProbelineError(
@@ -51,7 +53,7 @@ def _limits(experiment: dict[str, Any], show: str) -> list[str]:
     if experiment["given"]:
         limits.append(f"{', '.join(experiment['properties'])} erased within the strata of {experiment['given']}")
     if show != "recovery":
-        limits.append(f"{experiment['draws']} draws of each random control ({views})")
+        limits.append(f"at least {experiment['draws']} draws of each random control ({views})")
     if show == "summary" and "restored" in experiment["controls"]:
         rows = f"at most {restored['rows']:,}" if restored["rows"] else "all"
         limits.append(f"restored: {rows} rows, {restored['epochs']} epoch{'s' * (restored['epochs'] > 1)}")
