@@ -1,4 +1,4 @@
-# The default study: BERT on a small bundled corpus. Edit a copy to make your own, and run it with
+# The default study: BERT, and for one question a small Pythia, on a small bundled corpus. Edit a copy to make your own, and run it with
 #   probeline run my-study.yaml
 # docs/config.md lists every key.
 
@@ -7,6 +7,7 @@ seed: 0 # fixes every random choice
 
 models:
   bert: {path: google-bert/bert-base-uncased} # a hub id or a folder
+  pythia: {path: EleutherAI/pythia-70m} # small enough to run some thirty times on the pairs
   # seeds: {path: "google/multiberts-seed_{seed}", seeds: 5} # a family
 
 datasets:
@@ -36,12 +37,14 @@ experiments:
     erasers: [leace, inlp] # a name, or a name with settings: {method: inlp, keep_mean: true}
     views: [unmasked] # `masked` hides each piece in turn, at about 20 times the cost
 
-  # A question of use that these few sentences can decide: does BERT need grammatical number to get pairs right?
+  # A question of use that these few sentences can decide: does Pythia need grammatical number to get the pairs
+  # right? It is erased from the embeddings.
   agreement:
     kind: amnesic
-    models: [bert]
+    models: [pythia]
     datasets: [sample]
     properties: [feats.Number]
+    layers: [0]
     erasers: [leace]
     behaviour: minimal_pairs
     apply_to: pairs
