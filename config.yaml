@@ -1,4 +1,4 @@
-# The default study: BERT, and for one question a small Pythia, on a small bundled corpus. Edit a copy to make your own, and run it with
+# The default study: BERT and a small Pythia on a bundled corpus. Edit a copy to make your own, and run it with
 #   probeline run my-study.yaml
 # docs/config.md lists every key.
 

@@ -218,7 +218,7 @@ def _amnesic(table: Table) -> Text:
     if experiment["behaviour"] == "none":
         return text
     elsewhere = f" on {experiment['apply_to']}" * bool(experiment["apply_to"])
-    text += [f"The effect on {NAMES[experiment['behaviour']].title}{elsewhere}", Cite("elazar2021")]
+    text += [f"The effect on {NAMES[experiment['behaviour']].title} loss and accuracy{elsewhere}", Cite("elazar2021")]
     text.append(
         f" was compared with at least {experiment['draws']} draws each of a random edit of equal rank and one of equal "
         "displacement. "
