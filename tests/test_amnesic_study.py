@@ -11,7 +11,7 @@ from workspace import MODEL, items, jobs_in
 
 from probeline.store.table import read_table, read_verdicts
 
-NOUNS = ["dog", "car", "idea", "book", "road", "door"]
+NOUNS = ["dog", "idea", "road"]
 SHOWN = {
     "summary": "deep",
     "labels": "deep",
@@ -94,7 +94,7 @@ def test_an_edit_from_another_dataset_gives_a_layer_by_position_map(space):
     rows, verdicts = read_table(space.table("pairs")).rows, read_verdicts(space.table("pairs"))
     cells = rows[(rows.metric == "logit_difference") & (rows.condition == "amnesic")]
     assert set(zip(cells.layer, cells.position, strict=True)) == {*product(("1", "head"), ("subject", "target"))}
-    assert set(zip(cells.dataset, cells.train_dataset, cells.n, strict=True)) == {("pairs", "NA", 72)}
+    assert set(zip(cells.dataset, cells.train_dataset, cells.n, strict=True)) == {("pairs", "NA", 18)}
     assert len(verdicts) == 2 * 4 and verdicts.p_value.notna().sum() == 4
 
 

@@ -10,7 +10,7 @@ from probeline.experiments.verdicts import judge
 from probeline.models.fetch import fetch
 from probeline.models.model import LanguageModel
 
-CORPORA = {"train": sample("train")[:400], "dev": sample("dev")[:40]}
+CORPORA = {"train": sample("train"), "dev": sample("dev")[:40]}
 
 
 def test_a_property_that_a_trained_network_cannot_read_is_not_used(tmp_path):

@@ -126,7 +126,7 @@ def test_massive_rows_are_neither_fitted_nor_edited():
     clean, spoilt = LeaceEraser().fit(x[~first], y[~first]), LeaceEraser().fit(x, y)
     assert massive.rows == first.sum() and (edit.apply(x[first]) == x[first]).all()
     np.testing.assert_allclose(edit.apply(x[~first]), clean.transform(x[~first]), atol=1e-3)
-    assert np.abs(spoilt.edit_.removed(x[~first])).mean() > 3 * np.abs(edit.removed(x[~first])).mean()
+    assert spoilt.edit_.removed(x[~first]).abs().mean() > 3 * edit.removed(x[~first]).abs().mean()
     assert Edit.from_arrays(edit.arrays()).limit == massive.limit and Massive.among(x[~first]) == Massive()
     assert Massive.among(x[~first], x)[:2] == (0, massive.limit) and Massive.among(x[first], x) == Massive()
 

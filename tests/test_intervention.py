@@ -272,17 +272,18 @@ def test_a_classifier_is_scored_on_texts_without_the_property_too(model_of):
 
 
 def test_further_draws_are_added_where_they_make_the_doubt_and_equal_those_of_a_larger_start(model_of, monkeypatch):
+    def losses(record):
+        trials = enumerate(record.info["trials"])
+        return {(one["layer"], one["condition"]): record.arrays[f"trials/{number}/loss"] for number, one in trials}
+
     monkeypatch.setattr(follow_ups, "MOST_DOUBLINGS", 2)
-    corpus, edits = sample("dev")[:60], {"2": IDENTITY, "head": EDIT}
-    record = measure(model_of("gpt2"), edits, corpus)
-    draws = {
-        (one["layer"], one["condition"]): record.arrays[f"trials/{n}/loss"]
-        for n, one in enumerate(record.info["trials"])
-    }
-    assert len(draws["2", "random"]) == 2 < len(draws["head", "random_matched"]) <= 8
+    corpus, edits = sample("dev")[:100], {"2": IDENTITY, "0": EDIT, "1": EDIT, "head": EDIT}
+    stepwise = losses(measure(model_of("llama"), edits, corpus))
+    assert len(stepwise["2", "random"]) == 2 and {len(draws) for draws in stepwise.values()} & {4, 8}
     monkeypatch.setitem(SETTINGS, "draws", 8)
-    at_once = measure(model_of("gpt2"), {"head": EDIT}, corpus).arrays["trials/2/loss"]
-    np.testing.assert_allclose(draws["head", "random_matched"][:4], at_once[:4], atol=1e-4)
+    monkeypatch.setattr(follow_ups, "MOST_DOUBLINGS", 0)
+    for trial, at_once in losses(measure(model_of("llama"), edits, corpus)).items():
+        np.testing.assert_allclose(stepwise[trial], at_once[: len(stepwise[trial])], atol=1e-4)
 
 
 def test_rows_for_an_eraser_of_pairs_come_after_the_start_token(model_of, folder_of):

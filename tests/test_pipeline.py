@@ -71,7 +71,7 @@ def test_amnesic_conditions_share_rows_and_controls_match(finished):
 
         assert of("rank", "random") == of("rank", "amnesic") > 0
         assert of("displacement", "random_matched") == pytest.approx(of("displacement", "amnesic"), rel=1e-3)
-        draws = each[[f"random:{method}:{draw}:loss" for draw in range(2)]]
+        draws = each.filter(regex=rf"^random:{method}:\d+:loss")
         assert of("lm_loss", "random") == pytest.approx(draws.to_numpy().mean(), rel=1e-4)
         assert of("excess_damage", "random") == pytest.approx(
             of("damage", "amnesic") - of("damage", "random"), abs=1e-4

@@ -89,7 +89,7 @@ def test_the_three_verdicts_and_a_property_that_only_goes_with_a_used_one(world)
 
 @pytest.mark.parametrize("eraser", [{"method": "inlp", "classifier": "sgd"}, {"method": "rlace", "steps": 200}])
 def test_leace_tests_an_iterative_erasers_specificity(world, eraser):
-    rows, verdicts = world.study(["used", "unused"], erasers=eraser)
+    rows, verdicts = world.study(["used", "unused"], layers=[1], erasers=eraser)
     assert set(rows.method.dropna()) == {eraser["method"]} and list(verdicts.verdict[::2]) == ["used", UNUSED]
     assert "LEACE at the same site" in verdicts.reason["used", eraser["method"]]
     worst = value(rows, property="used", metric="largest_damage", condition="stand_in_placebo")

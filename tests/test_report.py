@@ -165,7 +165,7 @@ def test_every_citation_has_its_entry():
 def test_the_methods_name_what_ran_and_nothing_else(finished):
     folder = finished.folder / "results/study/latex"
     text, bibliography = (folder / "methods.tex").read_text(), (folder / "references.bib").read_text()
-    expected = {"belinkov2022", "hewitt2019control", "belrose2023", "ravfogel2020", "elazar2021"}
+    expected = {"belinkov2022", "hewitt2019control", "belrose2023", "ravfogel2020", "elazar2021", "westfall1993"}
     assert {*re.findall(r"citep\{(\w+)", text)} == {*re.findall(r"@\w+\{(\w+)", bibliography)} == expected
     assert all(part in text for part in (r"tiny \$x\_1\$", "upos and deprel", "layers 0 to 3", "2 draws", "test split"))
     rows = read_table(finished.table("used")).rows

@@ -1,13 +1,14 @@
 """An eraser's placebos: its edits for meaningless properties that a probe can read."""
 
+import pkgutil
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
+from probeline.config.methods import Leace
 from probeline.erasers.edit import Edit
 from probeline.erasers.eraser import Eraser
-from probeline.erasers.leace import LeaceEraser
 from probeline.experiments.dealing import Dealer
 from probeline.probes.labelled import is_continuous
 from probeline.seeds import generator
@@ -43,9 +44,9 @@ def fit_placebos(eraser: Eraser, dealer: Dealer, rows: Divided, count: int, devi
     probe, so it tells which deals are.
     """
     x = rows.x[rows.fitted]
-    reader = eraser
-    if not isinstance(reader, LeaceEraser):
-        reader = LeaceEraser().fit(x, dealer.deal(0)[rows.fitted], None, device)
+    # By name, so that LEACE's code enters the keys of only those jobs that have placebos.
+    leace = pkgutil.resolve_name(Leace.implementation)
+    reader = eraser if isinstance(eraser, leace) else leace().fit(x, dealer.deal(0)[rows.fitted], None, device)
     # A place keeps its deal if it can, so that the cells of an experiment share their placebos.
     concepts, found = dict[int, np.ndarray](), dict[int, Edit]()
     for round in range(ROUNDS):

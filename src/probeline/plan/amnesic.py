@@ -7,7 +7,7 @@ from typing import Any
 from probeline.config.amnesic import At
 from probeline.config.experiments import AmnesicExperiment
 from probeline.config.layers import HEAD
-from probeline.config.methods import Inlp, Scrubbing, Steering
+from probeline.config.methods import Inlp, Leace, Scrubbing, Steering
 from probeline.config.probes import Linear, Ridge
 from probeline.config.shares import Split
 from probeline.plan.experiments import DIVISION_CHECKS, CellKey, ExperimentPlan
@@ -138,7 +138,8 @@ class AmnesicPlan(ExperimentPlan):
                 split: sources.row_settings(dataset, split, cell["view"], experiment.row_kind) for split in splits
             }
         title, context = self._title(cell, method), self._context(cell)
-        return self._graph.add(rule, title, inputs, settings, context, [method.implementation])["eraser"]
+        code = [method.implementation, *[Leace.implementation] * bool(fit["placebos"])]  # it tests each deal
+        return self._graph.add(rule, title, inputs, settings, context, code)["eraser"]
 
     def _intervention(self, cell: CellKey, fit: Fit, eraser: str) -> str:
         experiment, method = self._experiment, fit.method
