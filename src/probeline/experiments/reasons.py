@@ -215,7 +215,9 @@ def _cure(contrast: Contrast, growth: float) -> str:
     short_of_draws = contrast.between_draws > goal / 2
     if not (short_of_draws and contrast.between_items <= goal / 2):
         room = goal - min(contrast.between_draws, goal / 2)
-        wanted.append(f"{_about(contrast.items * (contrast.between_items / room if room else growth))} scored items")
+        times, units = contrast.between_items / room if room else growth, len(contrast.clusters)
+        spread = f" from {_about(units * times)} sentences or groups" * (units < contrast.items)
+        wanted.append(f"{_about(contrast.items * times)} scored items{spread}")
     if short_of_draws:
         wanted.append(f"{_about(contrast.draws * contrast.between_draws / (goal / 2))} `draws`")
     return f"{' and '.join(wanted)} would decide"
