@@ -51,7 +51,8 @@ def measure(
 ):
     eraser = eraser_record(edits, joint)
     labels, sentences = annotation(corpus) | {"left_out": list(left_out)}, [sentence for sentence, _ in corpus]
-    task = BEHAVIOURS[behaviour](model, sentences, labels, RowSettings(view=view), Concept("upos"), SETTINGS)
+    rows = RowSettings(view=view, **({"rows": "sentence", "pool": placed["pool"]} if "pool" in placed else {}))
+    task = BEHAVIOURS[behaviour](model, sentences, labels, rows, Concept("upos"), SETTINGS)
     return intervention.Intervention(task, eraser, {"": Placement(model, labels, **placed)}, probed).measure(
         SETTINGS, 0
     )
@@ -248,6 +249,20 @@ def test_minimal_pairs_are_whole_sentences(name, model_of, folder_of, monkeypatc
             for item, word in zip(items, BAD_SUBJECTS, strict=True)
         ]
         assert_same(scores(record, layer), {"logit_difference": expected, "loss": np.logaddexp(0, -np.array(expected))})
+
+
+def test_sentences_that_differ_in_their_last_piece_share_a_pass(model_of, folder_of):
+    model, texts = model_of("gpt2"), ("We saw the dog and", "We saw the dog the")
+    corpus = list(pairs.read("sentence_good,sentence_bad\n" + ",".join(texts), "pairs", {}))
+    task = BEHAVIOURS["minimal_pairs"](
+        model, [corpus[0][0]], annotation(corpus), RowSettings(), Concept("upos"), SETTINGS
+    )
+    assert len(task.passes(np.arange(1))) == 1
+    record = measure(model, {"1": EDIT}, corpus, "minimal_pairs", at={"offset": 1})
+    good, bad = (sentence_score(folder_of("gpt2"), text, "saw", "1") for text in texts)
+    assert_same(scores(record, "1"), {"logit_difference": [good - bad]})
+    with pytest.raises(ProbelineError, match="cannot reach"):  # the last piece is predicted, and never read
+        measure(model, {"1": EDIT}, corpus, "minimal_pairs", pool="last")
 
 
 @pytest.mark.parametrize("behaviour", ["word_prediction", "minimal_pairs", "classification"])

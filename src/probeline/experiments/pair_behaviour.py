@@ -20,12 +20,12 @@ from probeline.models.selection import NO_TARGET
 
 
 class _Term(NamedTuple):
-    """One input's part in a pair's score: the log-probabilities of `targets` at `positions`, times `sign`."""
+    """One input's part in a pair's score: the log-probabilities of `targets` at `positions`, times `signs`."""
 
     input: Pass
     positions: list[int]
     targets: list[int]
-    sign: int
+    signs: list[int]
 
 
 class MinimalPairs(Behaviour):
@@ -47,7 +47,7 @@ class MinimalPairs(Behaviour):
                 if good.ids == bad.ids or not bad.ids:
                     raise Unscorable(SAME_PIECES if bad.ids else "a sentence is empty")
                 piece = next(place for place, (ours, theirs) in enumerate(pairs) if ours != theirs)
-                self._terms.append(self._side(good, sentence, piece, 1) + self._side(bad, sentence, piece, -1))
+                self._terms.append(self._terms_for(good, bad, sentence, piece))
             except Unscorable as reason:
                 skipped[str(reason)] += 1
             else:
@@ -62,19 +62,24 @@ class MinimalPairs(Behaviour):
         columns["group"] = row_labels(self.annotation, sentences, words, group_by)
         return columns | {"target": targets, "rival": others}
 
-    def _side(self, pieces: Pieces, sentence: int, shared: int, sign: int) -> list[_Term]:
-        """A causal model gives the `shared` first pieces the same probability in both sentences, so they cancel."""
+    def _terms_for(self, good: Pieces, bad: Pieces, sentence: int, shared: int) -> list[_Term]:
+        """A causal model gives the `shared` first pieces the same probability in both sentences, so they cancel.
+
+        An input that both sentences need, as when they differ in their last piece alone, is run once.
+        """
         terms: dict[tuple[int, ...], _Term] = {}
-        for query in likelihood(self.model, pieces.ids)[shared if self.model.kind == "causal" else 0 :]:
-            ids, special = query.input
-            if self.model.kind == "causal" and len(ids) <= self.model.window:
-                ids += (pieces.ids[-1],)  # nothing reads it, but `pool: last` must not take another for the last piece
-            if ids not in terms:
+        causal = self.model.kind == "causal"
+        for sign, pieces in ((1, good), (-1, bad)):
+            for query in likelihood(self.model, pieces.ids)[shared if causal else 0 :]:
+                ids, special = query.input
+                if causal and self._pool == "last" and len(ids) <= self.model.window:
+                    ids += (pieces.ids[-1],)  # nothing reads it, but the edit must not take another for the last piece
                 owners = iter(pieces.owners)
                 words = [SPECIAL if position in special else next(owners) for position in range(len(ids))]
-                terms[ids] = _Term(Pass(list(ids), sentence, words, []), [], [], sign)
-            terms[ids].positions.append(query.position)
-            terms[ids].targets.append(query.target)
+                term = terms.setdefault((*ids, *words), _Term(Pass(list(ids), sentence, words, []), [], [], []))
+                term.positions.append(query.position)
+                term.targets.append(query.target)
+                term.signs.append(sign)
         return list(terms.values())
 
     def _terms_of(self, items: np.ndarray) -> list[_Term]:
@@ -92,7 +97,7 @@ class MinimalPairs(Behaviour):
         return passes
 
     def score(self, x: np.ndarray, items: np.ndarray, edits: Sequence[Removal]) -> list[dict[str, np.ndarray]]:
-        targets, signs = np.array([(target, term.sign) for term in self._terms_of(items) for target in term.targets]).T
+        targets, signs = np.concatenate([(term.targets, term.signs) for term in self._terms_of(items)], axis=1)
         owners = np.repeat(np.arange(len(items)), self.row_counts()[items])
         results = []
         for scores in self._score_rows(x, targets, edits):

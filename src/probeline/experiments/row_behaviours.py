@@ -40,7 +40,7 @@ class Behaviour:
     ) -> None:
         """`rows` gives the view and the caps, and `settings` the experiment's `target`, `classes` and `group_by`."""
         self.model, self.readout, self.annotation = model, model.readout, annotation
-        self._concept, self._settings, self.view = concept, settings, rows.view
+        self._concept, self._settings, self.view, self._pool = concept, settings, rows.view, rows.pool
         self.info: dict[str, Any] = {}
         self._extraction = Extraction(model, sentences, self._row_settings(rows))
         self.info["counts"] = self._extraction.counts
