@@ -14,8 +14,12 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-torch.set_num_threads(1)  # two workers share the cores, and threads that wait for each other are slow
-threadpool_limits(1)
+
+
+def pytest_collection_finish():
+    """Two workers share the cores, and threads that wait for each other are slow. By now all libraries are loaded."""
+    torch.set_num_threads(1)
+    threadpool_limits(1)
 
 
 @pytest.hookimpl(tryfirst=True)

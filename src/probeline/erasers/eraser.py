@@ -79,10 +79,6 @@ class ClosedForm(Eraser):
         return [self._solve(*moments) for moments in cross_covariances(x, concepts, self.mean_, device)]
 
 
-def _codes(y: np.ndarray) -> np.ndarray:
-    return np.unique(y, return_inverse=True)[1]
-
-
 def cross_covariances(
     x: Matrix,
     concepts: Sequence[np.ndarray],
@@ -94,7 +90,7 @@ def cross_covariances(
 
     z is one-hot for classes, and standardised for a continuous concept. `also` sees the centred rows, in float64.
     """
-    columns = [(y - y.mean()) / (y.std() or 1) if is_continuous(y) else _codes(y) for y in concepts]
+    columns = [(y - y.mean()) / (y.std() or 1) if is_continuous(y) else encode(x, y)[1] for y in concepts]
     centre = torch.tensor(mean, device=device)
     sums = [centre.new_zeros(1 if is_continuous(z) else z.max() + 1, len(mean)) for z in columns]
     for place, block in blocks(x):

@@ -63,11 +63,6 @@ def beyond_controls(tests: Sequence[tuple[Hashable, Contrast, float]], seed: int
     return Statistics(-ndtri(alone), null)
 
 
-def placebo_p(damages: np.ndarray, least: float) -> float:
-    """That the first of `damages`, less the least effect, is one more of the placebos' that follow it."""
-    return float((1 + (damages[1:] >= damages[0] - least).sum()) / len(damages))
-
-
 def _standardised(damages: np.ndarray, least: float) -> np.ndarray:
     """Over all values, the property's included, which keeps the test exact."""
     values = np.r_[damages[0] - least, damages[1:]]

@@ -71,6 +71,11 @@ def damages(erased: Scores, placebos: Scores, targets: np.ndarray) -> Damages:
     return {scale: np.r_[first[scale], others[scale]].mean(axis=1, dtype=np.float64) for scale in first}
 
 
+def placebo_p(damages: np.ndarray, least: float) -> float:
+    """That the first of `damages`, less the least effect, is one more of the placebos' that follow it."""
+    return float((1 + (damages[1:] >= damages[0] - least).sum()) / len(damages))
+
+
 def specificity(scores: dict[str, Scores], targets: np.ndarray) -> list[Damages | None]:
     """An effect's `placebos` and `within_strata`, from the scores under each condition of a site."""
     pairs = ("amnesic", "placebo"), ("within_strata", "within_strata_placebo")

@@ -7,8 +7,7 @@ import numpy as np
 from probeline.config.behaviours import LEAST_EFFECTS, LEVEL
 from probeline.config.experiments import DECIDING
 from probeline.experiments.conditions import Trial
-from probeline.experiments.correction import placebo_p
-from probeline.experiments.evidence import damages, harms
+from probeline.experiments.evidence import damages, harms, placebo_p
 from probeline.stats import Bootstrap
 
 MOST_DOUBLINGS = 2

@@ -9,8 +9,7 @@ from scipy.special import ndtri
 
 from probeline.config.behaviours import LEAST_CLUSTERS, LEAST_ITEMS, LEAST_MINORITY, LEVEL
 from probeline.config.experiments import DECIDING
-from probeline.experiments.correction import placebo_p
-from probeline.experiments.evidence import Effect, Evidence
+from probeline.experiments.evidence import Effect, Evidence, placebo_p
 from probeline.stats import Contrast
 
 VERIFIED_BELOW = 10.0  # the residual on held-back training sentences, in per cent
