@@ -11,8 +11,9 @@ from probeline.corpus.splits import annotation_of
 from probeline.experiments.amnesic_table import add_erasers
 from probeline.experiments.behaviours import BEHAVIOURS
 from probeline.experiments.cell import Cell
+from probeline.experiments.eraser_table import add_eraser
 from probeline.experiments.erasure import FitSettings, fit_erasers
-from probeline.experiments.evidence import Evidence
+from probeline.experiments.evidence import Erasure, Evidence
 from probeline.experiments.intervention import Intervention
 from probeline.experiments.labels import Concept
 from probeline.experiments.placement import Placement
@@ -26,6 +27,8 @@ from probeline.store.dump import Dump, write_dump
 from probeline.store.records import Record
 
 Records = dict[str, dict[str, Record]]
+Erasers = dict[Fit, tuple[Record, Rows]]
+"""Each with its training rows."""
 
 
 class Subject:
@@ -56,22 +59,33 @@ class Subject:
             self._dumps[split, rows] = Dump(folder)
         return self._dumps[split, rows]
 
-    def records(self, experiment: AmnesicExperiment, concept: Concept, seed: int = 0, placebos: bool = True) -> Records:
+    def records(self, experiment: AmnesicExperiment, concept: Concept, seed: int = 0) -> Records:
         """Those of the eraser and intervention jobs, by role and by the fit's name."""
-        records: Records = {"probes": {}}
-        listed = fits_of(experiment)
+        return self.measured(experiment, self.fitted(experiment, concept, seed), seed)
+
+    def fitted(self, experiment: AmnesicExperiment, concept: Concept, seed: int, placebos: bool = True) -> Erasers:
+        erasers, listed = {}, fits_of(experiment)
         for fit in dict.fromkeys([*listed, *filter(None, (stand_in_for(fit, experiment) for fit in listed))]):
             confined = concept._replace(given=experiment.given, at=fit.at.model_dump() if fit.at else None)
             settings = FitSettings(
                 seed, experiment.held_back, placebos * experiment.placebos_of(fit.method), erases=fit.method.erases
             )
-            eraser, training = self._eraser(experiment, fit.method, confined, settings)
-            for role, record in (
-                ("erasers", eraser),
-                ("behaviours", self._behaviour(experiment, fit, eraser, training, seed)),
-            ):
+            erasers[fit] = self._eraser(experiment, fit.method, confined, settings)
+        return erasers
+
+    def measured(self, experiment: AmnesicExperiment, erasers: Erasers, seed: int) -> Records:
+        records: Records = {"probes": {}}
+        for fit, (eraser, training) in erasers.items():
+            behaviour = self._behaviour(experiment, fit, eraser, training, seed)
+            for role, record in (("erasers", eraser), ("behaviours", behaviour)):
                 records.setdefault("stand_in_" * fit.stands_in + role, {})[fit.name] = record
         return records
+
+    def erasure(self, erasers: Erasers, least_gain: float) -> Erasure:
+        """What the fresh probes found, where there is one eraser at one layer."""
+        ((eraser, _),) = erasers.values()
+        (found,) = add_eraser(Cell(self.key(""), 0), {"method": "", "position": ""}, eraser, True, least_gain).values()
+        return found
 
     def _eraser(
         self, experiment: AmnesicExperiment, method: Method, concept: Concept, settings: FitSettings

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,14 +13,16 @@ import unreadable
 from inputs import KEPT, treebank
 from subject import Subject, experiment_with
 
+from probeline.config.behaviours import LEAST_EFFECTS
 from probeline.config.catalogue import PACKAGE, catalogue
 from probeline.config.formats import FORMATS
 from probeline.corpus.download import download
 from probeline.corpus.sentence import Corpus, Sentence
 from probeline.corpus.splits import Reading, read_files
 from probeline.experiments.behaviour_table import by_site
-from probeline.experiments.evidence import Evidence, harms
+from probeline.experiments.evidence import Erasure, Evidence, harms
 from probeline.experiments.labels import Concept
+from probeline.experiments.reasons import VERIFIED_BELOW, Least
 from probeline.models.fetch import fetch
 from probeline.models.model import LanguageModel
 
@@ -35,6 +37,8 @@ DRAWS, PLACEBOS = 3, 19
 SHAPES = {"words": {2: False, 17: False, 0: True}, "sentences": {2: False, 0: False, 3: True}}
 """The number of classes, or 0 for a quantity; and whether that shape is held out."""
 CELLS = {"words": 6, "sentences": 8}  # of each shape at each site
+TRIES = 2  # seeds for each of them, at most
+LEAST = Least(LEAST_EFFECTS, 2)
 
 
 class Case(NamedTuple):
@@ -67,17 +71,25 @@ def relabel(subject: Subject, score: meaningless.Score, classes: int, seed: int)
         known["property"] = values
 
 
+def is_erased(erasure: Erasure) -> bool:
+    return bool(erasure.gain.low > 0 and erasure.gain.high >= LEAST.gain and erasure.residual < VERIFIED_BELOW)
+
+
 def meaningless_cells(
     subject: Subject, unit: str, layer: int | str, classes: int, seeds: range, **keys: Any
 ) -> Iterator[tuple[str, Evidence]]:
-    """Like-shaped cells, which share the placebos of the first."""
+    """Like-shaped cells, which share the placebos of the first. A seed is passed over unless its property is
+    encoded and verifiably erased, since it could not be "used" otherwise."""
     generators = [*(meaningless.OF_WORDS if unit == "words" else meaningless.OF_SENTENCES).items()]
     experiment = experiment_with(layers=[layer], draws=DRAWS, placebos=PLACEBOS, group_by="nothing", **keys)
     shared: dict[str, np.ndarray] = {}
     for seed in seeds:
         name, score = generators[seed % len(generators)]
         relabel(subject, score, classes, seed)
-        records = subject.records(experiment, Concept("property", continuous=not classes), seed, placebos=not shared)
+        erasers = subject.fitted(experiment, Concept("property", continuous=not classes), seed, placebos=not shared)
+        if not is_erased(subject.erasure(erasers, LEAST.gain)):
+            continue
+        records = subject.measured(experiment, erasers, seed)
         (evidence,), record = subject.evidence(experiment, "property", records), records["behaviours"]["leace"]
         assert evidence.effect
         shared = shared or evidence.effect.placebos or {}
@@ -92,14 +104,12 @@ def of_meaningless(model: str, unit: str, folder: Path) -> Iterator[Case]:
         subject = Subject("emobank", _model(CLASSIFIER), _opinions(3000, 300, labelled=False), folder)
         keys = {"behaviour": "classification", "target": "polarity"}
     else:
-        subject = Subject("ewt", _model(MODELS[model]), _short_sentences(3000 if keys else 900, 100), folder)
+        subject = Subject("ewt", _model(MODELS[model]), _short_sentences(3000 if keys else 900, 50), folder)
     first = 1000 * [*MODELS, "classifier"].index(model)
     for number, (layer, (classes, held_out)) in enumerate(product(LAYERS, SHAPES[unit].items())):
-        group, seeds = (
-            f"{model}, layer {layer}, {classes} classes",
-            range(first + 100 * number, first + 100 * number + CELLS[unit]),
-        )
-        for name, evidence in meaningless_cells(subject, unit, layer, classes, seeds, **keys):
+        group, start = f"{model}, layer {layer}, {classes} classes", first + 100 * number
+        cells = meaningless_cells(subject, unit, layer, classes, range(start, start + TRIES * CELLS[unit]), **keys)
+        for name, evidence in islice(cells, CELLS[unit]):
             yield Case(unit, f"{group}, {name}", group, held_out, evidence)
 
 

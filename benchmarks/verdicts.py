@@ -12,16 +12,14 @@ import numpy as np
 import torch
 from inputs import KEPT
 from threadpoolctl import threadpool_limits
-from verdict_cases import PARTS, Case
+from verdict_cases import LEAST, PARTS, Case, is_erased
 
 from probeline.config.behaviours import LEAST_EFFECTS, USED
 from probeline.experiments.evidence import Evidence
-from probeline.experiments.reasons import VERIFIED_BELOW, Least
 from probeline.experiments.verdicts import judge
 from probeline.files import slug
 from probeline.stats import Bootstrap
 
-LEAST = Least(LEAST_EFFECTS, 2)
 EXPERIMENTS, CELLS = 400, 12
 TITLES = {"words": "meaningless, of words", "sentences": "meaningless, of sentences", "unreadable": "unreadable"}
 Rule = Callable[[Sequence[Evidence]], list[bool]]
@@ -81,15 +79,10 @@ def _lines(cases: Sequence[Case], rule: Rule) -> dict[str, str]:
     return lines | {"missed": "; ".join(case.name for case, used in zip(chosen, found, strict=True) if not used)}
 
 
-def _is_erased(case: Case) -> bool:
-    erasure = case.evidence.erasure
-    return bool(erasure.gain.low > 0 and erasure.gain.high >= LEAST.gain and erasure.residual < VERIFIED_BELOW)
-
-
 def main() -> None:
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         every = [case for cases in pool.map(_measured, PARTS) for case in cases]
-    cases = [case for case in every if case.truth == "certain" or _is_erased(case)]
+    cases = [case for case in every if case.truth == "certain" or is_erased(case.evidence.erasure)]
     print(f"{len(every) - len(cases)} of {len(every)} cells are left out, since they are not encoded or not erased.")
     for title, chosen in (("all cells", cases), ("held out", [case for case in cases if case.held_out])):
         print(f'\n| "used": {title} | with placebos | random controls alone |\n| --- | --- | --- |')

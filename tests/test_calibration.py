@@ -2,8 +2,8 @@
 
 from builders import sample
 from subject import Subject, experiment_with
-from verdict_cases import meaningless_cells, unreadable_cells
-from verdicts import LEAST, random_controls_alone, whole_rule
+from verdict_cases import LEAST, meaningless_cells, unreadable_cells
+from verdicts import random_controls_alone, whole_rule
 
 from probeline.experiments.labels import Concept
 from probeline.experiments.verdicts import judge
