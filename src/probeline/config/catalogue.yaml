@@ -123,6 +123,14 @@ sample_pairs:
   files:
     path: {bundled: corpus/sample/pairs.csv}
 
+sample_agreement:
+  title: The bundled sample of model-written, model-labelled pairs for agreement across a noun
+  licence: MIT
+  caveat: these pairs fill in one model-written template, and no speaker has judged them. A finding holds for that template.
+  settings: {format: pairs, split_column: split}
+  files:
+    path: {bundled: corpus/sample/agreement.csv}
+
 crows_pairs:
   title: CrowS-Pairs
   licence: CC BY-SA 4.0
