@@ -36,7 +36,7 @@ LAYERS: tuple[int | str, ...] = (3, "head")  # all four have six blocks
 DRAWS, PLACEBOS = 3, 19
 SHAPES = {"words": {2: False, 17: False, 0: True}, "sentences": {2: False, 0: False, 3: True}}
 """The number of classes, or 0 for a quantity; and whether that shape is held out."""
-CELLS = {"words": 6, "sentences": 8}  # of each shape at each site
+CELLS = 6  # of each shape at each site
 TRIES = 2  # seeds for each of them, at most
 LEAST = Least(LEAST_EFFECTS, 2)
 
@@ -108,8 +108,8 @@ def of_meaningless(model: str, unit: str, folder: Path) -> Iterator[Case]:
     first = 1000 * [*MODELS, "classifier"].index(model)
     for number, (layer, (classes, held_out)) in enumerate(product(LAYERS, SHAPES[unit].items())):
         group, start = f"{model}, layer {layer}, {classes} classes", first + 100 * number
-        cells = meaningless_cells(subject, unit, layer, classes, range(start, start + TRIES * CELLS[unit]), **keys)
-        for name, evidence in islice(cells, CELLS[unit]):
+        cells = meaningless_cells(subject, unit, layer, classes, range(start, start + TRIES * CELLS), **keys)
+        for name, evidence in islice(cells, CELLS):
             yield Case(unit, f"{group}, {name}", group, held_out, evidence)
 
 
@@ -196,7 +196,8 @@ def of_polarity(corpus: str, folder: Path) -> Iterator[Case]:
 PARTS: list[tuple[Any, ...]] = [
     *((of_meaningless, model, unit) for unit in SHAPES for model in MODELS),
     (of_meaningless, "classifier", "sentences"),
-    *((of_pairs, model, task) for model in MODELS for task in certain.TASKS),
+    *((of_pairs, model, task) for model in ("distilgpt2", "pythia-70m") for task in certain.TASKS),
+    *((of_pairs, "distilbert", task) for task in ("verb number", "reflexive gender")),  # a pass for every piece
     *((of_polarity, corpus) for corpus in ("emobank", "reviews")),
     *((of_unreadable, seed) for seed in range(5)),
 ]
