@@ -10,14 +10,13 @@ from pathlib import Path
 
 from probeline.config.catalogue import PACKAGE
 
-SPLITS = {"train": 2400, "dev": 100, "test": 300}
+SPLITS = {"train": 2400, "dev": 100, "test": 250}
 NUMBERS = ("singular", "plural")
 DETERMINERS = [("The", "The"), ("Our", "Our"), ("Her", "Her"), ("This", "These"), ("That", "Those"), ("One", "Two")]
+# Few enough for each fold of a fresh probe to meet them all.
 SUBJECTS = """
-actor agent artist athlete author banker boy brother cat chef client customer dancer doctor dog driver editor engineer
-farmer friend girl guest horse journalist kid lawyer leader manager musician neighbor nurse officer owner parent
-passenger patient pilot player poet priest reporter scientist senator singer sister soldier student teacher tourist
-visitor worker writer
+actor artist author boy cat customer dancer doctor dog driver farmer friend girl guest kid lawyer manager nurse officer
+pilot player singer soldier student teacher writer
 """
 PREPOSITIONS = ["near", "behind", "beside", "by", "at", "from"]
 PLACES = """

@@ -1,5 +1,6 @@
 """What one cell adds to an amnesic experiment's table: its rows, its caps, and the evidence for its verdicts."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def add_erasers(
         return []
     first = next(iter(records["behaviours"].values()))
     cell.counts = cell.counts | {"scored": first.info["counts"] | {"items": len(first.arrays["rows/row"])}}
-    cell.caps = _caps(cell, settings["datasets"], scored)
+    cell.caps = _caps(cell, records["erasers"].values(), settings["datasets"], scored)
     for position, eraser in {fits[name]["key"]["position"]: one for name, one in records["erasers"].items()}.items():
         for property, strength, rows, _ in eraser.info["associations"]:
             cell.add("association", Estimate(strength, n=rows), group=property, split="train", position=position)
@@ -89,7 +90,7 @@ def _decoded(cell: Cell, layer: str) -> bool:
     return any(row["ci_low"] > majority for row in probes)
 
 
-def _caps(cell: Cell, datasets: dict[str, Any], scored: dict[str, str]) -> str:
+def _caps(cell: Cell, erasers: Iterable[Record], datasets: dict[str, Any], scored: dict[str, str]) -> str:
     def cap(dataset: str, split: str) -> str:
         config, masked = datasets[dataset]["config"], cell.key["view"] == "masked"
         units = {"max_tokens": "pieces"} | ({"max_masked_rows": "masked rows"} if masked else {})
@@ -97,8 +98,9 @@ def _caps(cell: Cell, datasets: dict[str, Any], scored: dict[str, str]) -> str:
         return f"cap {' and '.join(own)}" if own else "no cap"
 
     fitted_on, elsewhere = cell.key["dataset"], f" of {scored['dataset']}" if scored["train_dataset"] else ""
-    training = cell.counts["train"]["labelled_rows"]
+    counts = [eraser.info["counts"]["train"]["labelled_rows"] for eraser in erasers]  # with `fit_at` they differ
+    training = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
     return (
-        f"{fitted_on}, {cell.key['view']}: {training:,} training rows ({cap(fitted_on, 'train')}), "
+        f"{fitted_on}, {cell.key['view']}: {training} training rows ({cap(fitted_on, 'train')}), "
         f"{cell.counts['scored']['items']:,} items{elsewhere} scored ({cap(scored['dataset'], scored['split'])})"
     )

@@ -119,7 +119,9 @@ def _of_the_erasure(evidence: Evidence, least: Least) -> Iterator[Reason]:
             not evidence.stand_in,
         )
     elif not erasure.converged or erasure.residual < FAILED_BELOW:
-        yield Reason("the erasure is unverified: a fresh probe did not converge, or did far worse than the prior", True)
+        fault = "did far worse than the prior" if erasure.converged else "did not converge"
+        rows = _about((gain.n or 0) * 2)
+        yield Reason(f"the erasure is unverified: a fresh probe {fault}, and {rows} held-back rows may mend that", True)
 
 
 def open_questions(evidence: Evidence, effect: Effect, tests: dict[str, Tests], least: Least) -> Iterator[Reason]:
