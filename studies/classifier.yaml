@@ -4,10 +4,14 @@ models:
 
 datasets:
   reviews: {source: sample_reviews} # your own: {path: reviews.csv, text: review}
-  emobank: {source: emobank, max_tokens: {train: 60000, dev: 3000, test: 3000}}
+  emobank:
+    source: emobank
+    max_tokens: {train: 120000, dev: 2000}
+    labels:
+      polarity: {of: V, ranges: {negative: [1, 2.75], positive: [3.25, 5]}}
 
 experiments:
-  gender: &gender
+  gender:
     kind: amnesic
     models: [sst2]
     datasets: [reviews]
@@ -19,12 +23,13 @@ experiments:
     erasers: [leace, {method: mean_projection, keep_mean: true}, scrubbing]
     draws: 3
 
-  # A continuous concept that the classifier ought to need, fitted on other text.
+  # A continuous concept that the classifier ought to need. It is scored on the clearly pleasant or unpleasant texts.
   valence:
-    <<: *gender
+    kind: amnesic
+    models: [sst2]
     datasets: [emobank]
     properties: [V]
-    apply_to: reviews
-    layers: [head]
+    behaviour: classification
+    target: polarity
+    layers: [6, head]
     erasers: [leace, inlp, mean_projection, rlace]
-    draws: 5

@@ -257,6 +257,24 @@ def edited(corpus, seed=0, split="train", **edit):
     return annotation
 
 
+def test_numbers_are_cut_into_a_new_property_of_classes(tmp_path):
+    def cut(name="size", **ranges):
+        annotation = annotation_of(read(tmp_path, "text;y;z\na;1;a\nb;2,5;a\nc;3;a\nd;NA;a\ne;10;a\n"))
+        relabel(annotation, {name: LabelEdit(of="y", ranges=ranges).model_dump()}, ["y"], None, 0)
+        return [[word_labels(annotation, row, property)[0] for row in range(5)] for property in (name, "y")]
+
+    assert cut(low=[1, 2.5], high=[4, 10]) == [["low", "low", None, None, "high"], ["1", "2.5", "3", None, "10"]]
+    with pytest.raises(ProbelineError, match="in the range of 'high'"):
+        cut(low=[1, 2.5], high=[11, 12])
+    with pytest.raises(ProbelineError, match="this name already"):
+        cut("z", low=[1, 2.5])
+    for ranges, cause in (({"a": [2, 1]}, "is empty"), ({"a": [2, 3], "b": [1, 2]}, "shares a number with 'b'")):
+        with pytest.raises(ValueError, match=cause):
+            LabelEdit(of="y", ranges=ranges)
+    with pytest.raises(ValueError, match="List 'y' as `continuous`"):
+        Dataset(path=str(tmp_path / "a.csv"), labels={"size": {"of": "y", "ranges": {"low": [1, 2]}}})
+
+
 def test_labels_are_mapped_filtered_and_balanced(tmp_path):
     corpus = read(tmp_path, "tokens,NER\n" + "a b c d,B-PER O B-LOC O\n" * 30 + "a b,B-ORG O\n" * 10)
 

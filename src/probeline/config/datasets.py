@@ -115,7 +115,7 @@ class Dataset(Section):
     decimal: Literal[".", ","] | None = None
     """Their decimal sign, where the numbers leave a doubt."""
     labels: dict[str, LabelEdit] = Field(default={})
-    """By property: how to map, filter and balance its labels."""
+    """By property: how to cut, map, filter and balance its labels."""
     split_column: Label | None = None
     """With `path`: a column that says `train`, `dev` or `test`, or a true/false one such as `is_test`."""
     split_by: Label | None = None
@@ -188,6 +188,9 @@ class Dataset(Section):
         if self.decimal and not self.continuous:
             raise BadKey("this is for numbers. Name them as `continuous`, or remove it.", "decimal")
         for name, edit in self.labels.items():
+            if edit.of and (edit.of not in (self.continuous or []) or name in (self.continuous or [])):
+                message = f"classes are cut from numbers. List '{edit.of}' as `continuous`, and name the classes anew."
+                raise BadKey(message, "labels", name, "of")
             if edit.balance and name in (self.continuous or []):
                 raise BadKey("a continuous property has no classes to balance. Remove this.", "labels", name, "balance")
             if {*edit.balance} & {*self.max_tokens} and not self.shuffle:
@@ -232,7 +235,7 @@ class Dataset(Section):
         name, known = property.partition("=")[0], FORMATS[self.format].properties
         if named := [*self.label_files] or [key for key in self.columns if key != "word" and self.format == "columns"]:
             known = (*named, *["ner_tag"] * ("ner" in named), *["document"] * (self.format == "columns"))
-        if known is None or name in known:
+        if known is None or name in known or (name in self.labels and self.labels[name].of):
             return
         if FORMATS[self.format].trees:
             added = self._added_columns()

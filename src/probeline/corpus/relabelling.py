@@ -1,4 +1,4 @@
-"""Map, filter and balance a split's labels, and read its numbers. The text stays, so the dumps do too."""
+"""Cut, map, filter and balance a split's labels, and read its numbers. The text stays, so the dumps do too."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -60,7 +60,10 @@ def relabel(
     split = annotation["split"]
     # Before any column is rewritten with decimal points.
     signs = annotation.get("decimal_signs") or (decimal_signs(annotation["labels"]) if continuous else {})
-    for name in {**edits, **dict.fromkeys(continuous)}:
+    for name in {**dict.fromkeys(continuous), **edits}:
+        if edits.get(name, {}).get("of"):
+            with concerning(f"labels.{name}"):
+                _cut(annotation, name, edits[name]["of"], edits[name]["ranges"], strict=split == "train")
         own = _Property(annotation, name)
         if not own.labels and split == "train":
             present = sorted({key for labels in annotation["labels"] for key in labels})
@@ -76,6 +79,21 @@ def relabel(
                 remark(f"{name}: '{missing[0]}' was read as a missing number.")
         if split in edits.get(name, {}).get("balance", []) and own.labels:
             remark(f"{name}: {split} was balanced to {own.balance(seed, name, split)} a class, before any cap.")
+
+
+def _cut(annotation: Annotation, name: str, source: str, ranges: dict[str, list[float]], strict: bool) -> None:
+    """Add the property `name`, whose classes are `ranges` of the numbers in `source`."""
+
+    def class_of(number: str | None) -> str | None:
+        return next((label for label, (low, high) in ranges.items() if low <= float(number or "nan") <= high), None)
+
+    for labels in annotation["labels"]:
+        if column_named(name, labels):
+            raise ProbelineError("the dataset has a property of this name already. Give the new one another.")
+        if column := column_named(source, labels):
+            labels[name] = list(map(class_of, labels[column]))
+    if strict and (empty := sorted({*ranges} - _Property(annotation, name).labels)):
+        raise ProbelineError(f"no training word or sentence has a {source} in the range of '{empty[0]}'. Widen it.")
 
 
 def _signs_for(name: str, signs: dict[str, str]) -> str:
