@@ -1,7 +1,6 @@
 """P-values that allow for all of an experiment's comparisons, however much those have in common."""
 
 from collections.abc import Hashable, Sequence
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -70,7 +69,10 @@ def _standardised(damages: np.ndarray, least: float) -> np.ndarray:
 
 
 def beyond_placebos(tests: Sequence[tuple[Sequence[np.ndarray], float]]) -> Statistics:
-    """Each test has its least effect, and one or more `damages` that must all stand out. Its weakest counts."""
-    weakest = [min((_standardised(one, least) for one in damages), key=itemgetter(0)) for damages, least in tests]
-    observed, *null = np.array(weakest).T
-    return Statistics(observed, np.array(null))
+    """Each test has its least effect, and one or more `damages` that must all stand out.
+
+    So the property counts where it is weakest, and each placebo where it is strongest.
+    """
+    values = [np.array([_standardised(one, least) for one in damages]) for damages, least in tests]
+    observed, null = zip(*((rows[:, 0].min(), rows[:, 1:].max(axis=0)) for rows in values), strict=True)
+    return Statistics(np.array(observed), np.array(null).T)
