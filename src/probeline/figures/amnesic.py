@@ -14,10 +14,9 @@ _SITE = ["property", "train_dataset", "layer", "position"]
 def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
     """For the rows of one model, scored dataset and view."""
     names, rows = NAMES[excerpt.behaviour], excerpt.rows
-    metrics = {names.accuracy: f"{names.title} accuracy (%)"}
-    pairs = excerpt.behaviour == "minimal_pairs"
-    metrics |= {"logit_difference": "logit difference"} if pairs else {"kl": "KL from the original (nats)"}
-    rows = rows[rows.metric.isin([*metrics, "rank", "lowest_accuracy"]) & (rows.group == "all") & (rows.step == "")]
+    metrics = {names.accuracy: f"{names.title} accuracy (%)", "damage": "rise in loss (nats)"}  # the verdict's scales
+    worst = dict(zip(metrics, ("lowest_accuracy", "largest_damage"), strict=True))
+    rows = rows[rows.metric.isin([*metrics, "rank", *worst.values()]) & (rows.group == "all") & (rows.step == "")]
     rows = rows[rows.condition.isin(CONDITIONS)]
     if (erasures := rows[(rows.metric == "rank") & (rows.condition == "amnesic")]).empty:
         return None
@@ -26,8 +25,7 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
     figure = Figure(figsize=(size.width, height), layout="constrained")
     panels = figure.subplots(1, len(metrics), sharey=True)
     for axes, (metric, label) in zip(panels, metrics.items(), strict=True):
-        lowest = rows[(rows.metric == "lowest_accuracy") & (metric == names.accuracy)]
-        _panel(axes, rows[rows.metric == metric], lowest, erasures, conditions)
+        _panel(axes, rows[rows.metric == metric], rows[rows.metric == worst[metric]], erasures, conditions)
         axes.set_xlabel(wrapped(label, size.width / 2.6, size.font))
     labels = []
     for one in erasures.itertuples():
@@ -39,22 +37,20 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
     panels[0].set(ylim=(len(labels) - 0.5, -0.5), xlim=(0, 100))
     panels[1].locator_params(axis="x", nbins=2 if size.is_narrow else 4)
     panels[1].ticklabel_format(axis="x", scilimits=(-2, 4))
-    if not pairs:
-        panels[1].set_xlim(left=0)
     title = "{model}, {dataset}, {split}, {view}".format(**erasures.iloc[0])
     figure.suptitle(wrapped(title, size.width, size.font * 1.2))
     add_legend(figure, size.font)
     caption = (
-        f"{names.title.capitalize()} accuracy after each edit. An erasure is evidence of use only if it hurts more "
-        "than two random edits: one removes as many directions, the other moves the rows as far. Whiskers are 95% "
-        "intervals over sentences and, for the controls, over their draws."
+        f"{names.title.capitalize()} accuracy after each edit, and the rise in loss. An erasure is evidence of use "
+        "only if, on one of these scales, it hurts more than two random edits: one removes as many directions, the "
+        "other moves the rows as far. Whiskers are 95% intervals over sentences and, for the controls, their draws."
     )
     if (rows.metric == "lowest_accuracy").any():
-        caption += " It must also stand out from the placebos, which erase meaningless properties of the same shape."
+        caption += " On that scale it must also stand out from the placebos, which erase meaningless properties."
     return Drawing(figure, caption, rows)
 
 
-def _panel(axes: Axes, rows: pd.DataFrame, lowest: pd.DataFrame, erasures: pd.DataFrame, conditions: list[str]) -> None:
+def _panel(axes: Axes, rows: pd.DataFrame, worst: pd.DataFrame, erasures: pd.DataFrame, conditions: list[str]) -> None:
     height = 0.78 / len(conditions)
     for place, (_, erasure) in enumerate(erasures.iterrows()):
         own = rows[(rows[_SITE] == erasure[_SITE]).all(axis=1)]
@@ -65,10 +61,10 @@ def _panel(axes: Axes, rows: pd.DataFrame, lowest: pd.DataFrame, erasures: pd.Da
                 axes.barh(
                     y, bar.value, height, xerr=whiskers(bar), color=look.colour, label=look.label, error_kw={"lw": 0.8}
                 )
-            worst = lowest[(lowest[[*_SITE, "method"]] == erasure[[*_SITE, "method"]]).all(axis=1)]
-            for value in worst.value[worst.condition == condition]:
+            placebo = worst[(worst[[*_SITE, "method"]] == erasure[[*_SITE, "method"]]).all(axis=1)]
+            for value in placebo.value[placebo.condition == condition]:
                 axes.plot(value, y, ">", color="black", mfc="white", ms=4, mew=0.7, label="worst placebo")
-        for vanilla in own[(own.condition == "vanilla") & (own.metric != "kl")].itertuples():
+        for vanilla in own[own.condition == "vanilla"].itertuples():
             look, span = CONDITIONS["vanilla"], (place - 0.46, place + 0.46)
             axes.plot([vanilla.value] * 2, span, color=look.colour, ls="--", lw=1, label=look.label)
             axes.fill_betweenx(span, vanilla.ci_low, vanilla.ci_high, color=look.colour, alpha=0.15, lw=0)
