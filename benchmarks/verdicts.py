@@ -12,10 +12,11 @@ import numpy as np
 import torch
 from inputs import KEPT
 from threadpoolctl import threadpool_limits
-from verdict_cases import LEAST, PARTS, Case, is_erased
+from verdict_cases import LEAST, PARTS, Case
 
 from probeline.config.behaviours import LEAST_EFFECTS, USED
-from probeline.experiments.evidence import Evidence
+from probeline.experiments.evidence import Effect, Evidence
+from probeline.experiments.reasons import obstacles
 from probeline.experiments.verdicts import judge
 from probeline.files import slug
 from probeline.stats import Bootstrap
@@ -51,6 +52,19 @@ def random_controls_alone(evidence: Sequence[Evidence]) -> list[bool]:
     )
 
 
+def placebos_alone(evidence: Sequence[Evidence]) -> list[bool]:
+    """The same rule, with the random controls always beaten, as they may be once enough text is scored."""
+
+    def beaten(effect: Effect) -> Effect:
+        excess = {
+            scale: {name: contrast._replace(value=1e6) for name, contrast in controls.items()}
+            for scale, controls in effect.excess.items()
+        }
+        return effect._replace(excess=excess)
+
+    return whole_rule([erasure._replace(effect=erasure.effect and beaten(erasure.effect)) for erasure in evidence])
+
+
 def _share(used: Sequence[bool], groups: Sequence[str]) -> str:
     """With a 95% interval that resamples the groups."""
     share = Bootstrap(np.array(groups), 0).mean(100.0 * np.array(used), 0, 100)
@@ -82,12 +96,14 @@ def _lines(cases: Sequence[Case], rule: Rule) -> dict[str, str]:
 def main() -> None:
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         every = [case for cases in pool.map(_measured, PARTS) for case in cases]
-    cases = [case for case in every if case.truth == "certain" or is_erased(case.evidence.erasure)]
-    print(f"{len(every) - len(cases)} of {len(every)} cells are left out, since they are not encoded or not erased.")
+    cases = [case for case in every if case.truth == "certain" or not any(obstacles(case.evidence, LEAST))]
+    print(f'{len(every) - len(cases)} of {len(every)} cells are left out, since no damage could make them "used".')
     for title, chosen in (("all cells", cases), ("held out", [case for case in cases if case.held_out])):
-        print(f'\n| "used": {title} | with placebos | random controls alone |\n| --- | --- | --- |')
-        ours, plain = (_lines(chosen, rule) for rule in (whole_rule, random_controls_alone))
-        print(*(f"| {name} | {ours[name]} | {plain[name]} |" for name in ours), sep="\n")
+        print(
+            f'\n| "used": {title} | the rule | random controls alone | placebos alone |', "| --- " * 4 + "|", sep="\n"
+        )
+        columns = [_lines(chosen, rule) for rule in (whole_rule, random_controls_alone, placebos_alone)]
+        print(*(f"| {name} | {' | '.join(lines[name] for lines in columns)} |" for name in columns[0]), sep="\n")
 
 
 if __name__ == "__main__":
