@@ -127,7 +127,7 @@ def test_an_erasure_is_tested_on_the_words_that_it_edits(world):
     rows, verdicts = world.study(["unused"], layers=[1], at=at)
     said = verdicts.loc["unused", "leace"].set_index("position")
     assert said.verdict.to_dict() == {"filler": "inconclusive", "noun": UNUSED}
-    assert "to test whether the erasure holds" in said.reason["filler"]
+    assert "open whether the erasure holds" in said.reason["filler"]
     assert value(rows, metric="residual", position="noun") < 10
 
 

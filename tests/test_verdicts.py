@@ -71,8 +71,16 @@ def test_cells_that_are_null_in_different_ways_share_the_level():
     draws, far, wrong = np.random.default_rng(0), np.r_[99, np.zeros(19)], []
     for _ in range(3000):
         unspecific, confounded = draws.standard_normal((2, 20))
-        wrong.append(step_down([beyond_placebos([([unspecific], 0), ([far, confounded], 0)])]).min() <= 0.05)
+        wrong.append(step_down([beyond_placebos([([unspecific, far], 0), ([far, confounded], 0)])]).min() <= 0.05)
     assert np.mean(wrong) == pytest.approx(0.05, abs=0.012)
+
+
+@pytest.mark.parametrize("failed", ["placebos", "within_strata"])
+def test_passing_one_placebo_test_does_not_make_up_for_failing_the_other(failed):
+    found = effect(0.4, placebos=(0.3, 0.3), within=(0.4, 0))
+    assert line(found, rival="upos")["verdict"] == "used"
+    getattr(found, failed)["loss"] = np.r_[0.5, 0.55, np.full(18, 0.05)]
+    assert line(found, rival="upos")["verdict"] == OPEN
 
 
 def test_one_changed_answer_bounds_the_drop_no_better_than_none():
@@ -109,6 +117,7 @@ BY_MEAN = STRONG._replace(
         (STRONG, {"transfer": 80}, {"pooled": True}, "used", "1.000 nats"),
         (effect(0.01, 20), {}, {}, "used", "by 20.0 points,"),
         (STRONG, {}, {"stand_in": True}, "used", "that of LEACE at the same site"),
+        (STRONG, {}, {"inseparable": [*"abcde"]}, "used", "p = 0.05); this is one finding with a, b, c, and 2 more,"),
         (STRONG, {}, {"inseparable": ["xpos"]}, "used", "xpos, from which it cannot be told apart"),
         (effect(1, 20, within=(0.5, 9)), {}, {"rival": "upos"}, "used", "also within the strata of upos"),
         (effect(1, 20, within=(0, 0)), {}, {"rival": "upos"}, OPEN, "cannot be told apart from upos"),
@@ -124,6 +133,7 @@ BY_MEAN = STRONG._replace(
         (effect(noise=(0, 0), items=100), {}, {}, OPEN, "up to 3.0 points, and about 150 scored items"),
         (effect(0.1, noise=(1, 5)), {}, {}, OPEN, "not clearly above the least effect, and about 1,300 scored items"),
         (effect(0.1, between_draws=0.1), {}, {}, OPEN, "`draws` would decide"),
+        (effect(0.1, between_draws=0.2), {}, {}, OPEN, "too much for 100 `draws`"),
         (STRONG, {"gain": Estimate(0, -1, 1.5)}, {}, "not encoded", "at most 1.5%"),
         (STRONG, {"gain": Estimate(0, -1, 1.5, 400), "minority": 40}, {}, OPEN, "about 1,000 held-back rows"),
         (STRONG, {"gain": Estimate(0, -1, 1.5)}, {"decoded": True}, OPEN, "too few rows"),

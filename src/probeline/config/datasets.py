@@ -188,9 +188,10 @@ class Dataset(Section):
         if self.decimal and not self.continuous:
             raise BadKey("this is for numbers. Name them as `continuous`, or remove it.", "decimal")
         for name, edit in self.labels.items():
-            if edit.of and (edit.of not in (self.continuous or []) or name in (self.continuous or [])):
-                message = f"classes are cut from numbers. List '{edit.of}' as `continuous`, and name the classes anew."
-                raise BadKey(message, "labels", name, "of")
+            if edit.of and edit.of not in (self.continuous or []):
+                raise BadKey(f"classes are cut from numbers. List '{edit.of}' as `continuous`.", "labels", name, "of")
+            if edit.of and name in (self.continuous or []):
+                raise BadKey("`of` makes a new property of classes. Give it another name.", "labels", name)
             if edit.balance and name in (self.continuous or []):
                 raise BadKey("a continuous property has no classes to balance. Remove this.", "labels", name, "balance")
             if {*edit.balance} & {*self.max_tokens} and not self.shuffle:

@@ -117,7 +117,8 @@ class AmnesicExperiment(OnActivations):
     draws: int = Field(default=5, ge=2, le=limits.REPEATS)
     """How many times each random control is drawn at first. Up to four times as many follow where they are lacking."""
     placebos: int | None = Field(default=None, ge=LEAST_PLACEBOS, le=limits.REPEATS)
-    """How many [meaningless properties](verdicts.md#placebos) are erased too: 19, or 39 at `head` alone."""
+    """How many [meaningless properties](verdicts.md#placebos) are erased too: 19, or 39 at `head` alone. With fewer
+    than 19, no p-value could reach 0.05."""
     own_placebos: bool = False
     """Fit INLP and RLACE to each placebo. Otherwise LEACE at the same site tests whether the damage is specific."""
     restored: Restored = Restored()
@@ -182,11 +183,9 @@ class AmnesicExperiment(OnActivations):
             ),
             (len(set(titles)) < len(titles), "at", "two entries have the same name. Give one another `name`."),
             (steers and self.behaviour == "none", "erasers", "steering is judged by a behaviour. Use `leace`."),
-            (
-                self.fit_at and (not self.at or self.rows != "piece" or self.probed_layers),
-                "fit_at",
-                "this needs `at`, piece rows and no `probed_layers`.",
-            ),
+            (self.fit_at and not self.at, "fit_at", "this fits on the words that `at` names. Add `at`, or remove it."),
+            (self.fit_at and self.rows != "piece", "fit_at", "this fits on single words. Write `rows: piece`."),
+            (self.fit_at and self.probed_layers, "probed_layers", "these do not go with `fit_at`. Remove one of them."),
             (
                 self.own_placebos and not any(eraser.iterative for eraser in self.erasers),
                 "own_placebos",

@@ -15,8 +15,6 @@ from probeline.experiments.examples import examples_of
 from probeline.stats import Estimate
 from probeline.store.records import Record
 
-NAMED_AT_MOST = 3
-
 
 def add_erasers(
     cell: Cell, records: dict[str, dict[str, Record]], settings: dict[str, Any], manifest: dict[str, Any]
@@ -80,7 +78,7 @@ def _other_properties(eraser: Record, experiment: dict[str, Any]) -> dict[str, A
         for other in map(Association._make, eraser.info["associations"])
         if other.strength >= STRONG and not other.separable and other.property != experiment["given"]
     ]
-    return {"given": experiment["given"], "rival": eraser.info["rival"], "inseparable": inseparable[:NAMED_AT_MOST]}
+    return {"given": experiment["given"], "rival": eraser.info["rival"], "inseparable": inseparable}
 
 
 def _decoded(cell: Cell, layer: str) -> bool:

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from probeline.config.behaviours import LEAST_CLUSTERS, LEAST_ITEMS, LEAST_MINORITY, LEVEL
 from probeline.config.experiments import DECIDING
 from probeline.experiments.evidence import Effect, Evidence, placebo_p
+from probeline.limits import REPEATS
 from probeline.stats import Contrast
 
 VERIFIED_BELOW = 10.0  # the residual on held-back training sentences, in per cent
@@ -17,7 +18,9 @@ HOLDS_BELOW = 25.0  # the same on the scored text
 FAILED_BELOW = -50.0  # a probe that far behind the class prior has broken down, and proves nothing
 RUINED_BELOW = 0.25  # the share of the accuracy above chance that a control keeps
 POWER = 0.84  # standard errors to spare, so that a larger study decides four times in five
+NAMED_AT_MOST = 3
 HOPELESS = 100  # times the present size
+MOST_PLACEBOS = REPEATS - 1  # so that the p-values are whole per cents
 
 
 class Least(NamedTuple):
@@ -174,7 +177,12 @@ def _doubts_of_holding(evidence: Evidence) -> Iterator[Reason]:
             f"{cure}"
         )
     elif not FAILED_BELOW <= transfer < HOLDS_BELOW and evidence.erasure.residual < VERIFIED_BELOW:
-        yield Reason("the scored text has too few labelled rows to test whether the erasure holds there", True)
+        strata = f", labelled with {evidence.given}," if evidence.given else ""
+        yield Reason(
+            f"it is open whether the erasure holds on the scored text, since that test needs enough rows{strata} "
+            "from which a fresh probe clearly reads the property before the edit",
+            True,
+        )
 
 
 def _of_specificity(
@@ -195,9 +203,10 @@ def _of_specificity(
             f"does not stand out from the placebos'. `given: {evidence.rival}` asks whether there is any"
         )
     elif all(tests[scale].placebos > LEVEL for scale in large):
+        more = f"{MOST_PLACEBOS} `placebos` or " * (deals < MOST_PLACEBOS)
         yield Reason(
             f"the damage stands out from its {deals} placebos{by}, but not after correction for the other comparisons, "
-            f"and {5 * (deals + 1) - 1} `placebos` or fewer cells may decide",
+            f"and {more}fewer cells may decide",
             True,
         )
 
@@ -220,11 +229,13 @@ def _cure(contrast: Contrast, growth: float) -> str:
         spread = f" from {_about(units * times)} sentences or groups" * (units < contrast.items)
         wanted.append(f"{_about(contrast.items * times)} scored items{spread}")
     if short_of_draws:
-        wanted.append(f"{_about(contrast.draws * contrast.between_draws / (goal / 2))} `draws`")
+        if (draws := contrast.draws * contrast.between_draws / (goal / 2)) > REPEATS:
+            return f"the random edits differ too much for {REPEATS} `draws` to decide"
+        wanted.append(f"{_about(draws)} `draws`")
     return f"{' and '.join(wanted)} would decide"
 
 
-def of_use(evidence: Evidence, scales: Sequence[str]) -> str:
+def of_use(evidence: Evidence, scales: Sequence[str], p: float) -> str:
     assert evidence.effect and evidence.effect.placebos
     effect, deals = evidence.effect, len(evidence.effect.placebos["loss"]) - 1
     amounts = " and ".join(
@@ -234,8 +245,10 @@ def of_use(evidence: Evidence, scales: Sequence[str]) -> str:
     reason += ", and that of LEACE at the same site" if evidence.stand_in else ", and"
     reason += f" stands out from {deals} placebos"
     reason += f", also within the strata of {evidence.rival}" if evidence.rival else ""
-    if evidence.inseparable:
-        reason += f"; this is one finding with {', '.join(evidence.inseparable)}, from which it cannot be told apart"
+    reason += f" (corrected p = {p:.2g})"
+    if others := list(evidence.inseparable):
+        others[NAMED_AT_MOST:] = [f"and {len(others) - NAMED_AT_MOST} more"] * (len(others) > NAMED_AT_MOST)
+        reason += f"; this is one finding with {', '.join(others)}, from which it cannot be told apart"
     return reason
 
 

@@ -69,7 +69,7 @@ def _verdict(evidence: Evidence, tests: dict[str, Tests], least: Least) -> tuple
     reasons, effect = list(obstacles(evidence, least)), evidence.effect
     passed = [scale for scale, test in tests.items() if test.p <= LEVEL]
     if passed and not reasons:
-        return USED, of_use(evidence, passed)
+        return USED, of_use(evidence, passed, min(tests[scale].p for scale in passed))
     if effect and not passed:
         reasons += open_questions(evidence, effect, tests, least)
         if is_small(effect, least) and not reasons:

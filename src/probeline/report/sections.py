@@ -35,7 +35,8 @@ _QUESTIONS = {
 _CAUTIONS = {
     "probe": "A probe shows that a property can be read from a layer. It does not show that the model uses it.",
     "amnesic": "Damage beyond the controls shows that the behaviour depends on directions that covary with the "
-    "property. The properties that the corpus labels are told apart from it where they can be; others cannot be.",
+    "property. The property that goes with it most, among those that the corpus labels on at least half of its "
+    "rows, is told apart from it where it can be; others are not.",
 }
 
 
