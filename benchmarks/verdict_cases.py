@@ -101,7 +101,7 @@ def meaningless_cells(
 def of_meaningless(model: str, unit: str, folder: Path) -> Iterator[Case]:
     keys: dict[str, Any] = {"rows": "sentence"} if unit == "sentences" else {}
     if model == "classifier":
-        subject = Subject("emobank", _model(CLASSIFIER), _opinions(3000, 300, labelled=False), folder)
+        subject = Subject("emobank", _model(CLASSIFIER), _opinions(3000, 150, labelled=False), folder)
         keys = {"behaviour": "classification", "target": "polarity"}
     else:
         subject = Subject("ewt", _model(MODELS[model]), _short_sentences(3000 if keys else 900, 50), folder)
