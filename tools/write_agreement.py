@@ -32,7 +32,7 @@ def main(path: Path) -> None:
         plural, other = draws.randrange(2), draws.randrange(2)
         subject = f"{draws.choice(DETERMINERS)[plural]} {draws.choice(SUBJECTS.split())}{'s' * plural}"
         start = f"{subject} {draws.choice(PREPOSITIONS)} the {draws.choice(PLACES.split())}{'s' * other}"
-        verbs, paradigm = draws.choice(VERBS), "same" if plural == other else "opposite"
+        verbs, paradigm = draws.choice(VERBS), "nouns alike" if plural == other else "nouns differ"
         pairs[start] = f"{start} {verbs[plural]}", f"{start} {verbs[1 - plural]}", NUMBERS[plural], paradigm
     splits = [split for split, count in SPLITS.items() for _ in range(count)]
     with path.open("w", encoding="utf-8", newline="") as file:

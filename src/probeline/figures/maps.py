@@ -64,7 +64,7 @@ def positions(excerpt: Excerpt, size: Size) -> Drawing | None:
         axes.set_ylabel("edited layer")
     caption = (
         "The damage, in nats, that the edit at each layer and position does beyond the most harmful of its "
-        "controls. A star marks the verdict 'used', and a question mark 'inconclusive'; verdicts are drawn for all "
-        "items together. A blank cell cannot reach the output."
+        "controls, each averaged over its draws. A star marks the verdict 'used', and a question mark 'inconclusive'; "
+        "verdicts are drawn for all items together. A blank cell cannot reach the output."
     )
     return Drawing(figure, caption, rows)
