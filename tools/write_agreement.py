@@ -27,7 +27,7 @@ VERBS = [("is", "are"), ("was", "were"), ("has", "have")]
 
 
 def main(path: Path) -> None:
-    draws, pairs = random.Random(0), {}
+    draws, pairs = random.Random(0), dict[str, tuple[str, ...]]()
     while len(pairs) < sum(SPLITS.values()):
         plural, other = draws.randrange(2), draws.randrange(2)
         subject = f"{draws.choice(DETERMINERS)[plural]} {draws.choice(SUBJECTS.split())}{'s' * plural}"
