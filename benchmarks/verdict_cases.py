@@ -196,8 +196,7 @@ def of_polarity(corpus: str, folder: Path) -> Iterator[Case]:
 PARTS: list[tuple[Any, ...]] = [
     *((of_meaningless, model, unit) for unit in SHAPES for model in MODELS),
     (of_meaningless, "classifier", "sentences"),
-    *((of_pairs, model, task) for model in ("distilgpt2", "pythia-70m") for task in certain.TASKS),
-    (of_pairs, "distilbert", "verb number"),  # only one, since it takes a pass for every piece
+    *((of_pairs, model, task) for model in MODELS for task in certain.TASKS),
     *((of_polarity, corpus) for corpus in ("emobank", "reviews")),
     *((of_unreadable, seed) for seed in range(5)),
 ]
