@@ -149,7 +149,7 @@ def _certain(subject: Subject, about: str, held_out: bool, **keys: Any) -> Itera
 def of_pairs(model: str, task: str, folder: Path) -> Iterator[Case]:
     """The property is erased at the only word that gives it away, and where the answer is read off."""
     network = _model(MODELS[model])
-    subject = Subject(task, network, certain.pairs(task, 1500, 60 if network.kind == "masked" else 120), folder)
+    subject = Subject(task, network, certain.pairs(task, 1500, 120), folder)
     sites: list[tuple[object, dict[str, Any]]] = [(0, {"span": "cue"})]
     if network.kind == "causal":
         sites += [(layer, {"span": "target", "offset": -1}) for layer in (6, "head")]
