@@ -63,7 +63,7 @@ def main(folder: Path) -> None:
         for key, field in section.model_fields.items():
             if key not in ("kind", "method") and (key != "name" or not title.startswith("Measure") or "own" in title):
                 default = "required" if field.is_required() else shown(field.default)
-                lines.append(f"| `{key}` | {default} | {field.description} |")
+                lines.append(f"| `{key}` | {default} | {' '.join(str(field.description).split())} |")
         lines.append("")
     (folder / "config.md").write_text("\n".join(lines), encoding="utf-8")
     (folder / "config.schema.json").write_text(json.dumps(Study.model_json_schema(), indent=1) + "\n", encoding="utf-8")

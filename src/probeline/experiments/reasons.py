@@ -246,9 +246,11 @@ def of_use(evidence: Evidence, scales: Sequence[str], p: float) -> str:
     reason += f" stands out from {deals} placebos"
     reason += f", also within the strata of {evidence.rival}" if evidence.rival else ""
     reason += f" (corrected p = {p:.2g})"
-    if others := list(evidence.inseparable):
-        others[NAMED_AT_MOST:] = [f"and {len(others) - NAMED_AT_MOST} more"] * (len(others) > NAMED_AT_MOST)
-        reason += f"; this is one finding with {', '.join(others)}, from which it cannot be told apart"
+    if evidence.inseparable:
+        others = ", ".join(evidence.inseparable[:NAMED_AT_MOST])
+        if (unnamed := len(evidence.inseparable) - NAMED_AT_MOST) > 0:
+            others += f", and {unnamed} more"
+        reason += f"; this is one finding with {others}, from which it cannot be told apart"
     return reason
 
 
