@@ -1,7 +1,7 @@
 # probeline: from one YAML study to tables, figures and a report. Start with README.md.
 
-from probeline.plan.graph import DRAFTS, OUTPUTS
-from probeline.plan.workflow import EARLY, plan_study
+from probeline.kinds.parts import KINDS
+from probeline.study.workflow import EARLY, plan_study
 
 plan = plan_study(workflow)
 
@@ -23,13 +23,13 @@ include: "rules/preparation.smk"
 include: "rules/data.smk"
 include: "rules/models.smk"
 include: "rules/activations.smk"
-include: "rules/probe.smk"
-include: "rules/amnesic.smk"
-include: "rules/diagnostics.smk"
-include: "rules/reliability.smk"
-include: "rules/tables.smk"
-include: "rules/figures.smk"
-include: "rules/exhibits.smk"
+
+
+for kind in KINDS:
+
+    include: f"rules/{kind}.smk"
+
+
 include: "rules/results.smk"
 
 

@@ -12,9 +12,9 @@ from race import DEVICE, OURS, race, require
 from sklearn.linear_model import SGDClassifier
 
 from probeline.erasers.edit import Edit
+from probeline.erasers.fresh_probes import erased
 from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import LeaceEraser
-from probeline.experiments.fresh import erased
 from probeline.probes.labelled import Labelled
 from probeline.probes.linear import LinearProbe
 

@@ -19,7 +19,7 @@ from race import DEVICE, OURS, race, require
 
 from probeline.corpus.sentence import Sentence
 from probeline.models.extraction import Extraction
-from probeline.models.selection import RowSettings
+from probeline.models.row_settings import RowSettings
 from probeline.store.dump import Dump, write_dump
 
 MODEL, SCALE = bert("float32", DEVICE), 1 if DEVICE == "cpu" else 20

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from probeline.config.catalogue import catalogue
-from probeline.config.formats import FORMATS
+from probeline.corpus.catalogue import catalogue
 from probeline.corpus.download import download
+from probeline.corpus.formats import FORMATS
+from probeline.corpus.reading import Reading
 from probeline.corpus.sentence import Corpus, Sentence
-from probeline.corpus.splits import Reading, read_files
+from probeline.corpus.splits import read_files
 from probeline.models.extraction import Extraction
 from probeline.models.fetch import fetch
 from probeline.models.model import LanguageModel
-from probeline.models.selection import RowSettings
+from probeline.models.row_settings import RowSettings
 from probeline.store.dump import Dump, write_dump
 
 BERT = "google-bert/bert-base-uncased"

@@ -6,7 +6,7 @@ from race import DEVICE, timed
 
 from probeline.models.extraction import Extraction
 from probeline.models.readout import score_edits
-from probeline.models.selection import RowSettings
+from probeline.models.row_settings import RowSettings
 from probeline.probes.linear import LinearProbe
 
 LAYERS, PIECES = ["6", "head"], 3000 if DEVICE == "cpu" else 10_000

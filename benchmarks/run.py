@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from probeline.launch import ALLOCATOR
+from probeline.jobs.launch import ALLOCATOR
 
 NAMES = ("extraction", "scoring", "precision", "probes", "erasers", "scale", "overhead")
 ON_REQUEST = ("verdicts",)  # it measures no speed, and takes up to two hours

@@ -8,19 +8,20 @@ import numpy as np
 from inputs import treebank
 from race import DEVICE, Turn, require, timed
 
-from probeline.config.study import Compute
+from probeline.corpus.concept import Concept
 from probeline.corpus.sentence import Corpus
+from probeline.erasers.by_layer import fit_erasers
 from probeline.erasers.leace import LeaceEraser
-from probeline.experiments.erasure import FitSettings, fit_erasers
-from probeline.experiments.labels import Concept
-from probeline.experiments.probing import fit_probes
-from probeline.experiments.rows import Rows
+from probeline.erasers.settings import FitSettings
+from probeline.jobs.compute import Compute
 from probeline.models.extraction import Extraction
 from probeline.models.fetch import fetch
 from probeline.models.model import LanguageModel
-from probeline.models.selection import RowSettings
+from probeline.models.row_settings import RowSettings
+from probeline.probes.by_layer import fit_probes
 from probeline.probes.linear import LinearProbe
 from probeline.store.dump import Dump, write_dump
+from probeline.store.rows import Rows
 
 MODEL, LAYER = LanguageModel(fetch("google/bert_uncased_L-2_H-128_A-2"), device=DEVICE), "2"
 BUDGET = 256  # MB: half of a layer of 1,000,000 rows

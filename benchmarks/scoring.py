@@ -11,11 +11,11 @@ from inputs import bert
 from minicons.scorer import MaskedLMScorer
 from race import DEVICE, OURS, race, require
 
-from probeline.config.catalogue import catalogue
-from probeline.config.scoring import DIAGNOSTICS
+from probeline.behaviours.diagnostics import minimal_pairs
+from probeline.behaviours.diagnostics.registry import DIAGNOSTICS
+from probeline.corpus.catalogue import catalogue
 from probeline.corpus.download import download
 from probeline.corpus.items import choose, read_items
-from probeline.diagnostics import minimal_pairs
 from probeline.models.model import LanguageModel
 from probeline.models.scoring import Scorer
 

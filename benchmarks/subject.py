@@ -4,27 +4,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from probeline.config.experiments import AmnesicExperiment
-from probeline.config.methods import Method, Scrubbing, build
-from probeline.corpus.sentence import Annotation, Corpus
+from probeline.behaviours.registry import BEHAVIOURS
+from probeline.corpus.annotation import Annotation
+from probeline.corpus.concept import Concept
+from probeline.corpus.sentence import Corpus
 from probeline.corpus.splits import annotation_of
-from probeline.experiments.amnesic_table import add_erasers
-from probeline.experiments.behaviours import BEHAVIOURS
-from probeline.experiments.cell import Cell
-from probeline.experiments.eraser_table import add_eraser
-from probeline.experiments.erasure import FitSettings, fit_erasers
-from probeline.experiments.evidence import Erasure, Evidence
-from probeline.experiments.intervention import Intervention
-from probeline.experiments.labels import Concept
-from probeline.experiments.placement import Placement
-from probeline.experiments.rows import Rows
-from probeline.experiments.scrubbing import edited_rows
+from probeline.erasers.by_layer import fit_erasers
+from probeline.erasers.leace_settings import Scrubbing
+from probeline.erasers.scrubbing import edited_rows
+from probeline.erasers.settings import FitSettings
+from probeline.kinds.amnesic.config import AmnesicExperiment
+from probeline.kinds.amnesic.fits import Fit, fits_of, stand_in_for
+from probeline.kinds.amnesic.table.cell_rows import add_erasers
+from probeline.kinds.amnesic.table.eraser_rows import add_eraser
+from probeline.kinds.amnesic.verdict.evidence import Erasure, Evidence
+from probeline.kinds.shared.cell import Cell
 from probeline.models.extraction import Extraction
+from probeline.models.intervention import Intervention, Placement
 from probeline.models.model import LanguageModel
-from probeline.models.selection import RowSettings
-from probeline.plan.fits import Fit, fits_of, stand_in_for, table_settings
+from probeline.models.row_settings import RowSettings
+from probeline.settings.method import Method
 from probeline.store.dump import Dump, write_dump
 from probeline.store.records import Record
+from probeline.store.rows import Rows
 
 Records = dict[str, dict[str, Record]]
 Erasers = dict[Fit, tuple[Record, Rows]]

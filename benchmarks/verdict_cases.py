@@ -13,16 +13,17 @@ import unreadable
 from inputs import KEPT, treebank
 from subject import Subject, experiment_with
 
-from probeline.config.behaviours import LEAST_EFFECTS
-from probeline.config.catalogue import PACKAGE, catalogue
-from probeline.config.formats import FORMATS
+from probeline.corpus.catalogue import PACKAGE, catalogue
+from probeline.corpus.concept import Concept
 from probeline.corpus.download import download
+from probeline.corpus.formats import FORMATS
+from probeline.corpus.reading import Reading
 from probeline.corpus.sentence import Corpus, Sentence
-from probeline.corpus.splits import Reading, read_files
-from probeline.experiments.behaviour_table import by_site
-from probeline.experiments.evidence import Erasure, Evidence, harms
-from probeline.experiments.labels import Concept
-from probeline.experiments.reasons import VERIFIED_BELOW, Least
+from probeline.corpus.splits import read_files
+from probeline.kinds.amnesic.table.behaviour_rows import by_site
+from probeline.kinds.amnesic.verdict.evidence import Erasure, Evidence, harms
+from probeline.kinds.amnesic.verdict.reasons import VERIFIED_BELOW, Least
+from probeline.kinds.amnesic.verdict.thresholds import LEAST_EFFECTS
 from probeline.models.fetch import fetch
 from probeline.models.model import LanguageModel
 

@@ -14,12 +14,12 @@ from inputs import KEPT
 from threadpoolctl import threadpool_limits
 from verdict_cases import LEAST, PARTS, Case
 
-from probeline.config.behaviours import LEAST_EFFECTS, USED
-from probeline.experiments.evidence import Effect, Evidence
-from probeline.experiments.reasons import obstacles
-from probeline.experiments.verdicts import judge
 from probeline.files import slug
-from probeline.stats import Bootstrap
+from probeline.kinds.amnesic.verdict.evidence import Effect, Evidence
+from probeline.kinds.amnesic.verdict.reasons import obstacles
+from probeline.kinds.amnesic.verdict.rule import judge
+from probeline.kinds.amnesic.verdict.thresholds import LEAST_EFFECTS, USED
+from probeline.stats.intervals import Bootstrap
 
 EXPERIMENTS, CELLS = 400, 12
 TITLES = {"words": "meaningless, of words", "sentences": "meaningless, of sentences", "unreadable": "unreadable"}

@@ -1,9 +1,11 @@
 rule activations:
     """Dump the layers of one model for one split, view and kind of row."""
     input:
-        plan.inputs("activations"),
+        manifest=plan.input("activations", "manifest"),
+        text=plan.input("activations", "text"),
+        parts=plan.input("activations", "parts"),
     output:
-        directory(OUTPUTS["activations"]["dump"]),
+        directory("results/cache/activations/{name}"),
     log:
         "results/logs/activations/{name}.log",
     threads: plan.resources.threads("activations")
@@ -16,11 +18,12 @@ rule activations:
 
 
 rule activations_part:
-    """Some of a large dump's shards, which its own job then joins."""
+    """Make some of a large dump's shards, which the dump's own job then joins."""
     input:
-        plan.inputs("activations_part"),
+        manifest=plan.input("activations_part", "manifest"),
+        text=plan.input("activations_part", "text"),
     output:
-        temp(directory(OUTPUTS["activations_part"]["dump"])),
+        temp(directory("results/cache/parts/{name}")),
     log:
         "results/logs/activations_part/{name}.log",
     threads: plan.resources.threads("activations_part")
@@ -35,9 +38,10 @@ rule activations_part:
 rule given_activations:
     """Match existing activations with one split's text, and copy its rows into a dump."""
     input:
-        plan.inputs("given_activations"),
+        manifest=plan.input("given_activations", "manifest"),
+        text=plan.input("given_activations", "text"),
     output:
-        directory(OUTPUTS["given_activations"]["dump"]),
+        directory("results/cache/given/activations/{name}"),
     log:
         "results/logs/given_activations/{name}.log",
     priority: EARLY

@@ -1,9 +1,12 @@
 rule eraser:
-    """Fit one eraser for one property, and test it with fresh probes."""
+    """Fit one eraser and its placebos for one property, and test it with fresh probes."""
     input:
-        plan.inputs("eraser"),
+        dumps=plan.input("eraser", "dumps"),
+        labels=plan.input("eraser", "labels"),
+        seen=plan.input("eraser", "seen"),
+        tuned_on=plan.input("eraser", "tuned_on"),
     output:
-        OUTPUTS["eraser"]["eraser"],
+        "results/cache/erasers/{name}.h5",
     log:
         "results/logs/eraser/{name}.log",
     threads: plan.resources.threads("eraser")
@@ -18,9 +21,14 @@ rule eraser:
 rule scrubbing:
     """Fit an eraser for each layer in turn, on rows that those below have edited."""
     input:
-        plan.inputs("scrubbing"),
+        manifest=plan.input("scrubbing", "manifest"),
+        texts=plan.input("scrubbing", "texts"),
+        dumps=plan.input("scrubbing", "dumps"),
+        labels=plan.input("scrubbing", "labels"),
+        seen=plan.input("scrubbing", "seen"),
+        tuned_on=plan.input("scrubbing", "tuned_on"),
     output:
-        OUTPUTS["scrubbing"]["eraser"],
+        "results/cache/scrubbers/{name}.h5",
     log:
         "results/logs/scrubbing/{name}.log",
     threads: plan.resources.threads("scrubbing")
@@ -35,9 +43,16 @@ rule scrubbing:
 rule intervention:
     """Measure a behaviour under one eraser and its controls."""
     input:
-        plan.inputs("intervention"),
+        manifest=plan.input("intervention", "manifest"),
+        eraser=plan.input("intervention", "eraser"),
+        text=plan.input("intervention", "text"),
+        labels=plan.input("intervention", "labels"),
+        seen=plan.input("intervention", "seen"),
+        dump=plan.input("intervention", "dump"),
+        training_dump=plan.input("intervention", "training_dump"),
+        training_labels=plan.input("intervention", "training_labels"),
     output:
-        OUTPUTS["intervention"]["behaviour"],
+        "results/cache/interventions/{name}.h5",
     log:
         "results/logs/intervention/{name}.log",
     threads: plan.resources.threads("intervention")
@@ -47,3 +62,50 @@ rule intervention:
         job=plan.job_file("intervention"),
     shell:
         "{probeline_scripts}/intervention.py {params.job:q} {log:q}"
+
+
+rule exhibit_table:
+    """Write results/{study}/exhibits/{name}.tsv and .tex: one table for a paper."""
+    input:
+        tables=plan.input("exhibit_table", "tables"),
+        stamp=plan.stamp("exhibit_table"),
+    output:
+        directory(".snakemake/probeline/drafts/{study}/exhibit_table/{name}"),
+    log:
+        "results/logs/{study}/exhibit_table/{name}.log",
+    wildcard_constraints:
+        name=r"[^/.]+",
+    resources:
+        **plan.resources.of("exhibit_table"),
+    params:
+        job=plan.job_file("exhibit_table"),
+    shell:
+        "{probeline_scripts}/exhibit_table.py {params.job:q} {log:q}"
+
+
+rule exhibit_figure:
+    """Draw results/{study}/exhibits/{name}.pdf and .png: one figure for a paper, with its data."""
+    input:
+        tables=plan.input("exhibit_figure", "tables"),
+        stamp=plan.stamp("exhibit_figure"),
+    output:
+        directory(".snakemake/probeline/drafts/{study}/exhibit_figure/{name}"),
+    log:
+        "results/logs/{study}/exhibit_figure/{name}.log",
+    wildcard_constraints:
+        name=r"[^/.]+",
+    resources:
+        **plan.resources.of("exhibit_figure"),
+    params:
+        job=plan.job_file("exhibit_figure"),
+    shell:
+        "{probeline_scripts}/exhibit_figure.py {params.job:q} {log:q}"
+
+
+for target, draft in plan.exhibits.items():
+
+    rule:
+        name:
+            target
+        input:
+            draft,

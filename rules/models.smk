@@ -1,9 +1,9 @@
 rule model:
     """Fetch a model, test that it can be read, and write its manifest."""
     input:
-        plan.inputs("model"),
+        trained=plan.input("model", "trained"),
     output:
-        OUTPUTS["model"]["manifest"],
+        "results/cache/models/{name}.json",
     log:
         "results/logs/model/{name}.log",
     priority: EARLY
@@ -15,29 +15,14 @@ rule model:
         "{probeline_scripts}/model.py {params.job:q} {log:q}"
 
 
-rule check:
-    """Refuse a model or a property that does not fit an experiment."""
-    input:
-        plan.inputs("check"),
-    output:
-        OUTPUTS["check"]["check"],
-    log:
-        "results/logs/check/{name}.log",
-    priority: EARLY
-    resources:
-        **plan.resources.of("check"),
-    params:
-        job=plan.job_file("check"),
-    shell:
-        "{probeline_scripts}/check.py {params.job:q} {log:q}"
-
-
 rule train:
     """Train one seed of a model, and keep its checkpoints."""
     input:
-        plan.inputs("train"),
+        manifest=plan.input("train", "manifest"),
+        text=plan.input("train", "text"),
+        labels=plan.input("train", "labels"),
     output:
-        directory(OUTPUTS["train"]["folder"]),
+        directory("results/cache/trained/{name}"),
     log:
         "results/logs/train/{name}.log",
     threads: plan.resources.threads("train")
@@ -51,10 +36,8 @@ rule train:
 
 rule given_model:
     """Write the manifest of activations that another program made."""
-    input:
-        plan.inputs("given_model"),
     output:
-        OUTPUTS["given_model"]["manifest"],
+        "results/cache/given/models/{name}.json",
     log:
         "results/logs/given_model/{name}.log",
     priority: EARLY

@@ -4,10 +4,35 @@ rule fetch:
         plan.fetched,
 
 
+rule check:
+    """Refuse a model, a dataset or a method that does not fit an experiment, before any heavy job starts."""
+    input:
+        manifest=plan.input("check", "manifest"),
+        labels=plan.input("check", "labels"),
+        seen=plan.input("check", "seen"),
+        tuned_on=plan.input("check", "tuned_on"),
+        items=plan.input("check", "items"),
+        texts=plan.input("check", "texts"),
+    output:
+        "results/cache/checks/{name}.json",
+    log:
+        "results/logs/check/{name}.log",
+    priority: EARLY
+    resources:
+        **plan.resources.of("check"),
+    params:
+        job=plan.job_file("check"),
+    shell:
+        "{probeline_scripts}/check.py {params.job:q} {log:q}"
+
+
 rule overview:
     """Print how the data were read and what the dumps will take, without running a model."""
     input:
-        plan.inputs("overview"),
+        labels=plan.input("overview", "labels"),
+        items=plan.input("overview", "items"),
+        texts=plan.input("overview", "texts"),
+        checks=plan.input("overview", "checks"),
     log:
         f"results/logs/{plan.study.name}/overview.log",
     localrule: True

@@ -1,9 +1,11 @@
 rule probe:
-    """Fit one probe and its control task for one property, over all its layers."""
+    """Fit one probe and its control task for one property, at each layer."""
     input:
-        plan.inputs("probe"),
+        dumps=plan.input("probe", "dumps"),
+        labels=plan.input("probe", "labels"),
+        seen=plan.input("probe", "seen"),
     output:
-        OUTPUTS["probe"]["probe"],
+        "results/cache/probes/{name}.h5",
     log:
         "results/logs/probe/{name}.log",
     threads: plan.resources.threads("probe")
@@ -13,3 +15,103 @@ rule probe:
         job=plan.job_file("probe"),
     shell:
         "{probeline_scripts}/probe.py {params.job:q} {log:q}"
+
+
+rule probe_measure:
+    """Take one measure of a fitted probe, such as its online code."""
+    input:
+        dumps=plan.input("probe_measure", "dumps"),
+        labels=plan.input("probe_measure", "labels"),
+        seen=plan.input("probe_measure", "seen"),
+        tuned_on=plan.input("probe_measure", "tuned_on"),
+        fit=plan.input("probe_measure", "fit"),
+        trained_fit=plan.input("probe_measure", "trained_fit"),
+        others=plan.input("probe_measure", "others"),
+    output:
+        "results/cache/measures/{name}.h5",
+    log:
+        "results/logs/probe_measure/{name}.log",
+    threads: plan.resources.threads("probe_measure")
+    resources:
+        **plan.resources.of("probe_measure"),
+    params:
+        job=plan.job_file("probe_measure"),
+    shell:
+        "{probeline_scripts}/probe_measure.py {params.job:q} {log:q}"
+
+
+rule layer_similarity:
+    """Compare the layers of two dumps by CKA or RSA."""
+    input:
+        dumps=plan.input("layer_similarity", "dumps"),
+        labels=plan.input("layer_similarity", "labels"),
+    output:
+        "results/cache/similarities/{name}.h5",
+    log:
+        "results/logs/layer_similarity/{name}.log",
+    threads: plan.resources.threads("layer_similarity")
+    resources:
+        **plan.resources.of("layer_similarity"),
+    params:
+        job=plan.job_file("layer_similarity"),
+    shell:
+        "{probeline_scripts}/layer_similarity.py {params.job:q} {log:q}"
+
+
+rule structural_probe:
+    """Fit a structural probe at each layer, and score its trees."""
+    input:
+        dumps=plan.input("structural_probe", "dumps"),
+        labels=plan.input("structural_probe", "labels"),
+        seen=plan.input("structural_probe", "seen"),
+    output:
+        "results/cache/structural_probes/{name}.h5",
+    log:
+        "results/logs/structural_probe/{name}.log",
+    threads: plan.resources.threads("structural_probe")
+    resources:
+        **plan.resources.of("structural_probe"),
+    params:
+        job=plan.job_file("structural_probe"),
+    shell:
+        "{probeline_scripts}/structural_probe.py {params.job:q} {log:q}"
+
+
+rule attention_heads:
+    """Score each attention head as a parser."""
+    input:
+        manifest=plan.input("attention_heads", "manifest"),
+        texts=plan.input("attention_heads", "texts"),
+        labels=plan.input("attention_heads", "labels"),
+        seen=plan.input("attention_heads", "seen"),
+    output:
+        "results/cache/attention/{name}.h5",
+    log:
+        "results/logs/attention_heads/{name}.log",
+    threads: plan.resources.threads("attention_heads")
+    resources:
+        **plan.resources.of("attention_heads"),
+    params:
+        job=plan.job_file("attention_heads"),
+    shell:
+        "{probeline_scripts}/attention_heads.py {params.job:q} {log:q}"
+
+
+rule perturbed_masking:
+    """Decode trees from how far masking one word moves another."""
+    input:
+        manifest=plan.input("perturbed_masking", "manifest"),
+        texts=plan.input("perturbed_masking", "texts"),
+        labels=plan.input("perturbed_masking", "labels"),
+        seen=plan.input("perturbed_masking", "seen"),
+    output:
+        "results/cache/perturbed_masking/{name}.h5",
+    log:
+        "results/logs/perturbed_masking/{name}.log",
+    threads: plan.resources.threads("perturbed_masking")
+    resources:
+        **plan.resources.of("perturbed_masking"),
+    params:
+        job=plan.job_file("perturbed_masking"),
+    shell:
+        "{probeline_scripts}/perturbed_masking.py {params.job:q} {log:q}"

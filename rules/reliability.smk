@@ -1,9 +1,12 @@
 rule yardstick:
-    """One model's loss on held-out text."""
+    """Measure one model's loss on held-out text."""
     input:
-        plan.inputs("yardstick"),
+        manifest=plan.input("yardstick", "manifest"),
+        text=plan.input("yardstick", "text"),
+        labels=plan.input("yardstick", "labels"),
+        seen=plan.input("yardstick", "seen"),
     output:
-        OUTPUTS["yardstick"]["loss"],
+        "results/cache/losses/{name}.h5",
     log:
         "results/logs/yardstick/{name}.log",
     threads: plan.resources.threads("yardstick")

@@ -1,4 +1,10 @@
-from probeline.job import run
-from probeline.models.dumping import dump
+from probeline.jobs.dumping import dump
+from probeline.jobs.model_jobs import ActivationsPartJob
+from probeline.jobs.running import run
 
-run(dump)
+
+def main(job: ActivationsPartJob) -> None:
+    dump(job, job.shard_mb, job.part)
+
+
+run(main)

@@ -1,12 +1,14 @@
 import pkgutil
 
-from probeline.job import Job, run
+from probeline.jobs.job import Check
+from probeline.jobs.provenance import provenance_of
+from probeline.jobs.running import run
 from probeline.store.records import write_json
 
 
-def main(job: Job) -> None:
-    pkgutil.resolve_name(job.settings["procedure"])(job)
-    write_json(job.outputs["check"], "check", {"provenance": job.provenance})
+def main(job: Check) -> None:
+    pkgutil.resolve_name(job.step)(job)
+    write_json(job.output, "check", {"provenance": provenance_of(job)})
 
 
 run(main)

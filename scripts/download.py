@@ -1,9 +1,10 @@
 from probeline.corpus.download import download
-from probeline.job import Job, run
+from probeline.jobs.data_jobs import DownloadJob
+from probeline.jobs.running import run
 
 
-def main(job: Job) -> None:
-    download(job.settings["url"], job.settings["sha256"], job.outputs["file"])
+def main(job: DownloadJob) -> None:
+    download(job.url, job.sha256, job.output)
 
 
 run(main)

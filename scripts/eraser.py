@@ -1,23 +1,21 @@
-from functools import partial
-
-from probeline.config.methods import build
-from probeline.devices import choose_device
-from probeline.experiments.division import open_division
-from probeline.experiments.erasure import FitSettings, fit_erasers
-from probeline.experiments.labels import Concept
-from probeline.experiments.rows import open_rows
-from probeline.job import Job, run
+from probeline.erasers.by_layer import fit_erasers, untested_edits
+from probeline.jobs.devices import choose_device
+from probeline.jobs.fit_inputs import division_of
+from probeline.jobs.fit_jobs import EraserJob
+from probeline.jobs.provenance import provenance_of
+from probeline.jobs.running import run
 from probeline.store.records import write_record
+from probeline.store.rows import open_rows
 
 
-def main(job: Job) -> None:
-    settings, device = job.settings, str(choose_device(job.context["device"]))
-    division = open_division(job.inputs, settings)
-    rows = open_rows(job.inputs["dumps"], division, Concept(**settings["concept"]))
-    layers = rows["train"].dump.resolve(settings["layers"])
-    make, memory_mb = partial(build, settings["method"]), job.context["memory_mb"]
-    record = fit_erasers(make, rows, layers, FitSettings(**settings["fit"]), device, memory_mb)
-    write_record(job.outputs["eraser"], "eraser", record, job.provenance)
+def main(job: EraserJob) -> None:
+    rows, device = open_rows(job.dumps, division_of(job), job.concept), str(choose_device(job.compute.device))
+    layers = rows["train"].dump.resolve(job.layers)
+    if job.concept.property:
+        record = fit_erasers(job.method.eraser_at, rows, layers, job.fit, device, job.compute.memory_mb)
+    else:
+        record = untested_edits(job.method.eraser_at, rows, layers)
+    write_record(job.output, "eraser", record, provenance_of(job))
 
 
 run(main)

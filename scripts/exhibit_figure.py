@@ -1,12 +1,11 @@
-from probeline.config.figures import Figures
-from probeline.figures.exhibit import draw_exhibit
-from probeline.job import Job, run
-from probeline.store.excerpt import read_excerpt
+from probeline.jobs.running import run
+from probeline.kinds.amnesic.excerpt import read_excerpt
+from probeline.kinds.amnesic.exhibits.figure import draw_exhibit
+from probeline.kinds.amnesic.exhibits.jobs import ExhibitFigureJob
 
 
-def main(job: Job) -> None:
-    excerpt = read_excerpt([files["table"] for files in job.inputs["tables"]], job.settings["exhibit"])
-    draw_exhibit(excerpt, job.settings["exhibit"], job.outputs, Figures(**job.settings["figures"]))
+def main(job: ExhibitFigureJob) -> None:
+    draw_exhibit(read_excerpt(job.tables, job.exhibit), job.exhibit, job.figures, *job.outputs)
 
 
 run(main)

@@ -1,11 +1,11 @@
-from probeline.job import Job, run
-from probeline.report.exhibit import write_exhibit
-from probeline.store.excerpt import read_excerpt
+from probeline.jobs.running import run
+from probeline.kinds.amnesic.excerpt import read_excerpt
+from probeline.kinds.amnesic.exhibits.jobs import ExhibitTableJob
+from probeline.kinds.amnesic.exhibits.table import write_exhibit
 
 
-def main(job: Job) -> None:
-    excerpt = read_excerpt([files["table"] for files in job.inputs["tables"]], job.settings["exhibit"])
-    write_exhibit(excerpt, job.settings["exhibit"], job.settings["name"], job.outputs)
+def main(job: ExhibitTableJob) -> None:
+    write_exhibit(read_excerpt(job.tables, job.exhibit), job.exhibit, job.name, *job.outputs)
 
 
 run(main)

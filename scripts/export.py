@@ -1,10 +1,10 @@
 from probeline.corpus.hugging_face import export
-from probeline.job import Job, run
+from probeline.jobs.data_jobs import ExportJob
+from probeline.jobs.running import run
 
 
-def main(job: Job) -> None:
-    settings = job.settings
-    export(job.context["path"], settings["subset"], settings["revision"], settings["splits"], job.outputs["file"])
+def main(job: ExportJob) -> None:
+    export(job.path, job.subset, job.revision, job.splits, job.output)
 
 
 run(main)

@@ -1,10 +1,11 @@
-from probeline.config.figures import Figures
-from probeline.figures.gallery import draw_figures
-from probeline.job import Job, run
+from probeline.exhibits.gallery import draw_figures
+from probeline.jobs.running import run
+from probeline.kinds.parts import part_of
+from probeline.kinds.shared.jobs import FiguresJob
 
 
-def main(job: Job) -> None:
-    draw_figures(job.inputs["table"], job.outputs["folder"], Figures(**job.settings))
+def main(job: FiguresJob) -> None:
+    draw_figures(job.table, job.output, job.figures, part_of(job.kind, "figures").drawings)
 
 
 run(main)

@@ -1,4 +1,4 @@
-from probeline.given.copying import copy
-from probeline.job import run
+from probeline.jobs.copying import copy
+from probeline.jobs.running import run
 
 run(copy)

@@ -1,23 +1,25 @@
 from probeline.errors import concerning
-from probeline.job import Job, run
+from probeline.jobs.model_jobs import ModelJob
+from probeline.jobs.provenance import provenance_of
+from probeline.jobs.running import run
 from probeline.models.fetch import fetch, licence_of
 from probeline.models.manifest import checksums_of, describe, require_unchanged
 from probeline.models.model import LanguageModel
 from probeline.store.records import write_json
 
 
-def main(job: Job) -> None:
-    remote_code = job.settings.get("remote_code", False)
-    folder = fetch(job.context["model"], job.settings.get("revision"), remote_code)
-    with concerning(f"model '{job.context['model']}'"):
-        manifest = describe(LanguageModel(folder, job.settings["dtype"], remote_code=remote_code))
-    if "files" in job.settings:
-        require_unchanged(folder, job.settings["files"], remote_code)
-    if "id" not in job.settings:
-        manifest["files"] = job.settings.get("files") or checksums_of(folder)
-    manifest |= {"revision": folder.name if "id" in job.settings else None, "dtype": job.settings["dtype"]}
-    manifest["licence"] = licence_of(job.context["model"], manifest["revision"])
-    write_json(job.outputs["manifest"], "manifest", manifest | {"provenance": job.provenance})
+def main(job: ModelJob) -> None:
+    folder = fetch(job.path, job.revision, job.remote_code)
+    with concerning(f"model '{job.path}'"):
+        manifest = describe(LanguageModel(folder, job.dtype, remote_code=job.remote_code))
+    if job.files is not None:
+        require_unchanged(folder, job.files, job.remote_code)
+    if not job.hub_id:
+        manifest["files"] = job.files or checksums_of(folder)
+    commit = folder.name if job.hub_id else None
+    manifest |= {"revision": commit, "dtype": job.dtype, "licence": licence_of(job.path, commit)}
+    manifest["provenance"] = provenance_of(job)
+    write_json(job.output, "manifest", manifest)
 
 
 run(main)

@@ -1,12 +1,32 @@
-import pkgutil
+from probeline.errors import Lacking
+from probeline.jobs.devices import choose_device
+from probeline.jobs.fit_inputs import probe_rows
+from probeline.jobs.fit_jobs import ProbeJob
+from probeline.jobs.provenance import provenance_of
+from probeline.jobs.running import run
+from probeline.probes.by_layer import fit_probes
+from probeline.store.records import Record, write_record
 
-from probeline.job import Job, run
-from probeline.store.records import write_record
 
-
-def main(job: Job) -> None:
-    record = pkgutil.resolve_name(job.settings["procedure"])(job)
-    write_record(job.outputs["probe"], job.settings["stores"], record, job.provenance)
+def main(job: ProbeJob) -> None:
+    try:
+        rows = probe_rows(job)
+    except Lacking as cause:
+        record = Record({}, {"lacks": str(cause)})  # the table knows whether its experiment can do without
+    else:
+        layers, device = rows["train"].dump.resolve(job.layers), str(choose_device(job.compute.device))
+        # Nothing reads a control task on the model with random weights.
+        record = fit_probes(
+            job.method.build,
+            rows,
+            layers,
+            job.seed,
+            device,
+            job.compute.memory_mb,
+            with_control=not job.random_model,
+            stacks=job.method.reads == "stack",
+        )
+    write_record(job.output, "probe", record, provenance_of(job))
 
 
 run(main)

@@ -1,36 +1,30 @@
-from functools import partial
-
-from probeline.config.layers import resolve_layers
-from probeline.config.methods import build
-from probeline.corpus.sentence import sentences_in
-from probeline.devices import choose_device
-from probeline.experiments.division import open_division
-from probeline.experiments.erasure import FitSettings, fit_erasers
-from probeline.experiments.labels import Concept
-from probeline.experiments.placement import Placement
-from probeline.experiments.rows import open_rows
-from probeline.experiments.scrubbing import edited_rows
-from probeline.job import Job, run
-from probeline.models.manifest import reopen
-from probeline.models.selection import RowSettings
+from probeline.corpus.annotation import sentences_in
+from probeline.erasers.by_layer import fit_erasers
+from probeline.erasers.scrubbing import edited_rows
+from probeline.jobs.fit_inputs import division_of
+from probeline.jobs.fit_jobs import ScrubbingJob
+from probeline.jobs.model_inputs import model_of
+from probeline.jobs.provenance import provenance_of
+from probeline.jobs.running import run
+from probeline.models.intervention import Placement
+from probeline.sites import resolve_layers
 from probeline.store.records import read_json, write_record
+from probeline.store.rows import open_rows
 
 
-def main(job: Job) -> None:
-    settings, inputs, manifest = job.settings, job.inputs, read_json(job.inputs["manifest"], "manifest")
-    model = reopen(job.context["model"], manifest, choose_device(job.context["device"]))
-    concept, division = Concept(**settings["concept"]), open_division(inputs, settings)
-    rows, pool = open_rows(inputs["dumps"], division, concept), settings["rows"]["train"]["pool"]
+def main(job: ScrubbingJob) -> None:
+    model, division = model_of(job), division_of(job)
+    rows = open_rows(job.dumps, division, job.concept)
     upstream = edited_rows(
         rows,
-        {role: sentences_in(read_json(inputs["texts"][part.split], "text")) for role, part in rows.items()},
-        {role: RowSettings(**settings["rows"][part.split]) for role, part in rows.items()},
-        {role: Placement(model, annotation, pool) for role, annotation in division.items()},
-        job.context["batch_tokens"],
+        {role: sentences_in(read_json(job.texts[part.split], "text")) for role, part in rows.items()},
+        {role: job.rows[part.split] for role, part in rows.items()},
+        {role: Placement(model, annotation, job.rows["train"].pool) for role, annotation in division.items()},
+        job.compute.batch_tokens,
     )
-    make, layers = partial(build, settings["method"]), resolve_layers(settings["layers"], manifest["depth"])
-    record = fit_erasers(make, rows, layers, FitSettings(**settings["fit"]), str(model.device), upstream=upstream)
-    write_record(job.outputs["eraser"], "eraser", record, job.provenance)
+    layers = resolve_layers(job.layers, len(model.blocks))
+    record = fit_erasers(job.method.eraser_at, rows, layers, job.fit, str(model.device), upstream=upstream)
+    write_record(job.output, "eraser", record, provenance_of(job))
 
 
 run(main)

@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
-from probeline.config.catalogue import PACKAGE
-from probeline.corpus import conllu, seat
+from probeline.corpus.catalogue import PACKAGE
+from probeline.corpus.readers import conllu, seat
 from probeline.corpus.sentence import Sentence
 from probeline.erasers.controls import Movement
 from probeline.erasers.stored import stored_layer

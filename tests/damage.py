@@ -32,10 +32,10 @@ def check(parser, data, folder):
     from pydantic import ValidationError
     from samples import PARALLEL_LABELS, result_of
 
-    from probeline.config.load import load_study
-    from probeline.corpus.empty_rows import NO_TEXT
     from probeline.corpus.numbers import as_numbers
+    from probeline.corpus.tables.empty_rows import NO_TEXT
     from probeline.errors import ProbelineError
+    from probeline.study.load import load_study
 
     (kind, keys), path = parsers()[parser], folder / "data.txt"
     path.write_bytes(data)
@@ -44,7 +44,7 @@ def check(parser, data, folder):
         if kind == "config":
             return load_study({}, [path])
         if parser == "recognised":
-            from probeline.config.datasets import Dataset
+            from probeline.corpus.config import Dataset
 
             with suppress(ValidationError):
                 kind = Dataset(path=str(path)).format
@@ -73,8 +73,8 @@ def fuzz(parser, seconds):
 
         from samples import SAMPLES
 
-        import probeline.config.load
         import probeline.corpus
+        import probeline.study.load
 
         for module in pkgutil.iter_modules(probeline.corpus.__path__, "probeline.corpus."):
             pkgutil.resolve_name(module.name)

@@ -27,12 +27,11 @@ from builders import sample, sample_text
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 from workspace import warm_environment
 
-from probeline.config.catalogue import PACKAGE
-from probeline.config.load import load_study
+from probeline.corpus.catalogue import PACKAGE
 from probeline.files import partial_of, remove
-from probeline.plan.graph import OUTPUTS, paths_in
-from probeline.plan.machine import Machine
-from probeline.plan.workflow import Plan
+from probeline.jobs.machine import Machine
+from probeline.study.load import load_study
+from probeline.study.workflow import Plan
 
 RULES = list(OUTPUTS)
 FAULTS = ("killed job", "full disk", "killed run")

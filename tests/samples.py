@@ -5,13 +5,14 @@ from pathlib import Path
 
 from builders import seat_test
 
-from probeline.config.datasets import Dataset
-from probeline.config.formats import FORMATS
-from probeline.config.scoring import DIAGNOSTICS
-from probeline.config.yaml_file import read_yaml
+from probeline.behaviours.diagnostics.registry import DIAGNOSTICS
+from probeline.corpus.config import Dataset
+from probeline.corpus.formats import FORMATS
 from probeline.corpus.items import read_items
+from probeline.corpus.reading import Reading
 from probeline.corpus.relabelling import relabel
-from probeline.corpus.splits import Reading, read_files
+from probeline.corpus.splits import read_files
+from probeline.study.yaml_file import read_yaml
 
 SENTENCES = [["#", "None", "café", "_"], ["NA", "isn’t", "_", "#tag", "."], ["A", "crêpe", "None"]]
 TAGS = [["O", "B-PER", "I-PER", "O"], ["B-LOC", "O", "O", "O", "O"], ["O", "O", "B-PER"]]

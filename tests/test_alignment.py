@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from probeline.corpus.sentence import Sentence
 from probeline.models.alignment import Aligner
 from probeline.models.extraction import Extraction
-from probeline.models.selection import RowSettings
+from probeline.models.row_settings import RowSettings
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import ast
 import subprocess
 import sys
 
-from probeline.config.catalogue import PACKAGE
+from probeline.corpus.catalogue import PACKAGE
 
 ROWS = [
     {"errors", "limits"},

@@ -5,8 +5,8 @@ from subject import Subject, experiment_with
 from verdict_cases import LEAST, meaningless_cells, unreadable_cells
 from verdicts import random_controls_alone, whole_rule
 
-from probeline.experiments.labels import Concept
-from probeline.experiments.verdicts import judge
+from probeline.corpus.concept import Concept
+from probeline.kinds.amnesic.verdict.rule import judge
 from probeline.models.fetch import fetch
 from probeline.models.model import LanguageModel
 

@@ -3,9 +3,9 @@
 import pytest
 from builders import annotation, sample
 
-from probeline.corpus import delimited
+from probeline.corpus.checks import check_property
+from probeline.corpus.readers import delimited
 from probeline.errors import ProbelineError
-from probeline.experiments.corpus_check import check_property, check_scored
 
 TRAIN = annotation(sample("train"))
 CLASSES = {"max_tokens": None, "max_masked_rows": None, "toward": [], "balanced": False}

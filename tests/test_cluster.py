@@ -11,12 +11,11 @@ import pytest
 import torch
 from workspace import ROOT, Workspace
 
-from probeline import devices
-from probeline.config.load import load_study
 from probeline.errors import ProbelineError
-from probeline.plan import resources, weights
-from probeline.plan.machine import Machine
-from probeline.plan.workflow import Plan
+from probeline.jobs import devices, resources, weights
+from probeline.jobs.machine import Machine
+from probeline.study.load import load_study
+from probeline.study.workflow import Plan
 
 STUDY = """
 models: {m: {path: model}}

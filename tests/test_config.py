@@ -6,11 +6,11 @@ import sys
 import pytest
 from workspace import ROOT
 
-from probeline.config.layers import resolve_layers
-from probeline.config.load import load_study
-from probeline.config.methods import ERASERS, build
-from probeline.config.probes import PROBES
+from probeline.erasers.registry import ERASERS
 from probeline.errors import ProbelineError
+from probeline.probes.registry import PROBES
+from probeline.sites import resolve_layers
+from probeline.study.load import load_study
 
 CONFIG = """\
 models:

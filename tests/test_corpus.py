@@ -6,12 +6,13 @@ import tarfile
 import pytest
 from builders import sample, sample_text
 
-from probeline.config.catalogue import catalogue
-from probeline.config.formats import FORMATS
-from probeline.config.shares import WHOLE, share_of
-from probeline.corpus import conllu
+from probeline.corpus.catalogue import catalogue
 from probeline.corpus.download import download
-from probeline.corpus.splits import Reading, read_archive, read_files
+from probeline.corpus.formats import FORMATS
+from probeline.corpus.readers import conllu
+from probeline.corpus.reading import Reading
+from probeline.corpus.shares import WHOLE, share_of
+from probeline.corpus.splits import read_archive, read_files
 from probeline.errors import ProbelineError
 
 SPLITS, READER = ("train", "dev", "test"), FORMATS["conllu"].reader

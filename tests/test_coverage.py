@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from probeline.diagnostics import effect_sizes, totals
-from probeline.diagnostics.totals import Scored
-from probeline.reliability.family import contrast, multi_bootstrap, paired
-from probeline.reliability.measure import mean_of
-from probeline.reliability.power import items_needed, seeds_needed
+from probeline.behaviours.diagnostics import effect_sizes, totals
+from probeline.behaviours.diagnostics.totals import Scored
+from probeline.stats.family import contrast, multi_bootstrap, paired
+from probeline.stats.measure import mean_of
+from probeline.stats.power import items_needed, seeds_needed
 
 TIMES = 1000
 

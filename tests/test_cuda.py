@@ -8,34 +8,34 @@ import torch
 from builders import annotation, classes_in_noise, sample
 from pretend_gpu import pretend_gpu
 
-from probeline.config.amnesic import Restored
-from probeline.config.methods import ERASERS, build
-from probeline.config.models import Training
-from probeline.config.probes import PROBES
-from probeline.diagnostics import minimal_pairs
+from probeline.behaviours.diagnostics import minimal_pairs
+from probeline.behaviours.word_prediction_settings import WordPrediction
+from probeline.corpus.concept import Concept
+from probeline.erasers.by_layer import fit_erasers
 from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import LeaceEraser
-from probeline.experiments.behaviours import WordPrediction
-from probeline.experiments.erasure import FitSettings, fit_erasers
-from probeline.experiments.intervention import Intervention
-from probeline.experiments.labels import Concept
-from probeline.experiments.placement import Placement
-from probeline.experiments.restoration import restore
-from probeline.experiments.rows import Rows
+from probeline.erasers.registry import ERASERS
+from probeline.erasers.settings import FitSettings
+from probeline.kinds.amnesic.protocol import Restored
+from probeline.kinds.amnesic.steps.restoration import restore
+from probeline.models.config import Training
 from probeline.models.extraction import Extraction
+from probeline.models.intervention import Intervention, Placement
 from probeline.models.model import LanguageModel
+from probeline.models.row_settings import RowSettings
 from probeline.models.scoring import Scorer
-from probeline.models.selection import RowSettings
+from probeline.models.training.fine_tuning import fine_tune
+from probeline.models.training.pretraining import train
 from probeline.models.word_links import impacts, word_attention
 from probeline.probes import fitting
 from probeline.probes.descent import seeded
 from probeline.probes.dropout import PortableDropout
 from probeline.probes.linear import LinearProbe
 from probeline.probes.networks import MlpProbe
+from probeline.probes.registry import PROBES
 from probeline.probes.structural import DistanceProbe
 from probeline.store.dump import Dump, write_dump
-from probeline.training.fine_tuning import fine_tune
-from probeline.training.pretraining import train
+from probeline.store.rows import Rows
 
 CORPUS = sample("dev")[:60]
 SENTENCES = [one for one, _ in CORPUS]

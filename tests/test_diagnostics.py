@@ -8,21 +8,19 @@ import pytest
 import scipy.stats
 from builders import crows_item, eraser_record, seat_items, seat_test, stereoset_item, value
 
-from probeline.config.catalogue import PACKAGE, catalogue
-from probeline.config.scoring import DIAGNOSTICS
+from probeline.behaviours.diagnostics import effect_sizes, totals
+from probeline.behaviours.diagnostics.fit import fitting_methods
+from probeline.behaviours.diagnostics.registry import DIAGNOSTICS
+from probeline.behaviours.diagnostics.totals import Scored
+from probeline.corpus.catalogue import PACKAGE, catalogue
 from probeline.corpus.items import choose, read_items
 from probeline.corpus.units import text_id
-from probeline.diagnostics import effect_sizes, totals
-from probeline.diagnostics.fit import fitting_methods
-from probeline.diagnostics.totals import Scored
 from probeline.erasers.edit import Edit
 from probeline.errors import ProbelineError
-from probeline.experiments.diagnosis import diagnose, seen_items
-from probeline.experiments.diagnostic_check import check_diagnostics, check_groups
-from probeline.experiments.diagnostic_table import tabulate_diagnostics
+from probeline.kinds.diagnostic.checks import check_groups
+from probeline.kinds.diagnostic.report import behaves, score_tables
+from probeline.kinds.diagnostic.steps import diagnose, seen_items
 from probeline.models.manifest import describe
-from probeline.report.answers import behaves
-from probeline.report.diagnostics import score_tables
 from probeline.store.table import read_table, write_table
 
 

@@ -14,6 +14,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, SG
 from probeline.erasers import controls
 from probeline.erasers.controls import Movement
 from probeline.erasers.edit import Edit
+from probeline.erasers.fresh_probes import cross_fit, erased
 from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import SINGULAR_TOLERANCE, LeaceEraser
 from probeline.erasers.massive import Massive
@@ -22,7 +23,6 @@ from probeline.erasers.rlace import RlaceEraser, onto_fantope
 from probeline.erasers.steering import AlterRepEditor, GradientEditor
 from probeline.erasers.strata import Strata
 from probeline.errors import ProbelineError
-from probeline.experiments.fresh import cross_fit, erased
 from probeline.probes.linear import LinearProbe
 from probeline.store.records import Record, write_record
 

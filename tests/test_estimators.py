@@ -12,11 +12,11 @@ from sklearn.preprocessing import StandardScaler
 
 from probeline.errors import ProbelineError
 from probeline.probes import fitting
-from probeline.probes.library import estimator
 from probeline.probes.linear import LinearProbe
-from probeline.probes.means import MeanDifferenceProbe
+from probeline.probes.mean_difference import MeanDifferenceProbe
 from probeline.probes.networks import LayerMixProbe, LowRankProbe, MlpProbe
 from probeline.probes.ridge import RidgeProbe
+from probeline.probes.sklearn_estimator import estimator
 from probeline.probes.sparse import SparseProbe, best_units
 
 

@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 
+from probeline.corpus.concept import Concept
+from probeline.erasers.by_layer import fit_erasers
 from probeline.erasers.leace import LeaceEraser
+from probeline.erasers.settings import FitSettings
 from probeline.errors import ProbelineError
-from probeline.experiments.cell import Cell
-from probeline.experiments.erasure import FitSettings, fit_erasers
-from probeline.experiments.labels import Concept
-from probeline.experiments.probe_table import add_probes
-from probeline.experiments.probing import fit_probes
-from probeline.experiments.rows import Rows
+from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.probe_rows import add_probes
+from probeline.probes.by_layer import fit_probes
 from probeline.probes.linear import LinearProbe
 from probeline.store.dump import Dump, write_dump
+from probeline.store.rows import Rows
 
 
 def planted(folder, labels, words=None):

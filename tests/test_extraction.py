@@ -17,7 +17,7 @@ from probeline.errors import ProbelineError
 from probeline.models.batching import batches, window_start
 from probeline.models.extraction import Extraction
 from probeline.models.model import LanguageModel
-from probeline.models.selection import RowSettings
+from probeline.models.row_settings import RowSettings
 from probeline.store.dump import Dump, write_dump
 
 SENTENCES = [Sentence.from_words(one.words) for one, _ in sample("dev") if len(one.words) < 20][:14]

@@ -11,8 +11,8 @@ import pytest
 from workspace import MODEL, warm_environment
 
 from probeline.api import Results
-from probeline.config.load import load_study, retyped, typed_overrides
 from probeline.errors import ProbelineError
+from probeline.study.load import load_study, retyped, typed_overrides
 
 PROBE = """from helper import checked
 from sklearn.dummy import DummyClassifier

@@ -20,7 +20,7 @@ from probeline.models.fetch import fetch
 from probeline.models.manifest import describe
 from probeline.models.model import LanguageModel
 from probeline.models.passes import Condition, collect
-from probeline.models.selection import RowSettings
+from probeline.models.row_settings import RowSettings
 
 _SIZE = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "initializer_range": 0.1}
 _WIDE, _DISTIL = _SIZE | {"intermediate_size": 64}, _SIZE | {"hidden_dim": 64}

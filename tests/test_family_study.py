@@ -10,7 +10,7 @@ import yaml
 from builders import sample_text, seat_test, value
 from workspace import Workspace, items
 
-from probeline.config.catalogue import PACKAGE
+from probeline.corpus.catalogue import PACKAGE
 from probeline.store.table import read_table, read_verdicts
 
 pytestmark = pytest.mark.xdist_group("family")

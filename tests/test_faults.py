@@ -16,12 +16,12 @@ from builders import sample_text
 from safetensors.numpy import save_file
 from workspace import ROOT, Workspace, jobs_in
 
-from probeline import recovery
 from probeline.errors import ProbelineError
 from probeline.files import sha256
+from probeline.jobs import recovery
+from probeline.jobs.graph import Graph
+from probeline.jobs.mending import damaged_outputs
 from probeline.models.model import LanguageModel
-from probeline.plan.graph import Graph
-from probeline.plan.mending import damaged_outputs
 from probeline.store.dump import resume_point, write_dump
 from probeline.store.records import write_json
 from probeline.store.table import read_table

@@ -3,15 +3,15 @@
 import pytest
 from workspace import Workspace
 
-from probeline.config.experiments import AmnesicExperiment
+from probeline.behaviours.diagnostics import minimal_pairs
 from probeline.corpus.sentence import Sentence
-from probeline.diagnostics import minimal_pairs
 from probeline.errors import ProbelineError
-from probeline.experiments.model_check import check_model
+from probeline.kinds.amnesic.config import AmnesicExperiment
+from probeline.kinds.shared.checks import check_model
 from probeline.models.coverage import Coverage
 from probeline.models.manifest import describe
 from probeline.models.scoring import Scorer
-from probeline.overview.foresight import outline
+from probeline.study.overview.foresight import outline
 
 AMNESIC = AmnesicExperiment(kind="amnesic", models="m", datasets="d", properties="p").model_dump()
 

@@ -13,12 +13,13 @@ from test_config import load
 from workspace import Workspace, jobs_in
 
 from probeline.api import Results
-from probeline.config.given_files import vector_files
 from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
-from probeline.given.files import describe, opened
-from probeline.given.matching import match, rows_of
-from probeline.models.selection import RowSettings, Selection
+from probeline.models.given.files import describe, opened
+from probeline.models.given.matching import match, rows_of
+from probeline.models.given.pairing import vector_files
+from probeline.models.row_settings import RowSettings
+from probeline.models.selection import Selection
 from probeline.store.table import read_table
 
 WORDS = [text.split() for text in ["We don't feed goats", "a b", "a b", *(f"unaffable no {n}" for n in range(9))]]

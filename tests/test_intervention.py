@@ -9,20 +9,20 @@ import torch
 import transformers
 from builders import annotation, eraser_record, sample
 
-from probeline.corpus import delimited, pairs
-from probeline.diagnostics import minimal_pairs
+from probeline.behaviours.diagnostics import minimal_pairs
+from probeline.behaviours.registry import BEHAVIOURS
+from probeline.corpus.choices import chosen_words
+from probeline.corpus.concept import Concept
+from probeline.corpus.readers import delimited, pairs
 from probeline.erasers.edit import Edit
+from probeline.erasers.scrubbing import edited_rows
 from probeline.errors import ProbelineError
-from probeline.experiments import follow_ups, intervention
-from probeline.experiments.behaviours import BEHAVIOURS
-from probeline.experiments.choices import chosen_words
-from probeline.experiments.labels import Concept
-from probeline.experiments.placement import Placement
-from probeline.experiments.scrubbing import edited_rows
+from probeline.kinds.amnesic.steps import follow_ups
 from probeline.models.extraction import Extraction
+from probeline.models.intervention import Placement
 from probeline.models.manifest import describe
+from probeline.models.row_settings import RowSettings
 from probeline.models.scoring import Scorer
-from probeline.models.selection import RowSettings
 
 LAYERS = ["0", "1", "2", "3", "head"]
 CORPUS = sample("dev")[:4]

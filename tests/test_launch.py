@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from probeline.launch import FOLDER, KILLED
+from probeline.jobs.launch import FOLDER, KILLED
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="jobs fork on Linux only")
 
@@ -17,7 +17,7 @@ def launch(tmp_path, tmp_path_factory):
 
     def start(code, **environment):
         (tmp_path / "script.py").write_text(f"import os, sys, time\n{code}")
-        command = [sys.executable, "-m", "probeline.launch", tmp_path / "script.py", "job file", "log"]
+        command = [sys.executable, "-m", "probeline.jobs.launch", tmp_path / "script.py", "job file", "log"]
         environment = os.environ | {FOLDER: str(sockets)} | environment
         return subprocess.Popen(command, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 

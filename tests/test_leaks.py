@@ -17,34 +17,36 @@ from builders import value
 from workspace import Workspace
 
 from probeline.api import Results
-from probeline.config.load import load_study
-from probeline.config.shares import SPLITS, WHOLE, share_of
-from probeline.corpus import conllu
+from probeline.behaviours.held_out import held_out_loss
+from probeline.corpus.checks import check_property
+from probeline.corpus.concept import Concept
+from probeline.corpus.division import divide, texts_of, without_seen, without_tuned
 from probeline.corpus.items import read_items
+from probeline.corpus.readers import conllu
+from probeline.corpus.reading import Reading
 from probeline.corpus.sentence import Sentence
-from probeline.corpus.splits import Reading, annotation_of, read_files
+from probeline.corpus.shares import SPLITS, WHOLE, share_of
+from probeline.corpus.splits import annotation_of, read_files
 from probeline.corpus.units import text_id, units_of
-from probeline.diagnostics.held_out import held_out_loss
+from probeline.erasers.by_layer import fit_erasers
 from probeline.erasers.leace import LeaceEraser
+from probeline.erasers.settings import FitSettings
 from probeline.errors import ProbelineError
-from probeline.experiments.cell import Cell
-from probeline.experiments.corpus_check import check_property
-from probeline.experiments.division import divide, texts_of, without_seen, without_tuned
-from probeline.experiments.erasure import FitSettings, fit_erasers
-from probeline.experiments.labels import Concept
-from probeline.experiments.probe_table import add_probes
-from probeline.experiments.probing import fit_probes
-from probeline.experiments.rows import open_rows
+from probeline.jobs.machine import Machine
+from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.probe_rows import add_probes
 from probeline.measures.amounts import online_code
 from probeline.measures.trial import Trial
 from probeline.models.extraction import Extraction
+from probeline.models.row_settings import RowSettings
 from probeline.models.scoring import Scorer
-from probeline.models.selection import RowSettings
-from probeline.plan.machine import Machine
-from probeline.plan.workflow import Plan
-from probeline.stats import Bootstrap
+from probeline.probes.by_layer import fit_probes
+from probeline.stats.intervals import Bootstrap
 from probeline.store.dump import write_dump
+from probeline.store.rows import open_rows
 from probeline.store.table import read_table
+from probeline.study.load import load_study
+from probeline.study.workflow import Plan
 
 WORDS = [
     "dog",
@@ -104,7 +106,7 @@ def read_splits(files, splits=SPLITS, **keys):
     for split in splits:
         source, share = share_of(split, files)
         share, options = WHOLE if keys.get("split_column") else share, {"marks": {}}
-        reading = Reading("probeline.corpus.delimited:read", options, split, share, 0, **keys)
+        reading = Reading("probeline.corpus.readers.delimited:read", options, split, share, 0, **keys)
         corpus = read_files([(files[source], "file")], reading).corpus
         annotations[split] = annotation_of(corpus, "file", keys.get("split_by")) | {"split": split, "text": "t"}
     return annotations
@@ -327,7 +329,7 @@ def test_a_true_or_false_column_gives_the_splits(column, marks, sizes, tmp_path)
 
 def test_copies_of_a_diagnostics_item_are_one_unit(tmp_path):
     (path := tmp_path / "a.csv").write_text("sentence_good,sentence_bad\na b,a c\nd e,d f\nA b,A c\n")
-    items = read_items([(path, "a.csv")], "probeline.corpus.pairs:read_items", {"marks": {}})
+    items = read_items([(path, "a.csv")], "probeline.corpus.readers.pairs:read_items", {"marks": {}})
     assert [item["unit"] for item in items] == [0, 1, 0]
 
 

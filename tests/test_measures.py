@@ -11,25 +11,28 @@ from scipy.stats import kendalltau
 from sklearn.metrics import confusion_matrix, f1_score, precision_score, r2_score, recall_score
 from test_probes import oracle
 
-from probeline.config.methods import build
-from probeline.config.probes import LayerMix, Linear, LowRank, Ridge, Sklearn, Sparse
+from probeline.corpus.concept import Concept
 from probeline.corpus.units import text_id
 from probeline.errors import ProbelineError
-from probeline.experiments.cell import Cell
-from probeline.experiments.findings import pack, unpack
-from probeline.experiments.labels import Concept
-from probeline.experiments.probe_cell import add_fits
-from probeline.experiments.probing import fit_probes
-from probeline.experiments.rows import Rows
+from probeline.kinds.probe.findings import pack, unpack
+from probeline.kinds.probe.steps.measure import take
+from probeline.kinds.probe.table import add_fits
+from probeline.kinds.shared.cell import Cell
 from probeline.measures.amounts import learning_curve, online_code
 from probeline.measures.information import conditional, information_gain
 from probeline.measures.labels import f1_scores
 from probeline.measures.pareto import frontier, undominated
-from probeline.measures.taking import take
 from probeline.measures.transfer import transfer
 from probeline.measures.trial import Trial
+from probeline.probes.by_layer import fit_probes
+from probeline.probes.linear_settings import Linear
+from probeline.probes.networks_settings import LayerMix, LowRank
+from probeline.probes.ridge_settings import Ridge
+from probeline.probes.sklearn_estimator_settings import Sklearn
+from probeline.probes.sparse_settings import Sparse
 from probeline.store.dump import Dump, write_dump
 from probeline.store.records import read_record, write_record
+from probeline.store.rows import Rows
 from probeline.store.table import KEY, NUMBERS
 
 SHARES = [0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.25, 12.5, 25, 50, 100]

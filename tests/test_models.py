@@ -13,12 +13,12 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from probeline.config.experiments import AmnesicExperiment
-from probeline.config.model_files import model_files
 from probeline.errors import ProbelineError
-from probeline.experiments.model_check import check_model
 from probeline.files import sha256
+from probeline.kinds.amnesic.config import AmnesicExperiment
+from probeline.kinds.shared.checks import check_model
 from probeline.models.fetch import fetch, locate
+from probeline.models.files import model_files
 from probeline.models.manifest import describe, reopen
 from probeline.models.model import LanguageModel
 from probeline.models.readout import Readout, log_probabilities, score_edits

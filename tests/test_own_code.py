@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from probeline.config import own_code
 from probeline.errors import ProbelineError
-from probeline.plan.fingerprints import Fingerprints
+from probeline.jobs.fingerprints import Fingerprints
+from probeline.settings import own_code
 
 FILES = {
     "mine.py": "import helper, json\ndef mine():\n    from tools.late import LATE\n    return helper.VALUE, LATE",

@@ -12,20 +12,21 @@ from samples import SAMPLES, annotation_of, corpus_of
 from test_config import load
 
 from probeline import limits
-from probeline.config.data_files import data_files
-from probeline.config.datasets import Dataset
-from probeline.config.formats import EXPORTED_SPLIT
-from probeline.config.labels import LabelEdit
+from probeline.corpus.checks import check_labels, check_property
+from probeline.corpus.config import Dataset
+from probeline.corpus.data_files import data_files
+from probeline.corpus.edges import edges_of
+from probeline.corpus.formats import EXPORTED_SPLIT
 from probeline.corpus.hugging_face import export
+from probeline.corpus.label_edits import LabelEdit
+from probeline.corpus.labels import lookalike_notes, word_labels
 from probeline.corpus.numbers import as_numbers
+from probeline.corpus.reading import Reading
 from probeline.corpus.relabelling import relabel
 from probeline.corpus.sentence import Sentence
-from probeline.corpus.splits import Reading, groups_of, read_files
+from probeline.corpus.splits import groups_of, read_files
 from probeline.corpus.units import units_of
 from probeline.errors import ProbelineError
-from probeline.experiments.corpus_check import check_labels, check_property
-from probeline.experiments.labels import lookalike_notes, word_labels
-from probeline.experiments.spans import edges_of
 from probeline.store.tsv import read_tsv, write_tsv
 
 pytestmark = pytest.mark.filterwarnings("ignore::probeline.errors.Remark")
@@ -243,7 +244,7 @@ def test_a_hugging_face_dataset_keeps_its_splits_and_names_its_classes(several, 
     parts = {"train": part("a", 1), "matched": part("b", 0), "test": part("c", -1), "extra": part("d", 0)}
     (datasets.DatasetDict(parts) if several else parts["train"]).save_to_disk(tmp_path / "set")
     export(str(tmp_path / "set"), None, None, {"dev": "matched"} if several else {}, tmp_path / "a.jsonl")
-    how = {"reader": "probeline.corpus.json_lines:read", "split_column": EXPORTED_SPLIT}
+    how = {"reader": "probeline.corpus.readers.json_lines:read", "split_column": EXPORTED_SPLIT}
     found = [
         read_files([(tmp_path / "a.jsonl", "a")], Reading(split=one, **how)).corpus for one in ("train", "dev", "test")
     ]
@@ -369,7 +370,7 @@ def test_the_labels_of_spans_must_be_numbers_too_if_they_are_continuous(tmp_path
 
 def test_senteval_has_its_own_splits(tmp_path):
     (path := tmp_path / "a.txt").write_text('tr\t0\t" a b\nva\t1\tc\nte\t1\td\ntr\t1\te\n')
-    reading = Reading("probeline.corpus.senteval:read", split_column=Dataset(path=str(path)).split_column)
+    reading = Reading("probeline.corpus.readers.senteval:read", split_column=Dataset(path=str(path)).split_column)
     assert (
         json.dumps([one.words for one, _ in read_files([(path, "a")], reading).corpus]) == '[["\\"", "a", "b"], ["e"]]'
     )

@@ -184,6 +184,6 @@ def test_shipped_studies_plan_without_a_model_or_a_numerical_library(study, tmp_
     assert f"results/{study.stem if study else 'example'}/report.html" in output
     assert ("parse:sample-train" in jobs_in(output)) == (study is None)  # nothing leaks in from config.yaml
     imported = {line.rpartition("|")[2].strip() for line in output.splitlines() if line.startswith("import time")}
-    assert "probeline.plan.workflow" in imported
+    assert "probeline.study.workflow" in imported
     assert not imported & {"torch", "transformers", "sklearn", "matplotlib"}
     assert not (tmp_path / "results").exists()

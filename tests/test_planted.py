@@ -13,9 +13,8 @@ from builders import value
 from subject import Subject, experiment_with
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from probeline.corpus.concept import Concept
 from probeline.corpus.sentence import Sentence
-from probeline.experiments.labels import Concept
-from probeline.experiments.tabulation import tabulate
 from probeline.models.model import LanguageModel
 
 NOUNS, SENTENCES, WIDTH = 900, 3600, 48

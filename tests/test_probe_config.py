@@ -5,11 +5,10 @@ import yaml
 from test_config import load
 
 from probeline.errors import ProbelineError
-from probeline.experiments import code_check
-from probeline.experiments.probe_check import check_methods
-from probeline.job import Job
-from probeline.plan.machine import Machine
-from probeline.plan.workflow import Plan
+from probeline.jobs.job import Job
+from probeline.jobs.machine import Machine
+from probeline.kinds.diagnostic.checks import check_methods
+from probeline.study.workflow import Plan
 
 DATASETS = {"ud": "sample", "mood": "emobank", "ner": "wikigold", "gum": "gum_const"}
 

@@ -4,12 +4,13 @@ from functools import partial
 
 import pytest
 
-from probeline.config.catalogue import catalogue
-from probeline.config.datasets import Dataset
-from probeline.config.formats import FORMATS
-from probeline.corpus import brackets, columns, conll2012, conllu, delimited, pairs
+from probeline.corpus.catalogue import catalogue
+from probeline.corpus.config import Dataset
 from probeline.corpus.download import download
-from probeline.corpus.splits import Reading, groups_of, read_files
+from probeline.corpus.formats import FORMATS
+from probeline.corpus.readers import brackets, columns, conll2012, conllu, delimited, pairs
+from probeline.corpus.reading import Reading
+from probeline.corpus.splits import groups_of, read_files
 from probeline.corpus.units import numbered
 from probeline.errors import ProbelineError
 

@@ -13,10 +13,10 @@ from release import values
 from workspace import ROOT, Workspace, warm_environment
 
 from probeline.api import Results
-from probeline.config.load import load_study
-from probeline.plan.machine import Machine
-from probeline.plan.workflow import Plan
-from probeline.redraw import redraw
+from probeline.jobs.machine import Machine
+from probeline.report.redraw import redraw
+from probeline.study.load import load_study
+from probeline.study.workflow import Plan
 
 RELEASE = ROOT / "tests" / "release"
 FORMATS = """text labels manifest check dump probe findings eraser behaviour training items scores loss measures table

@@ -11,20 +11,20 @@ from builders import value
 from sklearn.metrics import cohen_kappa_score
 from test_report import probed
 
-from probeline.config.figures import Figures
-from probeline.experiments.assembly import Assembly
-from probeline.experiments.cell import Cell
-from probeline.experiments.reliability_table import tabulate_reliability
-from probeline.figures.gallery import draw_figures
-from probeline.reliability import agreement
-from probeline.reliability.family import contrast, multi_bootstrap
-from probeline.reliability.measure import mean_of, minus, with_draws
-from probeline.reliability.variance import variance_split
-from probeline.report.claims import claim_tables, statements
-from probeline.report.grid import ENCODED, STABLE, grid_of
-from probeline.stats import Bootstrap
+from probeline.exhibits.answers import ENCODED, STABLE
+from probeline.exhibits.config import Figures
+from probeline.exhibits.gallery import draw_figures
+from probeline.kinds.reliability.report.claims import claim_tables, statements
+from probeline.kinds.reliability.spread import Spread
+from probeline.kinds.shared.assembly import Assembly
+from probeline.kinds.shared.cell import Cell
+from probeline.report.grid import grid_of
+from probeline.stats import agreement
+from probeline.stats.family import contrast, multi_bootstrap
+from probeline.stats.intervals import Bootstrap
+from probeline.stats.measure import mean_of, minus, with_draws
+from probeline.stats.variance import variance_split
 from probeline.store.records import Record
-from probeline.store.spread import Spread
 from probeline.store.table import Table, read_table, write_table
 
 ITEMS = np.arange(600)

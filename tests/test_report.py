@@ -13,17 +13,19 @@ from builders import annotation, sentence, value
 from playwright.sync_api import sync_playwright
 from workspace import MODEL, ROOT
 
-from probeline.config.catalogue import catalogue
-from probeline.config.figures import Figures
-from probeline.experiments.behaviours import WordPrediction
-from probeline.experiments.examples import examples_of
-from probeline.experiments.labels import Concept
-from probeline.figures.overview import across_models
-from probeline.figures.style import CONDITIONS, house_style
-from probeline.models.selection import RowSettings
-from probeline.report import citations
-from probeline.report.answers import Subject, encoded, used
-from probeline.report.grid import ENCODED, STABLE, grid_of
+from probeline.behaviours.word_prediction_settings import WordPrediction
+from probeline.corpus.catalogue import catalogue
+from probeline.corpus.concept import Concept
+from probeline.exhibits import citations
+from probeline.exhibits.across_models import across_models
+from probeline.exhibits.answers import ENCODED, STABLE, Subject
+from probeline.exhibits.config import Figures
+from probeline.exhibits.style import CONDITIONS, house_style
+from probeline.kinds.amnesic.report.use import used
+from probeline.kinds.amnesic.table.examples import examples_of
+from probeline.kinds.shared.encoded import encoded
+from probeline.models.row_settings import RowSettings
+from probeline.report.grid import grid_of
 from probeline.report.methods import methods_of
 from probeline.store.records import Record
 from probeline.store.table import KEY, NUMBERS, VERDICT_COLUMNS, Table, read_table, read_verdicts

@@ -8,10 +8,10 @@ import pytest
 from samples import LABELS, PARALLEL_LABELS, SAMPLES, SENTENCES, TABLES, TAGS, result_of
 
 from probeline import limits
-from probeline.config.datasets import Dataset
-from probeline.config.yaml_file import read_yaml
+from probeline.corpus.config import Dataset
 from probeline.decoding import decode
 from probeline.errors import ProbelineError, Remark, remarks
+from probeline.study.yaml_file import read_yaml
 
 
 def _header(change):

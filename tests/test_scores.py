@@ -6,10 +6,10 @@ from scipy.spatial.distance import pdist
 from scipy.stats import ortho_group, pearsonr, spearmanr
 from sklearn.metrics import f1_score, r2_score
 
-from probeline.experiments.cell import Cell
-from probeline.experiments.resemblance import add_similarities
+from probeline.kinds.probe.steps.similarity import add_similarities
+from probeline.kinds.shared.cell import Cell
+from probeline.measures.similarity import cka_profile, rsa_profile
 from probeline.probes import scores
-from probeline.probes.similarity import cka_profile, rsa_profile
 
 RANDOM = np.random.default_rng(0)
 GOLD = RANDOM.gamma(4, 0.4, 300).round(1)

@@ -9,10 +9,10 @@ import torch
 import transformers
 from builders import crows_item, seat_items, stereoset_item
 
+from probeline.behaviours.diagnostics import crows_pairs, minimal_pairs, seat, stereoset
+from probeline.behaviours.held_out import held_out_loss
+from probeline.behaviours.queries import likelihood, pieces_of
 from probeline.corpus.sentence import Sentence
-from probeline.diagnostics import crows_pairs, minimal_pairs, seat, stereoset
-from probeline.diagnostics.held_out import held_out_loss
-from probeline.diagnostics.queries import likelihood, pieces_of
 from probeline.erasers.edit import Edit
 from probeline.errors import ProbelineError
 from probeline.models.model import LanguageModel

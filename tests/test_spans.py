@@ -7,12 +7,13 @@ import pytest
 from builders import sample
 from test_readers import NER, ONTONOTES, TREE
 
-from probeline.corpus import brackets, columns, conll2012, edge_probing
+from probeline.corpus.concept import Concept
+from probeline.corpus.edges import edges_of
+from probeline.corpus.readers import brackets, columns, conll2012, edge_probing
 from probeline.errors import ProbelineError
-from probeline.experiments.labels import Concept
-from probeline.experiments.probe_check import check_task
-from probeline.experiments.spans import SpanRows, edges_of
+from probeline.kinds.probe.checks import check_task
 from probeline.store.dump import Dump, write_dump
+from probeline.store.spans import SpanRows
 
 
 def stored(corpus):

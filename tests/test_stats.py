@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from probeline.stats import Bootstrap
+from probeline.stats.intervals import Bootstrap
 
 
 @pytest.mark.parametrize("sentences,draws", [(200, 1), (10, 1), (200, 5)])

@@ -10,19 +10,20 @@ from builders import classes_in_noise
 from hypothesis import given
 from hypothesis import strategies as st
 
+from probeline.corpus.concept import Concept
+from probeline.erasers.by_layer import fit_erasers
 from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import LeaceEraser
 from probeline.erasers.mean_projection import MeanProjectionEraser
 from probeline.erasers.rlace import RlaceEraser
-from probeline.experiments.erasure import FitSettings, fit_erasers
-from probeline.experiments.labels import Concept
-from probeline.experiments.probing import fit_probes
-from probeline.experiments.rows import Rows
+from probeline.erasers.settings import FitSettings
+from probeline.probes.by_layer import fit_probes
 from probeline.probes.linear import LinearProbe
-from probeline.probes.means import MeanDifferenceProbe
+from probeline.probes.mean_difference import MeanDifferenceProbe
 from probeline.probes.ridge import RidgeProbe
 from probeline.store import stream
 from probeline.store.dump import Dump, write_dump
+from probeline.store.rows import Rows
 
 X, Y = classes_in_noise(rows=11_000, width=12)
 X[:, 3] = 7.1

@@ -12,14 +12,15 @@ from samples import annotation_of, corpus_of
 from test_config import load
 
 from probeline import limits
-from probeline.config.class_names import class_name
-from probeline.config.study import Study
+from probeline.corpus.checks import check_property
+from probeline.corpus.class_names import class_name
+from probeline.corpus.labels import word_labels
 from probeline.corpus.numbers import decimal_signs, joined_signs
+from probeline.corpus.reading import Reading
 from probeline.corpus.relabelling import relabel
-from probeline.corpus.splits import Reading, read_files
+from probeline.corpus.splits import read_files
 from probeline.errors import ProbelineError, remarks
-from probeline.experiments.corpus_check import check_property
-from probeline.experiments.labels import word_labels
+from probeline.study.config import Study
 
 pytestmark = pytest.mark.filterwarnings("ignore::probeline.errors.Remark")
 CLEAN = [("Ann sat, at last.", "calm"), ("Bo ran.", "angry")]
@@ -171,7 +172,9 @@ def test_a_row_without_text_is_left_out_and_counted(content, keys, tmp_path, mon
 def test_rows_after_an_empty_one_keep_their_places_among_existing_vectors(tmp_path):
     texts = ["" if number % 7 == 2 else f"row {number}" for number in range(50)]
     (path := tmp_path / "a").write_text("text,y\n" + "".join(f"{text},a\n" for text in texts))
-    taken = read_files([(path, "a")], Reading("probeline.corpus.delimited:read", share=(0, 0.8), seed=0, shuffle=True))
+    taken = read_files(
+        [(path, "a")], Reading("probeline.corpus.readers.delimited:read", share=(0, 0.8), seed=0, shuffle=True)
+    )
     assert len(taken.source) == len(texts) and len(taken.numbers) > 30
     assert [sentence.text for sentence, _ in taken.corpus] == [f"row {number}" for number in taken.numbers]
 

@@ -7,19 +7,19 @@ import transformers
 from builders import annotation, sample
 from test_config import load
 
-from probeline.config.models import Model, Training
-from probeline.diagnostics.held_out import held_out_loss
+from probeline.behaviours.held_out import held_out_loss
+from probeline.corpus.training_data import choose
 from probeline.errors import ProbelineError
-from probeline.experiments.training_data import choose
 from probeline.files import sha256
+from probeline.jobs.machine import Machine
+from probeline.models.config import Model, Training
 from probeline.models.manifest import describe
 from probeline.models.model import LanguageModel
 from probeline.models.scoring import Scorer
-from probeline.plan.machine import Machine
-from probeline.plan.workflow import Plan
-from probeline.training.fine_tuning import fine_tune
-from probeline.training.loop import _batches
-from probeline.training.pretraining import _loss, fresh_model, randomise, train
+from probeline.models.training.fine_tuning import fine_tune
+from probeline.models.training.loop import _batches
+from probeline.models.training.pretraining import _loss, fresh_model, randomise, train
+from probeline.study.workflow import Plan
 
 TEXT = [sentence for sentence, _ in sample("train")[:200]]
 

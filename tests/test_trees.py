@@ -11,11 +11,11 @@ from builders import sentence, value
 from scipy.stats import spearmanr
 from test_measures import frame
 
-from probeline.corpus import conllu
-from probeline.experiments.attention import add_heads
-from probeline.experiments.cell import Cell
-from probeline.experiments.impacts import add_impacts
-from probeline.experiments.treebank import Parse, TreeTable, parses_of, rank_correlations, right_edges
+from probeline.corpus.readers import conllu
+from probeline.kinds.probe.steps.attention import add_heads
+from probeline.kinds.probe.steps.perturbed_masking import add_impacts
+from probeline.kinds.probe.treebank import Parse, TreeTable, parses_of, rank_correlations, right_edges
+from probeline.kinds.shared.cell import Cell
 from probeline.models.word_links import gives_attention, impacts, word_attention
 from probeline.probes.structural import DepthProbe, DistanceProbe
 from probeline.probes.trees import depths, distances, projective_tree, spanning_tree

@@ -7,11 +7,11 @@ import pytest
 from scipy.special import ndtr
 from test_coverage import crossed, runs_of, seat_cosines, wins
 
-from probeline.diagnostics import effect_sizes
-from probeline.diagnostics.icat import icat_estimate
-from probeline.reliability.agreement import kappa_gap
-from probeline.reliability.measure import mean_of
-from probeline.reliability.variance import variance_split
+from probeline.behaviours.diagnostics import effect_sizes
+from probeline.behaviours.diagnostics.icat import icat_estimate
+from probeline.stats.agreement import kappa_gap
+from probeline.stats.measure import mean_of
+from probeline.stats.variance import variance_split
 
 TIMES = int(os.environ.get("PROBELINE_SIMULATIONS", 200))
 LEAST = 95 - 4 * (95 * 5 / TIMES) ** 0.5  # four standard errors of a simulated coverage

@@ -7,13 +7,13 @@ import pytest
 from scipy.stats import ttest_1samp
 from scipy.stats.contingency import association
 
-from probeline.experiments.association import cramers_v
-from probeline.experiments.correction import Statistics, beyond_controls, beyond_placebos, step_down
-from probeline.experiments.evidence import Effect, Erasure, Evidence
-from probeline.experiments.gaps import gap_terms
-from probeline.experiments.reasons import Least
-from probeline.experiments.verdicts import judge
-from probeline.stats import Bootstrap, Estimate, holm
+from probeline.erasers.association import cramers_v
+from probeline.kinds.amnesic.table.gaps import gap_terms
+from probeline.kinds.amnesic.verdict.evidence import Effect, Erasure, Evidence
+from probeline.kinds.amnesic.verdict.reasons import Least
+from probeline.kinds.amnesic.verdict.rule import judge
+from probeline.stats.correction import Statistics, beyond_controls, beyond_placebos, step_down
+from probeline.stats.intervals import Bootstrap, Estimate, holm
 
 VERIFIED = Erasure(Estimate(50, 45, 55, 3000), residual=2, transfer=3, converged=True, minority=900)
 LEAST = Least({"loss": 0.02, "accuracy": 2}, 2)

@@ -10,12 +10,13 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from probeline.config.experiments import AmnesicExperiment
-from probeline.diagnostics import minimal_pairs
-from probeline.diagnostics.fit import fitting_methods
+from probeline.behaviours.diagnostics import minimal_pairs
+from probeline.behaviours.diagnostics.fit import fitting_methods
 from probeline.errors import ProbelineError
-from probeline.experiments.model_check import check_model
-from probeline.experiments.restoration import Restored, restore
+from probeline.kinds.amnesic.config import AmnesicExperiment
+from probeline.kinds.amnesic.protocol import Restored
+from probeline.kinds.amnesic.steps.restoration import restore
+from probeline.kinds.shared.checks import check_model
 from probeline.models import model as model_module
 from probeline.models.manifest import describe
 from probeline.models.model import ENCODING, LanguageModel

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from probeline import written
-from probeline.config.load import for_snakemake, name_in, origin_of
 from probeline.errors import ProbelineError
-from probeline.plan.ownership import claim, require_unclaimed
+from probeline.store import written
 from probeline.store.unrecorded import start_record
-from probeline.written import is_current, place_of
+from probeline.store.written import is_current, place_of
+from probeline.study.load import for_snakemake, name_in, origin_of
+from probeline.study.ownership import claim, require_unclaimed
 
 TABLE = ["tables/e.tsv", "tables/e/provenance.json"]
 ENTRIES = {

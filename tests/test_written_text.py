@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import corpus_of
 
-from probeline.config.data_files import data_files
-from probeline.config.datasets import Dataset
-from probeline.config.section import BadKey
-from probeline.corpus import conllu
-from probeline.corpus.empty_rows import NO_TEXT
+from probeline.corpus.config import Dataset
+from probeline.corpus.data_files import data_files
+from probeline.corpus.readers import conllu
 from probeline.corpus.spacing import as_written
+from probeline.corpus.tables.empty_rows import NO_TEXT
 from probeline.errors import ProbelineError, remarks
+from probeline.settings.section import BadKey
 
 
 def lines(*words, tag="NOUN"):

@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 from builders import sample_text
 
-from probeline.launch import SHARED, socket_folder
+from probeline.jobs.launch import SHARED, socket_folder
 from probeline.store.table import read_table
 from probeline.store.tsv import read_tsv
 

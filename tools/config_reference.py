@@ -6,22 +6,26 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from probeline.config.activations import Activations
-from probeline.config.amnesic import At, Restored
-from probeline.config.datasets import Dataset
-from probeline.config.exhibits import Exhibit
-from probeline.config.figures import Figures
-from probeline.config.kinds import KINDS
-from probeline.config.labels import LabelEdit
-from probeline.config.methods import ERASERS, Method
-from probeline.config.models import Model, Training
-from probeline.config.probe_measures import PROBE_MEASURES
-from probeline.config.probes import PROBES
-from probeline.config.section import Section
-from probeline.config.study import Compute, Study
+from probeline.behaviours.registry import BEHAVIOURS
+from probeline.corpus.concept import At
+from probeline.corpus.config import Dataset
+from probeline.corpus.label_edits import LabelEdit
+from probeline.erasers.registry import ERASERS
+from probeline.exhibits.config import Figures
+from probeline.jobs.compute import Compute
+from probeline.kinds.amnesic.exhibits.config import Exhibit
+from probeline.kinds.amnesic.protocol import Restored
+from probeline.measures.registry import PROBE_MEASURES
+from probeline.models.config import Model, Training
+from probeline.models.given.config import Activations
+from probeline.probes.registry import PROBES
+from probeline.settings.method import Method
+from probeline.settings.section import Section
+from probeline.study.config import Study
+from probeline.study.experiments import EXPERIMENTS
 
 INTRODUCTION = """\
-<!-- Written by `make docs` from src/probeline/config. -->
+<!-- Written by `make docs` from the typed settings. -->
 # Config reference
 
 A study is one YAML file; [config.yaml](../config.yaml) is a commented example. A study given with `--configfile` stands
@@ -36,12 +40,13 @@ SECTIONS: dict[str, type[Section]] = {
     "`models.<name>.activations`": Activations,
     "`datasets.<name>`": Dataset,
     "`datasets.<name>.labels.<property>`": LabelEdit,
-    **{f"`experiments.<name>` with `kind: {kind}`": section for kind, section in KINDS.items()},
+    **{f"`experiments.<name>` with `kind: {kind}`": section for kind, section in EXPERIMENTS.items()},
     "An entry of `at`": At,
     "`restored`": Restored,
     **{f"Probe `{name}`": section for name, section in PROBES.items()},
     **{f"Measure `{name}`": section for name, section in PROBE_MEASURES.items()},
     **{f"Eraser `{name}`": section for name, section in ERASERS.items()},
+    **{f"Behaviour `{name}`": section for name, section in BEHAVIOURS.items()},
     "`exhibits.<name>`": Exhibit,
     "`compute`": Compute,
     "`figures`": Figures,
@@ -49,6 +54,8 @@ SECTIONS: dict[str, type[Section]] = {
 
 
 def shown(default: object) -> str:
+    if isinstance(default, Method):
+        default = default.method
     if default is None or default in ({}, [], "") or isinstance(default, Section):
         return ""
     if isinstance(default, list):
@@ -61,7 +68,9 @@ def main(folder: Path) -> None:
     for title, section in SECTIONS.items():
         lines += [f"## {title}\n", f"{section.__doc__}\n", "| key | default | meaning |", "| --- | --- | --- |"]
         for key, field in section.model_fields.items():
-            if key not in ("kind", "method") and (key != "name" or not title.startswith("Measure") or "own" in title):
+            if key not in ("kind", "method") and (
+                key != "name" or not title.startswith(("Measure", "Behaviour")) or "own" in title
+            ):
                 default = "required" if field.is_required() else shown(field.default)
                 lines.append(f"| `{key}` | {default} | {' '.join(str(field.description).split())} |")
         lines.append("")

@@ -8,7 +8,7 @@ import random
 import sys
 from pathlib import Path
 
-from probeline.config.catalogue import PACKAGE
+from probeline.corpus.catalogue import PACKAGE
 
 SPLITS = {"train": 2400, "dev": 100, "test": 250}
 NUMBERS = ("singular", "plural")

@@ -7,7 +7,7 @@ import csv
 import sys
 from pathlib import Path
 
-from probeline.config.catalogue import PACKAGE
+from probeline.corpus.catalogue import PACKAGE
 
 PEOPLE = {
     "female": ("her", ["She", "My sister", "The woman", "Mrs Hale", "Their daughter"]),

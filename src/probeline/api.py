@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from probeline.config.layers import resolve_layers
+from probeline.corpus.concept import Concept
 from probeline.erasers.edit import Edit
 from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import LeaceEraser
 from probeline.erasers.mean_projection import MeanProjectionEraser
 from probeline.erasers.rlace import RlaceEraser
 from probeline.errors import ProbelineError, suggest
-from probeline.experiments.division import open_division
-from probeline.experiments.labels import Concept
-from probeline.experiments.spans import rows_by_role
 from probeline.probes.linear import LinearProbe
-from probeline.probes.means import MeanDifferenceProbe
+from probeline.probes.mean_difference import MeanDifferenceProbe
 from probeline.probes.networks import LowRankProbe, MlpProbe
 from probeline.probes.ridge import RidgeProbe
 from probeline.probes.sparse import SparseProbe
+from probeline.sites import resolve_layers
+from probeline.store.divided import open_division
 from probeline.store.dump import Dump
 from probeline.store.records import open_hdf5, read_json
+from probeline.store.spans import rows_by_role
 from probeline.store.table import Table, experiments_in, read_table, read_verdicts
 
 __all__ = [
@@ -79,7 +79,7 @@ class Results:
         annotation, settings = read_json(labels[split], "labels"), made["settings"]
         if "score_seen" in settings:  # a fit without this setting left nothing out
             seen = list(map(self._cached, made["files"]["seen"]))
-            division = open_division({"labels": labels, "seen": seen}, settings)
+            division = open_division(labels, seen, Concept(**settings["concept"]), settings["score_seen"])
             annotation = division["scored" if split == division["scored"]["split"] else split]
         dumps = {name: self._cached(made["files"]["dumps"][name]) for name in [annotation["split"]]}
         own = rows_by_role(dumps, {split: annotation}, Concept(**settings["concept"]))[split]
@@ -103,7 +103,11 @@ class Results:
 
     def _cell(self, experiment: str, where: dict[str, str]) -> dict[str, Any]:
         cells = self._table(experiment).provenance["cells"]
-        cells = [cell for cell in cells if cell.get("property") and cell.get("probe_seed") in ("", "0")]
+        cells = [
+            cell
+            for cell in cells
+            if (cell.get("property") or "erasers" in cell.get("files", ())) and cell.get("probe_seed") in ("", "0")
+        ]
         if not cells:
             raise ProbelineError(f"'{experiment}' has no fits. Name a probe or an amnesic experiment.")
         keys = ("model", "dataset", "property", "view")

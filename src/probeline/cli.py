@@ -10,7 +10,7 @@ from pathlib import Path
 
 from probeline import SNAKEFILE, WORKFLOW
 from probeline.errors import ProbelineError, suggest
-from probeline.failures import of_system, watch_snakemake
+from probeline.jobs.failures import of_system, watch_snakemake
 
 _TARGETS = {"run": [], "check": ["overview", "--quiet", "all"], "fetch": ["fetch"]}
 _HELP = {
@@ -67,7 +67,7 @@ def _init(file: Path, like: str | None) -> None:
 
 
 def snakemake_arguments(command: str, files: list[str], others: list[str]) -> list[str]:
-    from probeline.config.load import for_snakemake  # `--help` needs no schema
+    from probeline.study.load import for_snakemake  # `--help` needs no schema
 
     def is_study(place: int) -> bool:
         before = others[place - 1] if place else ""
@@ -125,7 +125,7 @@ def main() -> None:
             parser.error(f"unrecognized arguments: {' '.join(others)}")
         if arguments.command == "init":
             return _init(arguments.file, arguments.like)
-        from probeline.redraw import redraw  # which imports matplotlib
+        from probeline.report.redraw import redraw  # which imports matplotlib
 
         print(f"The report is at {redraw(arguments.folder, arguments.configfile).absolute()}")
     except ProbelineError as error:

@@ -11,11 +11,11 @@ import h5py
 import numpy as np
 
 from probeline.api import Dump, Edit, Results
-from probeline.config.study import Study
 from probeline.store.measures import read_measures
 from probeline.store.records import read_json, read_record
 from probeline.store.table import read_agreement, read_examples, read_table, read_verdicts
 from probeline.store.tsv import read_tsv
+from probeline.study.config import Study
 
 
 def checksum(value):

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from probeline.config.formats import EXPORTED_SPLIT
-from probeline.config.shares import SPLIT_NAMES
+from probeline.corpus.formats import EXPORTED_SPLIT
+from probeline.corpus.shares import SPLIT_NAMES
 from probeline.errors import ProbelineError, suggest
 from probeline.files import atomic
 

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from probeline.corpus.annotation import Origin
 from probeline.corpus.sentence import column_named
 from probeline.corpus.units import numbered, text_id
 from probeline.decoding import decode
 from probeline.errors import ProbelineError, suggest
 from probeline.seeds import uniform
+from probeline.settings.method import Arguments
 
 Item = dict[str, Any]
 """Each has an `id`, a `group` (empty if it has none) and a `unit`, the number of what is resampled with it."""
@@ -19,10 +21,14 @@ _TEXTS += ("context", "stereotype", "anti-stereotype", "unrelated")
 _ALIASES = {"race": "race-color"}  # CrowS-Pairs' name for what StereoSet and most papers call race
 
 
+class StoredItems(Origin):
+    items: list[Item]
+
+
 def read_items(
     files: Sequence[tuple[Path, str]],
     reader: str,
-    options: dict[str, Any],
+    options: Arguments,
     split_by: str | None = None,
     encoding: str | None = None,
 ) -> list[Item]:

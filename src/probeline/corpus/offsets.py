@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from probeline.corpus.cells import text_of
 from probeline.corpus.sentence import Edge, Sentence
+from probeline.corpus.tables.cells import text_of
 from probeline.errors import ProbelineError
 
 _KEYS = (("start", "begin", "start_offset"), ("end", "end_offset"), ("label", "type", "tag"))

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from probeline import limits
-from probeline.config.class_names import class_name
+from probeline.corpus.class_names import class_name
 from probeline.errors import ProbelineError
 
 Labels = dict[str, list[str | None]]
@@ -115,12 +115,3 @@ def lines_of(text: str, name: str) -> list[str]:
             f"{limits.LINE:,}. Check the `format`, or break the text into sentences."
         )
     return lines
-
-
-Annotation = dict[str, Any]
-"""The content of a split's labels file."""
-
-
-def sentences_in(text: dict[str, Any]) -> list[Sentence]:
-    """Those of a split's stored text."""
-    return [Sentence(*one) for one in text["sentences"]]

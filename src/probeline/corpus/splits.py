@@ -4,39 +4,20 @@ import pkgutil
 import re
 import tarfile
 import zlib
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from probeline.config.formats import EXPORTED_SPLIT
-from probeline.config.shares import SPLIT_NAMES, WHOLE, Share, share_of
-from probeline.corpus.sentence import Annotation, Corpus, column_named
+from probeline.corpus.annotation import Annotation
+from probeline.corpus.formats import EXPORTED_SPLIT
+from probeline.corpus.reading import Reading
+from probeline.corpus.sentence import Corpus, column_named
+from probeline.corpus.shares import SPLIT_NAMES, WHOLE, Share, share_of
 from probeline.corpus.units import text_id, units_of
 from probeline.decoding import decode, unpack
 from probeline.errors import ProbelineError, suggest
 from probeline.seeds import uniform
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How a dataset's files become a split."""
-
-    reader: str
-    """`module:function`"""
-    options: dict[str, Any] = field(default_factory=dict)
-    split: str = "train"
-    share: Share = WHOLE
-    seed: int | None = None
-    split_column: str | None = None
-    split_by: str | None = None
-    shuffle: bool = False
-    encoding: str | None = None
-    binary: bool = False
-    """Whether the reader takes bytes."""
-    label_files: list[str] = field(default_factory=list)
-    """The properties whose files follow those of the text, as many for each."""
 
 
 class Taken(NamedTuple):
@@ -90,13 +71,16 @@ def groups_of(corpus: Corpus, name: str, split_by: str | None) -> list[str] | No
 def annotation_of(corpus: Corpus, name: str, split_by: str | None) -> Annotation:
     """What a split's labels file holds of its sentences. `clusters` are their units."""
     texts, groups = [sentence.text for sentence, _ in corpus], groups_of(corpus, name, split_by)
-    return {
+    annotation: Annotation = {
         "words": [sentence.words for sentence, _ in corpus],
         "texts": list(map(text_id, texts)),
         "labels": [labels for _, labels in corpus],
         "structure": [getattr(labels, "structure", None) for _, labels in corpus],
         "clusters": units_of(texts, groups),
-    } | ({"groups": list(dict.fromkeys(groups))} if groups else {})
+    }
+    if groups:
+        annotation["groups"] = list(dict.fromkeys(groups))
+    return annotation
 
 
 def _parse(data: bytes, name: str, reading: Reading, **more: Any) -> Corpus:

@@ -11,7 +11,7 @@ from torch import Tensor
 from probeline.errors import ProbelineError
 from probeline.store.records import read_record
 
-Vectors = TypeVar("Vectors", np.ndarray, Tensor)
+ArrayOrTensor = TypeVar("ArrayOrTensor", np.ndarray, Tensor)
 
 
 def _like(array: np.ndarray, x: Tensor) -> Tensor:
@@ -85,7 +85,7 @@ class Edit:
         amounts = self.coordinates(x)
         return amounts @ _like(self.write, amounts)
 
-    def apply(self, x: Vectors) -> Vectors:
+    def apply(self, x: ArrayOrTensor) -> ArrayOrTensor:
         if isinstance(x, Tensor):
             return (x - self.removed(x)).to(x.dtype)
         return x - self.removed(x).numpy()

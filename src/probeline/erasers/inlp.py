@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from probeline.config.methods import Inlp
 from probeline.erasers.edit import Edit
 from probeline.erasers.eraser import Eraser
-from probeline.erasers.predictors import CLASSIFIERS, Ridge
+from probeline.erasers.inlp_settings import Inlp
+from probeline.erasers.predictors import CLASSIFIERS, LeastSquares
 from probeline.probes.labelled import Labelled, is_continuous
 from probeline.seeds import generator
 from probeline.store.stream import Matrix, mean_of
@@ -62,7 +62,9 @@ class InlpEraser(Eraser):
         classes, counts = np.unique(train[1], return_counts=True)
         self.majority_ = 0.0 if continuous else 100 * float(np.mean(dev[1] == classes[counts.argmax()]))
         self.per_round_ = 1 if continuous or len(classes) == 2 else len(classes)
-        predictor = (Ridge if continuous else CLASSIFIERS[self.classifier])(train, dev, self.penalty, device, seed)
+        predictor = (LeastSquares if continuous else CLASSIFIERS[self.classifier])(
+            train, dev, self.penalty, device, seed
+        )
 
         remaining = torch.eye(x.shape[1], dtype=torch.float64, device=device)
         removed = remaining[:, :0]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from probeline.config.methods import MeanProjection
 from probeline.erasers.edit import Edit
 from probeline.erasers.eraser import ClosedForm
+from probeline.erasers.mean_projection_settings import MeanProjection
 from probeline.probes.labelled import Labelled
 from probeline.store.stream import Matrix, mean_of
 

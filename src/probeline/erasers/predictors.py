@@ -9,15 +9,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import SGDClassifier
 from torch import Tensor
 
-from probeline.config.probes import Linear
 from probeline.probes.features import Centred, Features, add_products, symmetric
 from probeline.probes.labelled import Labelled, codes_in, encode
+from probeline.probes.linear_settings import Linear
 from probeline.probes.logistic import Task, solve
 
 _SOLVER = Linear()
 
 
-class Fitted(NamedTuple):
+class Prediction(NamedTuple):
     weights: Tensor
     """(width, outputs), within the subspace."""
     score: float
@@ -36,12 +36,12 @@ class Logistic:
         self._dev_labels = torch.tensor(codes_in(classes, dev[1]), device=device)
         self._scale = float(self._features.variance.mean().sqrt()) or 1.0
 
-    def fit(self, space: Tensor) -> Fitted:
+    def fit(self, space: Tensor) -> Prediction:
         task = Task(self._features, self._features.basis(space / self._scale), self._labels)
         solve([task], self._penalty, _SOLVER.tolerance, _SOLVER.max_passes)
         weights, intercept = task.weights()
         predicted = torch.cat([(rows @ weights.float() + intercept).argmax(1) for _, rows in self._dev])
-        return Fitted(weights, 100 * float((predicted == self._dev_labels).double().mean()), task.converged)
+        return Prediction(weights, 100 * float((predicted == self._dev_labels).double().mean()), task.converged)
 
 
 class Sgd:
@@ -61,15 +61,15 @@ class Sgd:
         options["validation_fraction"] = max(0.1, len(set(codes[usable])) / usable.sum() + 1e-9)
         self._classifier = SGDClassifier("log_loss", early_stopping=True, **options)
 
-    def fit(self, space: Tensor) -> Fitted:
+    def fit(self, space: Tensor) -> Prediction:
         basis = space.float().cpu().numpy()
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             fitted = self._classifier.fit(self._train[0] @ basis, self._train[1])
         score = 100 * fitted.score(self._dev[0] @ basis, self._dev[1])
-        return Fitted(space @ torch.tensor(fitted.coef_.T).to(space), score, bool(fitted.n_iter_ < fitted.max_iter))
+        return Prediction(space @ torch.tensor(fitted.coef_.T).to(space), score, bool(fitted.n_iter_ < fitted.max_iter))
 
 
-class Ridge:
+class LeastSquares:
     """Least squares, for a continuous concept."""
 
     def __init__(self, train: Labelled, dev: Labelled, penalty: float, device: str, seed: int) -> None:
@@ -84,12 +84,14 @@ class Ridge:
         self._dev = Centred(dev[0], features.mean)
         self._dev_y = torch.tensor(dev[1] - train[1].mean(), device=device)
 
-    def fit(self, space: Tensor) -> Fitted:
+    def fit(self, space: Tensor) -> Prediction:
         gram = space.T @ self._sigma_xx @ space
         gram.diagonal().add_(self._penalty)
         weights = space @ torch.linalg.solve(gram, space.T @ self._sigma_xy)
         errors = torch.cat([rows.double() @ weights[:, 0] for _, rows in self._dev]) - self._dev_y
-        return Fitted(weights, 100 * (1 - float(errors.square().sum() / self._dev_y.square().sum().clamp(min=1e-30))))
+        return Prediction(
+            weights, 100 * (1 - float(errors.square().sum() / self._dev_y.square().sum().clamp(min=1e-30)))
+        )
 
 
-CLASSIFIERS: dict[str, type[Logistic | Sgd | Ridge]] = {"logistic": Logistic, "sgd": Sgd}
+CLASSIFIERS: dict[str, type[Logistic | Sgd | LeastSquares]] = {"logistic": Logistic, "sgd": Sgd}

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from probeline.config.methods import Rlace
 from probeline.erasers.edit import Edit
 from probeline.erasers.eraser import Eraser, cross_covariances
+from probeline.erasers.rlace_settings import Rlace
 from probeline.probes.labelled import Labelled, encode, is_continuous
 from probeline.seeds import generator
 from probeline.store.stream import mean_of

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from probeline.config.methods import AlterRep, Gradient
 from probeline.erasers.edit import Edit, GradientStep, Push
 from probeline.erasers.eraser import Eraser
 from probeline.erasers.inlp import InlpEraser
+from probeline.erasers.steering_settings import AlterRep, Gradient
 from probeline.errors import ProbelineError, suggest
 from probeline.probes.labelled import Labelled
 from probeline.probes.linear import LinearProbe

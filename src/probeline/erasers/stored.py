@@ -1,6 +1,6 @@
 """An eraser's file, as the edits of each pass and the controls that go with them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +24,7 @@ def stored_layer(edit: Edit, movement: Movement, others: Mapping[str, list[Edit]
 
 
 @dataclass(frozen=True)
-class Fitted:
+class StoredEraser:
     """An eraser at the layers that it edits in one pass: one, or for scrubbing several."""
 
     record: Record
@@ -63,6 +63,13 @@ class Fitted:
             for stream in streams
         ]
 
+    def conditions(self, controls: Container[str], draws: int, seed: int) -> dict[str, list[Edits]]:
+        """The eraser, so many draws of each of these random controls, and the other edits that it is compared with."""
+        conditions = {"amnesic": [self.edits]}
+        conditions |= {name: self.drawn(name, range(draws), seed) for name in CONTROLS if name in controls}
+        conditions |= {"mean_shift": self.mean_shifts(), "placebo": self.stored("placebo")}
+        return {name: edits for name, edits in conditions.items() if edits}
+
     def mean_shifts(self) -> list[Edits]:
         """One for a projection through the origin, and none for an edit that keeps the mean."""
         if any(edit.centre.any() for edit in self.edits.values()):
@@ -70,6 +77,8 @@ class Fitted:
         return [{layer: mean_shift(edit, self._movement(layer)) for layer, edit in self.edits.items()}]
 
 
-def fitted_passes(eraser: Record) -> list[Fitted]:
+def fitted_passes(eraser: Record) -> list[StoredEraser]:
     layers = tuple(eraser.info["layers"])
-    return [Fitted(eraser, layers)] if eraser.info["joint"] else [Fitted(eraser, (layer,)) for layer in layers]
+    return (
+        [StoredEraser(eraser, layers)] if eraser.info["joint"] else [StoredEraser(eraser, (layer,)) for layer in layers]
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from probeline.measures.trial import Result, Trial
 from probeline.probes import fitting
 from probeline.probes.scores import main_metric, main_score, ratio
-from probeline.stats import Estimate
+from probeline.stats.intervals import Estimate
 
 LEAST_ROWS = 2
 

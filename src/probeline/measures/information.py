@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from probeline.experiments.spans import SpanRows
 from probeline.measures.trial import Result, Trial
 from probeline.probes.baselines import random_vectors
+from probeline.store.spans import SpanRows
 
 
 def information_gain(trial: Trial, layer: str, masked: bool = False) -> Iterator[Result]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from probeline.measures.trial import Result, Trial
 from probeline.probes.scores import f1, ratio
-from probeline.stats import ROUNDING, Bootstrap, Estimate
+from probeline.stats.intervals import ROUNDING, Bootstrap, Estimate
 
 LEAST_ROWS = 10  # for an interval
 _KEPT_ELSEWHERE = np.zeros(0)  # the probe's own per-item file has the predictions

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from probeline.measures.trial import Result, Trial
 from probeline.probes import fitting
 from probeline.probes.scores import main_score
 from probeline.seeds import generator
+from probeline.settings.method import Arguments
 
 
 def undominated(complexity: Sequence[float], accuracy: Sequence[float]) -> list[int]:
@@ -21,7 +21,7 @@ def undominated(complexity: Sequence[float], accuracy: Sequence[float]) -> list[
     return kept
 
 
-def frontier(trial: Trial, layer: str, ladder: dict[str, dict[str, Any]]) -> Iterator[Result]:
+def frontier(trial: Trial, layer: str, ladder: dict[str, Arguments]) -> Iterator[Result]:
     """`ladder` holds each rung's settings by its name. The frontier is found on dev, and then scored."""
     x, y, steps = trial.x(layer), trial.y, list(ladder)
     shuffled = x["train"], generator(trial.seed, "shuffled labels").permutation(y["train"])

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from probeline.experiments.division import too_few
-from probeline.experiments.probing import targets
-from probeline.experiments.rows import Rows
+from probeline.corpus.division import too_few
 from probeline.measures.trial import Result, Trial
 from probeline.probes import fitting
 from probeline.probes.baselines import majority
+from probeline.probes.by_layer import targets
 from probeline.probes.labelled import is_continuous
 from probeline.probes.scores import main_metric, main_score
-from probeline.stats import Estimate
+from probeline.stats.intervals import Estimate
+from probeline.store.rows import Rows
 
 
 def transfer(trial: Trial, layer: str, name: str) -> Iterator[Result]:

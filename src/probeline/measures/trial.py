@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from probeline.config.methods import build
-from probeline.experiments.division import places
-from probeline.experiments.probing import class_count, targets
-from probeline.experiments.rows import Rows
+from probeline.corpus.division import places
 from probeline.probes import fitting
+from probeline.probes.by_layer import class_count, targets
 from probeline.probes.labelled import Labelled, is_continuous
-from probeline.stats import Estimate
+from probeline.probes.settings import ProbeMethod
+from probeline.settings.method import Arguments
+from probeline.stats.intervals import Estimate
 from probeline.store.records import Record
+from probeline.store.rows import Rows
 
 FEW_ROWS = 500
 
@@ -36,7 +37,7 @@ class Trial:
     """One probe on one property. `rows` and `y` are by role: "train", "dev" and "scored"."""
 
     rows: dict[str, Rows]
-    method: dict[str, Any]
+    method: ProbeMethod
     stored: Record
     """The probe's own fit."""
     seed: int = 0
@@ -80,9 +81,9 @@ class Trial:
         """The probe's code length for each scored label."""
         return self.stored.arrays[f"layers/{layer}/probe/bits"]
 
-    def fit(self, train: Labelled, dev: Labelled, settings: dict[str, Any] | None = None) -> Any:
+    def fit(self, train: Labelled, dev: Labelled, settings: Arguments | None = None) -> Any:
         """A new probe of the same kind, perhaps with other settings."""
-        make = partial(build, self.method if settings is None else self.method | {"settings": settings})
+        make = partial(self.method.build, settings)
         try:
             probe = fitting.fit(make, train, dev, seed=self.seed, device=self.device)
         except fitting.Refusal:

@@ -6,13 +6,14 @@ from itertools import takewhile
 import numpy as np
 from tqdm import tqdm
 
-from probeline.config.layers import HEAD
 from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
 from probeline.models.batching import window_start
 from probeline.models.model import LanguageModel
 from probeline.models.passes import Condition, Pass, collect, frame, opening
-from probeline.models.selection import Row, RowSettings, Selection
+from probeline.models.row_settings import RowSettings
+from probeline.models.selection import Row, Selection
+from probeline.sites import HEAD
 
 SHARD_BYTES = 128e6
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download, metadata_load, snapshot_download
 from huggingface_hub.errors import GatedRepoError, LocalEntryNotFoundError, RevisionNotFoundError
 
-from probeline.config.model_files import WEIGHTS, descriptions, model_folder, weight_files
 from probeline.errors import ProbelineError
+from probeline.models.files import WEIGHTS, descriptions, model_folder, weight_files
 
 
 def fetch(path: str, revision: str | None = None, remote_code: bool = False) -> Path:

@@ -2,22 +2,22 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
 import torch
 
-from probeline.config.model_files import model_files, weight_files
 from probeline.errors import ProbelineError
 from probeline.files import sha256
 from probeline.models.fetch import locate
+from probeline.models.files import model_files, weight_files
 from probeline.models.model import LanguageModel
 from probeline.models.next_sentence import has_next_sentence_head
 from probeline.models.shortcuts import SHORT
 from probeline.models.verification import verify
 from probeline.models.word_links import gives_attention
+from probeline.store.contents import Manifest
 
 
-def describe(model: LanguageModel) -> dict[str, Any]:
+def describe(model: LanguageModel) -> Manifest:
     return verify(model) | {
         "architecture": model.network.config.model_type,
         "kind": model.kind,
@@ -39,11 +39,11 @@ def describe(model: LanguageModel) -> dict[str, Any]:
     }
 
 
-def reopen(path: str, manifest: dict[str, Any], device: torch.device, random_seed: int | None = None) -> LanguageModel:
+def reopen(path: str, manifest: Manifest, device: torch.device, random_seed: int | None = None) -> LanguageModel:
     """The very model that `manifest` describes."""
     remote_code = manifest.get("remote_code", False)
     folder = locate(path, manifest["revision"], remote_code)
-    model = LanguageModel(folder, manifest["dtype"], device, random_seed, remote_code)
+    model = LanguageModel(folder, str(manifest["dtype"]), device, random_seed, remote_code)
     if not manifest["revision"]:
         require_unchanged(folder, manifest["files"], remote_code)
     return model

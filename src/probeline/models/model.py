@@ -10,7 +10,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from probeline.config.layers import HEAD
 from probeline.errors import BatchTooLarge, ProbelineError
 from probeline.models.alignment import Aligner
 from probeline.models.anatomy import blocks_of, first_position, modules_called, output_matrix, positions_of
@@ -29,6 +28,7 @@ from probeline.models.loading import (
 from probeline.models.readout import Readout, measure_readout
 from probeline.models.shortcuts import SHORT, Focus, Route, Shortcuts, narrowed
 from probeline.seeds import generator
+from probeline.sites import HEAD
 
 ENCODING = "encoding"
 """A layer to read: what the body hands to any head, which is the last block's output after any final norm."""

@@ -9,7 +9,7 @@ import transformers
 from torch import Tensor
 from transformers.modeling_utils import load_state_dict
 
-from probeline.config.model_files import weight_files
+from probeline.models.files import weight_files
 from probeline.models.model import LanguageModel
 
 FOLLOWS = 0  # the class "the second sentence comes after the first"

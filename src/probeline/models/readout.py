@@ -16,7 +16,7 @@ Removal = tuple[np.ndarray, np.ndarray | None]
 """`(coordinates, directions)` for x − coordinates @ directions; without directions, x − coordinates."""
 
 
-class Scores(NamedTuple):
+class Predictions(NamedTuple):
     """For each row: the likeliest token, the target's loss, and KL(original ‖ edited), in nats."""
 
     predicted: np.ndarray
@@ -133,8 +133,8 @@ def log_probabilities(
 @torch.inference_mode()
 def score_edits(
     readout: Readout, x: np.ndarray, targets: np.ndarray, edits: Sequence[Removal], batch_tokens: int | None = None
-) -> list[Scores]:
-    """Scores for the rows `x`, then for each edit.
+) -> list[Predictions]:
+    """Predictions for the rows `x`, then for each edit.
 
     Before any cap, an edit's logits z′ are the original ones z minus a product of the edit's rank. And
     KL = p · (z − z′) + log Z′ − log Z. Without a cap p · (z − z′) = (x − x′) · Wᵀp, which needs one sum over the
@@ -182,4 +182,4 @@ def score_edits(
         gap = (removed * expected).sum(1) if linear else expected[:, number]
         kl = gap + softmax.log_normaliser - original.log_normaliser
         results.append((softmax.predicted, loss(softmax, states.double() - removed), kl))
-    return [Scores(*(part.cpu().numpy() for part in result)) for result in results]
+    return [Predictions(*(part.cpu().numpy() for part in result)) for result in results]

@@ -1,28 +1,27 @@
 """Ask a model many small questions at once: each distinct input runs once, under any number of edits."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from probeline.config.layers import HEAD
 from probeline.errors import ProbelineError
 from probeline.models.coverage import Coverage
+from probeline.models.intervention import Placement
 from probeline.models.model import LanguageModel
 from probeline.models.passes import SPECIAL, Condition, Pass, collect
 from probeline.models.readout import log_probabilities
+from probeline.sites import HEAD
 
 ROWS, VALUES = 4096, 1 << 26  # held at once: the rows of one condition, and the numbers in those of all conditions
 
-Edits = Mapping[str, Callable[[Tensor], Tensor]]
+EditFunctions = Mapping[str, Callable[[Tensor], Tensor]]
 """By layer: what becomes of the vectors of an input's own pieces."""
 
 
-class Input(NamedTuple):
+class FramedText(NamedTuple):
     ids: tuple[int, ...]
     special: tuple[int, ...]
     """The positions of the tokens that frame the text. No edit touches them."""
@@ -31,12 +30,12 @@ class Input(NamedTuple):
 class Query(NamedTuple):
     """The log-probability of `target` at one position."""
 
-    input: Input
+    input: FramedText
     position: int
     target: int
 
 
-Read = tuple[Input, tuple[int, ...]]
+Read = tuple[FramedText, tuple[int, ...]]
 """The mean vector of some positions."""
 
 
@@ -44,7 +43,7 @@ class Scorer:
     """Every result has one entry for each of `conditions` along its first axis."""
 
     def __init__(
-        self, model: LanguageModel, conditions: Sequence[Edits] = ({},), batch_tokens: int | None = None
+        self, model: LanguageModel, conditions: Sequence[EditFunctions] = ({},), batch_tokens: int | None = None
     ) -> None:
         self.model, self.conditions, self.batch_tokens = model, conditions, batch_tokens
 
@@ -67,7 +66,7 @@ class Scorer:
 
     def _chunks(self, reads: Sequence[Read], layer: str) -> Iterator[tuple[np.ndarray, np.ndarray, list[np.ndarray]]]:
         """Some of `reads` by number, the row that answers each, and those rows under each condition."""
-        wanted: dict[Input, dict[tuple[int, ...], list[int]]] = {}
+        wanted: dict[FramedText, dict[tuple[int, ...], list[int]]] = {}
         for number, (one, positions) in enumerate(reads):
             wanted.setdefault(one, {}).setdefault(positions, []).append(number)
         inputs = sorted(wanted, key=lambda one: -len(one.ids))
@@ -90,17 +89,9 @@ class Scorer:
                     passes, askers = [], []
 
     def _rows(self, passes: list[Pass], layer: str) -> list[np.ndarray]:
-        conditions = [
-            Condition({at: partial(_edit_pieces, edit) for at, edit in edits.items()}, [layer])
-            for edits in self.conditions
-        ]
+        every_piece = Placement(self.model, pieces_only=True)
+        conditions = [Condition(every_piece.of(edits), [layer]) for edits in self.conditions]
         return [rows[layer] for rows in collect(self.model, passes, conditions, self.batch_tokens)]
-
-
-def _edit_pieces(edit: Callable[[Tensor], Tensor], batch: list[Pass], states: Tensor) -> Tensor:
-    words = [one.words + [SPECIAL] * (states.shape[1] - len(one.words)) for one in batch]
-    pieces = torch.tensor(words, device=states.device) != SPECIAL
-    return states.index_put((pieces,), edit(states[pieces]))
 
 
 def _finite(values: np.ndarray) -> np.ndarray:

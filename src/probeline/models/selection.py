@@ -2,28 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from probeline.errors import ProbelineError
 from probeline.models.alignment import Pieces
+from probeline.models.row_settings import RowSettings
 from probeline.seeds import generator
 
 NO_TARGET = -1
-
-
-@dataclass(frozen=True)
-class RowSettings:
-    rows: str = "piece"
-    pool: str | None = None
-    view: str = "unmasked"
-    max_tokens: int | None = None
-    max_masked_rows: int | None = None
-    seed: int | None = None
-    after_start: bool = False
-    """Whether a causal model gets its start token even if its tokenizer adds none."""
 
 
 class Row(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from probeline.config.layers import HEAD
+from probeline.sites import HEAD
 
 SHORT = 8  # pieces in a trial whose length does not matter
 

@@ -3,17 +3,18 @@
 import torch
 from torch import Tensor
 
-from probeline.config.layers import HEAD
 from probeline.errors import ProbelineError
 from probeline.models.loading import explained
 from probeline.models.model import CANNOT_RUN, ENCODING, LanguageModel
 from probeline.models.shortcuts import SHORT, close
+from probeline.sites import HEAD
+from probeline.store.contents import Manifest
 
 LONGEST_TRIED = 2048
 
 
 @torch.inference_mode()
-def verify(model: LanguageModel) -> dict[str, bool]:
+def verify(model: LanguageModel) -> Manifest:
     """Refuse a model whose layers would be misread, and say which of its outputs can be used."""
     short, long = model.trial(SHORT // 2), model.trial(SHORT, seed=1)
     tolerance = 1e-3 if model.network.dtype == torch.float32 else 0.1

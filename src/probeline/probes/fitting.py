@@ -23,6 +23,15 @@ def takes(probe: Any, argument: str) -> bool:
     return argument in inspect.signature(probe.fit).parameters
 
 
+def with_seed(estimator: Any, seed: int) -> Any:
+    """With this seed as each `random_state` that a scikit-learn estimator leaves open."""
+    if hasattr(estimator, "get_params"):
+        settings = estimator.get_params()
+        unseeded = [key for key, value in settings.items() if key.endswith("random_state") and value is None]
+        estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+    return estimator
+
+
 def gives_probabilities(probe: Any) -> bool:
     return hasattr(probe, "predict_proba")
 
@@ -34,10 +43,7 @@ def fit(make: Callable[[], Any], train: Labelled, dev: Labelled, **offered: Any)
     """
     if not is_continuous(train[1]) and (np.ptp(train[1]) == 0 or not np.isin(dev[1], train[1]).any()):
         return Prior().fit(*train)
-    probe = make()
-    if hasattr(probe, "get_params"):
-        unseeded = [key for key, value in probe.get_params().items() if key.endswith("random_state") and value is None]
-        probe.set_params(**dict.fromkeys(unseeded, offered.get("seed", 0) % 2**32))
+    probe = with_seed(make(), offered.get("seed", 0))
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")

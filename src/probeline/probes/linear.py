@@ -9,12 +9,12 @@ from scipy.special import log_softmax
 from sklearn.base import clone
 from torch.nn.functional import cross_entropy
 
-from probeline.config.probes import Linear
 from probeline.errors import ProbelineError
 from probeline.probes.estimator import Classifier
 from probeline.probes.features import Centred, Features
 from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import UNSEEN, Labelled, as_labels, as_matrix, checked, codes_in, encode
+from probeline.probes.linear_settings import Linear
 from probeline.probes.logistic import Task, solve
 from probeline.store.stream import Matrix, by_blocks
 

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from probeline.config.probes import LowRank, Mlp
 from probeline.errors import ProbelineError
 from probeline.probes.descent import descend, seeded
 from probeline.probes.estimator import Probe
 from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import UNSEEN, Labelled, as_array, checked, codes_in, encode, is_continuous
+from probeline.probes.networks_settings import LowRank, Mlp
 
 BATCH = 256
 MIX_RATE = 30  # times the learning rate: a weight has to travel several units, in few steps

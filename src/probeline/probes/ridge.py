@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from sklearn.base import clone
 
-from probeline.config.probes import Ridge
 from probeline.probes.estimator import Probe
 from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import Labelled, as_array, checked, encode, is_continuous
 from probeline.probes.moments import Moments
+from probeline.probes.ridge_settings import Ridge
 from probeline.store.stream import Matrix, blocks
 
 

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from probeline.config.probes import Sparse
 from probeline.probes.estimator import Classifier
 from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import Labelled, as_array, checked, encode
 from probeline.probes.linear import LinearProbe
 from probeline.probes.moments import Moments
+from probeline.probes.sparse_settings import Sparse
 from probeline.seeds import generator
 
 _DEFAULT = Sparse()

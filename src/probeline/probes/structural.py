@@ -8,8 +8,8 @@ import torch
 from sklearn.base import BaseEstimator
 from torch import Tensor, nn
 
-from probeline.config.probes import Structural
 from probeline.probes.descent import descend, seeded
+from probeline.probes.structural_settings import Structural
 from probeline.probes.trees import depths, distances
 
 BATCH = 20  # sentences

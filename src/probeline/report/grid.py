@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from probeline.config.measures import MEASURES
-from probeline.reliability.family import FEW_SEEDS
-from probeline.report.answers import Answer, Answers, Subject, behaves, encoded, encoded_before_erasure, used
-from probeline.report.claims import Result
-from probeline.store.probed import MAIN
-from probeline.store.spread import Spread
-from probeline.store.table import Table, final_models, read_verdicts
+from probeline.exhibits.answers import BEHAVES, ENCODED, IS_USED, STABLE, Answer, Answers, Subject
+from probeline.kinds.parts import part_of
+from probeline.kinds.reliability.report.claims import Finding
+from probeline.kinds.reliability.spread import Spread
+from probeline.kinds.shared.probed import MAIN
+from probeline.stats.family import FEW_SEEDS
+from probeline.stats.scales import MEASURES
+from probeline.store.table import Table, final_models
 from probeline.store.weights import repeated_seeds
 
-ENCODED, USED, BEHAVES, STABLE = "Encoded?", "Used?", "How does it behave?", "Stable?"
 _BY_PLACE = "Layers are numbered by their place in the file, not the model."
 _UNASKED = {
     ENCODED: Answer("Not asked", "none", "No probe was fitted."),
-    USED: Answer("Not asked", "none", "That takes an eraser and a behaviour, in an amnesic experiment."),
+    IS_USED: Answer("Not asked", "none", "That takes an eraser and a behaviour, in an amnesic experiment."),
 }
-Runs = dict[tuple[str, str], dict[str, list[Answer]]]
+AnswersOfRuns = dict[tuple[str, str], dict[str, list[Answer]]]
 """By question and experiment, and then by model: the answer of each probe seed."""
 
 
@@ -33,7 +33,7 @@ class Grid(NamedTuple):
 
 
 def grid_of(tables: Mapping[str, Table], paths: Mapping[str, Path]) -> Grid:
-    cells: dict[Subject, dict[str, Runs]] = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
+    cells: dict[Subject, dict[str, AnswersOfRuns]] = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
     for name, table in tables.items():
         families, repeated = final_models(table.provenance), repeated_seeds(table.provenance["models"])
         for question, answers in _answers(table, paths[name]):
@@ -53,24 +53,16 @@ def grid_of(tables: Mapping[str, Table], paths: Mapping[str, Path]) -> Grid:
             lines[subject][family] = {
                 question: [_of_seeds(one) for (asked, _), one in runs.items() if asked == question]
                 or [_UNASKED[question]]
-                for question in ((ENCODED, USED) if subject.property else (BEHAVES,))
+                for question in ((ENCODED, IS_USED) if subject.property else (BEHAVES,))
             } | {STABLE: [_stable(runs, list(_spread(spreads, subject, family)))]}
     return Grid(list(dict.fromkeys(family for own in cells.values() for family in own)), dict(lines))
 
 
 def _answers(table: Table, path: Path) -> Iterator[tuple[str, Answers]]:
     """Those of each probe seed in turn."""
-    experiment = table.provenance["experiment"]
+    report = part_of(table.provenance["experiment"]["kind"], "report")
     for probe_seed in [seed for seed in table.rows.probe_seed.unique() if seed] or [""]:
-        rows = table.rows[table.rows.probe_seed.isin(["", probe_seed])]
-        if experiment["kind"] == "diagnostic":
-            yield BEHAVES, behaves(rows, table.provenance["subsets"])
-        elif experiment["kind"] != "reliability":
-            yield ENCODED, encoded(rows, experiment.get("rows", "word"))
-        if experiment["kind"] == "amnesic":
-            verdicts = read_verdicts(path)
-            yield ENCODED, encoded_before_erasure(rows)
-            yield USED, used(rows, verdicts[verdicts.probe_seed.isin(["", probe_seed])], experiment["behaviour"])
+        yield from report.answers(table, path, probe_seed)
 
 
 def _of_seeds(answers: dict[str, list[Answer]]) -> Answer:
@@ -85,24 +77,24 @@ def _of_seeds(answers: dict[str, list[Answer]]) -> Answer:
     return first._replace(word="Depends on the seed", tone="open", warning=f"The runs say {said}.")
 
 
-def _spread(spreads: dict[str, Spread], subject: Subject, family: str) -> Iterator[tuple[str, Result]]:
+def _spread(spreads: dict[str, Spread], subject: Subject, family: str) -> Iterator[tuple[str, Finding]]:
     """The headlines about a cell, those on its use first."""
     for measure in ("excess_damage", *MAIN, "stereotype_score", "pair_accuracy", "effect_size"):
         for name, spread in spreads.items():
             for one in spread.headlines.to_dict("records"):
                 own = Subject(one["property"], one["train_dataset"] or one["dataset"], one["view"])
                 if (one["model"], own, one["measure"]) == (family, subject, measure):
-                    yield name, Result(spread, one)
+                    yield name, Finding(spread, one)
 
 
-def _supports(result: Result, said: dict[tuple[str, str], list[Answer]]) -> bool:
+def _supports(result: Finding, said: dict[tuple[str, str], list[Answer]]) -> bool:
     """False if the reliability experiment forbids the claim that a diagnostic's single runs make."""
     answers = said.get((BEHAVES, result.quantity["experiment"]))
     claimed = ["all", *answers[0].detail.splitlines()] if answers else []
     return result.quantity["group"] not in claimed or result.has_direction
 
 
-def _stable(runs: Runs, results: list[tuple[str, Result]]) -> Answer:
+def _stable(runs: AnswersOfRuns, results: list[tuple[str, Finding]]) -> Answer:
     """Whether the answers beside it are the same for every training seed and every probe seed."""
     name, result = results[0] if results else ("", None)
     seeds = min(map(len, runs.values()))

@@ -1,37 +1,40 @@
 """A study's report: one self-contained page, and beside it what a paper takes over."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from probeline.exhibits.citations import bibtex
+from probeline.exhibits.latex import latex
 from probeline.files import atomic, unique_slug
-from probeline.report.citations import bibtex
+from probeline.kinds.parts import KINDS
 from probeline.report.grid import grid_of
-from probeline.report.latex import latex
 from probeline.report.methods import Methods, methods_of
-from probeline.report.sections import Section, section_of
+from probeline.report.sections import PageSection, section_of
+from probeline.store.contents import StudiedDataset
 from probeline.store.records import write_json
 from probeline.store.table import read_table
 from probeline.store.unrecorded import SIGNATURE
+from probeline.study.appearance import Appearance
 
-_ORDER = ("probe", "amnesic", "diagnostic", "reliability")
 
-
-def write_report(files: Mapping[str, Path], study: dict[str, Any], experiments: dict[str, tuple[Path, Path]]) -> None:
-    """`files` holds the paths of the `page`, the `latex` folder and the `outline`, which keeps `study` for redrawing.
-
-    `study` has its `name`, `figures` and `exhibits`. `experiments` gives each one's table and its folder of figures.
-    """
-    study = {key: study[key] for key in ("name", "figures", "exhibits")}
+def write_report(
+    study_name: str,
+    appearance: Appearance,
+    experiments: dict[str, tuple[Path, Path]],
+    page_file: Path,
+    latex_folder: Path,
+    outline: Path,
+) -> None:
+    """`experiments` gives each one's table and its folder of figures. The `outline` keeps what a redrawing needs."""
+    study = {"name": study_name} | appearance.model_dump(mode="json")
     tables = {name: read_table(path) for name, (path, _) in sorted(experiments.items())}
-    tables = dict(sorted(tables.items(), key=lambda one: _ORDER.index(one[1].provenance["experiment"]["kind"])))
+    tables = dict(sorted(tables.items(), key=lambda one: KINDS.index(one[1].provenance["experiment"]["kind"])))
     sections = [section_of(name, table, *experiments[name]) for name, table in tables.items()]
     about = [table.provenance for table in tables.values()]
     models = {name: model for one in about for name, model in one["models"].items()}
-    datasets: dict[str, dict[str, Any]] = {}
+    datasets: dict[str, StudiedDataset] = {}
     for name, dataset in (item for one in about for item in one["datasets"].items()):
         datasets[name] = dataset | {"files": datasets.get(name, {}).get("files", {}) | dataset["files"]}
     config = {
@@ -60,13 +63,13 @@ def write_report(files: Mapping[str, Path], study: dict[str, Any], experiments: 
         versions={tuple(one["versions"].items()): None for one in about},
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
     )
-    _write_latex(files["latex"], sections, methods)
-    write_json(files["outline"], "outline", study | {"experiments": sorted(experiments)})
-    with atomic(files["page"]) as partial:
+    _write_latex(latex_folder, sections, methods)
+    write_json(outline, "outline", study | {"experiments": sorted(experiments)})
+    with atomic(page_file) as partial:
         partial.write_text(page, encoding="utf-8")
 
 
-def _write_latex(folder: Path, sections: list[Section], methods: Methods) -> None:
+def _write_latex(folder: Path, sections: list[PageSection], methods: Methods) -> None:
     texts, taken = {"methods.tex": f"{methods.latex}\n", "references.bib": bibtex(methods.keys)}, {"methods"}
     for section in sections:
         for table in (*section.verdicts, *section.summaries):

@@ -11,9 +11,10 @@ from typing import Any
 import h5py
 import numpy as np
 
-from probeline.config.layers import Layer, resolve_layers
 from probeline.errors import Damaged, ProbelineError
 from probeline.files import partial_of, remove
+from probeline.sites import Layer, resolve_layers
+from probeline.store.contents import Provenance
 from probeline.store.records import (
     new_hdf5,
     open_hdf5,
@@ -99,7 +100,7 @@ def _write_shard(path: Path, shard: dict[str, np.ndarray], dtype: str) -> None:
             write_array(layers, layer, _storable(shard.pop(layer), layer, dtype))
 
 
-def join_dumps(folder: Path, parts: Sequence["Dump"], provenance: dict[str, Any]) -> None:
+def join_dumps(folder: Path, parts: Sequence["Dump"], provenance: Provenance) -> None:
     """One dump from those of consecutive rows. Their shards are linked, where the file system can."""
     remove(partial := partial_of(folder))
     partial.mkdir(parents=True)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from probeline.reliability.measure import Measure
-from probeline.stats import Estimate
+from probeline.stats.intervals import Estimate
+from probeline.stats.measure import Measure
 from probeline.store.records import Record, read_record, write_record
 
 FILE = "measures.h5"

@@ -8,16 +8,19 @@ import mmap
 import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 import h5py
 import numpy as np
 
+from probeline.corpus.annotation import Annotation, StoredText
+from probeline.corpus.items import StoredItems
 from probeline.errors import Damaged, ProbelineError
 from probeline.files import atomic
+from probeline.store.contents import Manifest, TableProvenance
 
 _CHECKED_LAYOUT = ("v110", "v110")  # in which HDF5's own headers and indexes have checksums
 _CHUNK_BYTES = 1 << 18
@@ -70,13 +73,25 @@ def unreadable(path: Path, cause: object) -> ProbelineError:
     return Damaged(f"{path} is missing or damaged ({cause}). {fix}.", path)
 
 
-def write_json(path: Path, kind: str, content: dict[str, Any], indent: int | None = 1) -> None:
+def write_json(path: Path, kind: str, content: Mapping[str, object], indent: int | None = 1) -> None:
     record = {"format": f"probeline-{kind}", "format_version": VERSIONS[kind], **content}
     with atomic(path) as partial:
         partial.write_text(json.dumps(record, ensure_ascii=False, indent=indent), encoding="utf-8")
 
 
-def read_json(path: Path, kind: str) -> dict[str, Any]:
+@overload
+def read_json(path: Path, kind: Literal["manifest"]) -> Manifest: ...
+@overload
+def read_json(path: Path, kind: Literal["labels"]) -> Annotation: ...
+@overload
+def read_json(path: Path, kind: Literal["text"]) -> StoredText: ...
+@overload
+def read_json(path: Path, kind: Literal["items"]) -> StoredItems: ...
+@overload
+def read_json(path: Path, kind: Literal["table"]) -> TableProvenance: ...
+@overload
+def read_json(path: Path, kind: Literal["figures", "outline", "check", "training"]) -> dict[str, Any]: ...
+def read_json(path: Path, kind: str) -> Any:
     try:
         record = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
@@ -175,7 +190,7 @@ def open_hdf5(path: Path, kind: str | None) -> Iterator[tuple[h5py.File, dict[st
         yield file, json.loads(header["info"])
 
 
-def write_record(path: Path, kind: str, record: Record, provenance: dict[str, Any]) -> None:
+def write_record(path: Path, kind: str, record: Record, provenance: Mapping[str, object]) -> None:
     with new_hdf5(path) as file:
         write_header(file, kind, {**record.info, "provenance": provenance})
         for key, array in record.arrays.items():

@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from probeline.errors import Damaged, ProbelineError
 from probeline.files import atomic
 from probeline.redaction import redacted
+from probeline.store.contents import TableProvenance
 from probeline.store.measures import Measured, write_measures
 from probeline.store.records import read_json, unreadable, write_json
 from probeline.store.tsv import read_tsv, write_tsv
@@ -50,7 +51,7 @@ VERDICTS, EXAMPLES, AGREEMENT = "verdicts.tsv", "examples.tsv", "agreement.tsv.g
 class Table(NamedTuple):
     rows: pd.DataFrame
     """Key columns are text, and empty where they do not apply."""
-    provenance: dict[str, Any]
+    provenance: TableProvenance
 
 
 class Tabulated(NamedTuple):
@@ -79,7 +80,7 @@ def write_table(path: Path, table: Table, items: dict[str, pd.DataFrame], measur
         write_json(folder / "provenance.json", "table", _shareable(table.provenance, rows) | {"checksums": checksums})
 
 
-def _shareable(provenance: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
+def _shareable(provenance: TableProvenance, rows: pd.DataFrame) -> TableProvenance:
     """A name that the rows hold must still be found in the provenance, even if it looks like a path."""
     return redacted(provenance, {name for column in KEY for name in rows[column].unique()})
 
@@ -89,7 +90,7 @@ def _checksum(file: Path) -> str:
     return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
 
-def _require_whole(table: Path, file: Path) -> dict[str, Any]:
+def _require_whole(table: Path, file: Path) -> TableProvenance:
     """Gives the table's provenance. That of an older release has no checksums, and only a cut line shows there."""
     provenance = read_json(table.with_suffix("") / "provenance.json", "table")
     expected = provenance.get("checksums", {}).get(_ROWS if file == table else file.name)
@@ -142,10 +143,14 @@ def family_of(rows: pd.DataFrame) -> pd.Series:
 
 def first_fits(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows or verdicts of the first probe seed."""
-    return rows[rows.probe_seed.isin(["", "0"])]
+    return of_probe_seed(rows, "0")
 
 
-def _families(provenance: dict[str, Any]) -> dict[str, dict[str, str]]:
+def of_probe_seed(rows: pd.DataFrame, seed: str) -> pd.DataFrame:
+    return rows[rows.probe_seed.isin(["", seed])]
+
+
+def _families(provenance: TableProvenance) -> dict[str, dict[str, str]]:
     """The checkpoint of each member."""
     families: dict[str, dict[str, str]] = {}
     for name, model in provenance["models"].items():
@@ -153,13 +158,13 @@ def _families(provenance: dict[str, Any]) -> dict[str, dict[str, str]]:
     return families
 
 
-def final_models(provenance: dict[str, Any]) -> dict[str, str]:
+def final_models(provenance: TableProvenance) -> dict[str, str]:
     """The family of each model that is at its last checkpoint."""
     members = _families(provenance).items()
     return {name: family for family, own in members for name in own if own[name] == [*own.values()][-1]}
 
 
-def counted_models(provenance: dict[str, Any]) -> list[str]:
+def counted_models(provenance: TableProvenance) -> list[str]:
     """Existing activations whose layers go by their place in the file, since the config does not name them."""
     return [name for name, model in provenance.get("models", {}).items() if model.get("layers_by_place")]
 
@@ -170,7 +175,7 @@ def numbering_remark(models: Sequence[str]) -> str:
     return remark if models else ""
 
 
-def drawn_models(provenance: dict[str, Any]) -> list[str]:
+def drawn_models(provenance: TableProvenance) -> list[str]:
     """The models that get figures of their own: of a large family, the first seed at the last checkpoint."""
     final = final_models(provenance)
     return [

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from probeline.files import atomic
-from probeline.written import RECORD, Entry, entry_name, write_entry
+from probeline.store.written import RECORD, Entry, entry_name, write_entry
 
 SIGNATURE = "% Written by probeline"
 _TITLE = " · probeline</title>"

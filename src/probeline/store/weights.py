@@ -1,15 +1,16 @@
 """Which members of a family are one model under several names. A model is an entry of a table's provenance."""
 
 from collections.abc import Mapping
-from typing import Any
+
+from probeline.store.contents import StudiedModel
 
 
-def weights_of(name: str, model: Mapping[str, Any]) -> str:
+def weights_of(name: str, model: StudiedModel) -> str:
     """A text that models share if their weights are the same. Existing activations have only their files' checksums."""
     return model.get("weights_digest") or " ".join(sorted(model.get("weights", {}).values())) or name
 
 
-def repeated_seeds(models: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
+def repeated_seeds(models: Mapping[str, StudiedModel]) -> dict[str, str]:
     """Each member that has the weights of an earlier seed at the same checkpoint, with that member."""
     first: dict[tuple[str, str, str], str] = {}
     repeated = {}

@@ -1,0 +1,1 @@
+"""Bias tests and minimal pairs: how their items are scored and totalled."""

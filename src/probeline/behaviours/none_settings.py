@@ -1,0 +1,12 @@
+"""The settings of `behaviour: none`."""
+
+from typing import Literal
+
+from probeline.behaviours.settings import BehaviourMethod
+
+
+class NoBehaviour(BehaviourMethod):
+    """Only fit the erasers and test them. This needs no model, so existing activations will do."""
+
+    title = accuracy = loss = ""
+    method: Literal["none"] = "none"

@@ -1,0 +1,1 @@
+"""What the readers of CSV, Excel and JSON Lines share."""

@@ -1,1 +1,0 @@
-"""Score the items of a behavioural test."""

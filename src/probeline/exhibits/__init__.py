@@ -1,0 +1,1 @@
+"""The style of figures, the names that readers see, and tables as LaTeX."""

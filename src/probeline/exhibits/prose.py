@@ -1,0 +1,29 @@
+"""Text with citations, from which the report's paragraph on methods is made."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from probeline.settings.method import Method
+
+
+class Cite(NamedTuple):
+    key: str
+
+
+Text = list[str | Cite]
+
+
+def listed(items: Iterable[Text | str]) -> Text:
+    own = [[item] if isinstance(item, str) else item for item in items]
+    joints = ["", *[", "] * (len(own) - 2), " and "]
+    return [part for joint, item in zip(joints, own, strict=False) for part in (joint, *item)]
+
+
+def cited(key: str | None) -> Text:
+    return [Cite(key)] if key else []
+
+
+def described(methods: Iterable[Method], ran: Collection[str]) -> list[Text]:
+    """Those of a config's methods whose names are among `ran`, each once."""
+    texts: list[Text] = [[method.description, *cited(method.citation)] for method in methods if method.label in ran]
+    return [text for place, text in enumerate(texts) if text not in texts[:place]]

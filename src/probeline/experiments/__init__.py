@@ -1,1 +1,0 @@
-"""Combine dumps, probes and erasers into per-item results and table rows."""

@@ -1,1 +1,0 @@
-"""The figures of a probe experiment."""

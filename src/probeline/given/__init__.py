@@ -1,1 +1,0 @@
-"""Read activations that another program made."""

@@ -1,0 +1,72 @@
+"""The jobs that bring in corpora and items."""
+
+from pathlib import Path
+
+from probeline.corpus.label_edits import LabelEdit
+from probeline.corpus.reading import Reading
+from probeline.jobs.job import Context, Input, Job
+from probeline.settings.method import Arguments
+
+
+class DownloadJob(Job):
+    rule, writes = "download", ("results/cache/downloads/{name}",)
+
+    url: str
+    sha256: str | None
+
+
+class ExportJob(Job):
+    rule, writes = "export", ("results/cache/exports/{name}.jsonl",)
+
+    path: Context[str]
+    content: str | dict[str, str]
+    """The dataset's hub id, or the checksums of its folder's files."""
+    subset: str | None
+    revision: str | None
+    splits: dict[str, str]
+
+
+class OnFiles(Job):
+    """A job that reads files which are either other jobs' outputs or the user's own."""
+
+    files: Input[list[Path]] = []
+    sha256: list[str] = []
+    """Those of the user's own files. They are no inputs for Snakemake: a time stamp can miss or invent a change."""
+    shown: Context[list[str]]
+    """The files' names in messages. Those of the user's own files are their paths."""
+
+
+class ParseJob(OnFiles):
+    rule, writes = "parse", ("results/cache/data/{name}.text.json", "results/cache/data/{name}.labels.json")
+
+    reading: Reading
+    is_archive: bool = False
+
+    @property
+    def code(self) -> list[str]:
+        return [*super().code, self.reading.reader]
+
+
+class RelabelJob(Job):
+    rule, writes = "relabel", ("results/cache/relabelled/{name}.json",)
+
+    labels: Input[Path]
+    other_splits: Input[list[Path]]
+    """Each file may show the decimal sign that another leaves in doubt."""
+    edits: dict[str, LabelEdit]
+    continuous: list[str]
+    decimal: str | None
+    seed: int
+
+
+class ItemsJob(OnFiles):
+    rule, writes = "items", ("results/cache/items/{name}.json",)
+
+    reader: str
+    options: Arguments
+    split_by: str | None
+    encoding: str | None
+
+    @property
+    def code(self) -> list[str]:
+        return [*super().code, self.reader]

@@ -1,0 +1,1 @@
+"""Plan the jobs that every kind of experiment needs: data, models, dumps and fits."""

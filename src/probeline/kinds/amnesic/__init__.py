@@ -1,0 +1,1 @@
+"""Does the model use a property?"""

@@ -1,0 +1,28 @@
+"""What a fresh probe finds before and after each erasure."""
+
+import pandas as pd
+
+from probeline.exhibits.panels import draw_line, label_first_column, layer_axis, panels
+from probeline.exhibits.style import Drawing, Size, add_legend
+
+_CONDITIONS = {"before": "probe", "after": "amnesic", "prior": "majority"}
+
+
+def fresh_probes(rows: pd.DataFrame, size: Size) -> Drawing | None:
+    """For the rows of one model, dataset and view."""
+    metrics = {f"probe_{score}_{view}": one for view, one in _CONDITIONS.items() for score in ("accuracy", "r2")}
+    if (rows := rows[rows.metric.isin(metrics) & (rows.split == "held_back")]).empty:
+        return None
+    figure, placed = panels(rows.assign(split="held back"), ["model", "dataset", "split", "property", "method"], size)
+    for axes, part in placed:
+        places = layer_axis(axes, part.layer)
+        for metric, curve in part.groupby("metric", sort=False):
+            draw_line(axes, curve.layer.map(places), curve, metrics[metric])
+        axes.set(xlabel="layer", ylim=(min(0, part.value.min() - 2), 102))
+    label_first_column(placed, "accuracy or R² (%)" if rows.metric.str.contains("r2").any() else "accuracy (%)", size)
+    add_legend(figure, size.font)
+    caption = (
+        "A fresh linear probe on training sentences that the eraser never saw, before the erasure and after it. A "
+        "whole erasure brings it down to the majority baseline. Bands are 95% intervals over sentences."
+    )
+    return Drawing(figure, caption, rows)

@@ -1,0 +1,72 @@
+"""The erasers that each cell of an amnesic experiment fits, and what is measured under each."""
+
+from dataclasses import dataclass, field
+
+from probeline.corpus.concept import At
+from probeline.erasers.inlp_settings import Inlp
+from probeline.erasers.leace_settings import Leace, Scrubbing
+from probeline.erasers.settings import DECIDING, EraserMethod
+from probeline.kinds.amnesic.config import AmnesicExperiment
+from probeline.kinds.amnesic.protocol import EditProtocol
+from probeline.store.contents import FitEntry
+
+
+@dataclass(frozen=True)
+class Fit:
+    method: EraserMethod = field(hash=False)
+    at: At | None = field(default=None, hash=False)
+    """The words that it is fitted on and applied to, with `fit_at`."""
+    stands_in: bool = False
+    """Whether it is run only to test another eraser's specificity."""
+
+    @property
+    def name(self) -> str:
+        return self.method.label + " (stand-in)" * self.stands_in + (f" at {self.at.title}" if self.at else "")
+
+    def protocol(self, experiment: AmnesicExperiment, elsewhere: bool = False) -> EditProtocol:
+        """`elsewhere` is whether another dataset is scored."""
+        method, listed = self.method, not self.stands_in
+        restored = listed and "restored" in experiment.controls and method.erases and not isinstance(method, Scrubbing)
+        restored &= method.label in (experiment.restored.erasers or [method.label])
+        return EditProtocol(
+            at=[self.at] if self.at else experiment.at or [],
+            controls=[name for name in experiment.controls if name in (*DECIDING, "dropout") and listed],
+            draws=experiment.draws,
+            curve=experiment.curve if isinstance(method, Inlp) else 0,
+            probed_layers=(experiment.probed_layers or []) if listed else [],
+            restored=experiment.restored.model_copy(update={"erasers": None}) if restored else None,
+            # The eraser's own job tests it on the rows of its kind in the scored split.
+            test_holding=listed and experiment.tests(method) and (elsewhere or bool(experiment.at and not self.at)),
+        )
+
+
+def fits_of(experiment: AmnesicExperiment) -> list[Fit]:
+    """Those that get rows and verdicts of their own."""
+    if experiment.fit_at:
+        return [Fit(method, at) for method in experiment.erasers for at in experiment.at or []]
+    return [Fit(method) for method in experiment.erasers]
+
+
+def stand_in_for(fit: Fit, experiment: AmnesicExperiment) -> Fit | None:
+    """LEACE at the same site, for an eraser that has no placebos of its own."""
+    if not (experiment.has_behaviour and experiment.tests(fit.method)) or experiment.placebos_of(fit.method):
+        return None
+    listed = next((method for method in experiment.erasers if isinstance(method, Leace)), None)
+    return Fit(listed or Leace(), fit.at, stands_in=listed is None)
+
+
+def with_stand_ins(experiment: AmnesicExperiment) -> list[Fit]:
+    """All that are run."""
+    listed = fits_of(experiment)
+    return [*listed, *filter(None, (stand_in_for(fit, experiment) for fit in listed))]
+
+
+def fit_entries(experiment: AmnesicExperiment) -> dict[str, FitEntry]:
+    return {
+        fit.name: {
+            "key": {"method": fit.method.label, "position": fit.at.title if fit.at else ""},
+            "erases": experiment.tests(fit.method),
+            "stand_in": stand_in.name if (stand_in := stand_in_for(fit, experiment)) else None,
+        }
+        for fit in fits_of(experiment)
+    }

@@ -1,0 +1,1 @@
+"""Measure a behaviour under an eraser and its controls."""

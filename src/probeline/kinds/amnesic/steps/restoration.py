@@ -1,0 +1,67 @@
+"""The `restored` control: give the gold label back after erasure, and see how much of the behaviour returns."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from probeline.kinds.amnesic.protocol import Restored
+from probeline.models.readout import Readout
+from probeline.probes.labelled import Labelled, codes_in, is_continuous
+from probeline.seeds import generator
+
+CONDITIONS = ("restored", "restored_shuffled")
+
+
+def _features(labels: np.ndarray, training: np.ndarray) -> np.ndarray:
+    if is_continuous(training):
+        return ((labels - training.mean()) / (training.std() or 1))[:, None]
+    classes = np.unique(training)
+    return codes_in(classes, labels)[:, None] == np.arange(len(classes))
+
+
+def restore(
+    readout: Readout, train: Labelled, targets: np.ndarray, scored: Labelled, settings: Restored, seed: int
+) -> dict[str, np.ndarray]:
+    """The `scored` rows after a linear map of [row; label embedding], trained to predict `targets` from `train`.
+
+    Both hold erased rows. The map starts as the identity, and the output matrix stays as it is. The twin has the same
+    start and batches, with the labels shuffled among the rows.
+    """
+    draws, width = generator(seed, "restored"), train[0].shape[1]
+
+    def tensor(array: np.ndarray) -> Tensor:
+        return torch.tensor(array, dtype=torch.float32, device=readout.weight.device)
+
+    def both(rows: Labelled) -> tuple[Tensor, Tensor]:
+        features = _features(rows[1], train[1])
+        return tensor(rows[0]), tensor(np.stack([features, draws.permutation(features)]))
+
+    (x, labels), unseen = both(train), both(scored)
+    starts = (
+        draws.standard_normal((labels.shape[-1], settings.width)),
+        np.eye(width + settings.width, width),
+        np.zeros((1, width)),
+    )
+    embedding, weights, bias = parameters = [tensor(np.stack([start, start])).requires_grad_() for start in starts]
+
+    def mapped(rows: Tensor, features: Tensor) -> Tensor:
+        return torch.cat([rows.expand(2, -1, -1), features @ embedding], 2) @ weights + bias
+
+    matrix, offset = readout.weight.float(), readout.bias.float()
+    target = torch.tensor(targets, dtype=torch.long, device=x.device)
+    optimiser = torch.optim.Adam(parameters, settings.learning_rate, fused=True)
+    for _ in tqdm(range(settings.epochs), "restored", unit="epoch", delay=2, mininterval=1):
+        for batch in torch.tensor(draws.permutation(len(x))).split(settings.batch_size):
+            states = mapped(x[batch], labels[:, batch]).flatten(0, 1)
+            with torch.no_grad():
+                # The cross-entropy's gradient by hand: the floor avoids denormal numbers, which are slow.
+                logits = readout.capped(nn.functional.linear(states, matrix, offset).mul_(readout.scale))
+                errors = logits.log_softmax(1).clamp_(min=-40).exp_()
+                errors[torch.arange(len(errors)), target[batch].repeat(2)] -= 1
+                if readout.cap:
+                    errors *= 1 - (logits / readout.cap).square()
+            optimiser.zero_grad()
+            states.backward(errors @ matrix * readout.scale / len(batch))
+            optimiser.step()
+    return dict(zip(CONDITIONS, mapped(*unseen).detach().cpu().numpy(), strict=True))

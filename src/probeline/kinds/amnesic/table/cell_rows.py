@@ -1,0 +1,114 @@
+"""What one cell adds to an amnesic experiment's table: its rows, its caps, and the evidence for its verdicts."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from probeline.erasers.association import STRONG, Association
+from probeline.kinds.amnesic.config import AmnesicExperiment
+from probeline.kinds.amnesic.fits import fit_entries
+from probeline.kinds.amnesic.table.behaviour_rows import BehaviourRows, specificities
+from probeline.kinds.amnesic.table.eraser_rows import add_eraser, add_holding
+from probeline.kinds.amnesic.table.examples import examples_of
+from probeline.kinds.amnesic.verdict.evidence import Evidence
+from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.tabulation import Records
+from probeline.sites import HEAD
+from probeline.stats.intervals import Estimate
+from probeline.store.contents import Manifest, StudiedDataset
+from probeline.store.records import Record
+
+
+def add_erasers(
+    cell: Cell,
+    records: Records,
+    experiment: AmnesicExperiment,
+    scored_on: tuple[str, str],
+    datasets: Mapping[str, StudiedDataset],
+    manifest: Manifest,
+) -> list[Evidence]:
+    """`records` holds `erasers` and `behaviours` by the fit's name. `scored_on` is the behaviour's dataset and split."""
+    (dataset, split), fitted_on, fits = scored_on, cell.key["dataset"], fit_entries(experiment)
+    scored = {"dataset": dataset, "split": split, "train_dataset": "" if dataset == fitted_on else fitted_on}
+    erasures = {}
+    for name, eraser in records["erasers"].items():
+        cell.counts = eraser.info["counts"]
+        erasures[name] = add_eraser(cell, fits[name]["key"], eraser, fits[name]["erases"], experiment.least_gain)
+        for layer, fit in {} if records["behaviours"] else eraser.info["layers"].items():
+            cell.add("rank", Estimate(fit["rank"]), layer=layer, condition="amnesic", **fits[name]["key"])
+    if not records["behaviours"]:
+        return []
+    first = next(iter(records["behaviours"].values()))
+    cell.counts = cell.counts | {"scored": first.info["counts"] | {"items": len(first.arrays["rows/row"])}}
+    cell.caps = _caps(cell, records["erasers"].values(), datasets, scored)
+    for position, eraser in {fits[name]["key"]["position"]: one for name, one in records["erasers"].items()}.items():
+        for property, strength, rows, _ in eraser.info["associations"]:
+            cell.add("association", Estimate(strength, n=rows), group=property, split="train", position=position)
+
+    erasers = records["erasers"] | records.get("stand_in_erasers", {})
+    behaviours = records["behaviours"] | records.get("stand_in_behaviours", {})
+    specific = {name: specificities(record) for name, record in behaviours.items()}
+    rows, evidence = BehaviourRows(cell, first, experiment, scored), []
+    for name, record in records["behaviours"].items():
+        method, witness = fits[name]["key"]["method"], fits[name]["stand_in"] or name
+        cell.examples += [cell.key | scored | {"method": method} | shown for shown in examples_of(record, cell.seed)]
+        effects = rows.add(method, record, erasers[name])
+        holding = add_holding(cell, record, scored | {"method": method})
+        if witness not in records["behaviours"]:
+            rows.add_stand_in(method, behaviours[witness])
+        for (layer, position), effect in effects.items() if fits[name]["erases"] else ():
+            erasure = erasures[name][layer]
+            if record.info["tested_holding"]:
+                erasure = erasure._replace(transfer=holding.get((layer, position), np.nan))
+            key = cell.key | scored | {"layer": layer, "position": position, "method": method}
+            if effect:
+                placebos, within_strata = specific[witness][layer, position]
+                effect = effect._replace(placebos=placebos, within_strata=within_strata)
+            found = _with_circumstances(
+                Evidence(key, erasure, effect, stand_in=witness != name), cell, experiment, manifest
+            )
+            evidence.append(_with_other_properties(found, erasers[witness], experiment))
+    return evidence
+
+
+def _with_circumstances(evidence: Evidence, cell: Cell, experiment: AmnesicExperiment, manifest: Manifest) -> Evidence:
+    layer = evidence.key["layer"]
+    words, classifies = experiment.behaviour.predicts_text and not manifest["classes"], bool(manifest["classes"])
+    last = {HEAD, str(manifest["depth"])} & set(layer.split("+"))
+    return evidence._replace(
+        decoded=not experiment.fit_at and _decoded(cell, layer),
+        pooled=experiment.rows == "sentence" and not (classifies and last),
+        sees_the_word=words and manifest["kind"] == "masked" and cell.key["view"] == "unmasked",
+    )
+
+
+def _with_other_properties(evidence: Evidence, eraser: Record, experiment: AmnesicExperiment) -> Evidence:
+    inseparable = [
+        other.property + " (the task's label)" * (other.property == experiment.target)
+        for other in map(Association._make, eraser.info["associations"])
+        if other.strength >= STRONG and not other.separable and other.property != experiment.given
+    ]
+    return evidence._replace(given=experiment.given, rival=eraser.info["rival"], inseparable=inseparable)
+
+
+def _decoded(cell: Cell, layer: str) -> bool:
+    accuracies = [row for row in cell.rows if (row["metric"], row["group"]) == ("accuracy", "all")]
+    majority = max((row["ci_high"] for row in accuracies if row["condition"] == "majority"), default=np.inf)
+    probes = [row for row in accuracies if row["condition"] == "probe" and row["layer"] in layer.split("+")]
+    return any(row["ci_low"] > majority for row in probes)
+
+
+def _caps(cell: Cell, erasers: Iterable[Record], datasets: Mapping[str, StudiedDataset], scored: dict[str, str]) -> str:
+    def cap(dataset: str, split: str) -> str:
+        config, masked = datasets[dataset]["config"], cell.key["view"] == "masked"
+        units = {"max_tokens": "pieces"} | ({"max_masked_rows": "masked rows"} if masked else {})
+        own = [f"{config[key][split]:,} {unit}" for key, unit in units.items() if split in config.get(key, {})]
+        return f"cap {' and '.join(own)}" if own else "no cap"
+
+    fitted_on, elsewhere = cell.key["dataset"], f" of {scored['dataset']}" if scored["train_dataset"] else ""
+    counts = [eraser.info["counts"]["train"]["labelled_rows"] for eraser in erasers]  # with `fit_at` they differ
+    training = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
+    return (
+        f"{fitted_on}, {cell.key['view']}: {training} training rows ({cap(fitted_on, 'train')}), "
+        f"{cell.counts['scored']['items']:,} items{elsewhere} scored ({cap(scored['dataset'], scored['split'])})"
+    )

@@ -1,0 +1,1 @@
+"""From the evidence on an erasure to its verdict."""

@@ -1,0 +1,99 @@
+"""All that is known of one erasure, from which it gets its verdict."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from probeline.erasers.settings import DECIDING
+from probeline.stats.intervals import Bootstrap, Contrast, Estimate
+
+DrawScores = dict[str, np.ndarray]
+"""Each of (draws, items)."""
+
+Damages = dict[str, np.ndarray]
+"""By scale: the mean harm under the property's erasure, and then under each placebo's."""
+
+_SHARE = {"loss": (), "accuracy": (-100, 100)}
+
+
+class Erasure(NamedTuple):
+    """What the fresh probes found, in per cent."""
+
+    gain: Estimate
+    """Before erasure, as a share of the class prior's loss. Its `n` counts the held-back rows."""
+    residual: float
+    transfer: float
+    """The residual on the scored text; NaN where it is unknown."""
+    converged: bool
+    minority: int
+    """The held-back rows outside the commonest class."""
+
+
+class Effect(NamedTuple):
+    """What the erasure does to the behaviour."""
+
+    excess: dict[str, dict[str, Contrast]]
+    """By scale and by control: the harm beyond the control's."""
+    kept: float
+    """The share of the accuracy above chance that the worse random edit keeps; NaN if there is none to keep."""
+    placebos: Damages | None
+    within_strata: Damages | None
+
+
+class Evidence(NamedTuple):
+    key: dict[str, str]
+    erasure: Erasure
+    effect: Effect | None
+    """None where the edit cannot reach the output."""
+    given: str | None = None
+    rival: str | None = None
+    """The property within whose strata the erasure is repeated."""
+    inseparable: Sequence[str] = ()
+    """Those that nearly determine this one, or that it nearly determines."""
+    decoded: bool = False
+    """Whether the probe on all training rows clearly beats the majority baseline."""
+    pooled: bool = False
+    """Whether the erasure was tested on a text's pooled vector, while single tokens are still read."""
+    stand_in: bool = False
+    """Whether the placebos and the strata are those of LEACE at the same site."""
+    sees_the_word: bool = False
+    """Whether a masked model predicts words that it can see."""
+
+
+def harms(scores: DrawScores, targets: np.ndarray) -> DrawScores:
+    """On both scales: the loss in nats, and 100 points for a wrong answer."""
+    return {"loss": scores["loss"], "accuracy": 100.0 * (scores["predicted"] != targets)}
+
+
+def damages(erased: DrawScores, placebos: DrawScores, targets: np.ndarray) -> Damages:
+    first, others = harms(erased, targets), harms(placebos, targets)
+    return {scale: np.r_[first[scale], others[scale]].mean(axis=1, dtype=np.float64) for scale in first}
+
+
+def placebo_p(damages: np.ndarray, least: float) -> float:
+    """That the first of `damages`, less the least effect, is one more of the placebos' that follow it."""
+    return float((1 + (damages[1:] >= damages[0] - least).sum()) / len(damages))
+
+
+def specificity(scores: dict[str, DrawScores], targets: np.ndarray) -> list[Damages | None]:
+    """An effect's `placebos` and `within_strata`, from the scores under each condition of a site."""
+    pairs = ("amnesic", "placebo"), ("within_strata", "within_strata_placebo")
+    return [damages(scores[erased], scores[dealt], targets) if dealt in scores else None for erased, dealt in pairs]
+
+
+def effect_of(
+    scores: dict[str, DrawScores], vanilla: DrawScores, targets: np.ndarray, bootstrap: Bootstrap, chance: float
+) -> Effect:
+    """`scores` are by condition, and `chance` is the accuracy of always giving the commonest answer."""
+    harm: dict[str, DrawScores] = {
+        name: harms(scores[name], targets) for name in ("amnesic", *DECIDING, "mean_shift") if name in scores
+    }
+    erased = harm.pop("amnesic")
+    excess = {
+        scale: {name: bootstrap.contrast(erased[scale] - control[scale], *limits) for name, control in harm.items()}
+        for scale, limits in _SHARE.items()
+    }
+    above = 100 - harms(vanilla, targets)["accuracy"].mean() - chance
+    worst = 100 - max(harm[name]["accuracy"].mean() for name in DECIDING) - chance
+    return Effect(excess, worst / above if above > 0 else np.nan, *specificity(scores, targets))

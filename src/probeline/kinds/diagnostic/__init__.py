@@ -1,0 +1,1 @@
+"""How does the model behave on a test?"""

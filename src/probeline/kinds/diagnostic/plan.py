@@ -1,0 +1,106 @@
+"""Plan a diagnostic experiment: its checks, and its scores with and without each eraser."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from probeline.erasers.leace_settings import Scrubbing
+from probeline.jobs.workload import MASKED, Sizes, Workload, size_of, workload
+from probeline.kinds.amnesic.config import amnesic_experiments
+from probeline.kinds.amnesic.plan import AmnesicPlan
+from probeline.kinds.diagnostic.config import DiagnosticExperiment
+from probeline.kinds.diagnostic.jobs import DiagnosticJob, DiagnosticModelCheck, GroupsCheck, Scoring
+from probeline.kinds.diagnostic.table_job import DiagnosticCell, DiagnosticTableJob
+from probeline.kinds.shared.planning import Planning
+from probeline.models.config import Member
+
+
+def plan_table(name: str, experiment: DiagnosticExperiment, planning: Planning) -> DiagnosticTableJob:
+    return DiagnosticPlan(name, experiment, planning).table()
+
+
+class DiagnosticPlan:
+    def __init__(self, name: str, experiment: DiagnosticExperiment, planning: Planning) -> None:
+        self._name, self._experiment, self._planning = name, experiment, planning
+        self._members = planning.members(experiment)
+        self._formats = {dataset: planning.scope.datasets[dataset].format for dataset in experiment.datasets}
+        self._erasing = amnesic_experiments(planning.scope.experiments).get(experiment.erase or "")
+        self._erasures = AmnesicPlan(str(experiment.erase), self._erasing, planning) if self._erasing else None
+
+    def table(self) -> DiagnosticTableJob:
+        planning, cells, results = self._planning, [], []
+        for member in self._members:
+            erasers = list(self._erasures.erasers_of(member)) if self._erasures else []
+            keys = [
+                {"property": cell.property, "view": cell.view, "train_dataset": cell.dataset, "eraser": name}
+                for cell, name, _ in erasers
+            ]
+            for dataset in self._formats:
+                cells.append(DiagnosticCell(key=member.columns | {"dataset": dataset}, erasers=keys))
+                results.append(
+                    [self._score(member, dataset, eraser) for eraser in (None, *(file for *_, file in erasers))]
+                )
+        return DiagnosticTableJob(
+            checks=[*self._checks(), *planning.models.training_checks(member.name for member in self._members)],
+            manifests=planning.manifests(self._members),
+            items={name: planning.data.items(name).items for name in self._formats},
+            results=results,
+            cells=cells,
+            experiment=self._experiment,
+            seed=planning.seed,
+            models=planning.descriptions(self._members),
+            datasets={
+                name: planning.data.describe(name) | {"format": format} for name, format in self._formats.items()
+            },
+        )
+
+    def _checks(self) -> Iterator[Path]:
+        experiment, planning, erasing, subject = (
+            self._experiment,
+            self._planning,
+            self._erasing,
+            f"experiments.{self._name}",
+        )
+        for member in self._members:
+            model = planning.models.model(member.name)
+            check = DiagnosticModelCheck(
+                manifest=model.manifest,
+                named={format: experiment.methods_of(format) for format in self._formats.values()},
+                erased=erasing.layers if erasing else [],
+                joint=erasing is not None and all(isinstance(eraser, Scrubbing) for eraser in erasing.erasers),
+                subject=f"{subject}, model '{member.name}'",
+            )
+            yield planning.graph.add(check, model.title).output
+        if experiment.groups:
+            items = [planning.data.items(name).items for name in self._formats]
+            yield planning.graph.add(
+                GroupsCheck(items=items, groups=experiment.groups, subject=subject), "groups"
+            ).output
+
+    def _score(self, member: Member, name: str, eraser: Path | None) -> Path:
+        planning, dataset = self._planning, self._planning.scope.datasets[name]
+        model, items = planning.models.model(member.name), planning.data.items(name)
+        scoring = Scoring(
+            format=dataset.format,
+            methods=self._experiment.methods_of(dataset.format),
+            groups=sorted(self._experiment.groups or []),
+            max_items=dataset.max_items,
+            seed=planning.seed if dataset.max_items or eraser else None,
+        )
+        job = DiagnosticJob(
+            manifest=model.manifest,
+            model_path=model.path,
+            items=items.items,
+            eraser=eraser,
+            seen=self._erasures.fitted_on() if self._erasures and eraser and not dataset.score_seen_texts else [],
+            scoring=scoring,
+            compute=planning.compute,
+            subject=f"experiments.{self._name}, model '{member.name}'",
+        )
+        return planning.graph.add(job, model.title, items.title, "erased" if eraser else "").output
+
+
+@workload.register
+def _of_diagnostic(job: DiagnosticJob, sizes: Sizes) -> Workload:
+    pieces = min(size_of(job.items) / 10, 50 * (job.scoring.max_items or math.inf))
+    return sizes.passes(job, MASKED * pieces * (5 if job.eraser else 1))

@@ -1,0 +1,60 @@
+"""What a probe experiment's checks are given."""
+
+from pathlib import Path
+
+from probeline.jobs.job import Check, Context, Input
+from probeline.kinds.shared.check_jobs import ModelCheck
+from probeline.measures.registry import MeasureChoice
+from probeline.probes.registry import ProbeChoice
+from probeline.settings.method import Arguments
+from probeline.settings.section import Section
+from probeline.sites import Layer
+
+
+class MeasuredLayers(Section):
+    layers: list[Layer] | None
+    extra_layers: list[int]
+
+
+class ProbeModelCheck(ModelCheck):
+    step = "probeline.kinds.probe.checks:check_network"
+
+    parsers: list[str] = []
+    """The methods that read trees off the model itself."""
+    measures: dict[str, MeasuredLayers] = {}
+
+
+class DataNeeds(Section):
+    task: str
+    quantities: list[str]
+    score_seen: bool
+
+
+class ProbeDataCheck(Check):
+    """Each list has an entry for each dataset. There are several only for a transfer matrix."""
+
+    step = "probeline.kinds.probe.checks:check_data"
+
+    labels: Input[list[dict[str, Path]]]
+    seen: Input[list[Path]]
+    names: Context[list[str]]
+    needs: list[DataNeeds]
+    property: str
+    rows: str
+
+
+class ProbeCodeCheck(Check):
+    step = "probeline.kinds.probe.code_checks:check_probe"
+
+    method: ProbeChoice
+    task: str
+    variants: list[Arguments]
+    """The arguments with which it will be made."""
+    needing_probabilities: list[str]
+    """The names of those among its measures."""
+
+
+class MeasureCodeCheck(Check):
+    step = "probeline.kinds.probe.code_checks:check_measure"
+
+    method: MeasureChoice

@@ -1,0 +1,74 @@
+"""Refuse a probe, a measure or a kind of row that the data or the model cannot serve, before any heavy job."""
+
+from collections import Counter
+
+from probeline.corpus.annotation import Annotation
+from probeline.corpus.checks import check_labels, check_property
+from probeline.corpus.division import divide
+from probeline.corpus.edges import PARTS, edges_of
+from probeline.corpus.tasks import NUMBERS, TREES
+from probeline.errors import Lacking, ProbelineError, concerning, suggest
+from probeline.kinds.probe.check_jobs import ProbeDataCheck, ProbeModelCheck
+from probeline.kinds.probe.treebank import parses_of, require_trees
+from probeline.kinds.shared.checks import check_model, layers_of
+from probeline.sites import HEAD, Layer
+from probeline.store.divided import texts_in
+from probeline.store.records import read_json
+
+
+def check_data(job: ProbeDataCheck) -> None:
+    """The property must be in one of the job's datasets at least."""
+    lacking, seen = [], texts_in(job.seen)
+    for subject, files, needs in zip(job.names, job.labels, job.needs, strict=True):
+        annotations = {split: read_json(path, "labels") for split, path in files.items()}
+        with concerning(f"dataset '{subject}'"):
+            try:
+                check_task(annotations, job.property, needs.task, job.rows, needs.quantities)
+                divide(annotations, seen, needs.score_seen)
+            except Lacking as cause:
+                lacking.append(f"dataset '{subject}': {cause}")
+    if len(lacking) == len(job.labels):
+        raise ProbelineError(lacking[0])
+
+
+def check_task(annotations: dict[str, Annotation], property: str, task: str, rows: str, quantities: list[str]) -> None:
+    if task == TREES:
+        for split, annotation in annotations.items():
+            require_trees(parses_of(annotation), split)
+    elif rows in PARTS:
+        labels = {split: _edge_labels(annotation, property, rows) for split, annotation in annotations.items()}
+        check_labels(labels, property, task == NUMBERS)
+    else:
+        check_property(annotations, property, quantities, rows == "sentence")
+
+
+def _edge_labels(annotation: Annotation, property: str, rows: str) -> Counter[str]:
+    def of(name: str, kind: str) -> Counter[str]:
+        sentences = range(len(annotation["words"]))
+        return Counter(edge.label for one in sentences for edge in edges_of(annotation, one, name, kind))
+
+    name, equals, wanted = property.partition("=")
+    if not (known := of(name, rows)):
+        other = next((f"Write `rows: {kind}`." for kind in PARTS if of(name, kind)), "Name another dataset.")
+        raise Lacking(f"no {annotation['split']} {rows} has the property '{name}'. {other}")
+    if equals and wanted not in known and annotation["split"] == "train":
+        raise Lacking(f"no training {rows} has '{wanted}' as its {name}. {suggest(wanted, sorted(known))}")
+    return of(property, rows) if equals else known
+
+
+def check_network(job: ProbeModelCheck) -> None:
+    manifest, probes = read_json(job.manifest, "manifest"), job.parsers
+    check_model(manifest, job.dumped, job.needs)
+    wanted, kept = layers_of(manifest, job.needs.layers), layers_of(manifest, job.dumped or ["all"])
+    if "perturbed_masking" in probes and not (manifest["kind"] == "masked" and manifest["mask_token"]):
+        raise ProbelineError("`perturbed_masking` needs a masked model with a mask token. Use `attention`.")
+    if "attention" in probes and not manifest["attention"]:
+        raise ProbelineError("it does not give out attention weights for each block. Remove `attention`.")
+    if {"attention", "perturbed_masking"} & {*probes} and not {*wanted} - {"0", HEAD}:
+        raise ProbelineError("`attention` and `perturbed_masking` read blocks. Add a layer from 1 to `layers`.")
+    for name, needs in job.measures.items():
+        named: list[Layer] = [layer for layer in needs.layers or [] if layer != "all"]
+        if absent := [layer for layer in layers_of(manifest, named) if layer not in wanted]:
+            raise ProbelineError(f"`{name}` names layer {absent[0]}, which is not probed. Add it to `layers`.")
+        if absent := [one for one in layers_of(manifest, [*needs.extra_layers]) if one not in kept]:
+            raise ProbelineError(f"`{name}` reads layer {absent[0]}. Add it to the model's `layers`.")

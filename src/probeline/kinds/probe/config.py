@@ -1,0 +1,197 @@
+"""An experiment of `kind: probe`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from probeline.corpus.class_names import Property
+from probeline.corpus.config import Dataset
+from probeline.corpus.tasks import CLASSES, NUMBERS, TITLES, TREE, TREES
+from probeline.kinds.shared.config import OnActivations, Scope
+from probeline.measures.pareto_settings import Pareto
+from probeline.measures.registry import PROBE_MEASURES, MeasureChoice
+from probeline.measures.settings import OfProbe
+from probeline.measures.similarity_settings import Similarity
+from probeline.measures.transfer_settings import Transfer
+from probeline.models.given.config import Activations
+from probeline.probes.linear_settings import Linear
+from probeline.probes.registry import PROBES, ProbeChoice
+from probeline.probes.settings import ProbeMethod
+from probeline.settings.method import Method, require_distinct_names
+from probeline.settings.section import BadKey, Several, require_known
+from probeline.sites import HEAD, Layers
+
+
+class ProbeExperiment(OnActivations):
+    """Is the property encoded? Probes by layer, with baselines and a control task."""
+
+    kind: Literal["probe"]
+    layers: Layers = Field(default=["all"])
+    """`all` (0, the embeddings, to the last block), or a list of numbers (-1 is the last) and `head`."""
+    rows: Literal["word", "piece", "sentence", "span", "pair"] = "word"
+    """`word`, `piece` (which inherits its word's label), `sentence`, `span`, or a `pair` of words or spans."""
+    probes: Several[ProbeChoice] = Field(default=[Linear()])
+    """Each a name, or a `method` with settings. Each runs on the properties that it can predict."""
+    measures: Several[MeasureChoice] | None = None
+    """Written like `probes`. The task's own scores and the control task are reported in any case."""
+    random_model: bool = True
+    """Also probe the same architecture with random weights. This doubles the work."""
+    train_share: float = Field(default=1, gt=0, le=1)
+    """The share of training sentences that a probe is fitted on, drawn by its seed."""
+    skylines: dict[Property, float | str] = Field(default={})
+    """By property: a published score in per cent, or a model fine-tuned on it, whose last layer is probed."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _under_the_right_key(cls, data: Any) -> Any:
+        for key, other, names in (("probes", "measures", PROBE_MEASURES), ("measures", "probes", PROBES)):
+            given = data.get(key) if isinstance(data, dict) else []
+            for name in given if isinstance(given, list) else [given]:
+                if isinstance(name, str) and name in names and name != "own":
+                    raise BadKey(f"'{name}' belongs under `{other}`. Move it there.", key)
+        return data
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_distinct_names(self.probes, "probes")
+        kinds = [measure.label for measure in self.measures or []]
+        if twice := [place for place, kind in enumerate(kinds) if kind in kinds[:place]]:
+            raise BadKey(f"'{kinds[twice[0]]}' is here twice. Give it another experiment.", "measures", twice[0])
+        if self.rows in ("span", "pair") and ("masked" in self.views or self.label_of == "next" or self.pool == "cls"):
+            raise BadKey(f"{self.rows} rows are made of unmasked words. Remove `views`, `label_of` or `pool`.", "rows")
+        if self.transfers and len(self.datasets) < 2:
+            raise BadKey("`transfer` compares datasets. Name two or more.", "datasets")
+        if any(probe.reads == "stack" for probe in self.probes) and (
+            HEAD in self.layers or ("all" not in self.layers and len(self.layers) < 2)
+        ):
+            raise BadKey("`layer_mix` needs two or more layers, and not `head`. Write `layers: all`.", "layers")
+        for property, skyline in self.skylines.items():
+            require_known("property", property, self.properties, "skylines", property)
+            if not isinstance(skyline, str) and not 1 < skyline <= 100:
+                raise BadKey("write a published score in per cent, as in 97.3.", "skylines", property)
+            if not isinstance(skyline, str) and len(self.datasets) > 1:
+                raise BadKey("a published score is that of one dataset. Name only that one.", "skylines", property)
+        self._require_valid_ladder()
+        return self
+
+    def _require_valid_ladder(self) -> None:
+        for place, measure in enumerate(self.measures or []):
+            for rung in (measure.ladder or []) if isinstance(measure, Pareto) else []:
+                for probe in (one for one in self.probes if all(map(one.takes, rung))):
+                    try:
+                        probe.changed(rung)
+                    except ValidationError as error:
+                        cause = error.errors()[0]["msg"].replace("Input", "the value")
+                        raise BadKey(f"in {rung}, {cause}. Correct it.", "measures", place, "ladder") from error
+
+    def require_fit(self, scope: Scope, *at: str) -> None:
+        super().require_fit(scope, *at)
+        require_compatible(self, scope.datasets, *at)
+        for property, skyline in self.skylines.items():
+            if isinstance(skyline, str):
+                self._require_skyline(skyline, property, scope, *at)
+
+    def _require_skyline(self, name: str, property: str, scope: Scope, *at: str) -> None:
+        keys = (*at, "skylines", property)
+        require_known("model", name, sorted(scope.models), *keys)
+        self.require_served(name, scope, *at)
+        training = scope.models[name].train
+        if name in self.models or (training and training.property != property):
+            message = f"'{name}' is not fine-tuned on {property}, or is probed here too."
+            raise BadKey(f"{message} Name another model, with `train: {{property: {property}}}`.", *keys)
+        if len(scope.models[name].members(name, last_only=True)) > 1:
+            raise BadKey(f"'{name}' has several seeds. Name a single model.", *keys)
+        if self.rows == "piece" or "masked" in self.views:
+            raise BadKey("two models need not share their pieces or masked rows. Use unmasked `rows: word`.", *keys)
+
+    def needs_beyond(self, given: Activations) -> Iterator[tuple[str, str, str]]:
+        yield from super().needs_beyond(given)
+        for probe in self.probes:
+            if probe.reads == "model":
+                yield "probes", f"`{probe.method}` runs the model", "Remove it"
+
+    @property
+    def named_models(self) -> list[str]:
+        return [*self.models, *(name for name in self.skylines.values() if isinstance(name, str))]
+
+    @property
+    def named_methods(self) -> dict[tuple[str | int, ...], Method]:
+        listed: dict[str, Sequence[Method]] = {"probes": self.probes, "measures": self.measures or []}
+        return {(key, place): method for key, methods in listed.items() for place, method in enumerate(methods)}
+
+    @property
+    def transfers(self) -> bool:
+        return any(isinstance(measure, Transfer) for measure in self.measures or [])
+
+    @property
+    def similarities(self) -> list[Similarity]:
+        return [measure for measure in self.measures or [] if isinstance(measure, Similarity)]
+
+    def probes_for(self, task: str) -> dict[str, ProbeMethod]:
+        """By their name in tables."""
+        return {probe.label: probe.for_task(task) for probe in self.probes if task in probe.tasks}
+
+    def measures_for(self, probe: ProbeMethod, task: str) -> Iterator[OfProbe]:
+        """Those that take a job."""
+        for measure in self.measures or []:
+            if isinstance(measure, OfProbe) and not measure.obstacle(probe, task):
+                yield measure
+
+
+_ADVICE = {CLASSES: "linear", NUMBERS: "ridge", TREES: "structural"}
+
+
+def offered(experiment: ProbeExperiment, dataset: Dataset, property: str) -> bool:
+    """Whether the format can give it."""
+    try:
+        dataset.require_probed(property, experiment.rows)
+    except BadKey:
+        return False
+    return True
+
+
+def require_compatible(experiment: ProbeExperiment, datasets: Mapping[str, Dataset], *at: str) -> None:
+    """Each probe must fit some property, each property some probe, and each measure some probe on some property."""
+    tasks: dict[str, str] = {}  # with a property that has it
+    for place, property in enumerate(experiment.properties):
+        having = [datasets[name] for name in experiment.datasets if offered(experiment, datasets[name], property)]
+        for name in experiment.datasets if not (having and experiment.transfers) else []:
+            datasets[name].require_probed(property, experiment.rows, *at, "properties", place)
+        own = {dataset.task_of(property) for dataset in having}
+        if len(own) > 1 and experiment.transfers:
+            message = f"'{property}' is `continuous` in only some of the datasets. Declare it in all, or in none."
+            raise BadKey(message, *at, "properties", place)
+        tasks |= dict.fromkeys(sorted(own), property)
+    for place, probe in enumerate(experiment.probes):
+        if not set(probe.tasks) & set(tasks):
+            task, property = next(iter(tasks.items()))
+            fix = "Write `properties: [tree]` on a CoNLL-U treebank, or remove it" if TREES in probe.tasks else ""
+            raise BadKey(
+                f"`{probe.label}` predicts {' or '.join(TITLES[one] for one in probe.tasks)}, and '{property}' gives "
+                f"{TITLES[task]}. {fix or f'Use `{_ADVICE[task]}` instead'}.",
+                *at,
+                "probes",
+                place,
+            )
+    for task, property in tasks.items():
+        if not experiment.probes_for(task):
+            message = f"no probe here predicts '{property}', which gives {TITLES[task]}. Add `{_ADVICE[task]}`."
+            raise BadKey(message, *at, "probes")
+    for place, measure in enumerate(experiment.measures or []):
+        causes = [measure.obstacle(probe, task) for task in tasks for probe in experiment.probes_for(task).values()]
+        if all(causes):
+            message = f"`{measure.label}` cannot be measured here: {causes[0]}. Remove it, or add what it needs."
+            raise BadKey(message, *at, "measures", place)
+    if TREES in tasks:
+        _require_whole_sentences(experiment, *at)
+
+
+def _require_whole_sentences(experiment: ProbeExperiment, *at: str) -> None:
+    if "masked" in experiment.views or experiment.label_of == "next":
+        raise BadKey("trees are read from unmasked words. Remove `views` and `label_of`.", *at, "properties")
+    if isinstance(experiment.skylines.get(TREE), str):
+        raise BadKey("no model is fine-tuned on trees here. Give a published UUAS.", *at, "skylines", TREE)
+
+
+EXPERIMENT = ProbeExperiment

@@ -1,0 +1,96 @@
+"""Scores by layer with their baselines, and a learned mix of layers."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from probeline.exhibits.panels import draw_line, label_first_column, layer_axis, panels
+from probeline.exhibits.probe_metrics import METRICS, Metric
+from probeline.exhibits.style import CONDITIONS, SERIES, Drawing, Size, add_legend, whiskers
+from probeline.kinds.shared.probed import whole
+
+KEYS = ["model", "dataset", "split", "view", "property", "method"]
+_DASHES = {"majority": ":", "next_word": ":", "skyline": "-.", "published": "-."}
+_CONTROLS = {
+    "word_identity": "Word identity is what memorising the training words gives.",
+    "random_model": "Random weights is what the untrained architecture gives.",
+    "control_task": "The control task gives each word type a random label: the further the probe is above it, the "
+    "less its score can be memorised words.",
+}
+
+
+def by_layer(rows: pd.DataFrame, metrics: Sequence[str], size: Size) -> Drawing | None:
+    """`rows` are those of one model, dataset and view."""
+    mixes = bool((rows.metric == "mix_weight").any())
+    rows = whole(rows[rows.metric.isin(metrics)])
+    rows = rows[rows.condition.isin(CONDITIONS)]
+    if (curves := rows[rows.layer != ""]).empty or (curves.layer.nunique() == 1 and curves.method.nunique() > 3):
+        return None
+    about = {name: METRICS.get(name, Metric(name, "", "")) for name in metrics if (curves.metric == name).any()}
+    curves = curves.assign(what=curves.metric.map(lambda name: about[name].axis if len(about) > 1 else ""))
+    figure, placed = panels(curves, [*KEYS, "what", "versus"], size, height=2.3 if len(about) == 1 else 2)
+    for axes, part in placed:
+        places, first = layer_axis(axes, part.layer), part.iloc[0]
+        for condition, curve in part.groupby("condition", sort=False):
+            draw_line(axes, curve.layer.map(places), curve, condition)
+        same = (rows.layer == "") & (rows.property == first.property) & (rows.metric == first.metric)
+        draw_baselines(axes, rows[same & rows.method.isin(["", first.method])])
+        if about[first.metric].unit == "bits":
+            axes.axhline(0, color="#333333", lw=0.8)
+        if first.metric == "r2":  # a control can be far below zero
+            axes.set_ylim(bottom=max(axes.get_ylim()[0], min(-25, part.value[part.condition == "probe"].min() - 5)))
+        elif about[first.metric].unit == "%":
+            axes.set_ylim(0, 102)
+        axes.set_xlabel("layer")
+    if len(about) == 1:
+        label_first_column(placed, next(iter(about.values())).axis, size)
+    add_legend(figure, size.font)
+    parts = [
+        f"{one.title[0].upper()}{one.title[1:]}: {one.help[:1].lower()}{one.help[1:]}"
+        for one in about.values()
+        if one.help
+    ]
+    parts += [text for condition, text in _CONTROLS.items() if (rows.condition == condition).any()]
+    parts += ["At each layer, a layer mix reads all layers up to that one."] * mixes
+    if (rows.method.isin(rows.method[rows.metric == "uas"])).any() and "uuas" in about:
+        parts.append("Attention is shown for each layer's best head on dev.")
+    parts += ["Layer 0 is the embeddings."] * bool((rows.layer_numbering == "").all())
+    return Drawing(figure, " ".join([*parts, "Bands are 95% intervals over sentences."]), rows)
+
+
+def draw_baselines(axes: Axes, rows: pd.DataFrame) -> None:
+    for baseline in rows.itertuples():
+        look, dashes = CONDITIONS[baseline.condition], _DASHES.get(baseline.condition, "--")
+        axes.axhline(baseline.value, color=look.colour, ls=dashes, lw=1.1, label=look.label)
+        if pd.notna(baseline.ci_low):
+            axes.axhspan(baseline.ci_low, baseline.ci_high, color=look.colour, alpha=0.12, lw=0)
+
+
+def mix(rows: pd.DataFrame, size: Size) -> Drawing | None:
+    centres = {"mix_weight": "centre_of_gravity", "layer_gain": "expected_layer"}
+    rows = rows[rows.metric.isin([*centres, *centres.values()]) & (rows.condition == "probe")]
+    if (bars := rows[rows.layer != ""]).empty:
+        return None
+    titles = {"mix_weight": "weight in the mix (%)", "layer_gain": "gain from the layer (points)"}
+    figure, placed = panels(bars.assign(what=bars.metric.map(titles)), [*KEYS, "what"], size, most_columns=2)
+    for axes, part in placed:
+        first, places = part.iloc[0], layer_axis(axes, bars.layer)
+        errors = whiskers(part) if part.ci_low.notna().any() else None
+        axes.bar(
+            part.layer.map(places), part.value, color=CONDITIONS["probe"].colour, yerr=errors, error_kw={"lw": 0.8}
+        )
+        same = (
+            (rows.metric == centres[first.metric]) & (rows.property == first.property) & (rows.method == first.method)
+        )
+        for centre in rows[same].itertuples():
+            colour = SERIES[5 if first.metric == "mix_weight" else 1][0]
+            axes.axvline(centre.value, color=colour, ls="--", lw=1.2, label=centre.metric.replace("_", " "))
+        axes.set(xlabel="layer", xlim=(min(places.values()) - 0.7, max(map(places.__getitem__, bars.layer)) + 0.7))
+    add_legend(figure, size.font)
+    caption = (
+        "The weights of the probe that mixes all layers, with their centre of gravity; and what each layer adds to a "
+        "mix of those below it, with the expected layer, which is the mean layer weighted by those gains. Layers are "
+        "much alike, so a small weight does not show that a layer lacks the property."
+    )
+    return Drawing(figure, caption, rows)

@@ -1,0 +1,102 @@
+"""Grids: training set by scored set, layer by layer, and measure by layer."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+
+from probeline.exhibits.grids import cell_font, draw_grid
+from probeline.exhibits.panels import layer_order, panels
+from probeline.exhibits.probe_metrics import METRICS, RANKED
+from probeline.exhibits.style import Drawing, Size, wrapped
+from probeline.kinds.shared.probed import MAIN, at_best, whole
+
+
+def transfer(rows: pd.DataFrame, size: Size) -> Drawing | None:
+    """`rows` are those of one model and view."""
+    crossed = rows[(rows.train_dataset != "") & rows.metric.isin(MAIN)]
+    if (best := at_best(crossed[crossed.condition == "probe"], rows, "train_dataset")).empty:
+        return None
+    figure, placed = panels(best, ["model", "view", "property", "method"], size, 1 + 0.5 * best.dataset.nunique(), 2)
+    for axes, part in placed:
+        names, layers = list(part.train_dataset.unique()), dict(zip(part.train_dataset, part.layer, strict=True))
+        same = (crossed[["property", "method"]] == part[["property", "method"]].iloc[0]).all(axis=1)
+        grid, floor = (
+            own.pivot(index="train_dataset", columns="dataset", values="value").reindex(index=names, columns=names)
+            for own in (part, crossed[same & (crossed.condition == "majority")])
+        )
+
+        def text(value: float, row: str, column: str, floor: pd.DataFrame = floor) -> str:
+            return f"{value:.1f}\n({floor.loc[row, column]:z.1f})".replace("-", "−")
+
+        draw_grid(axes, grid, "Blues", Normalize(0, 100), text, cell_font(axes, len(names), 7, size))
+        axes.set_yticks(range(len(names)), [f"{name}\nlayer {layers[name]}" for name in names])
+        axes.set(xlabel="scored on", ylabel="fitted on")
+    caption = (
+        "Accuracy or R², in per cent, of a probe that is fitted on one dataset and scored on another; in brackets, "
+        "the training majority's. All probes of a panel have equally many training rows. Labels are matched by name, "
+        "and one that training lacks is an error. Compare within a column, since datasets differ in difficulty."
+    )
+    return Drawing(figure, caption, crossed)
+
+
+def similarity(rows: pd.DataFrame, size: Size) -> Drawing | None:
+    if (rows := rows[rows.metric.isin(["cka", "rsa"]) & (rows.property == "")]).empty:
+        return None
+    other = rows.versus.where(rows.versus != rows.model, "itself").where(rows.condition == "probe", "random weights")
+    rows = rows.assign(versus=other, what=rows.metric.str.upper())
+    figure, placed = panels(
+        rows[rows.versus.isin(rows.versus.unique()[:6])],
+        ["model", "dataset", "split", "view", "what", "versus"],
+        size,
+        2.1,
+    )
+    for axes, part in placed:
+        grid = part.pivot(index="layer", columns="probed_layer", values="value")
+        grid = grid.reindex(index=layer_order(part.layer), columns=layer_order(part.probed_layer))
+        image = axes.imshow(grid.to_numpy(float), cmap="viridis", vmin=0, vmax=1, aspect="auto", origin="lower")
+        for axis, names in ((axes.xaxis, grid.columns), (axes.yaxis, grid.index)):
+            step = -(-len(names) // 7)
+            axis.set_ticks(range(0, len(names), step), names[::step])
+        axes.set(xlabel="layer of the other", ylabel="layer")
+    figure.colorbar(image, ax=figure.axes, shrink=0.7, label="similarity")
+    caption = (
+        "How alike two layers arrange the same rows, from 0 to 1, for at most six partners. CKA follows the directions "
+        "of most variance, which a few large units can dominate; RSA uses only the order of distances. Neither says "
+        "which properties the layers share."
+    )
+    return Drawing(figure, caption, rows)
+
+
+def ranking(rows: pd.DataFrame, size: Size) -> Drawing | None:
+    """`rows` are those of one cell."""
+    if (taus := rows[rows.metric == "rank_agreement"]).empty:
+        return None
+    taus = taus[taus.method == taus.method.value_counts(sort=False).idxmax()]
+    first, metrics = taus.iloc[0], [name for name in RANKED if name in {*taus.measure, *taus.versus}]
+    scores = whole(rows[(rows.method == first.method) & (rows.condition == "probe") & rows.metric.isin(metrics)])
+    grid = scores.pivot_table("value", "metric", "layer", "first").reindex(metrics, columns=layer_order(scores.layer))
+    ranks, count = grid.rank(axis=1, ascending=False, method="min"), len(metrics)
+    square = taus.pivot(index="versus", columns="measure", values="value").reindex(index=metrics, columns=metrics[:-1])
+    figure = Figure(figsize=(size.width, 1.2 + 0.3 * count), layout="constrained")
+    title = f"{first.model}, {first.dataset}, {first.view}, {first.property}, {first.method}"
+    figure.suptitle(wrapped(title, size.width, size.font * 1.2))
+    left, right = figure.subplots(1, 2, sharey=True, width_ratios=[ranks.shape[1], 1.6 * count])
+    font = min(size.font * 0.9, size.width * 25 / (ranks.shape[1] + 1.6 * count))
+    draw_grid(left, ranks, "Blues_r", Normalize(1, ranks.shape[1]), lambda value, *_: f"{value:.0f}", font)
+    draw_grid(right, square, "RdBu", Normalize(-1, 1), lambda value, *_: f"{value:z.2f}".replace("-", "−"), font)
+    letters = [chr(ord("a") + place) for place in range(count)]
+    left.set_yticks(
+        range(count), [f"{METRICS[name].title} ({one})" for name, one in zip(metrics, letters, strict=True)]
+    )
+    step = int(np.ceil(ranks.shape[1] / 7))
+    left.set_xticks(range(0, ranks.shape[1], step), ranks.columns[::step])
+    right.set_xticks(range(count - 1), letters[:-1])
+    left.set(title="rank of each layer", xlabel="layer")
+    right.set(title="Kendall's tau", xlabel="measure")
+    caption = (
+        "Do the measures rank the layers alike? Rank 1 is the best layer. Tau is 1 for the same order and 0 for "
+        "unrelated ones. Neighbouring layers often differ by less than their intervals, so small changes of rank mean "
+        "little."
+    )
+    return Drawing(figure, caption, pd.concat([scores, taus]))

@@ -1,0 +1,66 @@
+"""Probes side by side at their best layers, and one probe under several seeds."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from probeline.exhibits.forest import name_lines
+from probeline.exhibits.panels import panels
+from probeline.exhibits.probe_metrics import METRICS
+from probeline.exhibits.style import CONDITIONS, Drawing, Size, add_legend, whiskers
+from probeline.kinds.shared.probed import FIT, at_best, main_scores, whole
+
+_KEYS = ["model", "dataset", "split", "view", "property"]
+
+
+def draw_dots(axes: Axes, rows: pd.DataFrame, lines: pd.Series, size: Size, share: float) -> None:
+    """One line for each value of `lines`, with a dot for each condition."""
+    names = list(lines.unique())
+    for shift, (condition, own) in zip((0, 0.2, -0.2, 0.4), rows.groupby("condition", sort=False), strict=False):
+        look, y = CONDITIONS[condition], lines[own.index].map(names.index) + shift
+        style = {"color": look.colour, "marker": look.marker, "ms": 3.5, "ls": "", "elinewidth": 0.8}
+        axes.errorbar(own.value, y, xerr=whiskers(own), label=look.label, **style)  # type: ignore[arg-type]
+    name_lines(axes, names, size, share)
+
+
+def compared(rows: pd.DataFrame, size: Size) -> Drawing | None:
+    scores = main_scores(rows[rows.metric.isin(["accuracy", "r2"])])
+    if (best := at_best(scores, rows)).empty or best.groupby("property").method.nunique().max() < 2:
+        return None
+    figure, placed = panels(best, _KEYS, size, 0.8 + 0.3 * best.method.nunique(), most_columns=1)
+    for axes, part in placed:
+        draw_dots(axes, part, part.method + ", layer " + part.layer, size, 0.36)
+        for line in scores[(scores.layer == "") & (scores.property == part.property.iloc[0])].itertuples():
+            look = CONDITIONS[line.condition]
+            axes.axvline(
+                line.value, color=look.colour, ls=":" if line.condition == "majority" else "--", lw=1, label=look.label
+            )
+        axes.set_xlabel(METRICS[part.metric.iloc[0]].axis)
+    add_legend(figure, size.font)
+    caption = (
+        "Each probe at its best layer on dev. Selectivity is the distance from the control task to the probe: a probe "
+        "that can memorise word types narrows it. Bars are 95% intervals over sentences."
+    )
+    return Drawing(figure, caption, best)
+
+
+def seeds(table: pd.DataFrame, first: pd.DataFrame, size: Size) -> Drawing | None:
+    """`first` holds the first seed's rows for one model, dataset and view."""
+    layers = at_best(main_scores(first), first)[[*FIT, "layer"]].drop_duplicates()
+    rows = pd.concat([main_scores(table), whole(table[table.metric == "selectivity"])])
+    rows = rows[(rows.condition == "probe") & (rows.probe_seed != "")].merge(layers)
+    if rows.empty:
+        return None
+    rows = rows.assign(what=rows.metric.map(lambda metric: METRICS[metric].axis))
+    figure, placed = panels(rows, [*_KEYS, "what"], size, 0.9 + 0.4 * rows.method.nunique(), most_columns=2)
+    for axes, part in placed:
+        names, count = list(part.method.unique()), part.probe_seed.nunique()
+        y = part.method.map(names.index) + np.linspace(-0.3, 0.3, count)[part.probe_seed.astype(int)]
+        axes.errorbar(part.value, y, xerr=whiskers(part), color=CONDITIONS["probe"].colour, fmt="o", ms=3, lw=0.8)
+        name_lines(axes, names, size, 0.18)
+    caption = (
+        "One dot for each probe seed, at the layer that is best on dev for the first. The seed draws the control task, "
+        "a network's start and order, and with `train_share` the training sentences. Bars are 95% intervals over "
+        "scored sentences, which all seeds share: two probes differ only if their dots lie apart."
+    )
+    return Drawing(figure, caption, rows)

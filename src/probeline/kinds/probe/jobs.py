@@ -1,0 +1,69 @@
+"""The jobs of a probe experiment, beside the `ProbeJob` that it shares with other kinds."""
+
+from pathlib import Path
+
+from probeline.jobs.fit_jobs import FitJob, ProbeJob
+from probeline.jobs.job import HeavyJob, Input, OnModel
+from probeline.measures.registry import MeasureChoice
+from probeline.models.row_settings import RowSettings
+from probeline.settings.method import Arguments
+from probeline.settings.section import Section
+from probeline.sites import Layer
+
+
+class OtherDataset(Section):
+    """The files of a dataset on which a transfer matrix scores the probe."""
+
+    dumps: dict[str, Path]
+    labels: dict[str, Path]
+    seen: list[Path]
+
+
+class MeasureJob(ProbeJob):
+    rule, writes = "probe_measure", ("results/cache/measures/{name}.h5",)
+
+    fit: Input[Path]
+    trained_fit: Input[Path]
+    """The same probe on the trained model, whose best layer the model with random weights is measured at too."""
+    measure: MeasureChoice
+    arguments: Arguments
+    study_seed: int
+    others: Input[dict[str, OtherDataset]] = {}
+    others_score_seen: dict[str, bool] = {}
+
+
+class SimilarityJob(HeavyJob):
+    rule, writes = "layer_similarity", ("results/cache/similarities/{name}.h5",)
+
+    dumps: Input[tuple[Path, Path]]
+    labels: Input[Path]
+    measure: MeasureChoice
+    layers: list[Layer]
+    random_model: bool
+    seed: int
+
+
+class StructuralProbeJob(ProbeJob):
+    rule, writes = "structural_probe", ("results/cache/structural_probes/{name}.h5",)
+
+    study_seed: int
+
+
+class ParsingJob(FitJob, OnModel):
+    """A job that reads trees off the model itself, with nothing fitted."""
+
+    texts: Input[dict[str, Path]]
+    rows: dict[str, RowSettings]
+    random_model: bool
+    study_seed: int
+
+
+class AttentionJob(ParsingJob):
+    rule, writes = "attention_heads", ("results/cache/attention/{name}.h5",)
+
+
+class PerturbedMaskingJob(ParsingJob):
+    rule, writes = "perturbed_masking", ("results/cache/perturbed_masking/{name}.h5",)
+
+    sentences: int
+    max_words: int

@@ -1,0 +1,302 @@
+"""Plan a probe experiment: its checks, probes and measures, and the similarities of layers."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, product
+from pathlib import Path
+
+from probeline.corpus.tasks import TITLES, TREES
+from probeline.jobs.job import Job
+from probeline.jobs.model_jobs import DumpJob
+from probeline.jobs.workload import MASKED, PROBE_OPERATIONS, Sizes, Workload, workload
+from probeline.kinds.probe.check_jobs import (
+    DataNeeds,
+    MeasureCodeCheck,
+    MeasuredLayers,
+    ProbeCodeCheck,
+    ProbeDataCheck,
+    ProbeModelCheck,
+)
+from probeline.kinds.probe.config import ProbeExperiment, offered
+from probeline.kinds.probe.jobs import (
+    AttentionJob,
+    MeasureJob,
+    OtherDataset,
+    ParsingJob,
+    PerturbedMaskingJob,
+    SimilarityJob,
+    StructuralProbeJob,
+)
+from probeline.kinds.probe.table_job import ProbeTableJob
+from probeline.kinds.shared.check_jobs import ModelNeeds
+from probeline.kinds.shared.jobs import CellFiles
+from probeline.kinds.shared.plan import CellKey, CellsPlan
+from probeline.kinds.shared.planning import Planning
+from probeline.measures.pareto_settings import Pareto
+from probeline.measures.settings import OfProbe
+from probeline.measures.transfer_settings import Transfer
+from probeline.models.config import Member
+from probeline.models.row_settings import RowSettings
+from probeline.probes.linear_settings import Linear
+from probeline.probes.settings import ProbeMethod
+from probeline.probes.sklearn_estimator_settings import Sklearn
+from probeline.probes.word_links_settings import PerturbedMasking
+from probeline.settings.method import Own
+
+
+def plan_table(name: str, experiment: ProbeExperiment, planning: Planning) -> ProbeTableJob:
+    return ProbePlan(name, experiment, planning).table()
+
+
+class ProbePlan(CellsPlan[ProbeExperiment]):
+    def table(self) -> ProbeTableJob:
+        experiment, planning = self._experiment, self._planning
+        labels = {name: self._labels(name) for name in experiment.datasets}
+        cells = [
+            cell
+            for cell in self.cells(self._members, experiment.probe_seeds)
+            if cell.dataset in self._having(cell.property)
+        ]
+        if experiment.similarities:  # a cell without a property holds a model's similarities
+            cells += list(dict.fromkeys(replace(cell, property="", probe_seed="") for cell in cells))
+        return ProbeTableJob(
+            checks=[*self._checks(), *self._models.training_checks(member.name for member in self._members)],
+            manifests=planning.manifests(self._members),
+            labels=labels,
+            results=[self._fits(cell) if cell.property else self._similarities(cell) for cell in cells],
+            cells=[cell.columns() for cell in cells],
+            experiment=experiment,
+            seed=planning.seed,
+            models=planning.descriptions(self._members),
+            datasets={name: self._data.describe(name) for name in labels},
+            notes=list(dict.fromkeys(self._omissions())),
+        )
+
+    def _having(self, property: str) -> list[str]:
+        """The datasets whose format can give it. Only a transfer matrix may name others."""
+        return [name for name in self._experiment.datasets if offered(self._experiment, self._datasets[name], property)]
+
+    def _omissions(self) -> Iterator[str]:
+        experiment = self._experiment
+        for model in experiment.models:
+            if experiment.random_model and self._planning.scope.models[model].activations:
+                yield f"{model} is only activations, so there is no baseline with random weights."
+        for property, name in product(experiment.properties, experiment.datasets):
+            if name not in self._having(property):
+                yield f"{name}, {property}: skipped, since its format does not give this property."
+                continue
+            task = self._datasets[name].task_of(property)
+            if unfit := [probe.label for probe in experiment.probes if task not in probe.tasks]:
+                yield f"{property} gives {TITLES[task]}, so it is not probed with {', '.join(unfit)}."
+            for measure, (label, probe) in product(experiment.measures or [], experiment.probes_for(task).items()):
+                if cause := measure.obstacle(probe, task):
+                    yield f"{measure.label} is not measured for {label} on {property}: {cause}."
+
+    def _checks(self) -> Iterator[Path]:
+        experiment, needs = self._experiment, self._model_needs()
+        yield from self._code_checks()
+        measures = [measure for measure in experiment.measures or [] if isinstance(measure, OfProbe)]
+        if any(measure.scores_training_rows for measure in measures):
+            yield from self._tuned_text_checks()
+        parsers = sorted({probe.method for probe in experiment.probes if probe.reads == "model"})
+        layers = {
+            measure.label: MeasuredLayers(layers=measure.layers, extra_layers=measure.extra_layers)
+            for measure in measures
+        }
+        for member in self._members:
+            yield self._model_check(member.name, needs, parsers, layers)
+        for skyline in filter(None, map(self._skyline, experiment.properties)):
+            yield self._model_check(skyline.name, needs.model_copy(update={"layers": [-1]}), [], {})
+            yield from self._models.training_checks([skyline.name])
+        for property in experiment.properties:
+            having = self._having(property)
+            yield from (
+                self._data_check(property, names) for names in ([having] if experiment.transfers else zip(having))
+            )
+
+    def _model_check(
+        self, name: str, needs: ModelNeeds, parsers: list[str], measures: dict[str, MeasuredLayers]
+    ) -> Path:
+        model = self._models.model(name)
+        check = ProbeModelCheck(
+            manifest=model.manifest,
+            needs=needs,
+            dumped=self._models.config(name).layers,
+            parsers=parsers,
+            measures=measures,
+            subject=f"experiments.{self._name}, model '{name}'",
+        )
+        return self._graph.add(check, model.title).output
+
+    def _data_check(self, property: str, names: Sequence[str]) -> Path:
+        check = ProbeDataCheck(
+            labels=[self._labels(name) for name in names],
+            seen=sorted({file for name in names for file in self._seen_in_training(name)}),
+            names=list(names),
+            needs=[
+                DataNeeds(
+                    task=dataset.task_of(property),
+                    quantities=dataset.continuous or [],
+                    score_seen=dataset.score_seen_texts,
+                )
+                for dataset in (self._datasets[name] for name in names)
+            ],
+            property=property,
+            rows=self._experiment.rows,
+        )
+        return self._graph.add(check, self._data.split(names[0], "train").title, property).output
+
+    def _code_checks(self) -> Iterator[Path]:
+        """Of what is not ours, and so cannot be judged from its name."""
+        experiment, subject = self._experiment, f"experiments.{self._name}"
+        tasks = {
+            self._datasets[name].task_of(property)
+            for property in experiment.properties
+            for name in self._having(property)
+        }
+        for task in sorted(tasks):
+            for label, probe in experiment.probes_for(task).items():
+                if isinstance(probe, Own | Sklearn):
+                    measures = list(experiment.measures_for(probe, task))
+                    ladders = [measure.rungs(probe).values() for measure in measures if isinstance(measure, Pareto)]
+                    check = ProbeCodeCheck(
+                        method=probe.unnamed(),
+                        task=task,
+                        variants=[probe.arguments, *chain(*ladders)],
+                        needing_probabilities=[measure.label for measure in measures if measure.needs_probabilities],
+                        subject=f"{subject}, probe '{label}'",
+                    )
+                    yield self._graph.add(check, probe.method).output
+        for measure in experiment.measures or []:
+            if isinstance(measure, Own):
+                job = MeasureCodeCheck(method=measure.unnamed(), subject=f"{subject}, measure '{measure.label}'")
+                yield self._graph.add(job, "measure").output
+
+    def _skyline(self, property: str) -> Member | None:
+        if isinstance(name := self._experiment.skylines.get(property), str):
+            return self._planning.scope.models[name].members(name, last_only=True)[0]
+        return None
+
+    def _random_choices(self, cell: CellKey) -> list[bool]:
+        """Whether the weights are random, for each run of a fit."""
+        has_twin = self._experiment.random_model and not self._models.config(cell.member.name).activations
+        return [False, True] if has_twin else [False]
+
+    def _fits(self, cell: CellKey) -> CellFiles:
+        """Findings go by the key columns that the table gives them, as JSON."""
+        experiment, task = self._experiment, self._datasets[cell.dataset].task_of(cell.property)
+        files: CellFiles = defaultdict(dict)
+        for (label, probe), random in product(experiment.probes_for(task).items(), self._random_choices(cell)):
+            prefix = "random_" if random else ""
+            if task == TREES:
+                job = self._parser(cell, probe, random)
+                files[f"{prefix}findings"][json.dumps({"method": label})] = self._graph.add(
+                    job, *self._title(cell, probe, random)
+                ).output
+                continue
+            files[f"{prefix}probes"][label] = self._probe(cell, probe, random)
+            for measure in experiment.measures_for(probe, task):
+                key = json.dumps({"method": label, "measure": measure.label})
+                files[f"{prefix}findings"][key] = self._measure(cell, probe, measure, random)
+        if skyline := self._skyline(cell.property):
+            cell, probe = replace(cell, member=skyline), Linear().for_task(task)
+            job = self._probe_job(cell, probe, train_share=experiment.train_share).model_copy(update={"layers": [-1]})
+            files["skyline"] = {"linear": self._graph.add(job, *self._title(cell, probe)).output}
+        return dict(files)
+
+    def _probe(self, cell: CellKey, probe: ProbeMethod, random: bool = False) -> Path:
+        job = self._probe_job(cell, probe, random, self._experiment.train_share)
+        return self._graph.add(job, *self._title(cell, probe, random)).output
+
+    def _parser(self, cell: CellKey, probe: ProbeMethod, random: bool) -> Job:
+        if probe.reads != "model":
+            fit = self._probe_job(cell, probe, random, self._experiment.train_share)
+            return StructuralProbeJob(**dict(fit), study_seed=self._planning.seed)
+        model = self._models.model(cell.member.name)
+        job = ParsingJob(
+            manifest=model.manifest,
+            model_path=model.path,
+            texts=self._texts(cell.dataset),
+            labels=self._labels(cell.dataset),
+            seen=self._seen_in_training(cell.dataset),
+            concept=self._concept(cell),
+            score_seen=self._score_seen(cell.dataset),
+            layers=self._experiment.layers,
+            rows=self._row_settings(cell, RowSettings("word", "mean")),
+            random_model=random,
+            study_seed=self._planning.seed,
+            compute=self._planning.compute,
+            subject=self._subject(cell),
+        )
+        if isinstance(probe, PerturbedMasking):
+            return PerturbedMaskingJob(**dict(job), sentences=probe.sentences, max_words=probe.max_words)
+        return AttentionJob(**dict(job))
+
+    def _measure(self, cell: CellKey, probe: ProbeMethod, measure: OfProbe, random: bool) -> Path:
+        fit = self._probe_job(cell, probe, random, self._experiment.train_share)
+        if measure.scores_training_rows:
+            fit = fit.model_copy(update={"tuned_on": self._tuned_on(cell.member.name, cell.dataset)})
+        others = self._having(cell.property) if isinstance(measure, Transfer) else []
+        job = MeasureJob(
+            **dict(fit),
+            fit=self._probe(cell, probe, random),
+            trained_fit=self._probe(cell, probe),
+            measure=measure.unnamed(),
+            arguments=measure.arguments_for(probe, cell.view, cell.dataset),
+            study_seed=self._planning.seed,
+            others={
+                name: OtherDataset(
+                    dumps=self._dumps(replace(cell, dataset=name), random),
+                    labels=self._labels(name),
+                    seen=self._seen_in_training(name),
+                )
+                for name in others
+            },
+            others_score_seen={name: self._score_seen(name) for name in others},
+        )
+        return self._graph.add(job, *self._title(cell, probe, random), measure.method).output
+
+    def _similarities(self, cell: CellKey) -> CellFiles:
+        """Of the model with itself, with its random twin, and with each later model."""
+        experiment, model = self._experiment, cell.member.name
+        # Two tokenizers share words, but not pieces.
+        kind = RowSettings("word", "mean") if experiment.rows == "piece" else experiment.row_kind
+        others = [(model, random) for random in self._random_choices(cell)]
+        others += [(later.name, False) for later in self._members[self._members.index(cell.member) + 1 :]]
+        files: CellFiles = defaultdict(dict)
+        for measure, (other, random) in product(experiment.similarities, others):
+            rows = cell.dataset, cell.split, cell.view, kind
+            job = SimilarityJob(
+                dumps=(self._models.dump(model, *rows), self._models.dump(other, *rows, random)),
+                labels=self._data.split(cell.dataset, cell.split).labels,
+                measure=measure,
+                layers=experiment.layers,
+                random_model=random,
+                seed=self._planning.seed,
+                compute=self._planning.compute,
+                subject=self._subject(cell),
+            )
+            title = [*self._title(cell, measure), self._models.model(other).title, "random" if random else ""]
+            key = json.dumps({"measure": measure.label, "versus": other})
+            files["random_findings" if random else "findings"][key] = self._graph.add(job, *title).output
+        return dict(files)
+
+
+@workload.register
+def _of_measure(job: MeasureJob, sizes: Sizes) -> Workload:
+    return sizes.fit(job, PROBE_OPERATIONS, streams=False, stacks=job.method.reads == "stack")
+
+
+@workload.register
+def _of_similarity(job: SimilarityJob, sizes: Sizes) -> Workload:
+    dump = sizes.maker(job.dumps[0], DumpJob)
+    numbers = 2 * sizes.rows(dump.text, dump.rows) * sizes.model(dump.manifest)["width"]
+    return Workload(PROBE_OPERATIONS * numbers * sizes.layers(job.layers, dump.manifest), 16 * numbers)
+
+
+@workload.register
+def _of_parsing(job: ParsingJob, sizes: Sizes) -> Workload:
+    tokens = sum(sizes.tokens(text, job.rows[split]) for split, text in job.texts.items())
+    return sizes.passes(job, MASKED * tokens, *job.texts.values())

@@ -1,0 +1,1 @@
+"""What the jobs of a probe experiment compute, beyond the probes themselves."""

@@ -1,0 +1,113 @@
+"""Take one measure of one probe at its layers, and turn the results into table rows."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from numbers import Real
+
+import numpy as np
+from tqdm import tqdm
+
+from probeline.errors import Lacking, ProbelineError
+from probeline.exhibits.probe_metrics import is_reserved
+from probeline.jobs.devices import choose_device
+from probeline.jobs.fit_inputs import probe_rows
+from probeline.kinds.probe.findings import pack
+from probeline.kinds.probe.jobs import MeasureJob
+from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.sample import Sample
+from probeline.measures.settings import OfProbe
+from probeline.measures.trial import Result, Trial
+from probeline.settings.method import Own
+from probeline.stats.intervals import Estimate
+from probeline.store.records import Record, read_record
+from probeline.store.rows import Rows
+
+_COLUMNS = {"condition", "group", "step", "versus", "position", "split", "dataset", "train_dataset"}
+
+
+def take_measure(job: MeasureJob) -> Record:
+    if "lacks" in (fit := read_record(job.fit, "probe")).info:
+        return fit
+    rows, measure = probe_rows(job), job.measure
+    assert isinstance(measure, OfProbe)
+    trial = Trial(rows, job.method, fit, job.seed, str(choose_device(job.compute.device)))
+    for name, files in job.others.items():
+        with suppress(Lacking):  # its own cell says so
+            trial.others[name] = probe_rows(
+                job.model_copy(update={**dict(files), "score_seen": job.others_score_seen[name]})
+            )
+    trained = read_record(job.trained_fit, "probe").info["layers"]
+    scores = {layer: about.get("dev_accuracy", about.get("dev_r2")) for layer, about in trained.items()}
+    is_chosen = measure.layers and "all" not in measure.layers
+    layers = rows["train"].dump.resolve(measure.layers or []) if is_chosen else list(scores)
+    trial.best_layer = max(layers, key=scores.__getitem__)
+    cell, function = Cell({}, job.study_seed), partial(measure.resolve(), **job.arguments)
+    condition = "random_model" if job.random_model else "probe"
+    take(cell, function, trial, layers if measure.layers else [trial.best_layer], condition, isinstance(measure, Own))
+    return pack(cell)
+
+
+def take(
+    cell: Cell,
+    measure: Callable[[Trial, str], Iterable[Result]],
+    trial: Trial,
+    layers: list[str],
+    condition: str,
+    is_users: bool = False,
+) -> None:
+    samples: dict[int, tuple[Rows, Sample]] = {}
+    added: set[tuple[object, ...]] = set()
+    for layer in tqdm(layers, "measure", unit="layer", delay=2):
+        for result in map(_checked, measure(trial, layer) or ()):
+            if is_users and is_reserved(result.metric):
+                raise ProbelineError(f"'{result.metric}' is a name of our own. Yield another, such as 'my_score'.")
+            is_baseline = "condition" in result.key
+            key = {"condition": condition, "layer": "" if is_baseline else layer, **result.key}
+            name = (result.metric, *sorted(key.items()))
+            if is_baseline and (condition != "probe" or name in added):
+                continue
+            if name in added:
+                raise ProbelineError(f"the measure gives '{result.metric}' twice. Tell them apart with a `step`.")
+            added.add(name)
+            value, rows = result.value, result.rows or trial.rows["scored"]
+            if not isinstance(value, np.ndarray):
+                cell.add(result.metric, value if isinstance(value, Estimate) else Estimate(float(value)), **key)
+                continue
+            if value.shape != (len(rows),):
+                raise ProbelineError(
+                    f"'{result.metric}' has the shape {value.shape}. Give {len(rows)} numbers, or one."
+                )
+            if id(rows) not in samples:
+                samples[id(rows)] = rows, Sample(cell, rows.clusters)
+            samples[id(rows)][1].add(result.metric, value.astype(float), **key)
+            if not np.isfinite(value).all():
+                cell.note(f"'{result.metric}' is left out where it is no finite number.")
+            if len(items := value if result.items is None else result.items):
+                columns = cell.items.setdefault(key.pop("dataset", ""), {})
+                columns.update({} if columns else {n.lstrip("/"): part for n, part in rows.identity("").items()})
+                parts = (part for column, part in key.items() if column not in ("split", "train_dataset"))
+                columns[":".join(filter(None, parts if result.items is not None else [*parts, result.metric]))] = items
+    if not added:
+        cell.note("it gives no result for this probe. A measure has to `yield name, values`.")
+    for note in trial.notes if condition == "probe" else []:
+        cell.note(note)
+    if trial.too_small:
+        cell.note(
+            f"the probe cannot be fitted on {trial.too_small} rows or fewer, where the labels' frequencies stand in."
+        )
+    if trial.unconverged:
+        cell.note(f"{trial.unconverged} fits ({condition}) did not converge. Raise `max_passes` or `max_epochs`.")
+
+
+def _checked(given: object) -> Result:
+    """A user's measure may give plain tuples."""
+    if isinstance(given, tuple) and 2 <= len(given) <= len(Result._fields) and isinstance(given[0], str):
+        result = Result(*given)
+        value = np.asarray(result.value) if isinstance(result.value, list) else result.value
+        numbers = value.dtype.kind in "biuf" if isinstance(value, np.ndarray) else isinstance(value, Real | Estimate)
+        if numbers and isinstance(result.key, dict) and {*result.key} <= _COLUMNS:
+            return result._replace(value=value, key={column: str(own) for column, own in result.key.items()})
+    raise ProbelineError(
+        f"the measure gives {given!r:.60}. Let it yield a name, numbers and perhaps a dict with `step` or `group`."
+    )

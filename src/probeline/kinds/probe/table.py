@@ -1,0 +1,51 @@
+"""A probe experiment's table: each cell's probes, skyline and measures, and whether these rank the layers alike."""
+
+import json
+from itertools import chain
+
+from probeline.kinds.probe.config import ProbeExperiment
+from probeline.kinds.probe.findings import unpack
+from probeline.kinds.probe.table_job import ProbeTableJob
+from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.probe_rows import add_probes, add_rank_agreement, add_skyline, lacking
+from probeline.kinds.shared.tabulation import Records, cells_of, division_notes, start_assembly
+from probeline.stats.intervals import Estimate
+from probeline.store.table import Tabulated
+
+_FORMATS = {
+    "probes": "probe",
+    "random_probes": "probe",
+    "skyline": "probe",
+    "findings": "findings",
+    "random_findings": "findings",
+}
+
+
+def tabulate(job: ProbeTableJob) -> Tabulated:
+    assembly = start_assembly(job, job.notes)
+    for cell, files, records in cells_of(job, _FORMATS):
+        add_fits(cell, records, job.experiment)
+        assembly.notes += division_notes(cell, {})
+        assembly.add(cell, files)
+    return assembly.finish()
+
+
+def add_fits(cell: Cell, records: Records, experiment: ProbeExperiment) -> None:
+    """`records` are by role. Those under "findings" go by their key columns, as JSON."""
+    for record in chain.from_iterable(by_name.values() for by_name in records.values()):
+        if "lacks" in record.info:
+            if not experiment.transfers:
+                raise lacking(cell, record)
+            return cell.note(f"skipped, since {record.info['lacks'].partition('. ')[0]}.")
+    if records.get("probes"):
+        add_probes(cell, records["probes"], records.get("random_probes", {}))
+    for role in ("findings", "random_findings"):
+        for key, record in records.get(role, {}).items():
+            unpack(cell, record, json.loads(key))
+    for record in records.get("skyline", {}).values():
+        add_skyline(cell, record)
+    if isinstance(given := experiment.skylines.get(cell.key["property"]), float):
+        reported = {row["metric"] for row in cell.rows}
+        metric = next(one for one in ("accuracy", "r2", "uuas", "root_accuracy") if one in reported)
+        cell.add(metric, Estimate(given), condition="published")
+    add_rank_agreement(cell)

@@ -1,0 +1,10 @@
+"""The job that makes a probe experiment's table."""
+
+from probeline.kinds.probe.config import ProbeExperiment
+from probeline.kinds.shared.jobs import CellsTableJob
+
+
+class ProbeTableJob(CellsTableJob):
+    experiment: ProbeExperiment
+    notes: list[str]
+    """On what the experiment asks for and cannot have."""

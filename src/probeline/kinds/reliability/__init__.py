@@ -1,0 +1,1 @@
+"""Would a result hold again?"""

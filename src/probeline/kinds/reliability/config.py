@@ -1,0 +1,63 @@
+"""An experiment of `kind: reliability`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+
+from probeline.kinds.shared.config import Experiment, OnModels, Scope
+from probeline.settings.section import BadKey, Several, require_known
+from probeline.stats.scales import MEASURES
+
+
+class ReliabilityExperiment(Experiment):
+    """Would it hold again? The results of other experiments across seeds, checkpoints, items and methods."""
+
+    kind: Literal["reliability"]
+    experiments: Several[str]
+    """Names of probe, amnesic or diagnostic experiments."""
+    compare: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    """Two names from `models`: the first minus the second, at their last checkpoints."""
+    paired: bool = False
+    """Whether the two share their seeds, as when each model of one was made from its namesake in the other."""
+    differences: dict[str, PositiveFloat] = Field(default={})
+    """For "seeds and items needed": the difference to detect, [by metric](reliability.md#what-is-measured)."""
+    yardstick: str | None = None
+    """The dataset whose dev split gives the held-out loss. By default the one trained on, or the bundled sample."""
+    yardstick_tokens: PositiveInt = 2000
+    """About how many of its pieces are scored, in a seeded sample of sentences."""
+
+    @field_validator("differences")
+    @classmethod
+    def _known_metrics(cls, differences: dict[str, float]) -> dict[str, float]:
+        for metric in differences:
+            require_known("metric", metric, MEASURES, metric)
+        return differences
+
+    def require_fit(self, scope: Scope, *at: str) -> None:
+        others = {name: other for name, other in scope.experiments.items() if isinstance(other, OnModels)}
+        if not others:
+            raise BadKey("there is no other experiment to study. Add a probe, amnesic or diagnostic one.", *at)
+        for place, name in enumerate(self.experiments):
+            require_known("probe, amnesic or diagnostic experiment", name, others, *at, "experiments", place)
+        if self.yardstick:
+            scope.require_corpus(self.yardstick, *at, "yardstick")
+        if not (compared := self.compare):
+            if self.paired:
+                raise BadKey("this goes with `compare`. Add that, or remove this key.", *at, "paired")
+            return
+        for place, name in enumerate(compared):
+            require_known("model", name, sorted(scope.models), *at, "compare", place)
+        if compared[0] == compared[1]:
+            raise BadKey("name two different models.", *at, "compare")
+        if not any(set(compared) <= set(others[name].models) for name in self.experiments):
+            raise BadKey("none of the `experiments` has both among its `models`. Add them to one.", *at, "compare")
+        first, second = (set(scope.models[name].seeds or []) for name in compared)
+        if self.paired and first != second:
+            raise BadKey("the two have different `seeds`. Give them the same, or remove this key.", *at, "paired")
+
+    @property
+    def named_datasets(self) -> list[str]:
+        return [self.yardstick] if self.yardstick else []
+
+
+EXPERIMENT = ReliabilityExperiment

@@ -1,0 +1,90 @@
+"""A family over its training: each seed's path, and which runs resemble each other."""
+
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from probeline.exhibits.style import SERIES, Drawing, Size, add_legend, wrapped
+from probeline.kinds.reliability.spread import Spread
+from probeline.stats.scales import MEASURES
+from probeline.store.measures import QUANTITY
+from probeline.store.table import first_fits
+
+MOST_PANELS = 6
+_WHOLE = [column for column in QUANTITY if column != "checkpoint"]
+
+
+def _grid(names: list[str], title: str, size: Size, height: float) -> tuple[Figure, list[Axes]]:
+    columns = min(len(names), 1 if size.is_narrow else 2)
+    lines = -(-len(names) // columns)
+    figure = Figure(figsize=(size.width, lines * height + 0.7), layout="constrained")
+    figure.suptitle(wrapped(title, size.width, size.font * 1.2))
+    panels = [figure.add_subplot(lines, columns, place + 1) for place in range(len(names))]
+    for axes, name in zip(panels, names, strict=True):
+        axes.set_title(wrapped(name, size.width / columns - 0.7, size.font))
+    return figure, panels
+
+
+def _parts(rows: pd.DataFrame, quantities: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """Those with the most runs, and of those one of each measure and dataset first."""
+    parts = list(quantities[[*_WHOLE, "name"]].merge(rows, on=_WHOLE).groupby("name", sort=False))
+    kinds = pd.Series([f"{own.measure.iloc[0]} {own.dataset.iloc[0]}" for _, own in parts], dtype=str)
+    turns = kinds.groupby(kinds).cumcount()
+    order = sorted(range(len(parts)), key=lambda place: (turns[place], -len(parts[place][1])))
+    return [parts[place] for place in order[:MOST_PANELS]]
+
+
+def paths(spread: Spread, family: str, size: Size) -> Drawing | None:
+    rows = first_fits(spread.rows[(spread.rows.model == family) & (spread.rows.metric == "score")])
+    rows = rows[rows.groupby(_WHOLE).checkpoint.transform("nunique") > 1]
+    losses = rows[rows.measure == "held_out_loss"][:1]
+    quantities = pd.concat(
+        [losses.assign(name=list(map(spread.describe, losses.to_dict("records")))), spread.headlines]
+    )
+    if not (parts := _parts(rows, quantities)):
+        return None
+    figure, panels = _grid([name for name, _ in parts], f"{family}: over training", size, 2.1)
+    order, seeds = list(dict.fromkeys(parts[0][1].checkpoint)), list(dict.fromkeys(rows.seed))
+    for axes, (_, own) in zip(panels, parts, strict=True):
+        for seed, (colour, marker) in zip(seeds, cycle(SERIES if len(seeds) <= len(SERIES) else SERIES[:1])):
+            path, name = own[own.seed == seed], f"seed {seed}" if len(seeds) <= len(SERIES) else "one seed"
+            axes.plot(path.checkpoint.map(order.index), path.value, c=colour, marker=marker, ms=3, lw=1, label=name)
+        if (neutral := MEASURES[own.measure.iloc[0]].neutral) is not None:
+            axes.axhline(neutral, color="#666666", lw=0.8, ls="--")
+        step = -(-len(order) // 6)
+        axes.set_xticks(range(0, len(order), step), order[::step])
+        axes.set_xlabel("checkpoint")
+        axes.grid(axis="y")
+    if len(seeds) > 1:
+        add_legend(figure, size.font)
+    caption = f"Each line is one seed; checkpoints are evenly spaced. At most {MOST_PANELS} results are shown."
+    return Drawing(figure, caption, rows)
+
+
+def resemblance(spread: Spread, pairs: pd.DataFrame, family: str, size: Size) -> Drawing | None:
+    parts = _parts(pairs[pairs.model == family], spread.headlines)
+    if not (parts := [(name, own) for name, own in parts if own.kappa.notna().any()]):
+        return None
+    figure, panels = _grid([name for name, _ in parts], f"{family}: which runs agree on single items", size, 2.7)
+    for axes, (_, own) in zip(panels, parts, strict=True):
+        runs = own.drop_duplicates(["seed", "checkpoint"])
+        kappa = np.where(np.eye(len(runs)), np.nan, own.kappa.to_numpy(float).reshape(len(runs), -1))
+        image = axes.imshow(kappa, cmap="viridis", aspect="auto", vmin=min(own.kappa.min(), 0.5), vmax=1)
+        figure.colorbar(image, ax=axes, shrink=0.8, label="kappa")
+        by = "seed" if runs.seed.nunique() > 1 else "checkpoint"
+        places = pd.Series(range(len(runs))).groupby(runs[by].to_numpy(), sort=False)
+        centres = places.mean().iloc[:: -(-places.ngroups // (10 if by == "seed" else 4))]
+        for axis, line in ((axes.xaxis, axes.axvline), (axes.yaxis, axes.axhline)):
+            axis.set_ticks(centres, centres.index)
+            axis.set_label_text(by)
+            for edge in places.min().iloc[1:]:
+                line(edge - 0.5, color="white", lw=0.8)
+    caption = (
+        "Agreement beyond chance between each two runs, ordered by seed and within it by checkpoint. Bright blocks on "
+        "the diagonal mean that runs cluster by seed; bright stripes across the blocks, by training step. At most "
+        f"{MOST_PANELS} results are shown."
+    )
+    return Drawing(figure, caption, pairs)

@@ -1,0 +1,38 @@
+"""The tables by category of a reliability experiment."""
+
+from collections.abc import Iterator
+
+from probeline.exhibits.summary import Line, Summary
+from probeline.kinds.reliability.report.claims import Finding
+from probeline.kinds.reliability.spread import Spread
+
+_COLUMNS = {
+    "mean": ("mean", None),
+    "SD of seeds": ("sd", None),
+    "SD of probe seeds": ("probe_seed_sd", None),
+    "model seed's share": ("share_model_seed", 0),
+    "sign flips": ("sign_flips", 0),
+    "significance flips": ("significance_flips", 0),
+    "kappa": ("kappa", 2),
+    "to find": ("stated_difference", None),
+    "seeds needed": ("seeds_needed", 0),
+    "items needed": ("items_needed", 0),
+}
+_HELP = (
+    "At the last checkpoint. The share is in per cent of the variance of one run's score, and needs three seeds. "
+    "Flips are the per cent of pairs of runs that disagree, and kappa is their agreement on "
+    "single items. Seeds (in each of two families) and items (for two single models) are what it takes to find the "
+    "stated difference 80% of the time."
+)
+
+
+def category_tables(spread: Spread) -> Iterator[Summary]:
+    for family in spread.families:
+        rows = spread.by_category(family)
+        for experiment, own in rows[rows.metric == "mean"].groupby("experiment", sort=False):
+            lines: list[Line] = []
+            for quantity in own.to_dict("records"):
+                result = Finding(spread, quantity)
+                numbers = {heading: result.number(*column) for heading, column in _COLUMNS.items()}
+                lines.append({"result": spread.describe(quantity)} | numbers)
+            yield Summary(f"By category: {family} in {experiment}", _HELP, lines)

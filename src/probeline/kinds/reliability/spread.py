@@ -1,0 +1,56 @@
+"""A reliability table, as figures and the report read it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from probeline.exhibits.names import label
+from probeline.stats.scales import CHANGE, MEASURES
+from probeline.store.measures import QUANTITY
+from probeline.store.table import Table
+
+_DETAILS = ("group", "method", "eraser", "layer", "position", "view")
+
+
+class Spread:
+    def __init__(self, table: Table) -> None:
+        self.rows, self.provenance = table
+        rows, last = self.rows, self.provenance["last"]
+        self.families: list[str] = list(last)
+        self.final = rows[rows.checkpoint == rows.model.map(last)]
+        """The rows of each family's last checkpoint."""
+        self.headlines = pd.DataFrame(self.provenance["headlines"], columns=QUANTITY)
+        """The quantities that the report speaks of, each with a `name`."""
+        names = pd.Series([self.describe(one) for one in self.provenance["headlines"]], dtype=str)
+        for column, form in (("experiment", " in {}"), ("train_dataset", ", fitted on {}")):
+            # Only where it tells two of them apart.
+            ambiguous = self.headlines.groupby(["model", names])[column].transform("nunique") > 1
+            names = names.where(~ambiguous, names + self.headlines[column].map(form.format))
+        self.headlines["name"] = names
+        self._by_quantity = dict(iter(rows.groupby(QUANTITY, sort=False)))
+
+    def describe(self, quantity: Mapping[str, Any]) -> str:
+        """As in "probe accuracy for upos on ewt (linear, layer 6)". A total of some groups alone names them."""
+        own, erased = dict(quantity), bool(quantity["eraser"])
+        if own["group"] == "all":
+            own["group"] = self.provenance["subsets"].get(own["experiment"], {}).get(own["dataset"], "")
+        own["view"] = own["view"].removeprefix("unmasked")
+        details = label(own, [*_DETAILS, *([] if erased else ["train_dataset"])])
+        subject = f" {'without' if erased else 'for'} {own['property']}" if own["property"] else ""
+        return f"{MEASURES[own['measure']].title}{subject} on {own['dataset']}" + (f" ({details})" if details else "")
+
+    def of(self, quantity: Mapping[str, Any], metric: str, **changed: str) -> pd.DataFrame:
+        """The rows of one quantity and metric."""
+        own = self._by_quantity.get(tuple(changed.get(column, quantity[column]) for column in QUANTITY), self.rows[:0])
+        return own[own.metric == metric]
+
+    def leading(self, family: str) -> pd.DataFrame:
+        """All rows of a family's headlines, with their `name`."""
+        return self.headlines[self.headlines.model == family].merge(self.rows, on=QUANTITY)
+
+    def by_category(self, family: str) -> pd.DataFrame:
+        """The final rows of a family: a diagnostic's by category, and the others' for all labels together."""
+        rows = self.final[(self.final.model == family) & (self.final.condition != "random")]
+        rows = rows[(rows.experiment != "") & ~rows.measure.str.endswith(CHANGE)]
+        return rows[(rows.condition == "vanilla") | (rows.group == "all")]

@@ -1,0 +1,74 @@
+"""The table of a reliability experiment, from the tables of the experiments that it studies."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from probeline.corpus.division import overlap_notes
+from probeline.corpus.labels import clusters
+from probeline.kinds.reliability.table.quantities import headlines, sort_results
+from probeline.kinds.reliability.table.rows import ReliabilityRows
+from probeline.kinds.reliability.table_job import ReliabilityTableJob
+from probeline.kinds.shared.assembly import Assembly
+from probeline.kinds.shared.cell import Cell
+from probeline.stats.measure import mean_of
+from probeline.store.measures import read_measures
+from probeline.store.records import Record, read_json, read_record
+from probeline.store.table import AGREEMENT, Tabulated, read_table, read_verdicts
+
+
+def tabulate(job: ReliabilityTableJob) -> Tabulated:
+    experiment, paths, held_out = job.experiment, job.tables, read_json(job.labels, "labels")
+    losses = {model: read_record(path, "loss") for model, path in job.results.items()}
+    tables, assembly = {name: read_table(path) for name, path in paths.items()}, Assembly(job)
+    for _, about in tables.values():
+        assembly.models |= about["models"]
+        assembly.datasets |= about["datasets"]
+    yardstick = job.yardstick
+    known = assembly.datasets.get(yardstick, {}).get("files", {})
+    assembly.add_dataset(yardstick, {"dev": held_out})
+    assembly.datasets[yardstick]["files"] |= known
+
+    results = [(name, one) for name, path in paths.items() for one in read_measures(path)]
+    for model, record in losses.items():
+        member = {column: job.models[model][column] for column in ("model", "family", "seed", "checkpoint")}
+        own = Cell(member | {"dataset": yardstick, "split": "dev"}, job.seed)
+        if cause := record.info["obstacle"]:
+            assembly.notes.append(f"{member['family'] or model} has no held-out loss: {cause}.")
+            continue
+        assembly.notes += [
+            f"held-out loss on {yardstick}: {note}" for note in overlap_notes(record.info["overlap"], "dev")
+        ]
+        loss = mean_of(record.arrays["loss"], clusters(held_out, record.arrays["sentence"]))
+        own.add("held_out_loss", loss.uncertain.estimate(loss.n))
+        own.keep(loss)
+        results += [("", one) for one in own.measures]
+
+    families, cell = sort_results(results), Cell({"model": "", "dataset": ""}, job.seed)
+    final = [quantity for quantity in families if quantity.checkpoint == job.last[quantity.model]]
+    rows = ReliabilityRows(cell, families, experiment)
+    for quantity in families:
+        rows.add_spread(quantity)
+        rows.add_flips(quantity)
+    for name, (_, about) in tables.items():
+        if about["experiment"]["kind"] == "amnesic":
+            rows.add_verdicts(name, read_verdicts(paths[name]))
+    rows.add_rankings()
+    rows.add_sensitivity()
+    rows.add_erasures()
+    if compared := experiment.compare:
+        kinds = {own["config"]["family"] or name: own["kind"] for name, own in assembly.models.items()}
+        first, second = compared
+        rows.add_comparison(final, first, second, kinds[first] == kinds[second])
+        if not any(row["metric"] == "difference" and row["experiment"] for row in cell.rows):
+            assembly.notes.append(f"{first} and {second} share no layer and method, so no result is compared.")
+    rows.add_p_values()
+    leading = headlines(final, families, {name: table.rows for name, table in tables.items()})
+    if pairs := [pair for quantity in leading for pair in rows.add_clustering(quantity)]:
+        assembly.files[AGREEMENT] = pd.DataFrame(pairs)
+    assembly.add(cell)
+    subsets = {name: about.get("subsets", {}) for name, (_, about) in tables.items()}
+    return assembly.finish(
+        {"headlines": [quantity._asdict() for quantity in leading], "last": job.last, "subsets": subsets}
+    )

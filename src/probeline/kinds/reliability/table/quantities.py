@@ -1,0 +1,107 @@
+"""Sort the results of several experiments into quantities, each with its runs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from probeline.stats.family import Runs
+from probeline.stats.scales import CHANGE
+from probeline.store.measures import Measured, Quantity
+from probeline.store.table import family_of
+
+
+class Family(NamedTuple):
+    """The runs of one quantity."""
+
+    results: dict[str, list[Measured]]
+    """By model seed, with one for each probe seed."""
+
+    @property
+    def runs(self) -> Runs:
+        return [[one.measure for one in seed] for seed in self.results.values()]
+
+    @property
+    def everyone(self) -> list[Measured]:
+        return [one for seed in self.results.values() for one in seed]
+
+    @property
+    def repeats(self) -> list[Measured]:
+        """What separate attempts get: each model seed with the probe seeds in turn, or one model's probe seeds."""
+        seeds = list(self.results.values())
+        return [own[number % len(own)] for number, own in enumerate(seeds)] if len(seeds) > 1 else seeds[0]
+
+    def is_twin_of(self, other: "Family") -> bool:
+        return set(self.results) == set(other.results)
+
+    def ordered_as(self, other: "Family") -> "Family":
+        return Family({seed: self.results[seed] for seed in other.results})
+
+
+def sort_results(results: Sequence[tuple[str, Measured]]) -> dict[Quantity, Family]:
+    """From each result with its experiment's name. Of seeds with the same weights, the first stands for all."""
+    weights = {row["model"]: row["weights"] for _, (row, _) in results if "weights" in row}
+    families: dict[Quantity, Family] = {}
+    first: dict[tuple[Quantity, str], str] = {}
+    for experiment, result in results:
+        quantity, model, seed = Quantity.of(experiment, result.row), result.row["model"], result.row.get("seed", "")
+        if first.setdefault((quantity, weights.get(model, model)), seed) == seed:
+            families.setdefault(quantity, Family({})).results.setdefault(seed, []).append(result)
+    return families
+
+
+def variants(quantities: Iterable[Quantity], field: str) -> Iterator[list[Quantity]]:
+    """Sets of quantities that differ in `field` alone."""
+    sets: dict[Quantity, list[Quantity]] = {}
+    for quantity in quantities:
+        sets.setdefault(quantity._replace(**{field: ""}), []).append(quantity)
+    return iter(sets.values())
+
+
+def share_items(first: Family, second: Family) -> bool:
+    return bool({*first.repeats[0].measure.units} & {*second.repeats[0].measure.units})
+
+
+_LEADING = {
+    "accuracy",
+    "r2",
+    "uuas",
+    "root_accuracy",
+    "selectivity",
+    "excess_damage",
+    "stereotype_score",
+    "effect_size",
+    "pair_accuracy",
+}
+
+
+def headlines(
+    final: list[Quantity], families: dict[Quantity, Family], tables: dict[str, pd.DataFrame]
+) -> list[Quantity]:
+    """Those that the report speaks of: totals, a probe's best layer on dev, and the first method on the same items."""
+    chosen = [
+        one
+        for one in final
+        if one.measure.removesuffix(CHANGE) in _LEADING
+        and (one.group == "all" or one.measure.startswith("effect_size"))
+        and (one.condition == "amnesic" if one.measure.endswith(CHANGE) else one.condition != "random")
+    ]
+    best = {name: _best_layers(rows) for name, rows in tables.items()}
+    chosen = [one for one in chosen if one.condition != "probe" or one.layer == best[one.experiment].get(_fit(one))]
+    repeated = {
+        one
+        for own in variants((one for one in chosen if one.condition in ("vanilla", "amnesic")), "method")
+        for place, one in enumerate(own)
+        if any(share_items(families[one], families[other]) for other in own[:place])
+    }
+    return [one for one in chosen if one not in repeated]
+
+
+def _fit(one: Quantity) -> tuple[str, ...]:
+    return one.model, one.checkpoint, one.dataset, one.property, one.view, one.method
+
+
+def _best_layers(rows: pd.DataFrame) -> dict[Any, str]:
+    dev = rows[rows.metric.str.startswith("dev_")]
+    keys = [family_of(dev), "checkpoint", "dataset", "property", "view", "method"]
+    return {key: own.groupby("layer", sort=False).value.mean().idxmax() for key, own in dev.groupby(keys)}

@@ -1,0 +1,212 @@
+"""The statistics of a reliability experiment, as table rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from probeline.behaviours.diagnostics.effect_sizes import bound_of
+from probeline.behaviours.diagnostics.icat import icat_estimate
+from probeline.behaviours.diagnostics.totals import DIRECTIONS
+from probeline.kinds.reliability.config import ReliabilityExperiment
+from probeline.kinds.reliability.table.quantities import Family, share_items, variants
+from probeline.kinds.shared.cell import Cell
+from probeline.stats import agreement, power
+from probeline.stats.family import contrast, multi_bootstrap, paired
+from probeline.stats.intervals import Estimate, holm
+from probeline.stats.measure import Uncertain
+from probeline.stats.scales import CHANGE, MEASURES
+from probeline.stats.variance import variance_split
+from probeline.store.measures import Measured, Quantity
+
+
+def _side(run: Measured, neutral: float) -> str:
+    return "above" if run.estimate.low > neutral else "below" if run.estimate.high < neutral else ""
+
+
+def _difference(difference: Uncertain, quantity: Quantity, family: Family, seeds: int) -> Estimate:
+    units = len(family.repeats[0].measure.units)
+    return difference.points(units, seeds) if MEASURES[quantity.measure].is_percent else difference.estimate(seeds)
+
+
+class ReliabilityRows:
+    def __init__(self, cell: Cell, families: dict[Quantity, Family], experiment: ReliabilityExperiment) -> None:
+        self._cell, self._families, self._experiment = cell, families, experiment
+        self._tests: dict[tuple[str, ...], list[tuple[Quantity, float, str]]] = {}
+
+    def _add(self, quantity: Quantity, metric: str, value: Estimate | float, **key: str) -> None:
+        estimate = value if isinstance(value, Estimate) else Estimate(float(value))
+        if not np.isnan(estimate.value):
+            self._cell.add(metric, estimate, **quantity._asdict() | key)
+
+    def _test(self, quantity: Quantity, p: float, versus: str = "") -> None:
+        if not np.isnan(p):
+            together = (*quantity[:3], quantity.measure, quantity.condition, versus)
+            self._tests.setdefault(together, []).append((quantity, p, versus))
+
+    def add_p_values(self) -> None:
+        """Corrected over the categories, layers, properties and methods of one experiment, family and measure."""
+        for tests in self._tests.values():
+            for (quantity, p, versus), adjusted in zip(tests, holm(np.array([p for _, p, _ in tests])), strict=True):
+                self._add(quantity, "p_value", p, versus=versus)
+                self._add(quantity, "p_holm", Estimate(adjusted, n=len(tests)), versus=versus)
+
+    def add_spread(self, quantity: Quantity) -> None:
+        family, scale = self._families[quantity], MEASURES[quantity.measure]
+        for one in family.everyone:
+            self._add(quantity, "score", one.estimate, **{key: one.row.get(key, "") for key in ("seed", "probe_seed")})
+        values, mean = np.array([[run.value for run in seed] for seed in family.runs]), contrast(family.runs)
+        seeds, units = len(values), len(family.runs[0][0].units)
+        estimate, tested = mean.estimate().clip(*scale.limits), mean
+        if quantity.measure == "icat":
+            parts = (self._families[quantity._replace(measure=part)] for part in ("lm_score", "stereotype_score"))
+            estimate = icat_estimate(*(part.runs for part in parts))
+        elif scale.limits == (0, 100):
+            estimate, tested = mean.share(units), mean.as_share(units, scale.neutral or 50)
+        elif scale.is_percent:
+            estimate = mean.points(units)
+        elif quantity.measure == "effect_size":
+            bound = bound_of(values)
+            estimate, tested = mean.bounded(bound), mean.unbounded(bound)
+        # One run keeps the interval that its own experiment gave it.
+        self._add(quantity, "mean", (estimate if values.size > 1 else family.repeats[0].estimate)._replace(n=seeds))
+        if scale.neutral is not None:
+            self._test(quantity, tested.p_value(scale.neutral))
+        if ties := np.mean([one.measure.ties for one in family.everyone]):
+            self._add(quantity, "ties", float(ties))
+        difference = self._experiment.differences.get(quantity.measure, scale.difference)
+        if seeds > 1:
+            sd = float(values.mean(1).std(ddof=1))
+            # Seeds that happen to tie bound nothing.
+            low, high = (sd if sd > 1e-9 else np.nan) * np.sqrt((seeds - 1) / chdtri(seeds - 1, [0.025, 0.975]))
+            self._add(quantity, "sd", Estimate(sd, low, high, seeds))
+            self._add(quantity, "seeds_needed", power.seeds_needed(sd, difference) if sd > 1e-9 else np.nan)
+        if values.shape[1] > 1:
+            self._add(quantity, "probe_seed_sd", Estimate(np.sqrt(values.var(1, ddof=1).mean()), n=values.shape[1]))
+        if values.size > 1:
+            for kind, estimates in zip(("variance", "share"), variance_split(family.runs), strict=True):
+                for source, part in estimates.items():
+                    self._add(quantity, f"{kind}_{source}", part._replace(n=seeds))
+        models = [seed[0] for seed in family.runs]
+        self._add(quantity, "items_needed", Estimate(power.items_needed(models, difference), n=models[0].n))
+        self._add(quantity, "stated_difference", difference)
+
+    def add_flips(self, quantity: Quantity) -> None:
+        repeats, neutral = self._families[quantity].repeats, MEASURES[quantity.measure].neutral
+        if len(repeats) < 2:
+            return
+        if neutral is not None:
+            distances = np.array([one.measure.value - neutral for one in repeats])
+            self._add(quantity, "sign_flips", agreement.sign_flips(distances))
+            self._add(quantity, "significance_flips", agreement.flips([_side(one, neutral) for one in repeats]))
+            sides = [_side(one, neutral) for one in self._families[quantity].everyone]
+            for side in ("above", "below"):
+                self._add(quantity, f"runs_{side}", Estimate(sides.count(side), n=len(sides)))
+        if len(repeats[0].measure.items):
+            observed, kappa = agreement.agreements([one.measure for one in repeats])
+            self._add(quantity, "agreement", 100 * agreement.over_pairs(observed))
+            self._add(quantity, "kappa", agreement.over_pairs(kappa))
+
+    def add_verdicts(self, experiment: str, verdicts: pd.DataFrame) -> None:
+        """Beside each eraser's excess damage over the matched control."""
+        said: dict[Quantity, dict[tuple[str, str], str]] = {}
+        for line in verdicts.to_dict("records"):
+            row = line | {"metric": "excess_damage", "condition": "random_matched", "group": "all"}
+            said.setdefault(Quantity.of(experiment, row), {})[line["seed"], line["probe_seed"]] = line["verdict"]
+        for quantity in (one for one in said if one in self._families):
+            repeats = [said[quantity][row["seed"], row["probe_seed"]] for row, _ in self._families[quantity].repeats]
+            self._add(quantity, "verdict_flips", agreement.flips(repeats))
+            runs = [said[quantity][row["seed"], row["probe_seed"]] for row, _ in self._families[quantity].everyone]
+            for verdict, count in Counter(runs).most_common():
+                self._add(quantity, "runs_with_verdict", Estimate(count, n=len(runs)), versus=verdict)
+
+    def add_rankings(self) -> None:
+        """Of categories, layers and properties. Such a row has `all` as its group, or no layer or property."""
+        for field in ("group", "layer", "property"):
+            ranked = [one for one in self._families if field != "group" or one.group not in ("all", *DIRECTIONS)]
+            for own in variants(ranked, field):
+                families = [self._families[one] for one in own]
+                if len(own) > 1 and len(families[0].repeats) > 1 and all(map(families[0].is_twin_of, families)):
+                    values = np.array([[one.measure.value for one in family.repeats] for family in families]).T
+                    whole = own[0]._replace(**{field: "all" if field == "group" else ""})
+                    self._add(whole, "rank_flips", Estimate(agreement.rank_flips(values), n=len(own)), versus=field)
+                    self._add(whole, "top_flips", Estimate(agreement.flips(values.argmax(1)), n=len(own)), versus=field)
+
+    def add_sensitivity(self) -> None:
+        """To the scoring rule, the encoding, the probe or the eraser."""
+        for a, b in (pair for own in variants(self._families, "method") for pair in combinations(own, 2)):
+            first, second, neutral = self._families[a], self._families[b], MEASURES[a.measure].neutral
+            if a.measure.endswith(CHANGE) or not (first.is_twin_of(second) and share_items(first, second)):
+                continue
+            difference = _difference(contrast(paired(first.runs, second.runs)), a, first, len(first.runs))
+            self._add(a, "method_difference", difference, versus=b.method)
+            twins = [(x.measure, y.measure) for x, y in zip(first.repeats, second.repeats, strict=True)]
+            if neutral is not None:
+                opposed = [(x.value - neutral) * (y.value - neutral) < 0 for x, y in twins]
+                self._add(a, "method_sign_flips", Estimate(100 * np.mean(opposed), n=len(twins)), versus=b.method)
+            kappas = [agreement.over_pairs(agreement.agreements(twin)[1]) for twin in twins]
+            self._add(a, "method_kappa", pd.Series(kappas).mean(), versus=b.method)
+
+    def add_erasures(self) -> None:
+        """A change under an edit, in standard deviations of the unedited score across seeds."""
+        unedited = dict.fromkeys(("property", "layer", "view", "train_dataset", "eraser"), "") | {
+            "condition": "vanilla"
+        }
+        for quantity in (one for one in self._families if one.measure.endswith(CHANGE)):
+            before = self._families[quantity._replace(**unedited, measure=quantity.measure.removesuffix(CHANGE))]
+            if len(before.runs) > 1 and (sd := float(np.std([seed[0].value for seed in before.runs], ddof=1))):
+                self._add(quantity, "unedited_sd", sd)
+                self._add(quantity, "change_over_sd", abs(contrast(self._families[quantity].runs).value) / sd)
+
+    def add_comparison(self, final: Sequence[Quantity], first: str, second: str, same_kind: bool) -> None:
+        others = {one._replace(model="", checkpoint=""): one for one in final if one.model == second}
+        for quantity in (one for one in final if one.model == first):
+            if not (other := others.get(quantity._replace(model="", checkpoint=""))):
+                continue
+            a, b = self._families[quantity], self._families[other]
+            if quantity.measure == "held_out_loss" and not (
+                same_kind and a.repeats[0].measure.n == b.repeats[0].measure.n
+            ):
+                continue  # another objective, or other pieces
+            twins = self._experiment.paired and a.is_twin_of(b)
+            b = b.ordered_as(a) if twins else b
+            ours, theirs = (paired(a.runs, b.runs), None) if twins else (a.runs, b.runs)
+            difference, seeds = contrast(ours, theirs), min(len(a.runs), len(b.runs))
+            self._add(quantity, "difference", _difference(difference, quantity, a, seeds), versus=second)
+            resampled = multi_bootstrap(ours, theirs, self._cell.seed)._replace(n=seeds)
+            self._add(quantity, "difference_multi_bootstrap", resampled, versus=second)
+            self._test(quantity, difference.p_value(), second)
+            gaps = np.subtract.outer(*([one.measure.value for one in own.repeats] for own in (a, b)))
+            opposed = (gaps.diagonal() if twins else gaps) * difference.value < 0
+            self._add(quantity, "order_flips", Estimate(100 * opposed.mean(), n=opposed.size), versus=second)
+
+    def add_clustering(self, quantity: Quantity) -> list[dict[str, Any]]:
+        """Over the checkpoints of `quantity`. Returns each pair of members with its kappa."""
+        whole = quantity._replace(checkpoint="")
+        own = [self._families[one] for one in self._families if one._replace(checkpoint="") == whole]
+        members = [family.results[seed][0] for seed in own[-1].results for family in own if seed in family.results]
+        # Checkpoints with the same weights count once too, as the last of them.
+        members = list({member.row["weights"]: member for member in members}.values())
+        if len(members) < 2 or not len(members[0].measure.items):
+            return []
+        kappa = agreement.agreements([one.measure for one in members])[1]
+        seeds, checkpoints = (np.array([one.row[column] for one in members]) for column in ("seed", "checkpoint"))
+        if len({*seeds}) > 1 and len({*checkpoints}) > 1:
+            for metric, value in agreement.clustering(kappa, seeds, checkpoints).items():
+                self._add(whole, metric, value)
+            self._add(whole, "kappa_gap", agreement.kappa_gap([one.measure for one in members], seeds, checkpoints))
+        return [
+            whole._asdict()
+            | {
+                "seed": seeds[a],
+                "checkpoint": checkpoints[a],
+                "other_seed": seeds[b],
+                "other_checkpoint": checkpoints[b],
+            }
+            | {"kappa": value}
+            for (a, b), value in np.ndenumerate(kappa)
+        ]

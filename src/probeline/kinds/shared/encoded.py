@@ -1,0 +1,48 @@
+"""Whether a property is encoded, as the grid that opens the report says it."""
+
+from typing import Any
+
+import pandas as pd
+
+from probeline.exhibits.answers import Answer, Answers, Subject, place_of_layer
+from probeline.exhibits.probe_metrics import METRICS
+from probeline.exhibits.summary import number
+from probeline.kinds.shared.probed import at_best, main_scores, whole
+
+DECODABLE = ("Decodable", "open")
+NO_RANDOM = "No model with random weights was probed, so the input or the architecture alone may give this."
+
+
+def encoded(rows: pd.DataFrame, unit: str = "word") -> Answers:
+    """By the experiment's first probe, at the layer that is best on dev."""
+    rows = whole(rows[rows.measure == ""])
+    best = at_best(main_scores(rows[rows.condition == "probe"]), rows)
+    cells = dict(iter(rows.groupby(keys := ["model", "property", "dataset", "view"], sort=False)))
+    for fit in best.drop_duplicates(keys).to_dict("records"):
+        model, *subject = key = tuple(fit[column] for column in keys)
+        yield Subject(*subject), model, _encoded(cells[key], fit, "sentences" if unit == "sentence" else "words")
+
+
+def _encoded(cell: pd.DataFrame, fit: dict[Any, Any], texts: str) -> Answer:
+    metric, at = fit["metric"], {"method": fit["method"], "layer": fit["layer"]}
+    score, random = (number(cell, metric=metric, condition=one, **at) for one in ("probe", "random_model"))
+    trivial = "next_word" if (cell.condition == "next_word").any() else "majority"
+    floor, words = (number(cell, metric=metric, condition=one) for one in (trivial, "word_identity"))
+    floor_name = {"majority": "the mean" if metric == "r2" else "the commonest label", "next_word": "word order alone"}
+    others = [(floor_name[trivial], floor), ("random weights", random), (f"memorising the {texts}", words)]
+    given = ", ".join(f"{own.text} from {name}" for name, own in others if own.text != "–")
+    sentence = f"The {fit['method']} probe gets this at {place_of_layer(fit['layer'])}, against {given}."
+    gain = number(cell, metric="gain_over_random_model", **at)
+    # Where the scored rows have another commonest label than training, any guess can beat the training one.
+    constant = number(cell, metric="commonest_scored_label").value
+    if not score.low > max(floor.high, 0) or score.low <= constant:  # also where there is no interval
+        word, tone, warning = "Not shown", "no", f"It is not clearly above {floor_name[trivial]}."
+    elif random.text != "–" and not (gain.low > 0 or (gain.text == "–" and score.low > random.high)):
+        word, tone, warning = "Also with random weights", "open", "It is not clearly above the untrained architecture."
+    else:
+        word, tone = DECODABLE if random.text == "–" else ("Yes", "yes")
+        warning = f"Memorising the {texts} is not clearly worse." * bool(score.low <= words.high)
+        warning += f" {NO_RANDOM}" * (random.text == "–")
+    return Answer(
+        word, tone, sentence, score, f"% {METRICS[metric].title}", warning=warning.strip(), decided=tone != "no"
+    )

@@ -1,0 +1,53 @@
+"""The jobs that make any experiment's table and figures."""
+
+from pathlib import Path
+
+from probeline.exhibits.config import Figures
+from probeline.jobs.job import Input, Job
+from probeline.kinds.shared.config import Experiment, OnActivations
+from probeline.store.contents import StoredConfig, StudiedDataset
+
+
+class TableJob(Job):
+    """Each kind adds the inputs of its own table, and its `table.tabulate` takes the job."""
+
+    rule, publishes = "table", True
+    writes = ("results/{study}/tables/{name}.tsv", "results/{study}/tables/{name}")
+
+    checks: Input[list[Path]] = []
+    manifests: Input[dict[str, Path]] = {}
+    experiment: Experiment
+    seed: int
+    models: dict[str, StoredConfig]
+    datasets: dict[str, StudiedDataset]
+
+    @property
+    def code(self) -> list[str]:
+        return [*super().code, f"probeline.kinds.{self.experiment.kind}.table"]
+
+
+CellFiles = dict[str, dict[str, Path]]
+"""The files that hold a cell's results, by their role and the method's name."""
+
+
+class CellsTableJob(TableJob):
+    """The table of an experiment on activations."""
+
+    experiment: OnActivations
+    labels: Input[dict[str, dict[str, Path]]]
+    """By dataset and split."""
+    cells: list[dict[str, str]]
+    """The key columns of each."""
+    results: Input[list[CellFiles]]
+
+
+class FiguresJob(Job):
+    rule, writes, publishes = "figures", ("results/{study}/figures/{name}",), True
+
+    table: Input[Path]
+    kind: str
+    figures: Figures
+
+    @property
+    def code(self) -> list[str]:
+        return [*super().code, f"probeline.kinds.{self.kind}.figures"]

@@ -1,0 +1,148 @@
+"""What the plans of probe and amnesic experiments share: their cells, and the probe of each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from probeline.corpus.concept import Concept
+from probeline.corpus.shares import Split
+from probeline.files import digest
+from probeline.jobs.fit_jobs import ProbeJob
+from probeline.kinds.shared.check_jobs import ModelNeeds, TunedTextCheck
+from probeline.kinds.shared.config import OnActivations
+from probeline.kinds.shared.planning import Planning
+from probeline.models.config import Member
+from probeline.models.row_settings import RowSettings
+from probeline.probes.settings import ProbeMethod
+from probeline.settings.method import Method
+
+E = TypeVar("E", bound=OnActivations)
+
+
+@dataclass(frozen=True)
+class CellKey:
+    """What one set of fits is about."""
+
+    member: Member
+    probe_seed: str
+    dataset: str
+    split: Split
+    property: str
+    view: str
+
+    def columns(self) -> dict[str, str]:
+        about = {"probe_seed": self.probe_seed, "dataset": self.dataset, "split": self.split}
+        return self.member.columns | about | {"property": self.property, "view": self.view}
+
+
+class CellsPlan(Generic[E]):
+    def __init__(self, name: str, experiment: E, planning: Planning) -> None:
+        self._name, self._experiment, self._planning = name, experiment, planning
+        self._graph, self._data, self._models = planning.graph, planning.data, planning.models
+        self._datasets, self._members = planning.scope.datasets, planning.members(experiment)
+
+    def cells(self, members: Sequence[Member], probe_seeds: int) -> list[CellKey]:
+        experiment = self._experiment
+        repeats = list(map(str, range(probe_seeds))) if probe_seeds > 1 else [""]
+        choices = product(members, experiment.datasets, experiment.properties or [""], experiment.views, repeats)
+        return [
+            CellKey(member, repeat, dataset, self._splits(dataset)[-1], property, view)
+            for member, dataset, property, view, repeat in choices
+        ]
+
+    def _seed(self, cell: CellKey) -> int:
+        """That of a cell's fits and controls. The first probe seed is the study's own."""
+        seed, repeat = self._planning.seed, int(cell.probe_seed or 0)
+        return int(digest([seed, "probe seed", repeat]), 16) >> 1 if repeat else seed
+
+    def _splits(self, dataset: str) -> list[Split]:
+        return self._experiment.splits_of(self._datasets[dataset])
+
+    def _labels(self, dataset: str) -> dict[str, Path]:
+        return {split: self._data.split(dataset, split).labels for split in self._splits(dataset)}
+
+    def _texts(self, dataset: str) -> dict[str, Path]:
+        return {split: self._data.split(dataset, split).text for split in self._splits(dataset)}
+
+    def _row_settings(self, cell: CellKey, kind: RowSettings) -> dict[str, RowSettings]:
+        return {
+            split: self._models.row_settings(cell.dataset, split, cell.view, kind)
+            for split in self._splits(cell.dataset)
+        }
+
+    def _dumps(self, cell: CellKey, random: bool = False) -> dict[str, Path]:
+        model, kind = cell.member.name, self._experiment.row_kind
+        return {
+            split: self._models.dump(model, cell.dataset, split, cell.view, kind, random)
+            for split in self._splits(cell.dataset)
+        }
+
+    def _seen_in_training(self, dataset: str, predicts_words: bool = False) -> list[Path]:
+        """The labels files, beside the dataset's own training split, that any of the models was fine-tuned on.
+
+        With `predicts_words`, also those on which a model was trained as a language model.
+        """
+        trainings = filter(None, (self._planning.scope.models[name].train for name in self._experiment.named_models))
+        corpora = {
+            training.dataset for training in trainings if training.dataset and (training.property or predicts_words)
+        }
+        files = {self._data.split(name, "train").labels for name in corpora}
+        return sorted(files - {self._data.split(dataset, "train").labels})
+
+    def _tuned_on(self, model: str, dataset: str) -> list[Path]:
+        """For a job that scores the dataset's training rows: the labels file on which this model was fine-tuned."""
+        training = self._models.config(model).train
+        if not (training and training.dataset and training.property) or self._score_seen(dataset):
+            return []
+        return [self._data.split(training.dataset, "train").labels]
+
+    def _tuned_text_checks(self) -> Iterator[Path]:
+        for member, dataset in product(self._members, self._experiment.datasets):
+            if tuned_on := self._tuned_on(member.name, dataset):
+                training = self._data.split(dataset, "train")
+                subject = f"experiments.{self._name}, dataset '{dataset}', model '{member.name}'"
+                yield self._graph.add(
+                    TunedTextCheck(labels=training.labels, tuned_on=tuned_on, subject=subject), training.title
+                ).output
+
+    def _model_needs(self) -> ModelNeeds:
+        return ModelNeeds(**self._experiment.model_dump(include={*ModelNeeds.model_fields}))
+
+    def _score_seen(self, dataset: str) -> bool:
+        return self._datasets[dataset].score_seen_texts
+
+    def _title(self, cell: CellKey, method: Method, random: bool = False) -> list[str]:
+        model, scored = self._models.model(cell.member.name), self._data.split(cell.dataset, cell.split)
+        return [model.title, "random" if random else "", scored.title, cell.view, cell.property, method.method]
+
+    def _subject(self, cell: CellKey) -> str:
+        where = f"dataset '{cell.dataset}', model '{cell.member.name}'"
+        return f"property '{cell.property}' of {where}" if cell.property else where
+
+    def _concept(self, cell: CellKey) -> Concept:
+        experiment, continuous = self._experiment, cell.property in (self._datasets[cell.dataset].continuous or [])
+        return Concept(
+            cell.property,
+            experiment.label_of,
+            continuous,
+            rows=experiment.rows if experiment.rows in ("span", "pair") else "",
+        )
+
+    def _probe_job(self, cell: CellKey, probe: ProbeMethod, random: bool = False, train_share: float = 1) -> ProbeJob:
+        """Not yet planned."""
+        return ProbeJob(
+            dumps=self._dumps(cell, random),
+            labels=self._labels(cell.dataset),
+            seen=self._seen_in_training(cell.dataset),
+            concept=self._concept(cell),
+            score_seen=self._score_seen(cell.dataset),
+            layers=self._experiment.layers,
+            method=probe.unnamed(),
+            random_model=random,
+            train_share=train_share,
+            seed=self._seed(cell),
+            compute=self._planning.compute,
+            subject=self._subject(cell),
+        )

@@ -1,0 +1,188 @@
+"""Table rows from probes' predictions."""
+
+from collections import defaultdict
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.stats import kendalltau
+
+from probeline.errors import ProbelineError
+from probeline.exhibits.probe_metrics import RANKED
+from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.sample import Sample
+from probeline.probes.labelled import is_continuous
+from probeline.probes.scores import main_metric, main_score, pearson, spearman
+from probeline.stats.intervals import Estimate
+from probeline.store.records import Record
+
+MOSTLY_UNSEEN = 0.5
+
+GroupScores = dict[str, np.ndarray]
+"""For each group, the score of each of its rows."""
+
+
+def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Record]) -> None:
+    """Both are by the probe's name; `random_fits`, on the model with random weights, may be empty."""
+    first = next(iter(fits.values()))
+    table = _ProbeTable(cell, first)
+    for baseline, predicted in first.under("baselines").items():
+        table.score(predicted, condition=baseline)
+    for method, fit in fits.items():
+        table.add_fit(method, fit, random_fits.get(method))
+    cell.counts = first.info["counts"]
+    table.add_remarks()
+
+
+def lacking(cell: Cell, fit: Record) -> ProbelineError:
+    """The error for a fit whose job found that the data lack the property."""
+    subject = "property '{property}' of dataset '{dataset}', model '{model}'".format(**cell.key)
+    return ProbelineError(f"{subject}: {fit.info['lacks']}")
+
+
+def add_skyline(cell: Cell, fit: Record) -> None:
+    """`fit` is that of the linear probe on the last layer of a fine-tuned model."""
+    ((layer, _),), rows = fit.info["layers"].items(), fit.under("rows")
+    predicted = _labels(fit, fit.arrays[f"layers/{layer}/probe/predicted"])
+    cell.items["skyline"] = rows | {"skyline": predicted}
+    values = main_score(predicted, rows["label"])
+    Sample(cell, rows["cluster"]).add(main_metric(rows["label"]), values, condition="skyline")
+    if not np.array_equal(rows["label"], cell.items["probe"]["label"]):
+        cell.note("the skyline is scored on other rows, since `max_tokens` counts the pieces of its own tokenizer.")
+
+
+def _labels(fit: Record, predicted: np.ndarray) -> np.ndarray:
+    return fit.arrays["classes"][predicted] if "classes" in fit.arrays else predicted
+
+
+class _ProbeTable:
+    def __init__(self, cell: Cell, first: Record) -> None:
+        rows, self._seen = first.under("rows"), first.arrays["labels_seen"]
+        self._cell, self._first, self._gold = cell, first, rows["label"]
+        self._control, self._metric = _labels(first, first.arrays["control_label"]), main_metric(self._gold)
+        self._items = cell.items["probe"] = rows | {"labels_seen": self._seen, "control_label": self._control}
+        masks = {"all": self._seen >= 0}
+        if not is_continuous(self._gold):
+            masks |= {"unseen_forms": self._seen == 0, "ambiguous_forms": self._seen > 1}
+        self._groups = {
+            name: (mask, Sample(cell, rows["cluster"][mask], rows["row"] if name == "all" else None))
+            for name, mask in masks.items()
+            if mask.any()
+        }
+        self._all = self._groups["all"][1]
+
+    def score(self, predicted: np.ndarray, **key: str) -> GroupScores:
+        labels = self._items[":".join(key.values())] = _labels(self._first, predicted)
+        truth = self._control if key["condition"] == "control_task" else self._gold
+        scores = {group: main_score(labels[mask], truth[mask]) for group, (mask, _) in self._groups.items()}
+        for group, values in scores.items():
+            self._groups[group][1].add(self._metric, values, group=group, **key)
+            if is_continuous(truth) and not np.ptp(labels) and np.isfinite(values).all():
+                row = self._cell.rows[-1]
+                row["ci_high"] = min(row["ci_high"], max(row["value"], 0))  # a constant explains nothing
+        if is_continuous(truth):
+            self._all.add("pearson", pearson(labels, truth), **key)
+            self._all.add("spearman", spearman(labels, truth), **key)
+        return scores
+
+    def _difference(self, metric: str, first: GroupScores, second: GroupScores, at: dict[str, str]) -> None:
+        for group, (_, sample) in self._groups.items():
+            values = first[group] - second[group]
+            sample.add(metric, values, self._metric == "accuracy", group=group, condition="probe", **at)
+
+    def add_fit(self, method: str, fit: Record, random: Record | None) -> None:
+        curves: dict[str, list[np.ndarray]] = defaultdict(list)
+        for layer, about in fit.info["layers"].items():
+            at, own = {"method": method, "layer": layer}, fit.under(f"layers/{layer}")
+            real = self.score(own["probe/predicted"], condition="probe", **at)
+            control = self.score(own["control_task/predicted"], condition="control_task", **at)
+            self._difference("selectivity", real, control, at)
+            if np.isfinite(on_dev := about[f"dev_{self._metric}"]):
+                self._cell.add(f"dev_{self._metric}", Estimate(on_dev, n=fit.info["dev_rows"]), condition="probe", **at)
+            self._describe(about, {"probe": "probe", "control_task": "control_task"}, at)
+            self._add_variants(fit.under(f"layers/{layer}/variants"), at)
+            curves["probe"].append(real["all"])
+            if random:
+                predicted = random.arrays[f"layers/{layer}/probe/predicted"]
+                untrained = self.score(predicted, condition="random_model", **at)
+                self._difference("gain_over_random_model", real, untrained, at)
+                self._describe(random.info["layers"][layer], {"probe": "random_model"}, at)
+                curves["random_model"].append(untrained["all"])
+        for condition, record in (("probe", fit), ("random_model", random)):
+            if record and (weights := [*record.info["layers"].values()][-1]["probe"].get("mix")):
+                self._add_mix(list(record.info["layers"]), weights, curves[condition], method, condition)
+
+    def _add_variants(self, predictions: dict[str, np.ndarray], at: dict[str, str]) -> None:
+        draws = defaultdict(list)
+        for name, predicted in predictions.items():
+            condition, step, draw = name.split("/")
+            labels = self._items[":".join([condition, *at.values(), step, draw])] = _labels(self._first, predicted)
+            draws[condition, int(step)].append(main_score(labels, self._gold))
+        for (condition, k), own in sorted(draws.items()):
+            self._all.add(self._metric, np.stack(own), condition=condition, step=str(k), **at)
+
+    def _add_mix(
+        self, layers: list[str], weights: list[float], scores: list[np.ndarray], method: str, condition: str
+    ) -> None:
+        """Tenney et al. (2019). `scores` are those of the probes that mix the layers up to each."""
+        cell, key, numbers = self._cell, {"method": method, "condition": condition}, np.array(layers, int)
+        for layer, weight in zip(layers, weights, strict=True):
+            cell.add("mix_weight", Estimate(100 * weight), layer=layer, **key)
+        cell.add("centre_of_gravity", Estimate(float(numbers @ weights)), **key)
+        gains = np.diff(scores, axis=0)
+        for layer, gain in zip(layers[1:], gains, strict=True):
+            self._all.add("layer_gain", gain, self._metric == "accuracy", layer=layer, **key)
+        if self._all.bootstrap.mean(gains.sum(axis=0)).low > 0:
+            cell.add("expected_layer", self._all.bootstrap.ratio(numbers[1:] @ gains, gains.sum(axis=0)), **key)
+        elif condition == "probe":
+            cell.note(f"{method} has no expected layer, since the later layers add nothing clear to the first.")
+
+    def _describe(self, summaries: dict[str, Any], conditions: dict[str, str], at: dict[str, str]) -> None:
+        for fitted, condition in conditions.items():
+            summary, where = summaries[fitted], f"the {at['method']} fit ({condition}) at layer {at['layer']}"
+            if not summary.get("converged", True):
+                self._cell.note(f"{where} did not converge. Raise its `max_passes`, `max_epochs` or `max_iter`.")
+            if fitted == "probe" and "penalty" in summary:
+                self._cell.add("penalty", Estimate(summary["penalty"]), condition=condition, **at)
+                if summary.get("weakest_penalty") and summaries.get("dev_accuracy") != 100:
+                    advice = "A weaker one in `penalties` may do better."
+                    self._cell.note(f"{where} chose the weakest penalty on offer. {advice}")
+
+    def add_remarks(self) -> None:
+        cell = self._cell
+        if (classes := self._first.arrays.get("classes")) is not None:
+            cell.add("classes", Estimate(len(classes)))
+            commonest = np.unique(self._gold, return_counts=True)[1].max()
+            cell.add("commonest_scored_label", Estimate(100 * commonest / len(self._gold), n=len(self._gold)))
+            if unseen := int((~np.isin(self._gold, classes)).sum()):
+                cell.note(f"scored rows whose label is not in training count as errors ({unseen}).")
+        elif not np.ptp(self._gold):
+            cell.note("all scored rows have the same value, so there is no R² and no correlation.")
+        if (share := np.mean(self._seen == 0)) > MOSTLY_UNSEEN:
+            cell.note(
+                f"{share:.0%} of the scored forms are not in training. No probe can learn their control labels, so "
+                "selectivity and word identity say little."
+            )
+        for split, counts in cell.counts.items():
+            if lost := split != "tuning" and counts["words_without_pieces"]:
+                cell.note(f"{split} words that the tokenizer turns into no piece have no row ({lost}).")
+
+
+LEAST_LAYERS = 4
+
+
+def add_rank_agreement(cell: Cell) -> None:
+    """Kendall's tau between each two metrics, over the layers that both have."""
+    curves: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+    for row in cell.rows:
+        whole = row["group"] == "all" and not (row.get("step") or row.get("train_dataset"))
+        if row["metric"] in RANKED and row.get("condition") == "probe" and whole:
+            # Gains over two controls differ by a constant, so either gives the ranking.
+            curves[row["method"]][row["metric"]].setdefault(row["layer"], row["value"])
+    for method, metrics in curves.items():
+        for first, second in combinations([name for name in RANKED if name in metrics], 2):
+            layers = [layer for layer in metrics[first] if layer in metrics[second]]
+            values = [[metrics[name][layer] for layer in layers] for name in (first, second)]
+            if len(layers) >= LEAST_LAYERS and all(map(np.ptp, values)):
+                tau = Estimate(float(kendalltau(*values).statistic), n=len(layers))
+                cell.add("rank_agreement", tau, method=method, condition="probe", measure=first, versus=second)

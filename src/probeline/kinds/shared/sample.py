@@ -1,0 +1,34 @@
+"""Scored rows as a sample of sentences: a mean over them becomes a table row with its interval."""
+
+import numpy as np
+
+from probeline.kinds.shared.cell import Cell
+from probeline.stats.intervals import Bootstrap
+from probeline.stats.measure import mean_of
+from probeline.stats.scales import MEASURES
+
+_SHARE, _DIFFERENCE, _CORRELATION, _OPEN = (0, 100), (-100, 100), (-1, 1), (-np.inf, np.inf)
+_LIMITS: dict[str, tuple[float, float]] = {name: scale.limits for name, scale in MEASURES.items()}
+_LIMITS |= dict.fromkeys(("f1", "precision", "recall", "hypervolume"), _SHARE)
+_LIMITS |= dict.fromkeys(("uas", "uas_with_root", "head_uas", "relation_uas"), _SHARE)
+_LIMITS |= dict.fromkeys(("pearson", "spearman", "distance_spearman", "depth_spearman"), _CORRELATION)
+_LIMITS["layer_gain"] = _DIFFERENCE
+_DETAILS = ("step", "train_dataset", "versus", "position")
+
+
+class Sample:
+    def __init__(self, cell: Cell, clusters: np.ndarray, rows: np.ndarray | None = None) -> None:
+        """`rows` name the rows, for agreement between runs on which ones a probe gets right."""
+        self._cell, self._clusters, self._rows = cell, clusters, rows
+        self.bootstrap = Bootstrap(clusters, cell.seed)
+
+    def add(self, metric: str, values: np.ndarray, bounded: bool = True, /, **key: str) -> None:
+        """`values` are (rows,) or (draws, rows). A score that is undefined gets no row."""
+        if not np.isfinite(values).all():
+            return
+        self._cell.add(metric, self.bootstrap.mean(values, *_LIMITS.get(metric, _OPEN) if bounded else _OPEN), **key)
+        if metric in MEASURES and key.get("condition") == "probe" and not any(map(key.get, _DETAILS)):
+            measure = mean_of(np.atleast_2d(values).mean(axis=0), self._clusters)
+            if metric == "accuracy" and self._rows is not None:
+                measure = measure.judging(self._rows, values.ravel() > 0)
+            self._cell.keep(measure)

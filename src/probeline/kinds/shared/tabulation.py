@@ -1,0 +1,53 @@
+"""What the tables of probe and amnesic experiments share."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from probeline.corpus.division import overlap_notes
+from probeline.corpus.labels import lookalike_notes
+from probeline.kinds.shared.assembly import Assembly
+from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.jobs import CellFiles, CellsTableJob
+from probeline.store.records import Record, read_json, read_record
+
+Records = dict[str, dict[str, Record]]
+"""A cell's results, by their role and the method's name."""
+
+
+def start_assembly(job: CellsTableJob, notes: Sequence[str] = ()) -> Assembly:
+    """With the datasets, and the notes on their labels after `notes`."""
+    assembly = Assembly(job)
+    assembly.notes += notes
+    for name, files in job.labels.items():
+        splits = {split: read_json(path, "labels") for split, path in files.items()}
+        assembly.add_dataset(name, splits)
+        for property in job.experiment.properties if name in job.experiment.datasets else ():
+            is_studied = any(cell["dataset"] == name for cell in job.cells)
+            if is_studied and property not in (job.datasets[name]["config"].get("continuous") or []):
+                assembly.notes += [f"{name}: {note}" for note in lookalike_notes(splits.values(), property)]
+    return assembly
+
+
+def cells_of(job: CellsTableJob, formats: Mapping[str, str]) -> Iterator[tuple[Cell, CellFiles, Records]]:
+    """Each empty cell with its results, which are read one cell at a time. `formats` are those of the roles."""
+    for key, files in zip(job.cells, job.results, strict=True):
+        records = {
+            role: {name: read_record(path, formats[role]) for name, path in paths.items()}
+            for role, paths in files.items()
+        }
+        yield Cell(key, job.seed), files, records
+
+
+def division_notes(cell: Cell, scored: Mapping[str, tuple[str, str]]) -> Iterator[str]:
+    """`scored` gives the dataset and split on which the behaviour is measured, by the dataset fitted on."""
+    fitted_on = cell.key["dataset"]
+    if "tuning" in cell.counts:
+        cause = (
+            "results are on dev"
+            if cell.key["split"] == "dev"
+            else "dev has too few texts of its own with a label of training"
+        )
+        yield f"{fitted_on}: {cause}, so penalties and layers were chosen on a tenth of training."
+    for part, counts in cell.counts.items():
+        if counts.get("overlap"):
+            dataset, split = scored[fitted_on] if part == "scored" else (fitted_on, part)
+            yield from (f"{dataset}: {note}" for note in overlap_notes(counts["overlap"], split))

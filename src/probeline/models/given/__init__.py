@@ -1,0 +1,1 @@
+"""Activations that another program made."""

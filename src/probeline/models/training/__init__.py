@@ -1,0 +1,1 @@
+"""Make a small language model, or fine-tune one."""

@@ -1,1 +1,0 @@
-"""From a study to its jobs and paths: all that the rules import."""

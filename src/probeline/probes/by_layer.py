@@ -1,0 +1,104 @@
+"""Fit a probe and its control task at each layer, and keep every row's prediction."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from probeline.errors import ProbelineError
+from probeline.probes import fitting
+from probeline.probes.baselines import WordIdentity, control_task, majority
+from probeline.probes.labelled import codes_in, is_continuous
+from probeline.probes.scores import main_metric, main_score
+from probeline.store.records import Record
+from probeline.store.rows import Rows, counts_of, within_budget
+from probeline.store.stream import Matrix
+
+
+def targets(rows: dict[str, Rows]) -> dict[str, np.ndarray]:
+    """What a probe is given: quantities as they are, and classes as their places among the training labels."""
+    if is_continuous(rows["train"].labels):
+        return {split: own.labels for split, own in rows.items()}
+    classes = np.unique(rows["train"].labels)
+    return {split: codes_in(classes, own.labels) for split, own in rows.items()}
+
+
+def class_count(train: Rows, scored: Rows) -> int:
+    return len({*train.labels.tolist(), *scored.labels.tolist()})
+
+
+def fit_probes(
+    make_probe: Callable[[], Any],
+    rows: dict[str, Rows],
+    layers: list[str],
+    seed: int,
+    device: str,
+    memory_mb: float = np.inf,
+    with_control: bool = True,
+    stacks: bool = False,
+) -> Record:
+    """Train on `rows["train"]`, tune on "dev", predict "scored". Predicted classes are places in `classes`.
+
+    With `stacks`, the probe of a layer gets that layer and all before it.
+    """
+    train, scored, y = rows["train"], rows["scored"], targets(rows)
+    control = {name: control_task(own.types, y["train"], seed) for name, own in rows.items()}
+    identity, continuous = WordIdentity(train.types, y["train"]), is_continuous(train.labels)
+    arrays = scored.identity("rows") | {
+        "control_label": control["scored"],
+        "labels_seen": identity.labels_seen(scored.types),
+        "baselines/majority": np.full(len(scored), majority(y["train"])),
+        "baselines/word_identity": identity.predict(scored.types),
+    }
+    if not continuous:
+        arrays["classes"] = train.classes()
+
+    def predict(probe: Any, x: Matrix) -> np.ndarray:
+        predicted = fitting.predict(probe, x)
+        if not continuous and not np.isin(predicted, np.arange(len(arrays["classes"]))).all():
+            raise ProbelineError("the probe predicts something other than the classes it was given. Use a classifier.")
+        return predicted.astype(float if continuous else int)
+
+    fits: dict[str, dict[str, Any]] = {}
+    offered: dict[str, Any] = {"seed": seed, "device": device}
+    budget = memory_mb if getattr(make_probe(), "streams", False) else np.inf
+    for layer, x in tqdm(_read(rows, layers, stacks, budget), "probes", len(layers), unit="layer", delay=2):
+        data = (x["train"], y["train"]), (x["dev"], y["dev"])
+        probe = fitting.fit(make_probe, *data, control=control["train"] if with_control else None, **offered)
+        conditions, at = {"probe": probe}, f"layers/{layer}"
+        if with_control:
+            own = (x["train"], control["train"]), (x["dev"], control["dev"])
+            shared = fitting.takes(probe, "control")
+            conditions["control_task"] = probe.control_ if shared else fitting.fit(make_probe, *own, **offered)
+        fits[layer] = {f"dev_{main_metric(y['dev'])}": float(main_score(predict(probe, x["dev"]), y["dev"]).mean())}
+        for condition, fitted in conditions.items():
+            fits[layer][condition] = fitting.summary(fitted)
+            stored = fitted.weights() if callable(getattr(fitted, "weights", None)) else {}
+            stored |= {"predicted": predict(fitted, x["scored"])}
+            arrays |= {f"{at}/{condition}/{name}": np.asarray(array) for name, array in stored.items()}
+        if not continuous and fitting.gives_probabilities(probe):
+            arrays[f"{at}/probe/bits"] = fitting.bits(
+                probe, y["train"], x["scored"], y["scored"], class_count(train, scored)
+            )
+        draws: Counter[str] = Counter()
+        for condition, step, one in (
+            probe.variants(*data, **offered) if with_control and hasattr(probe, "variants") else ()
+        ):
+            name = f"{at}/variants/{condition}/{step}"
+            arrays[f"{name}/{draws[name]}"] = predict(one, x["scored"])
+            draws[name] += 1
+    return Record(arrays, {"layers": fits, "counts": counts_of(rows), "dev_rows": len(rows["dev"])})
+
+
+def _read(rows: dict[str, Rows], layers: list[str], stacks: bool, budget: float) -> Iterator[tuple[str, Any]]:
+    held: dict[str, np.ndarray] = {}
+    for place, layer in enumerate(layers):
+        x = within_budget(rows, layer, budget)
+        for name in x if stacks else ():
+            if not place:
+                held[name] = np.empty((len(x[name]), len(layers), x[name].shape[1]), np.float32)
+            held[name][:, place] = x[name]
+            x[name] = held[name][:, : place + 1]
+        yield layer, x

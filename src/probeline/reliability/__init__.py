@@ -1,1 +1,0 @@
-"""How results vary over items and over training runs. Arrays in, numbers out."""

@@ -1,0 +1,1 @@
+"""What every part of a config is made of. Imports no numerical library."""

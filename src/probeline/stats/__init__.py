@@ -1,0 +1,1 @@
+"""Intervals, tests, agreement and power."""

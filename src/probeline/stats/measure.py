@@ -1,0 +1,164 @@
+"""One run's score, with what each resampled unit (an item, a sentence, a word) contributes to its error."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtridf, stdtrit
+
+from probeline.stats.intervals import Estimate, satterthwaite, t_interval, unanimous_interval, wilson_interval
+
+
+class Measure(NamedTuple):
+    value: float
+    units: np.ndarray
+    """Sorted numbers that mean the same in every run. Negative ones are draws of a random control."""
+    influence: np.ndarray
+    """By unit. The dot product of two measures' influences is their covariance over samples of units."""
+    freedom: float
+    """The degrees of freedom of that variance."""
+    n: int
+    items: np.ndarray = np.zeros(0, int)
+    verdicts: np.ndarray = np.zeros(0, bool)
+    """What the run says of each of `items`, for agreement between runs."""
+    ties: float = 0
+    """The per cent of items on which the model has no preference."""
+
+    def judging(self, items: np.ndarray, verdicts: np.ndarray) -> "Measure":
+        return self._replace(items=items, verdicts=verdicts)
+
+    @property
+    def uncertain(self) -> "Uncertain":
+        return Uncertain.of(self.value, [(float(self.influence @ self.influence), self.freedom)])
+
+
+class Uncertain(NamedTuple):
+    """A value with its standard error, which is NaN if nothing measures it."""
+
+    value: float
+    error: float
+    freedom: float
+
+    @classmethod
+    def of(cls, value: float, parts: Sequence[tuple[float, float]]) -> "Uncertain":
+        """From independent variances with their degrees of freedom, combined as Satterthwaite does."""
+        if not parts or any(not freedom >= 1 for _, freedom in parts):
+            return cls(value, np.nan, 1)
+        if not sum(part for part, _ in parts) > 1e-24:
+            return cls(value, 0.0, max(freedom for _, freedom in parts))
+        return cls(value, *satterthwaite(parts))
+
+    @classmethod
+    def cautious(cls, value: float, parts: Sequence[tuple[float, float]]) -> "Uncertain":
+        """Each part with its own t quantile: Satterthwaite covers too little below four seeds."""
+        if not (plain := cls.of(value, parts)).error > 0:
+            return plain
+        quantile = np.sqrt(sum(part * stdtrit(freedom, 0.975) ** 2 for part, freedom in parts)) / plain.error
+        return plain._replace(freedom=float(stdtridf(0.975, quantile)))
+
+    def estimate(self, n: int | None = None) -> Estimate:
+        """With no interval where no variation was seen, which is no proof that there is none."""
+        return t_interval(self.value, self.error or np.nan, self.freedom, n)
+
+    def _effective_units(self, units: int) -> float:
+        """Units of unequal size count as fewer, which the degrees of freedom tell."""
+        return min(units, self.freedom + 1)
+
+    def points(self, units: int, n: int | None = None) -> Estimate:
+        """For a difference of per cents. If all units say the same, the rule of three gives the interval."""
+        if self.error != 0:
+            return self.estimate(n)
+        return unanimous_interval(self.value, self._effective_units(units), n)
+
+    def unbounded(self, bound: float) -> "Uncertain":
+        """For a multiple of a correlation, which lies within ±bound: the same on the scale of Cohen's d.
+
+        On Fisher's scale, small p-values come too often, and a large effect's lower bound is too high.
+        """
+        r = float(np.clip(self.value / bound, -1 + 1e-9, 1 - 1e-9))
+        return Uncertain(r / np.sqrt(1 - r * r), self.error / bound / (1 - r * r) ** 1.5, self.freedom)
+
+    def bounded(self, bound: float, n: int | None = None) -> Estimate:
+        """The interval of `unbounded`, taken back to this scale."""
+        cohen = self.unbounded(bound).estimate()
+        low, high = (bound * d / np.hypot(1, d) for d in (cohen.low, cohen.high))
+        return Estimate(self.value, low, high, n)
+
+    def _effective_size(self, units: int) -> float:
+        """For a per cent: how many independent yes-or-no items would give its error."""
+        p = self.value / 100
+        if np.isnan(self.error):
+            return np.nan
+        return p * (1 - p) / (self.error / 100) ** 2 if self.error and 0 < p < 1 else self._effective_units(units)
+
+    def as_share(self, units: int, neutral: float) -> "Uncertain":
+        """With the error that a per cent has at `neutral`, so that its p-value agrees with `share`."""
+        return self._replace(error=float(np.sqrt(neutral * (100 - neutral) / self._effective_size(units))))
+
+    def share(self, units: int, n: int | None = None) -> Estimate:
+        """For a per cent: Wilson's interval at the effective sample size, which keeps its width at 0 and 100."""
+        return wilson_interval(self.value, self._effective_size(units), self.freedom, n)
+
+    def p_value(self, neutral: float = 0) -> float:
+        """Two-sided. NaN where no variation was seen, which is no proof that there is none."""
+        return float(2 * stdtr(self.freedom, -abs(self.value - neutral) / self.error)) if self.error else np.nan
+
+
+def mean_of(values: np.ndarray, units: np.ndarray, strata: np.ndarray | None = None) -> Measure:
+    """The mean of `values`. With `strata`, the mean of their means, and units are resampled within them.
+
+    Influences are the jackknife's, and the degrees of freedom follow Kish's count: a large unit weighs like many.
+    """
+    stratum = np.zeros(len(values), int) if strata is None else np.unique(strata, return_inverse=True)[1]
+    names, unit = np.unique(units, return_inverse=True)
+    _, cell, cell_sizes = np.unique(stratum * len(names) + unit, return_inverse=True, return_counts=True)
+    sizes, unit_size = np.bincount(stratum), cell_sizes[cell]
+    means, counts = np.bincount(stratum, values) / sizes, np.bincount(stratum, 1 / unit_size)[stratum]
+    value, others = float(means.mean()), sizes[stratum] - unit_size
+    within = (values - means[stratum]) / others.clip(min=1) * np.sqrt((1 - 1 / counts).clip(min=0))
+    # A stratum of one unit shows no spread of its own, so it is held against the whole.
+    residuals = np.where(others > 0, within, (values - value) / unit_size) / len(sizes)
+    freedom = (sizes**2 / np.bincount(stratum, unit_size) - 1).clip(min=1).sum() * (len(names) > 1)
+    return Measure(value, names, np.bincount(unit, residuals), float(freedom), len(values))
+
+
+def with_draws(measure: Measure, draws: np.ndarray) -> Measure:
+    """`measure` is the mean of `draws` of a random control, which are as much a sample as its units are."""
+    if (count := len(draws)) < 2:
+        return measure
+    own = (draws - draws.mean()) / np.sqrt(count * (count - 1))
+    parts = [(float(measure.influence @ measure.influence), measure.freedom), (float(own @ own), count - 1)]
+    units, influence = np.r_[-count:0, measure.units], np.r_[own, measure.influence]
+    return measure._replace(
+        units=units, influence=influence, freedom=Uncertain.of(0, parts).freedom * (measure.freedom > 0)
+    )
+
+
+def jackknifed(value: float, units: np.ndarray, strata: np.ndarray, without: np.ndarray) -> Measure:
+    """`without` is the statistic with each unit left out. Every stratum needs two units."""
+    influence, parts = np.empty(len(units)), []
+    for own in (strata == stratum for stratum in np.unique(strata)):
+        influence[own] = (without[own].mean() - without[own]) * np.sqrt(1 - 1 / own.sum())
+        parts.append((float(influence[own] @ influence[own]), own.sum() - 1))
+    order = np.argsort(units)
+    return Measure(value, units[order], influence[order], Uncertain.of(value, parts).freedom, len(units))
+
+
+def aligned(measures: Sequence[Measure]) -> tuple[np.ndarray, np.ndarray]:
+    """All their units, and their influences as (measures, units): zero where one lacks the unit."""
+    units = np.unique(np.concatenate([measure.units for measure in measures]))
+    influence = np.zeros((len(measures), len(units)))
+    for row, measure in zip(influence, measures, strict=True):
+        row[np.searchsorted(units, measure.units)] = measure.influence
+    return units, influence
+
+
+def linearised(value: float, slopes: Sequence[float], measures: Sequence[Measure]) -> Measure:
+    """A smooth function of `measures`, given its value and its slope in each."""
+    units, influence = aligned(measures)
+    freedom, n = min(measure.freedom for measure in measures), min(measure.n for measure in measures)
+    return Measure(value, units, np.asarray(slopes) @ influence, freedom, n)
+
+
+def minus(first: Measure, second: Measure) -> Measure:
+    return linearised(first.value - second.value, (1, -1), (first, second))

@@ -1,0 +1,97 @@
+"""The keys of the JSON data that models and tables store about themselves (docs/formats.md)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import JsonValue
+from typing_extensions import TypedDict
+
+
+class Manifest(TypedDict, total=False):
+    """What later jobs need to know of a model. A key that an older release did not write is read with `get`."""
+
+    architecture: str
+    kind: str
+    """`masked`, `causal`, `encoder`, or `given` for existing activations."""
+    depth: int
+    width: int
+    parameters: int
+    window: int | None
+    head: bool
+    linear_head: bool
+    head_obstacle: str
+    classes: list[str] | None
+    """None unless the head is a classifier's."""
+    mask_token: bool
+    start_token: bool
+    class_token: bool
+    next_sentence: bool
+    attention: bool
+    encoding: bool
+    remote_code: bool
+    revision: str | None
+    dtype: str | None
+    licence: str | None
+    files: dict[str, str]
+    weights: dict[str, str]
+    weights_digest: str
+    first_layer: int
+    held_layers: list[int]
+    layers_by_place: bool
+    provenance: Mapping[str, object]
+
+
+StoredConfig = dict[str, Any]
+"""A section of a config as it was when a result was made. It is shown to readers, and not validated again."""
+
+
+class StudiedModel(Manifest):
+    config: StoredConfig
+
+
+class StudiedDataset(TypedDict, total=False):
+    config: StoredConfig
+    format: str
+    title: str
+    licence: str
+    citation: str | None
+    caveat: str | None
+    files: dict[str, JsonValue]
+
+
+class Provenance(TypedDict):
+    """How a cached result was made."""
+
+    settings: StoredConfig
+    inputs: dict[str, str]
+    """The checksum of each input."""
+    files: StoredConfig
+    """The inputs' paths, by their roles."""
+    versions: dict[str, str]
+    device: str
+
+
+class FitEntry(TypedDict):
+    """One of the erasers that each cell of an amnesic table has."""
+
+    key: dict[str, str]
+    erases: bool
+    stand_in: str | None
+    """The fit whose placebos serve for this one."""
+
+
+class TableProvenance(TypedDict, total=False):
+    experiment: StoredConfig
+    seed: int
+    models: dict[str, StudiedModel]
+    datasets: dict[str, StudiedDataset]
+    cells: list[dict[str, Any]]
+    """Each has its key columns, and `items`, `counts`, `caps` and `files`."""
+    notes: list[str]
+    inputs: dict[str, str]
+    versions: dict[str, str]
+    checksums: dict[str, str]
+    fits: dict[str, FitEntry]
+    subsets: dict[str, Any]
+    headlines: list[dict[str, str]]
+    last: dict[str, str]

@@ -1,0 +1,84 @@
+"""Rows that are spans of words, or pairs of them, made from a dump of word rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from probeline.corpus.annotation import Annotation
+from probeline.corpus.concept import Concept
+from probeline.corpus.division import Division, texts_of
+from probeline.corpus.edges import PARTS, edges_of
+from probeline.corpus.labels import clusters
+from probeline.errors import Lacking
+from probeline.store.dump import Dump
+from probeline.store.rows import Rows, open_rows, require_same_text
+
+
+@dataclass(frozen=True)
+class SpanRows(Rows):
+    """`numbers` count the spans or pairs. A span is the mean of its words, and a pair its two spans side by side."""
+
+    places: np.ndarray = field(kw_only=True)
+    """(rows, parts, 2): the first row in the dump and the one after the last."""
+
+    @classmethod
+    def join(cls, dump: Dump, annotation: Annotation, concept: Concept) -> Self:
+        require_same_text(dump, annotation)
+        places, sentences, forms, labels = [], [], [], []
+        left_out = {*annotation.get("left_out", [])}
+        for sentence, start, count in zip(
+            *np.unique(dump.sentence, return_index=True, return_counts=True), strict=True
+        ):
+            if sentence in left_out:
+                continue
+            words = annotation["words"][sentence]
+            for spans, label in edges_of(annotation, sentence, concept.property, concept.rows):
+                own = start + np.searchsorted(dump.word[start : start + count], spans)
+                if (own[:, 0] < own[:, 1]).all():  # else the tokenizer turns a whole span into no piece
+                    places.append(own)
+                    sentences.append(sentence)
+                    forms.append(" ".join(words[slice(*spans[-1])]))
+                    labels.append(label)
+        if not places:
+            raise Lacking(f"no {annotation['split']} {concept.rows} has this property. Raise `max_tokens`.")
+        known, units = np.array(labels, float if concept.continuous else str), clusters(annotation, np.array(sentences))
+        texts, about = texts_of(annotation)[sentences], (annotation["split"], annotation.get("overlap"))
+        columns = np.arange(len(places)), known, forms, units, texts, None
+        return cls(dump, *columns, *about, annotation=annotation, concept=concept, places=np.array(places))
+
+    @property
+    def anchors(self) -> np.ndarray:
+        return self.places[:, -1, 0]
+
+    def where(self, keep: np.ndarray) -> Self:
+        return replace(super().where(keep), places=self.places[keep])
+
+    def width(self, layer: str) -> int:
+        return super().width(layer) * self.places.shape[1]
+
+    def read(self, layer: str) -> np.ndarray:
+        starts, stops = self.places.reshape(-1, 2).T
+        sizes, words = stops - starts, self.dump.read(layer)
+        ends = np.r_[0, sizes.cumsum()]
+        columns = np.repeat(starts - ends[:-1], sizes) + np.arange(ends[-1])
+        means = csr_array((np.repeat(1 / sizes, sizes).astype(np.float32), columns, ends), (len(sizes), len(words)))
+        return (means @ words).reshape(len(self), -1)
+
+    def stream(self, layer: str) -> np.ndarray:
+        return self.read(layer)  # they are computed, and lie on no disk
+
+    def identity(self, group: str) -> dict[str, np.ndarray]:
+        arrays = super().identity(group)
+        for part, (starts, stops) in enumerate(self.places.transpose(1, 2, 0), 1):
+            arrays[f"{group}/start{part}"] = self.dump.word[starts]
+            arrays[f"{group}/stop{part}"] = self.dump.word[stops - 1] + 1
+        return arrays
+
+
+def rows_by_role(dumps: Mapping[str, Path], division: Division, concept: Concept) -> dict[str, Rows]:
+    """Spans or pairs, if the concept is of those."""
+    return open_rows(dumps, division, concept, SpanRows if concept.rows in PARTS else Rows)

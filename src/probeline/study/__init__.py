@@ -1,0 +1,1 @@
+"""The whole config and the whole plan, gathered from the kinds."""

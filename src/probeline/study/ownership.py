@@ -1,0 +1,48 @@
+"""Which config a study's folder belongs to, so that a second study of the same name does not replace its results."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from probeline.errors import ProbelineError
+from probeline.files import write_if_changed
+from probeline.store.unrecorded import start_record
+from probeline.store.written import RECORD, entry_names, read_entry
+from probeline.study.load import name_in, naming_file
+
+
+def _owner_file(folder: Path) -> Path:
+    return folder / RECORD / "owner"
+
+
+def _identity(configs: Sequence[Path]) -> list[Path]:
+    """The first file and the one that gives the name. Any other only overrides settings."""
+    return list(dict.fromkeys([configs[0], naming_file(configs)])) if configs else []
+
+
+def require_unclaimed(folder: Path, configs: Sequence[Path]) -> None:
+    """A claim has lapsed if its config is gone or has another `name` now. So a config may be renamed or moved."""
+    if not _owner_file(folder).is_file() or not any(read_entry(folder, name).files for name in entry_names(folder)):
+        return
+    name, *lines = _owner_file(folder).read_text(encoding="utf-8").split("\n")
+    owners = [Path(os.path.relpath(folder.resolve() / line)) for line in lines if line]
+    if not owners or not all(map(Path.is_file, owners)):
+        return
+    if [*map(Path.resolve, owners)] == [*map(Path.resolve, _identity(configs))]:
+        return
+    with suppress(ProbelineError):  # a config that is being edited keeps its claim
+        if name_in(owners) != name:
+            return
+    raise ProbelineError(
+        f"{folder} holds the results of {' with '.join(map(str, owners))}, which this study would replace. Give it a "
+        f"`name` of its own, or delete {_owner_file(folder)} to let it take the folder over."
+    )
+
+
+def claim(folder: Path, configs: Sequence[Path], take_over: bool = True) -> None:
+    """Paths are relative to the folder itself, so a project can be moved, and two can link to one results/."""
+    start_record(folder)
+    if configs and (take_over or not _owner_file(folder).exists()):
+        lines = [name_in(configs), *(os.path.relpath(file.resolve(), folder.resolve()) for file in _identity(configs))]
+        write_if_changed(_owner_file(folder), "".join(f"{line}\n" for line in lines))

@@ -1,1 +1,0 @@
-"""Make a small language model."""
