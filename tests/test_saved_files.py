@@ -2,6 +2,8 @@
 
 import bz2
 import gzip
+import lzma
+import random
 import re
 
 import pytest
@@ -10,7 +12,7 @@ from samples import LABELS, PARALLEL_LABELS, SAMPLES, SENTENCES, TABLES, TAGS, r
 from probeline import limits
 from probeline.config.datasets import Dataset
 from probeline.config.yaml_file import read_yaml
-from probeline.decoding import decode
+from probeline.decoding import decode, peek
 from probeline.errors import ProbelineError, Remark, remarks
 
 
@@ -171,6 +173,16 @@ def test_utf_8_and_a_named_encoding_need_no_remark():
 def test_what_is_no_whole_text(data, message):
     with pytest.raises(ProbelineError, match=message), remarks():
         decode(data, "a")
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress, lzma.compress])
+def test_compression_is_known_by_content_whatever_the_suffix(compress, tmp_path):
+    text = random.Random(0).randbytes(1_200_000).hex()  # even compressed, it is longer than what `peek` reads
+    data = compress(text.encode())
+    for name in ("a", "a.gz"):
+        (tmp_path / name).write_bytes(data)
+        assert peek(tmp_path / name) == text[: 1 << 16]
+    assert decode(data, "a.gz", "utf-8") == text
 
 
 def test_yaml_scalars_mean_what_they_say(tmp_path):

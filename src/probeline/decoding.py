@@ -1,39 +1,35 @@
 """From a file's bytes to its text: compression, encoding and line ends."""
 
-import bz2
-import gzip
 import io
-import lzma
 import re
-import zlib
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import chardet
+from xopen import xopen
 
 from probeline.errors import ProbelineError, remark
 
 ZIP = b"PK\x03\x04"
 PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
-_PACKED: dict[bytes, Callable[[Any], Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
-_DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError)
+_BZIP2_BLOCK = 1 << 20  # bytes; bzip2 gives no output until it has read a whole block
 # Given every code page, chardet takes bracketed trees in Windows-1252 for cp437. A rare one needs `encoding`.
 _ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
 _RARE = ("mac-latin2", "mac-iceland", "mac-turkish", "iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14", "iso8859-16")
 
 
-def _opened(file: Any) -> Any:
-    start = file.read(8)
-    file.seek(0)
-    return next((opener(file) for magic, opener in _PACKED.items() if re.match(magic, start)), file)
+def _decompressed(data: bytes, size: int = -1) -> bytes:
+    """xopen gets bytes and no file name, so it goes by the content: a suffix can be missing or wrong."""
+    with xopen(io.BytesIO(data), "rb", threads=0) as file:
+        return file.read(size)
 
 
 def unpack(data: bytes, name: str) -> bytes:
     try:
-        return _opened(io.BytesIO(data)).read()
-    except _DAMAGED as error:
+        return _decompressed(data)
+    except MemoryError:
+        raise
+    except Exception as error:  # each compression format has its own error class
         raise ProbelineError(f"{name} is compressed, but cut short or damaged ({error}). Copy it again.") from error
 
 
@@ -51,9 +47,9 @@ def _plain_lines(text: str) -> str:
 
 
 def peek(path: Path, size: int = 1 << 16) -> str:
-    """The start of a file, as well as it can be read. What is wrong with the file is for its reader to say."""
-    with suppress(*_DAMAGED), path.open("rb") as file:
-        data = _opened(file).read(size)
+    """The start of a file, as text. Errors are ignored, since the file's reader reports them."""
+    with suppress(Exception), path.open("rb") as file:
+        data = _decompressed(file.read(size + _BZIP2_BLOCK), size)
         return _plain_lines(data.decode(_encoding_of(data), "replace"))
     return ""
 
