@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import Mock
 
 import pytest
 
@@ -25,6 +26,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.delenv("PROBELINE_MIRROR", raising=False)
+    monkeypatch.setattr("pooch.core.time", Mock())  # no waiting between attempts
     with HTTPServer(("127.0.0.1", 0), Handler) as running:
         running.host = f"127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
@@ -34,18 +36,29 @@ def server(monkeypatch):
 
 def test_a_download_survives_passing_faults(server, tmp_path):
     server.answers = [503, "cut", "corrupt", 200]
-    download(f"http://{server.host}/a/b", SHA256, tmp_path / "file", first_wait=0)
+    download(f"http://{server.host}/a/b", SHA256, tmp_path / "file")
     assert (tmp_path / "file").read_bytes() == DATA
+
+
+def test_a_download_has_the_permissions_of_any_new_file(server, tmp_path):
+    server.answers = [200]
+    download(f"http://{server.host}/a/b", None, tmp_path / "file")
+    (tmp_path / "other").touch()
+    assert (tmp_path / "file").stat().st_mode == (tmp_path / "other").stat().st_mode
 
 
 @pytest.mark.parametrize(
     "answers,checksum,message",
-    [([404], SHA256, "answered 404"), (["corrupt"] * 4, SHA256, "SHA-256"), (["cut"] * 4, None, "connection failed")],
+    [
+        ([404] * 4, SHA256, "answered 404"),
+        (["corrupt"] * 4, SHA256, "SHA-256"),
+        (["cut"] * 4, None, "connection failed"),
+    ],
 )
 def test_a_failed_download_leaves_nothing(answers, checksum, message, server, tmp_path):
     server.answers = list(answers)
     with pytest.raises(ProbelineError, match=f"could not download .*{message}.*PROBELINE_MIRROR"):
-        download(f"http://{server.host}/a/b", checksum, tmp_path / "file", first_wait=0)
+        download(f"http://{server.host}/a/b", checksum, tmp_path / "file")
     assert not server.answers and not list(tmp_path.iterdir())
 
 
