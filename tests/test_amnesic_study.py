@@ -75,7 +75,7 @@ def test_a_table_exhibit_has_the_tidy_tables_numbers_and_states_its_caps(space):
     latex = (exhibits / "x_summary.tex").read_text()
     for text in (line.caps, latex):
         assert "(cap 400 pieces)" in text and "restored: at most 64 rows, 1 epoch" in text
-    assert r"R\&D\_1" in latex and r"tiny \$x\_1\$ \textless{}b\textgreater{}/NA" in latex
+    assert r"R\&D\_1" in latex and r"tiny \$x\_1\$ \ensuremath{<}b\ensuremath{>}/NA" in latex
 
 
 def test_results_by_label_and_by_round_follow_from_the_items(space):

@@ -24,6 +24,7 @@ from probeline.models.selection import RowSettings
 from probeline.report import citations
 from probeline.report.answers import Subject, encoded, used
 from probeline.report.grid import ENCODED, STABLE, grid_of
+from probeline.report.latex import escaped
 from probeline.report.methods import methods_of
 from probeline.store.records import Record
 from probeline.store.table import KEY, NUMBERS, VERDICT_COLUMNS, Table, read_table, read_verdicts
@@ -160,6 +161,11 @@ def test_every_citation_has_its_entry():
         "Kríž and Hladká, 2018",
         "Elazar et al., 2021",
     ]
+
+
+def test_text_stays_text_in_latex():
+    assert escaped("Kríž, Привет, λόγος, 日本") == "Kríž, Привет, λόγος, 日本"
+    assert escaped("[a]*\n\\b|c 5%") == r"{[}a{]}{*} \textbackslash{}b\textbar{}c 5\%"
 
 
 def test_the_methods_name_what_ran_and_nothing_else(finished):

@@ -1,19 +1,26 @@
 """A short table as LaTeX."""
 
+from pylatexenc import latexencode
+
 from probeline.report.summary import Number, Summary
 
 PROSE = 40  # characters, from which a column's text is wrapped
-_ESCAPES = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {sign: f"{{{sign}}}" for sign in "[]*"}  # which \\ would read as its options
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
-    | {"−": "$-$", "–": "--", "“": "``", "”": "''"}
+# Only pylatexenc's rules for ASCII are used. The others turn Greek into mathematics and Cyrillic into commands
+# that need another font encoding.
+_ASCII = {code: command for code, command in latexencode.get_builtin_uni2latex_dict().items() if code < 128}
+_ADDED = str.maketrans(
+    {"[": "{[}", "]": "{]}", "*": "{*}"}  # after \\, these would be read as its options
+    | {"|": r"\textbar", "`": r"\textasciigrave", "\n": " ", "−": "$-$", "–": "--", "“": "``", "”": "''"}
+)
+_ENCODER = latexencode.UnicodeToLatexEncoder(
+    conversion_rules=[latexencode.UnicodeToLatexConversionRule(latexencode.RULE_DICT, _ASCII | _ADDED)],
+    replacement_latex_protection="braces-after-macro",
+    unknown_char_warning=False,
 )
 
 
 def escaped(text: str) -> str:
-    return text.translate(_ESCAPES)
+    return _ENCODER.unicode_to_latex(text)
 
 
 def latex(table: Summary, name: str, caption: str, intervals: bool = False) -> str:
