@@ -23,7 +23,8 @@ def text_of(value: Any) -> str | None:
             return None if math.isnan(value) else str(int(value) if value.is_integer() else value)
         case list():
             return (
-                ",".join(sorted(text for one in value if not isinstance(one, list) and (text := text_of(one)))) or None
+                ",".join(sorted(text for item in value if not isinstance(item, list) and (text := text_of(item))))
+                or None
             )
     return str(value).strip() or None
 

@@ -36,7 +36,9 @@ def read(text: str, name: str, columns: dict[str, int]) -> Iterator[tuple[Senten
     if word in places.values():
         raise ProbelineError(f"{name}: column {word + 1} of {width} would be both word and label. Correct `columns`.")
     (line, top), *rest = (row for block in blocks for row in block)
-    if top[word].lower() in WORD_COLUMNS and all(top[at] not in {own[at] for _, own in rest} for at in places.values()):
+    if top[word].lower() in WORD_COLUMNS and all(
+        top[at] not in {cells[at] for _, cells in rest} for at in places.values()
+    ):
         remark(f"{name}: line {line} was read as a header.")
         blocks = [block for block in (blocks[0][1:], *blocks[1:]) if block]
     if any(len(block) > 5 for block in blocks) and all(_counts(block, word) for block in blocks):
@@ -45,7 +47,7 @@ def read(text: str, name: str, columns: dict[str, int]) -> Iterator[tuple[Senten
     if "ner" in places:
         _require_entity_tags([(number, fields[places["ner"]]) for block in blocks for number, fields in block], name)
     tags = {key: {fields[at] for block in blocks for _, fields in block} for key, at in places.items()}
-    tagged = [key for key, own in tags.items() if key == "ner" or are_entity_tags(own)]
+    tagged = [key for key, column_tags in tags.items() if key == "ner" or are_entity_tags(column_tags)]
     for block, document in zip(blocks, _documents(blocks, word, lines), strict=True):
         labels: Labels = {"document": [document] * len(block)} if document else {}
         labels |= {key: [fields[at] for _, fields in block] for key, at in places.items()}

@@ -101,7 +101,9 @@ def _split_conllx(text: str, place: str) -> _Line:
     values = text.rstrip().split("\t") if "\t" in text else text.split()
     line = _split("\t".join(values + ["_", "_"] * (len(values) == 8)), place)
     features = enumerate(line.fields["FEATS"].split("|"), 1)
-    named = [one if "=" in one else f"{number}={one}" for number, one in features if one not in ("", "_")]
+    named = [
+        feature if "=" in feature else f"{number}={feature}" for number, feature in features if feature not in ("", "_")
+    ]
     return line._replace(fields=line.fields | {"FEATS": "|".join(named) or "_"})
 
 

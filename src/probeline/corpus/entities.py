@@ -9,7 +9,7 @@ PREFIXED = re.compile(r"[BIESLU]-(.+)")
 
 
 def are_entity_tags(tags: Collection[str | None]) -> bool:
-    return bool(own := {*tags} - {"O", None}) and all(PREFIXED.fullmatch(str(tag)) for tag in own)
+    return bool(inside_tags := {*tags} - {"O", None}) and all(PREFIXED.fullmatch(str(tag)) for tag in inside_tags)
 
 
 def with_entities(labels: Labels, tagged: Collection[str]) -> Structured:

@@ -13,16 +13,24 @@ from probeline.files import atomic
 def export(path: str, subset: str | None, revision: str | None, splits: dict[str, str], target: Path) -> None:
     """`path` is a folder or a hub id. `splits` gives the dataset's own name for train, dev or test."""
     parts = _load(path, subset, revision)
-    for own in splits.values():
-        if own not in parts:
-            raise ProbelineError(f"dataset '{path}' has no split '{own}'. {suggest(own, parts)}")
-    chosen = {SPLIT_NAMES[own]: own for own in parts if own in SPLIT_NAMES and own not in splits.values()} | splits
+    for hf_split in splits.values():
+        if hf_split not in parts:
+            raise ProbelineError(f"dataset '{path}' has no split '{hf_split}'. {suggest(hf_split, parts)}")
+    chosen = {
+        SPLIT_NAMES[hf_split]: hf_split
+        for hf_split in parts
+        if hf_split in SPLIT_NAMES and hf_split not in splits.values()
+    } | splits
     if len(parts) > 1 and "train" not in chosen:
         raise ProbelineError(f"dataset '{path}' has the splits {', '.join(parts)}. Write `splits: {{train: ...}}`.")
     with atomic(target) as partial, partial.open("w", encoding="utf-8") as file:
-        for split, own in (chosen or {"": next(iter(parts))}).items():
-            features = {key: one for key, one in parts[own].features.items() if not hasattr(one, "decode_example")}
-            for row in parts[own].select_columns(list(features)):
+        for split, hf_split in (chosen or {"": next(iter(parts))}).items():
+            features = {
+                key: feature
+                for key, feature in parts[hf_split].features.items()
+                if not hasattr(feature, "decode_example")
+            }
+            for row in parts[hf_split].select_columns(list(features)):
                 cells = {key: _named(row[key], feature) for key, feature in features.items()}
                 print(json.dumps(cells | ({EXPORTED_SPLIT: split} if len(chosen) > 1 else {}), default=str), file=file)
 
@@ -50,9 +58,9 @@ def _load(path: str, subset: str | None, revision: str | None) -> dict[str, Any]
 def _named(value: Any, feature: Any) -> Any:
     """-1 is a label that is withheld."""
     if isinstance(value, list):
-        return [_named(one, getattr(feature, "feature", None)) for one in value]
+        return [_named(item, getattr(feature, "feature", None)) for item in value]
     if isinstance(value, dict) and isinstance(feature, dict):
-        return {key: _named(one, feature.get(key)) for key, one in value.items()}
+        return {key: _named(item, feature.get(key)) for key, item in value.items()}
     if hasattr(feature, "int2str") and value is not None:
         return feature.int2str(value) if value >= 0 else None
     return value

@@ -16,7 +16,7 @@ def span_labels(name: str, inside: list[bool]) -> Labels:
 def marked_spans(labels: Labels, marks: Marks) -> list[tuple[int, int]]:
     """The one span, or the two of a pair, that a row's labels are about; or none."""
     inside = [[word for word, label in enumerate(labels[f"span.{name}"]) if label] for name in marks]
-    spans = [(own[0], own[-1] + 1) for own in inside if own and own[-1] - own[0] < len(own)]
+    spans = [(words[0], words[-1] + 1) for words in inside if words and words[-1] - words[0] < len(words)]
     return spans if len(spans) == len(marks) <= 2 else []
 
 
@@ -42,6 +42,6 @@ def read_marked(text: str, marks: Marks, place: str) -> tuple[Sentence, Labels]:
     labels: Labels = {}
     if not sentence.words:
         raise ProbelineError(f"{place}: the text is empty. Fill it in, or remove the row.")
-    for name, own in ranges.items():
-        labels |= span_labels(name, [any(a < end and start < b for a, b in own) for start, end in sentence.spans])
+    for name, offsets in ranges.items():
+        labels |= span_labels(name, [any(a < end and start < b for a, b in offsets) for start, end in sentence.spans])
     return sentence, labels

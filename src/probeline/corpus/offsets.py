@@ -30,7 +30,7 @@ def parts_of(item: Any) -> list[Any] | None:
 
 def span_of(parts: list[Any] | None, length: int, unit: str, place: str) -> Span:
     start, end, label = map(text_of, parts or [None] * 3)
-    start, end = (own and own.removesuffix(".0") for own in (start, end))
+    start, end = (offset and offset.removesuffix(".0") for offset in (start, end))
     if not (start and end and label):
         raise ProbelineError(f"{place}: a span lacks its start, end or label. Add it, or remove the span.")
     if not (re.fullmatch(r"[0-9]{1,9} [0-9]{1,9}", f"{start} {end}") and int(start) < int(end) <= length):
@@ -73,5 +73,5 @@ def as_labels(spans: list[Span], length: int) -> tuple[list[Edge], list[str | No
     for span in spans:
         for word in range(span.start, span.end):
             covering[word][span.label] += 1
-    labels = [None if len(own) > 1 else next(iter(own), "O") for own in covering]
+    labels = [None if len(counts) > 1 else next(iter(counts), "O") for counts in covering]
     return [Edge([(span.start, span.end)], span.label) for span in spans], labels

@@ -29,13 +29,13 @@ def read(text: str, name: str, labels: dict[str, tuple[str, str]]) -> Corpus:
                 f"line {min(blank)} is empty in only one of {name} and {file}. Fill it, or empty both."
             )
         whole = all(len(tags) == 1 for _, tags in lines)
-        for (number, words), (line, tags), own in zip(sentences, lines, columns, strict=False):
+        for (number, words), (line, tags), sentence_labels in zip(sentences, lines, columns, strict=False):
             if not whole and len(tags) != len(words):
                 raise ProbelineError(
                     f"{file}, line {line} has {len(tags)} labels, but {name}, line {number} "
                     f"('{' '.join(words)[:40]}') has {len(words)} words. Give each word one, or each line one."
                 )
-            own[property] = [*tags * len(words)] if whole else [*tags]
+            sentence_labels[property] = [*tags * len(words)] if whole else [*tags]
         if len(lines) != len(sentences):
             raise ProbelineError(
                 f"{file} has {len(lines)} lines of labels, but {name} has {len(sentences)} sentences. Give each one."
@@ -43,8 +43,8 @@ def read(text: str, name: str, labels: dict[str, tuple[str, str]]) -> Corpus:
         tagged += [property] * (not whole and are_entity_tags({tag for _, tags in lines for tag in tags}))
     note_empty_rows([f"{name}, line {number}" for number, words in sentences if not words], len(sentences), name)
     return [
-        (as_written(words), with_entities(own, tagged)) if words else NO_TEXT
-        for (_, words), own in zip(sentences, columns, strict=True)
+        (as_written(words), with_entities(sentence_labels, tagged)) if words else NO_TEXT
+        for (_, words), sentence_labels in zip(sentences, columns, strict=True)
     ]
 
 

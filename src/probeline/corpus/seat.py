@@ -28,12 +28,14 @@ def read_items(text: str, name: str, marks: Marks) -> Iterator[Item]:
         examples = field(field(content, key, dict, name), "examples", list, f"{name}, {key}")
         if not examples or not all(isinstance(example, str) for example in examples):
             raise ProbelineError(f"{name}, {key}: `examples` must be a list of texts, and not empty. Correct it.")
-        sets[key] = [read_marked(one, marks, f"{name}, {key}, example {n}") for n, one in enumerate(examples, 1)]
-    for key, own in sets.items():
+        sets[key] = [
+            read_marked(example, marks, f"{name}, {key}, example {n}") for n, example in enumerate(examples, 1)
+        ]
+    for key, marked_examples in sets.items():
         frame = {word.lower() for sentence, _ in sets[OPPOSITE[key]] for word in sentence.words}
         lemmas: dict[str, str] = {}
         singular = ""  # a countable noun whose plural may follow
-        for number, (sentence, labels) in enumerate(own, 1):
+        for number, (sentence, labels) in enumerate(marked_examples, 1):
             span = _span(sentence, [bool(inside) for inside in labels.get("span.word", [])], frame)
             form = (sentence.text[span[0] : span[1]] if span else sentence.text).lower()
             if " are " in sentence.text:

@@ -78,10 +78,15 @@ class Layout:
         offsets = [_required(column, columns, "span", name) for column in self.span or []]
         others = [column for column in columns if column not in (source, *offsets)]
         lists = {column: [list_of(cells.get(column)) for _, cells in rows] for column in others}
-        spanned = [column for column in others if any(parts_of(own[0]) for own in lists[column] if own)]
+        spanned = [column for column in others if any(parts_of(items[0]) for items in lists[column] if items)]
         spans_given = bool(spanned or offsets)
         words = self._words(rows, source, [] if spans_given else list(lists.values()))
-        if spans_given and words and not self.words and any(column_named(one, others) for one in TEXT_COLUMNS):
+        if (
+            spans_given
+            and words
+            and not self.words
+            and any(column_named(text_name, others) for text_name in TEXT_COLUMNS)
+        ):
             raise ProbelineError(
                 f"{name} has both text and '{source}', so offsets could count characters or words. "
                 f"Write `text:` and its column for characters, or `words: {source}` for words."
@@ -92,14 +97,20 @@ class Layout:
             if column not in spanned and (self.sentence_id or column.lower() not in TEXT_COLUMNS)
             if (each := _word_labels(rows, column, lists[column], words or []))
         }
-        tagged = [column for column, own in by_word.items() if are_entity_tags({tag for one in own for tag in one})]
+        tagged = [
+            column
+            for column, tag_rows in by_word.items()
+            if are_entity_tags({tag for tags in tag_rows for tag in tags})
+        ]
         of_text = [column for column in others if column not in by_word and column not in spanned]
         written = written_column([*others, source], rows, words) if words else None
         return _Roles(source, words, written, offsets, of_text, by_word, tagged, spanned, lists)
 
     def _labelled(self, row: Row, number: int, roles: _Roles) -> tuple[Sentence, Labels]:
-        (place, cells), lists = row, {column: own[number] for column, own in roles.lists.items()}
-        whole = {one: text_of(cells.get(one) if lists[one] is None else lists[one]) for one in roles.of_text}
+        (place, cells), lists = row, {column: column_lists[number] for column, column_lists in roles.lists.items()}
+        whole = {
+            column: text_of(cells.get(column) if lists[column] is None else lists[column]) for column in roles.of_text
+        }
         spans = {column: _items(cells.get(column), lists[column], column, place) for column in roles.of_spans}
         if roles.offsets:
             spans |= {column: [[*map(cells.get, roles.offsets), label]] for column, label in whole.items() if label}
@@ -108,16 +119,20 @@ class Layout:
         # Spaces that part the words in their own column say nothing of how they were written.
         if words and (not roles.written or (roles.written == roles.source and str(text).split() == words)):
             text = None
-        sentence, own = self._sentence(words, text, spans, place)
+        sentence, span_labels = self._sentence(words, text, spans, place)
         labels = with_entities({column: tags[number] for column, tags in roles.of_words.items()}, roles.tagged)
-        edges = own.structure["edges"] | labels.structure["edges"]
-        if marked := marked_spans(own, self.marks):
+        edges = span_labels.structure["edges"] | labels.structure["edges"]
+        if marked := marked_spans(span_labels, self.marks):
             edges |= {column: [Edge(marked, label)] for column, label in whole.items() if label}
         uniform = {column: [label] * len(sentence.words) for column, label in whole.items()}
-        for column in (one for one in whole if one in own and roles.offsets):  # other rows label the other words
+        for column in (
+            key for key in whole if key in span_labels and roles.offsets
+        ):  # other rows label the other words
             ((start, end),) = edges[column][0].spans
-            uniform[column] = [whole[column] if start <= word < end else None for word in range(len(own[column]))]
-        return sentence, Structured(own | uniform | labels, edges)
+            uniform[column] = [
+                whole[column] if start <= word < end else None for word in range(len(span_labels[column]))
+            ]
+        return sentence, Structured(span_labels | uniform | labels, edges)
 
     def _require_sentences(self, sentences: list[Sentence], source: str, name: str) -> None:
         """A list of single words is a corpus too, if its column is named as `text`."""
@@ -149,10 +164,14 @@ class Layout:
         given = self.words or self.sentence_id or (not self.text and source.lower() in WORDS_COLUMNS)
         if not (given or isinstance(cells[0][1], list)):
             spaced = [(text_of(cell) or "").split() for _, cell in cells]
-            if not any(_mostly_fit(own, spaced) for own in lists):
-                listed = [own for own in lists if any(own) and not self.marks]
+            if not any(_mostly_fit(column_lists, spaced) for column_lists in lists):
+                listed = [column_lists for column_lists in lists if any(column_lists) and not self.marks]
                 parted = [Sentence.from_text(text_of(cell) or "").words for _, cell in cells] if listed else []
-                return parted if all(parted) and any(_mostly_fit(own, parted) for own in listed) else None
+                return (
+                    parted
+                    if all(parted) and any(_mostly_fit(column_lists, parted) for column_lists in listed)
+                    else None
+                )
         if self.marks:
             raise ProbelineError(f"{rows[0][0]}: `marks` need running text, and '{source}' holds words. Remove them.")
         # Among words between spaces, "[ 1 ]" is three words.
@@ -165,7 +184,9 @@ class Layout:
         labels: Labels = {}
         if words:
             sentence = as_written(words, text_of(text))
-            spans = {key: [span_of(one, len(words), "words", place) for one in own] for key, own in given.items()}
+            spans = {
+                key: [span_of(parts, len(words), "words", place) for parts in items] for key, items in given.items()
+            }
         else:
             if isinstance(text, dict):
                 raise ProbelineError(
@@ -173,16 +194,20 @@ class Layout:
                 )
             text = text if isinstance(text, str) else text_of(text) or ""
             sentence, labels = read_marked(text, self.marks, place)
-            spans = {key: [span_of(one, len(text), "characters", place) for one in own] for key, own in given.items()}
+            spans = {
+                key: [span_of(parts, len(text), "characters", place) for parts in items] for key, items in given.items()
+            }
             if any(spans.values()):
                 if self.marks:
                     raise ProbelineError(f"{place}: offsets cannot count a text with `marks`. Remove one of the two.")
-                whole = cut_at(Sentence.from_text(text), [span for own in spans.values() for span in own], place)
-                spans = {key: [words_in(span, whole) for span in own] for key, own in spans.items()}
+                whole = cut_at(
+                    Sentence.from_text(text), [span for column_spans in spans.values() for span in column_spans], place
+                )
+                spans = {key: [words_in(span, whole) for span in column_spans] for key, column_spans in spans.items()}
                 sentence = whole.stripped()
         edges = {}
-        for key, own in spans.items():
-            edges[key], labels[key] = as_labels(own, len(sentence.words))
+        for key, column_spans in spans.items():
+            edges[key], labels[key] = as_labels(column_spans, len(sentence.words))
         return sentence, Structured(labels, edges)
 
 
@@ -208,10 +233,10 @@ def _gathered(rows: list[Row], source: str, key: str) -> list[Row]:
     for place, cells in rows:
         if not _word_of(cells.get(source)):
             raise ProbelineError(f"{place}: the word is empty. Fill it in, or remove the row.")
-        if (own := text_of(cells.get(key)) or current) != current or not blocks:
+        if (sentence_id := text_of(cells.get(key)) or current) != current or not blocks:
             blocks.append([])
-        blocks[-1].append((place, cells | {key: own}))
-        current = own
+        blocks[-1].append((place, cells | {key: sentence_id}))
+        current = sentence_id
     if len({block[0][1][key] for block in blocks}) < len(blocks):
         remark(f"values of '{key}' come back after others. Each run of adjacent rows was read as a sentence.")
     names = {name: None for _, cells in rows for name in cells}
@@ -238,7 +263,7 @@ def _is_empty(cell: Any) -> bool:
 
 
 def _mostly_fit(lists: Sequence[list[Any] | None], words: list[list[str]]) -> bool:
-    fits = [len(own) == len(row) for own, row in zip(lists, words, strict=True) if own and len(row) > 1]
+    fits = [len(labels) == len(row) for labels, row in zip(lists, words, strict=True) if labels and len(row) > 1]
     return sum(fits) > len(fits) / 2 and 4 * len(fits) >= sum(len(row) > 1 for row in words)
 
 
@@ -247,18 +272,18 @@ def _word_labels(
 ) -> list[list[str | None]] | None:
     """If the column has a label for each word in most rows. It then must in all that are not empty."""
     lists = [
-        (text_of(cells.get(column)) or "").split() if own is None else own
-        for (_, cells), own in zip(rows, lists, strict=True)
+        (text_of(cells.get(column)) or "").split() if labels is None else labels
+        for (_, cells), labels in zip(rows, lists, strict=True)
     ]
     if not _mostly_fit(lists, words):
         return None
-    for (place, _), own, row in zip(rows, lists, words, strict=True):
-        if own and len(own) != len(row):
+    for (place, _), labels, row in zip(rows, lists, words, strict=True):
+        if labels and len(labels) != len(row):
             raise ProbelineError(
-                f"{place}: '{' '.join(row)[:40]}' has {len(row)} words, but {len(own)} labels in '{column}'. "
+                f"{place}: '{' '.join(row)[:40]}' has {len(row)} words, but {len(labels)} labels in '{column}'. "
                 "Give each word one."
             )
-    return [[text_of(label) for label in own or [None] * len(row)] for own, row in zip(lists, words, strict=True)]
+    return [[text_of(label) for label in labels or [None] * len(row)] for labels, row in zip(lists, words, strict=True)]
 
 
 def _items(cell: Any, items: list[Any] | None, column: str, place: str) -> list[Any]:

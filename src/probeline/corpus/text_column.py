@@ -20,7 +20,7 @@ def text_among(found: Sequence[str], rows: list[Row], name: str) -> str:
     # A column of ids or of counts is no rival.
     first, *rivals = [column for column in found if re.search(r"\D", "".join(letters[column]))] or found[:1]
     for rival in rivals:
-        same = [one == other for one, other in zip(letters[first], letters[rival], strict=True) if one or other]
+        same = [text == other for text, other in zip(letters[first], letters[rival], strict=True) if text or other]
         if sum(same) <= len(same) / 2:
             raise ProbelineError(
                 f"{name}: both '{first}' and '{rival}' could be the text, and they differ. "

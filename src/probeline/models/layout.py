@@ -13,9 +13,9 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 def _attend(module: nn.Module, query: Tensor, key: Tensor, value: Tensor, _mask: None, **options: Any) -> Any:
     """Each sequence attends to itself. Neighbours of one length make a batch, as a view of the packed tensors."""
     runs, results = options.pop("runs"), []
-    parts = (one[0].split([count * length for count, length in runs], 1) for one in (query, key, value))
-    for run, *own in zip(runs, *parts, strict=True):
-        batch = [one.unflatten(1, run).transpose(0, 1) for one in own]
+    parts = (tensor[0].split([count * length for count, length in runs], 1) for tensor in (query, key, value))
+    for run, *projections in zip(runs, *parts, strict=True):
+        batch = [tensor.unflatten(1, run).transpose(0, 1) for tensor in projections]
         results.append(sdpa_attention_forward(module, *batch, None, **options)[0].flatten(0, 1))
     return torch.cat(results)[None], None
 
@@ -57,7 +57,7 @@ class Packed(Padded):
         positions = torch.arange(int(lengths.max())).expand(len(lengths), -1)
         self._real = positions < lengths[:, None]
         self._places = (lengths.cumsum(0) - lengths)[:, None] + positions * self._real
-        runs = [(len(list(own)), length) for length, own in groupby(lengths.tolist())]
+        runs = [(len(list(group)), length) for length, group in groupby(lengths.tolist())]
         ids = torch.tensor([list(chain(*sequences))])
         super().__init__({"input_ids": ids, "position_ids": first_position + positions[self._real][None], "runs": runs})
 

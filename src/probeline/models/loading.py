@@ -138,8 +138,11 @@ def load_network(
     network = whole.get_encoder() if loader is transformers.AutoModel and _is_seq2seq(config) else whole
     # A head that the checkpoint claims to have is needed too.
     needed = network if type(whole).__name__ in (config.architectures or []) else network.base_model
-    own, weights = {id(one) for one in needed.state_dict(keep_vars=True).values()}, whole.state_dict(keep_vars=True)
-    if lacking := [key for key in missing if id(weights.get(key)) in own]:
+    needed_ids, weights = (
+        {id(tensor) for tensor in needed.state_dict(keep_vars=True).values()},
+        whole.state_dict(keep_vars=True),
+    )
+    if lacking := [key for key in missing if id(weights.get(key)) in needed_ids]:
         raise ProbelineError(
             f"its checkpoint lacks {len(lacking)} weights, such as {lacking[0]}, which would be random. "
             "Save the whole model with save_pretrained."

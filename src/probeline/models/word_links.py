@@ -51,10 +51,10 @@ def word_attention(
     """
     inputs = [frame(model, pieces, 0, 0).ids for pieces in sentences]
     for numbers in batches(list(map(len, inputs)), batch_tokens or 1024):
-        for number, weights in zip(numbers, _attention(model, [inputs[one] for one in numbers]), strict=True):
+        for number, weights in zip(numbers, _attention(model, [inputs[index] for index in numbers]), strict=True):
             member = torch.zeros(len(sentences[number].of_word), weights.shape[-1])
-            for word, own in enumerate(sentences[number].of_word):
-                member[word, [len(model.aligner.prefix) + piece for piece in own]] = 1
+            for word, word_pieces in enumerate(sentences[number].of_word):
+                member[word, [len(model.aligner.prefix) + piece for piece in word_pieces]] = 1
             yield number, (member / member.sum(1, keepdim=True) @ weights.float().cpu() @ member.T).numpy()
 
 
@@ -67,11 +67,11 @@ def impacts(
     """
     assert model.aligner.mask_id is not None
     n, passes = len(pieces.of_word), []
-    positions = [[len(model.aligner.prefix) + piece for piece in own] for own in pieces.of_word]
+    positions = [[len(model.aligner.prefix) + piece for piece in word_pieces] for word_pieces in pieces.of_word]
     for i, j in combinations_with_replacement(range(n), 2):
-        passes.append(one := frame(model, pieces, 0, 0))
+        passes.append(masked := frame(model, pieces, 0, 0))
         for position in positions[i] + positions[j]:
-            one.ids[position] = model.aligner.mask_id
-        one.reads.extend((positions[a][0], a * n + b, 1.0) for a, b in sorted({(i, j), (j, i)}))
+            masked.ids[position] = model.aligner.mask_id
+        masked.reads.extend((positions[a][0], a * n + b, 1.0) for a, b in sorted({(i, j), (j, i)}))
     (rows,) = collect(model, passes, [Condition({}, layers)], batch_tokens)
     return {layer: np.linalg.norm(x.reshape(n, n, -1) - x[:: n + 1, None], axis=-1) for layer, x in rows.items()}

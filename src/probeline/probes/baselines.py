@@ -51,5 +51,7 @@ def control_task(words: list[str], training_labels: np.ndarray, seed: int) -> np
 
 def random_vectors(words: list[str], width: int, seed: int) -> np.ndarray:
     """A control function (Pimentel et al. 2020): a fixed vector for each word type, which knows no context."""
-    own = {word: generator(seed, "control function", word).standard_normal(width, np.float32) for word in set(words)}
-    return np.stack([own[word] for word in words])
+    vectors = {
+        word: generator(seed, "control function", word).standard_normal(width, np.float32) for word in set(words)
+    }
+    return np.stack([vectors[word] for word in words])

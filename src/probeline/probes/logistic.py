@@ -67,8 +67,8 @@ def _pass(tasks: Sequence[Task], points: Sequence[Tensor]) -> list[_Loss]:
     """
     features, count = tasks[0].features, len(tasks[0].labels)
     fits = [task.weights(point - point[:, -1:]) for task, point in zip(tasks, points, strict=True)]
-    weights = torch.cat([own[:, :-1] for own, _ in fits], 1).float()
-    intercepts, sizes = [own.float()[:, None] for _, own in fits], [point.shape[1] - 1 for point in points]
+    weights = torch.cat([task_weights[:, :-1] for task_weights, _ in fits], 1).float()
+    intercepts, sizes = [intercept.float()[:, None] for _, intercept in fits], [point.shape[1] - 1 for point in points]
     # Such narrow products are faster if each thread has rows of its own.
     threads = torch.get_num_threads() if weights.is_cpu and torch.get_num_threads() in (2, 4, 8, 16) else 1
     gradients = weights.new_zeros(threads, *weights.shape[::-1])
@@ -79,22 +79,22 @@ def _pass(tasks: Sequence[Task], points: Sequence[Tensor]) -> list[_Loss]:
         rows = chunk.unflatten(0, (parts := math.gcd(threads, len(chunk)), -1))
         # Classes by rows: a softmax down the columns is vectorised along the long side.
         errors = torch.bmm(rows, weights.expand(parts, -1, -1)).mT.contiguous()
-        for number, (task, own) in enumerate(zip(tasks, errors.split(sizes, 1), strict=True)):
+        for number, (task, task_errors) in enumerate(zip(tasks, errors.split(sizes, 1), strict=True)):
             labels = task.labels[place].view(parts, 1, -1)
-            log_p = pad(own, (0, 0, 0, 1)).add_(intercepts[number]).log_softmax(1)
+            log_p = pad(task_errors, (0, 0, 0, 1)).add_(intercepts[number]).log_softmax(1)
             values[number] -= log_p.gather(1, labels).sum()
             p = log_p.clamp_(min=-30).exp_()  # the floor avoids denormal numbers, which are slow
             products[number] += (p @ p.mT).sum(0)
-            own.copy_(p.scatter_(1, labels, -1.0, reduce="add")[:, :-1])
+            task_errors.copy_(p.scatter_(1, labels, -1.0, reduce="add")[:, :-1])
         gradients[:parts].baddbmm_(errors, rows)
         totals += errors.sum((0, 2))
     losses = []
     for task, point, value, slope, total, product in zip(
         tasks, points, values.tolist(), gradients.sum(0).split(sizes), totals.split(sizes), products, strict=True
     ):
-        own = torch.cat([task.basis.vectors.T @ slope.T.double(), total[None]]) / count
-        own = torch.cat([own, -own.sum(1, keepdim=True)], 1)
-        losses.append(_Loss(point, value / count, own, (torch.diag(product.sum(1)) - product) / count))
+        gradient = torch.cat([task.basis.vectors.T @ slope.T.double(), total[None]]) / count
+        gradient = torch.cat([gradient, -gradient.sum(1, keepdim=True)], 1)
+        losses.append(_Loss(point, value / count, gradient, (torch.diag(product.sum(1)) - product) / count))
     return losses
 
 

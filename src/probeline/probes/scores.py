@@ -32,7 +32,7 @@ def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
 def pearson(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     if not (np.ptp(a) and np.ptp(b)):
         return np.full(len(a), np.nan)
-    a, b = ((one - one.mean()) / one.std() for one in (a.astype(float), b.astype(float)))
+    a, b = ((values - values.mean()) / values.std() for values in (a.astype(float), b.astype(float)))
     r = (a * b).mean()
     return r + a * b - r * (a * a + b * b) / 2
 

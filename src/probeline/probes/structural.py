@@ -57,7 +57,9 @@ class _StructuralProbe(BaseEstimator):
         def loss(batch: list[tuple[Tensor, Tensor]]) -> Tensor:
             """Each sentence counts alike, whatever its length."""
             mapped = network(torch.cat([rows for rows, _ in batch])).split([len(rows) for rows, _ in batch])
-            errors = [(self._lengths(own) - gold).abs().mean() for own, (_, gold) in zip(mapped, batch, strict=True)]
+            errors = [
+                (self._lengths(sentence) - gold).abs().mean() for sentence, (_, gold) in zip(mapped, batch, strict=True)
+            ]
             return torch.stack(errors).mean()
 
         train = tensors((x, y))

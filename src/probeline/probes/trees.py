@@ -33,8 +33,10 @@ def spanning_tree(costs: np.ndarray, kept: np.ndarray, root: int) -> np.ndarray:
     """The cheapest undirected tree over the `kept` words, written as heads by hanging it from `root`."""
     heads, words = np.full(len(costs), LEFT_OUT), np.flatnonzero(kept)
     if len(words):
-        own = costs[np.ix_(words, words)].astype(np.float64)
-        tree = minimum_spanning_tree(np.triu(own + own.T - 2 * own.min() + 1, 1))  # a zero would be no edge
+        kept_costs = costs[np.ix_(words, words)].astype(np.float64)
+        tree = minimum_spanning_tree(
+            np.triu(kept_costs + kept_costs.T - 2 * kept_costs.min() + 1, 1)
+        )  # a zero would be no edge
         above = breadth_first_order(tree, int(np.abs(words - root).argmin()), directed=False)[1]
         heads[words] = np.where(above < 0, ROOT, words[above.clip(min=0)])
     return heads

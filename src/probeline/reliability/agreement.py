@@ -18,7 +18,7 @@ def agreements(measures: Sequence[Measure]) -> tuple[np.ndarray, np.ndarray]:
     """
     common = reduce(np.intersect1d, (measure.items for measure in measures))
     said = np.array(
-        [one.verdicts[np.intersect1d(one.items, common, return_indices=True)[1]] for one in measures], float
+        [measure.verdicts[np.intersect1d(measure.items, common, return_indices=True)[1]] for measure in measures], float
     )
     with np.errstate(invalid="ignore", divide="ignore"):
         observed, rates = (said @ said.T + (1 - said) @ (1 - said).T) / len(common), said.sum(1) / len(common)

@@ -48,18 +48,22 @@ def _shared(influence: np.ndarray) -> float:
 def contrast(first: Runs, second: Runs | None = None) -> Uncertain:
     """The mean of `first`, less that of `second` if given, whose seeds are others."""
     families = arrays_of(first, *([second] if second else []))
-    means, repeats = [one.values.mean(1) for one in families], families[0].values.shape[1]
-    parts = [(float(own.var(ddof=1)) / len(own), len(own) - 1.0) for own in means if len(own) > 1]
+    means, repeats = [family.values.mean(1) for family in families], families[0].values.shape[1]
+    parts = [
+        (float(seed_means.var(ddof=1)) / len(seed_means), len(seed_means) - 1.0)
+        for seed_means in means
+        if len(seed_means) > 1
+    ]
     crossed = [
-        ([one.influence.mean(1) for one in families], min(seed[0].freedom for seed in [*first, *(second or [])]))
+        ([family.influence.mean(1) for family in families], min(seed[0].freedom for seed in [*first, *(second or [])]))
     ]
     if repeats > 1:  # all models meet the same probe seeds, as they meet the same items
-        spread = [one.values - own[:, None] for one, own in zip(families, means, strict=True)]
-        crossed.append(([own / np.sqrt(repeats * (repeats - 1)) for own in spread], repeats - 1))
+        spread = [family.values - seed_means[:, None] for family, seed_means in zip(families, means, strict=True)]
+        crossed.append(([deviations / np.sqrt(repeats * (repeats - 1)) for deviations in spread], repeats - 1))
     for influences, freedom in crossed:
         between = float(influences[0].mean(0) @ influences[1].mean(0)) if second else 0
         parts.append((max(sum(map(_shared, influences)) - 2 * between, 0), freedom))
-    combine = Uncertain.cautious if any(1 < len(own) < FEW_SEEDS for own in means) else Uncertain.of
+    combine = Uncertain.cautious if any(1 < len(seed_means) < FEW_SEEDS for seed_means in means) else Uncertain.of
     return combine(float(means[0].mean() - (means[1].mean() if second else 0)), parts)
 
 
@@ -78,8 +82,8 @@ def _resamples(size: int, seed: int, purpose: str) -> np.ndarray:
 def multi_bootstrap(first: Runs, second: Runs | None, seed: int) -> Estimate:
     """The same contrast, with the percentile interval of Sellam et al. (2022): seeds and items are both resampled."""
     value, resampled = 0.0, np.zeros(RESAMPLES)
-    for sign, one in zip((1, -1), arrays_of(first, *([second] if second else [])), strict=False):
-        means, influence = one.values.mean(1), one.influence.mean(1).astype(np.float32)
+    for sign, family in zip((1, -1), arrays_of(first, *([second] if second else [])), strict=False):
+        means, influence = family.values.mean(1), family.influence.mean(1).astype(np.float32)
         scores = means + (_resamples(influence.shape[1], seed, "items") - 1) @ influence.T
         resampled += sign * (scores * _resamples(len(means), seed, f"seeds {sign}")).mean(1)
         value += sign * float(means.mean())

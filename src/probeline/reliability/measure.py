@@ -126,9 +126,12 @@ def with_draws(measure: Measure, draws: np.ndarray) -> Measure:
     """`measure` is the mean of `draws` of a random control, which are as much a sample as its units are."""
     if (count := len(draws)) < 2:
         return measure
-    own = (draws - draws.mean()) / np.sqrt(count * (count - 1))
-    parts = [(float(measure.influence @ measure.influence), measure.freedom), (float(own @ own), count - 1)]
-    units, influence = np.r_[-count:0, measure.units], np.r_[own, measure.influence]
+    draw_influence = (draws - draws.mean()) / np.sqrt(count * (count - 1))
+    parts = [
+        (float(measure.influence @ measure.influence), measure.freedom),
+        (float(draw_influence @ draw_influence), count - 1),
+    ]
+    units, influence = np.r_[-count:0, measure.units], np.r_[draw_influence, measure.influence]
     return measure._replace(
         units=units, influence=influence, freedom=Uncertain.of(0, parts).freedom * (measure.freedom > 0)
     )
@@ -137,9 +140,9 @@ def with_draws(measure: Measure, draws: np.ndarray) -> Measure:
 def jackknifed(value: float, units: np.ndarray, strata: np.ndarray, without: np.ndarray) -> Measure:
     """`without` is the statistic with each unit left out. Every stratum needs two units."""
     influence, parts = np.empty(len(units)), []
-    for own in (strata == stratum for stratum in np.unique(strata)):
-        influence[own] = (without[own].mean() - without[own]) * np.sqrt(1 - 1 / own.sum())
-        parts.append((float(influence[own] @ influence[own]), own.sum() - 1))
+    for members in (strata == stratum for stratum in np.unique(strata)):
+        influence[members] = (without[members].mean() - without[members]) * np.sqrt(1 - 1 / members.sum())
+        parts.append((float(influence[members] @ influence[members]), members.sum() - 1))
     order = np.argsort(units)
     return Measure(value, units[order], influence[order], Uncertain.of(value, parts).freedom, len(units))
 
