@@ -30,7 +30,7 @@ _OF_SNAKEMAKE = {
 
 
 def is_full_disk(error: BaseException | str) -> bool:
-    """Some libraries give the cause only in words."""
+    """Check the message as well as errno, since some libraries give the cause only in the message."""
     return getattr(error, "errno", None) in _FULL or any(os.strerror(cause) in str(error) for cause in _FULL)
 
 
@@ -39,7 +39,7 @@ def of_system(error: OSError) -> str:
 
 
 class _Witness(logging.Filter):
-    """Sees what Snakemake logs, also what `--quiet` hides. Its `onerror` misses all that fails before the first job."""
+    """Collects the errors that Snakemake logs, even with `--quiet`. `onerror` misses failures before the first job."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -51,7 +51,7 @@ class _Witness(logging.Filter):
         event, details = str(getattr(record, "event", "")), vars(record)
         if event in ("job_error", "group_error"):
             self._failed_jobs += details.get("job_error_info", [details])
-            self._directory = Path.cwd()  # Snakemake leaves it before the exit
+            self._directory = Path.cwd()  # Snakemake changes directory again before it exits
         elif event == "error" and "exception" in details:
             self._exceptions.append(record.getMessage())
         return True
@@ -88,6 +88,6 @@ def _plain(text: str) -> str:
 
 @cache
 def watch_snakemake() -> None:
-    """The line is printed at exit, since Snakemake logs from another thread."""
+    """Print the `error:` line when the process exits, and no earlier, since Snakemake logs from another thread."""
     logging.getLogger("snakemake.logging").addFilter(witness := _Witness())
     atexit.register(witness.speak)

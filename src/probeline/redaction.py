@@ -16,12 +16,12 @@ _CREDENTIALS = re.compile(r"(?<=://)[^\s/]+(?=@)")
 _SECRET_PARAMETER = re.compile(r"(?i)([?&][\w-]*(?:token|key|secret|password|signature)=)[^\s&'\"]+")
 _SECRET_VARIABLE = re.compile(r"(?i)(TOKEN|SECRET|PASSWORD|API_KEY)$")
 _PATH = re.compile(r"(?:(?<=file://)|(?<![\w./~…*})\]<-])(?<!:(?=//)))/[^\n'\"]*")
-_SHORTEST_SECRET = 8  # a shorter one, or a plain word, could be part of any text, and is hidden in its URL alone
+_SHORTEST_SECRET = 8  # shorter secrets and plain words could occur in any text, so are hidden only in URLs
 
 
 @cache
 def _secrets() -> list[str]:
-    """Those in the environment: tokens, and the passwords in URLs, which may hold a slash or a space."""
+    """The secrets in the environment: tokens, and the passwords in URLs, which may hold a slash or a space."""
     secrets = []
     for name, value in os.environ.items():
         if login := re.match(r"\w+://([^:@]*:(.+))@", value):
@@ -38,12 +38,12 @@ def without_secrets(text: str) -> str:
 
 
 def hide_secrets_in_logging() -> None:
-    """Libraries log the URLs that they retry, and a cluster keeps what a job prints."""
+    """Hide secrets in every log record. Libraries log the URLs that they retry, and a cluster keeps a job's output."""
     make_record = logging.getLogRecordFactory()
 
     def make_safe_record(*arguments: Any, **options: Any) -> logging.LogRecord:
         record = make_record(*arguments, **options)
-        with suppress(TypeError, ValueError):  # arguments that do not fit their message are logging's to report
+        with suppress(TypeError, ValueError):  # logging itself reports arguments that do not fit their message
             if (text := without_secrets(record.getMessage())) != record.getMessage():
                 record.msg, record.args = text, ()
         return record
@@ -65,7 +65,7 @@ def without_folders(text: str) -> str:
 
 
 def _folders_of(path: str) -> tuple[int, str]:
-    """How many characters of `path`, which runs on into other text, are folders; and what replaces them."""
+    """The length of the folders at the start of `path`, and their replacement. Other text may follow the path."""
     roots = {Path.cwd(), Path(sysconfig.get_path("purelib")), Path(__file__).parents[1]}
     if root := max((f"{root}/" for root in roots if path.startswith(f"{root}/")), key=len, default=""):
         return len(root), ""
@@ -82,7 +82,7 @@ def _folders_of(path: str) -> tuple[int, str]:
 
 
 def redacted(value: Any, names: Collection[str] = ()) -> Any:
-    """Text, or JSON data with all its texts. `names` are the user's own for things, and stay as they are."""
+    """Redact a text, or every text in JSON data. `names` are names that the user chose, and stay as they are."""
     if isinstance(value, str):
         return value if value in names else without_folders(without_secrets(value))
     if isinstance(value, list | tuple):

@@ -10,8 +10,8 @@ from scipy.special import stdtr, stdtrit
 from probeline.seeds import generator
 
 RESAMPLES = 2000
-FEW_CLUSTERS = 30  # below this, a percentile bootstrap covers too little
-ROUNDING = 1e-9  # a standard error in points that is no more than that
+FEW_CLUSTERS = 30  # with fewer clusters, a percentile bootstrap's interval is too narrow
+ROUNDING = 1e-9  # a standard error up to this size, in points, is only rounding error
 
 
 class Estimate(NamedTuple):
@@ -34,7 +34,7 @@ class Contrast(NamedTuple):
     freedom: float
     clusters: np.ndarray
     shifts: np.ndarray
-    """The jackknife's term for each cluster. Contrasts on the same clusters covary as these do."""
+    """The jackknife's term for each cluster. Their dot product is the covariance of two contrasts on these clusters."""
     between_draws: float
     items: int
     draws: int
@@ -48,7 +48,7 @@ class Contrast(NamedTuple):
         return float(np.sqrt(self.between_items + self.between_draws))
 
     def p_above(self, least: float) -> float:
-        """One-sided, by a t test."""
+        """The p-value of a one-sided t test that the difference exceeds `least`."""
         if self.error <= ROUNDING or len(self.clusters) < 2:
             return float(self.value <= least or len(self.clusters) < 2)
         return float(stdtr(self.freedom, (least - self.value) / self.error))
@@ -64,7 +64,7 @@ class Bootstrap:
         names, self._cluster, self._sizes = np.unique(clusters, return_inverse=True, return_counts=True)
         self._names, self.clusters, self._seed = names, len(names), seed
         self._effective = float(len(clusters) ** 2 / max(np.square(self._sizes, dtype=float).sum(), 1))
-        """Kish's count: as many clusters of equal size would hold as much. A large one weighs like many."""
+        """Kish's effective count: the number of equal-sized clusters that would give the same precision."""
 
     @cached_property
     def _counts(self) -> np.ndarray:
@@ -83,7 +83,7 @@ class Bootstrap:
         """The mean of `values`: (rows,), or (draws, rows) for a control drawn several times, whose spread counts too.
 
         The mean lies between `least` and `most`. From 0 to 100 it is a share, and from -100 to 100 a difference of
-        shares. Those keep a true interval where all rows agree, since the next row may not.
+        shares. Both get an interval of some width even if all rows agree, since another sample might not.
         """
         draws, n = np.atleast_2d(values).astype(np.float64), len(self._cluster)
         value = float(draws.mean())
@@ -111,7 +111,10 @@ class Bootstrap:
         return self._percentiles(value, residuals, below)
 
     def contrast(self, differences: np.ndarray, *limits: float) -> "Contrast":
-        """From (draws, rows) of an edit's harm minus a control's. `limits` are those of `mean`."""
+        """`differences` is an edit's harm minus a control's, as (draws, rows).
+
+        `limits` are `mean`'s `least` and `most`.
+        """
         draws, value = differences.mean(axis=1, dtype=np.float64), float(differences.mean(dtype=np.float64))
         rows, high = len(self._cluster), self.mean(differences, *limits).high
         if self.clusters < 2:
@@ -120,13 +123,13 @@ class Bootstrap:
         freedom = self._error(residuals, self._sizes, draws, 1 / len(draws))[1]
         shifts = residuals / (rows - self._sizes) * np.sqrt(1 - 1 / self.clusters)
         between = float(draws.var(ddof=1)) / len(draws) if len(draws) > 1 else 0
-        # A few changed answers bound the share no better than none would.
+        # The upper bound with a few changed answers must not be tighter than the bound with none.
         high = max(high, unanimous_interval(value, self._effective).high) if limits else high
         return Contrast(value, high, freedom, self._names, shifts, between, rows, len(draws))
 
     def _error(self, residuals: np.ndarray, sizes: np.ndarray, draws: np.ndarray, weight: float) -> tuple[float, float]:
         """The standard error, with `weight` times the draws' variance, and Satterthwaite's degrees of freedom."""
-        shifts, freedom = residuals / (sizes.sum() - sizes), max(self._effective - 1, 1)  # without each cluster
+        shifts, freedom = residuals / (sizes.sum() - sizes), max(self._effective - 1, 1)  # leave-one-cluster-out
         parts = [(float(shifts @ shifts) * (1 - 1 / self.clusters), freedom)]
         if len(draws) > 1:
             parts.append((draws.var(ddof=1) * weight, len(draws) - 1))
@@ -138,7 +141,7 @@ class Bootstrap:
 
 
 def satterthwaite(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    """The standard error and its degrees of freedom, from independent variances with theirs."""
+    """The standard error and its degrees of freedom, from independent (variance, degrees of freedom) pairs."""
     if not (variance := sum(part for part, _ in parts)):
         return 0.0, 1.0
     return float(np.sqrt(variance)), 1 / sum((part / variance) ** 2 / freedom for part, freedom in parts)
@@ -150,7 +153,7 @@ def t_interval(value: float, error: float, freedom: float, n: int | None = None)
 
 
 def wilson_interval(per_cent: float, size: float, freedom: float, n: int | None = None) -> Estimate:
-    """For a share of `size` independent yes-or-no items. It keeps its width at 0 and 100."""
+    """Wilson's interval for a share of `size` independent yes-or-no items. It keeps a width at 0 and 100."""
     p, k = min(max(per_cent / 100, 0), 1), float(stdtrit(freedom, 0.975)) ** 2 / size
     centre, half = (p + k / 2) / (1 + k), np.sqrt(k * p * (1 - p) + k * k / 4) / (1 + k)
     low, high = min(100 * (centre - half), 100 * p), max(100 * (centre + half), 100 * p)  # against rounding
@@ -158,7 +161,7 @@ def wilson_interval(per_cent: float, size: float, freedom: float, n: int | None 
 
 
 def unanimous_interval(points: float, units: float, n: int | None = None) -> Estimate:
-    """For a difference of per cents on which all `units` agree: the rule of three."""
+    """The rule-of-three interval for a difference of percentages on which all `units` agree."""
     half = 300 / units * (1 + abs(points) / 100)
     return Estimate(points, points - half, points + half, n).clip(-100, 100)
 

@@ -19,20 +19,20 @@ from probeline.files import atomic, partial_of, remove, sha256
 
 RECORD, SET_ASIDE, VERSION = ".written", "set-aside", 1
 DRAFT_KEY = ".key"
-"""In a draft: the key of the job that wrote it."""
+"""The file in a draft that holds the key of the job that wrote it."""
 
 
 class Entry(NamedTuple):
     """What one job wrote. Paths are relative to the study's folder."""
 
     key: str | None
-    """The job's, once all its files are in place."""
+    """The job's key. It is None until all the job's files are in place."""
     reads: Sequence[str]
     """The entries of the tables that it was made from."""
     files: Mapping[str, str | None]
-    """The SHA-256 of each. It is None for a file that was written before there was a record."""
+    """The SHA-256 of each file. It is None for a file that was written before there was a record."""
     beside: Mapping[str, str]
-    """Where the user's file has the place of one of ours, the place that ours took."""
+    """For each path that a file of the user's occupies, the path at which our file was written instead."""
 
 
 NOTHING = Entry(None, [], {}, {})
@@ -44,7 +44,7 @@ def entry_name(rule: str, name: str) -> str:
 
 
 def read_entry(folder: Path, name: str) -> Entry:
-    """Without a readable entry, no file counts as ours."""
+    """Read a job's entry. If it is missing or unreadable, the result is empty, so no file counts as ours."""
     file = folder / RECORD / f"{name}.json"
     try:
         content = json.loads(file.read_bytes())
@@ -83,8 +83,8 @@ def place_of(folder: Path, name: str, path: str) -> Path:
 def publish(draft: Path, folder: Path, name: str, key: str | None, reads: Sequence[str]) -> None:
     """Replace the files of the entry `name` by those in `draft`.
 
-    What was made from a table goes before the table changes, so wherever this is interrupted, no figure or report is
-    left that the tables do not support. Without a `key`, the entry keeps its own if no file changes.
+    Files made from a table are removed before the table changes, so an interruption never leaves a figure or report
+    that disagrees with the tables. Without a `key`, the entry keeps its old key if no file changes.
     """
     files = {
         file.relative_to(draft).as_posix(): sha256(file) for file in sorted(draft.rglob("[!.]*.*")) if file.is_file()
@@ -93,7 +93,7 @@ def publish(draft: Path, folder: Path, name: str, key: str | None, reads: Sequen
     unchanged = {before.beside.get(path, path): checksum for path, checksum in files.items()} == before.files
     remove(copies)
     try:
-        for path in files:  # a disk that fills up does so while the old results are whole
+        for path in files:  # copy first, so that a full disk leaves the old results intact
             (copies / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(draft / path, copies / path)
         if not unchanged:
@@ -139,7 +139,7 @@ def _holds(file: Path, checksum: str | None) -> bool:
 
 
 def _is_data(path: str) -> bool:
-    """Figures, the report and `Results` find these by name, so nothing else may stand in their place."""
+    """Whether `path` is a table. Figures, the report and `Results` find tables by name, so ours must keep its path."""
     return path.startswith("tables/")
 
 
@@ -154,7 +154,7 @@ def _free_place(folder: Path, path: str, new: Path, checksum: str) -> str:
 
 
 def _is_cut_copy(file: Path, whole: Path) -> bool:
-    """A person who deletes the end of a text leaves whole lines."""
+    """Whether `file` is a truncated copy of `whole`. It must end mid-line, since a person would delete whole lines."""
     if not file.is_file() or file.stat().st_size >= whole.stat().st_size:
         return False
     start = file.read_bytes()

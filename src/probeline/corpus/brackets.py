@@ -22,7 +22,7 @@ class _Node(NamedTuple):
 
 
 def unescape(word: str) -> str:
-    """The word as it stood in the text."""
+    """Undo the treebank's escapes, such as -LRB- for a bracket."""
     return _ESCAPE.sub(lambda match: _ESCAPES[match[0]], word)
 
 
@@ -34,13 +34,13 @@ def phrase_labels(starts: list[bool], ends: list[bool]) -> Labels:
 
 
 def constituents(phrases: list[Edge]) -> list[Edge]:
-    """From phrases in the order in which they close. Roots and function tags go; of a unary chain, the top stays."""
+    """Drop roots and function tags, and keep the top of each unary chain. `phrases` must be in closing order."""
     tops = {spans[0]: re.sub(r"(?<=.)[-=].*", "", label) for spans, label in phrases if label not in _ROOTS}
     return [Edge([span], label) for span, label in sorted(tops.items())]
 
 
 def read(text: str, name: str) -> list[tuple[Sentence, Labels]]:
-    """A word starts or ends a phrase if it is the first or last of any constituent above the tags. Traces go."""
+    """A word starts or ends a phrase if it is the first or last of a constituent above the tags. Traces are dropped."""
     corpus = list(_trees(text, name))
     add_coarse_tags([labels for _, labels in corpus])
     return corpus
@@ -92,7 +92,7 @@ def _trees(text: str, name: str) -> Iterator[tuple[Sentence, Labels]]:
 
 
 def _require_label(stack: list[_Node], name: str) -> None:
-    """A root inside a tree is the next tree, after one that lacks a closing bracket."""
+    """A root inside a tree means that the next tree has begun, so the current tree lacks a closing bracket."""
     parts = stack[-1].parts
     if len(stack) > 1 and (not parts or (parts[0] in _ROOTS and stack[0].parts[0] is not None)):
         raise _unclosed(stack, name)

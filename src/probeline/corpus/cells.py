@@ -13,7 +13,7 @@ _UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
 
 def text_of(value: Any) -> str | None:
-    """None only for an empty cell: "None" and "NA" are texts like any other."""
+    """The cell as text, or None if it is empty. "None" and "NA" are ordinary texts."""
     match value:
         case None | dict():
             return None
@@ -37,7 +37,7 @@ def list_of(value: Any) -> list[Any] | None:
     with suppress(*_UNREADABLE):
         return _plain(json.loads(text))
     with suppress(*_UNREADABLE), warnings.catch_warnings(action="ignore"):
-        # Item by item: NumPy writes no commas, and Python would join the neighbours into one text.
+        # Parse each item alone: NumPy writes no commas, and Python would concatenate adjacent strings.
         if re.fullmatch(rf"\[\s*+(?:(?:{_ITEM})[\s,]*+)*+\]", text):
             return _plain([ast.literal_eval(item) for item in re.findall(_ITEM, text)])
         if re.match(r"\[\s*[(\[{]", text) and isinstance(nested := ast.literal_eval(text), list):
@@ -46,7 +46,7 @@ def list_of(value: Any) -> list[Any] | None:
 
 
 def _plain(items: list[Any]) -> list[Any]:
-    """With lists for tuples, and without escapes that stand for no character."""
+    """Turn tuples into lists. Raises ValueError if a text holds a NUL or a lone surrogate."""
     if b"\\u0000" in (data := json.dumps(items, ensure_ascii=False).encode()):
         raise ValueError
     return json.loads(data)

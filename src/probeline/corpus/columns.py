@@ -16,7 +16,7 @@ from probeline.files import digest
 _Block = list[tuple[int, list[str]]]  # line numbers and fields
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
 _SENTENCE_END = re.compile(r"\w{3}[.!?。！？]$")
-_LONG_SENTENCE = 50  # words; running text of this length repeats some
+_LONG_SENTENCE = 50  # words; a real sentence of this length repeats some of its words
 
 
 def read(text: str, name: str, columns: dict[str, int]) -> Iterator[tuple[Sentence, Labels]]:
@@ -36,9 +36,7 @@ def read(text: str, name: str, columns: dict[str, int]) -> Iterator[tuple[Senten
     if word in places.values():
         raise ProbelineError(f"{name}: column {word + 1} of {width} would be both word and label. Correct `columns`.")
     (line, top), *rest = (row for block in blocks for row in block)
-    if top[word].lower() in WORD_COLUMNS and all(
-        top[at] not in {cells[at] for _, cells in rest} for at in places.values()
-    ):
+    if top[word].lower() in WORD_COLUMNS and all(top[at] not in {row[at] for _, row in rest} for at in places.values()):
         remark(f"{name}: line {line} was read as a header.")
         blocks = [block for block in (blocks[0][1:], *blocks[1:]) if block]
     if any(len(block) > 5 for block in blocks) and all(_counts(block, word) for block in blocks):
@@ -55,7 +53,7 @@ def read(text: str, name: str, columns: dict[str, int]) -> Iterator[tuple[Senten
 
 
 def _documents(blocks: list[_Block], word: int, lines: list[str]) -> list[str | None]:
-    """For each sentence, if the file marks documents. One is named by its words, so alike in any file."""
+    """Each sentence's document, or None if the file marks none. A document's name depends only on its words."""
     if not (starts := [number for number, line in enumerate(lines, 1) if line.startswith("-DOCSTART-")]):
         return [None] * len(blocks)
     documents: list[str | None] = []
@@ -66,7 +64,7 @@ def _documents(blocks: list[_Block], word: int, lines: list[str]) -> list[str | 
 
 
 def _sentence(block: _Block, word: int, lines: list[str]) -> Sentence:
-    """Spaced as a comment `# text` above it says, or a column with SpaceAfter=No."""
+    """Space the words as SpaceAfter=No in a column says, or else as a `# text` comment above them does."""
     words = [fields[word] for _, fields in block]
     if any(joined := [any("SpaceAfter=No" in cell for cell in fields) for _, fields in block]):
         return Sentence.from_tokens([(form, [form]) for form in words], ["" if tight else " " for tight in joined])
@@ -75,7 +73,7 @@ def _sentence(block: _Block, word: int, lines: list[str]) -> Sentence:
 
 
 def _require_words(blocks: list[_Block], column: int, name: str) -> None:
-    """A table with one text a row has this format's shape, and would become a few sentences of enormous words."""
+    """Refuse a table with one text in each row, whose texts would otherwise be read as the words of a sentence."""
     rows = [row for block in blocks for row in block]
     for (number, fields), (_, following) in pairwise(rows):
         if column and re.fullmatch(r"\d+-\d+", fields[0]) and fields[0].startswith(f"{following[0]}-"):

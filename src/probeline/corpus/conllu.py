@@ -35,7 +35,7 @@ def read(text: str, name: str) -> Corpus:
 
 
 def read_conllx(text: str, name: str) -> Corpus:
-    """CPOSTAG is `upos`, POSTAG is `xpos`, and a feature without a name is known by its place: `feats.1`."""
+    """CPOSTAG becomes `upos` and POSTAG `xpos`. A feature without a name is named by its position, as `feats.1`."""
     return _read(text, name, _split_conllx)
 
 
@@ -55,7 +55,7 @@ def _read(text: str, name: str, split: Callable[[str, str], _Line]) -> Corpus:
 
 
 def _is_withheld(sentence: Sentence, labels: Labels) -> bool:
-    """A line of underscores can be real text too, but then it is tagged as punctuation or a symbol."""
+    """Whether the words were replaced by underscores. Real underscores are tagged as punctuation or symbols."""
     return not "".join(sentence.words).strip("_") and bool({*labels["upos"]} - {"PUNCT", "SYM"})
 
 
@@ -78,7 +78,7 @@ def _blocks(text: str, name: str, split: Callable[[str, str], _Line]) -> Iterato
 
 def _split(text: str, place: str, columns: Sequence[str] = CONLLU_COLUMNS) -> _Line:
     values = text.rstrip(" \t").split("\t")
-    # A parser makes a word of spare whitespace.
+    # Some parsers emit extra whitespace as a word, so FORM and LEMMA may be only spaces.
     cells = zip(columns, values, strict=False)
     line = _Line(place, {key: value.strip(" ") or value * (key in ("FORM", "LEMMA")) for key, value in cells})
     if len(values) != len(columns):
@@ -86,7 +86,7 @@ def _split(text: str, place: str, columns: Sequence[str] = CONLLU_COLUMNS) -> _L
             f"{'CoNLL-U' if columns == CONLLU_COLUMNS else '`# global.columns`'} has {len(columns)} columns, "
             f"but this line has {len(values)}. Separate them with tabs, and write _ for an empty one."
         )
-    # A parser's lemma of whitespace can be empty.
+    # The lemma of such a whitespace word may be empty.
     if empty := [key for key, value in line.fields.items() if not value and (key != "LEMMA" or _has_letters(line))]:
         raise line.error(f"the {empty[0]} column is empty. Write _ if there is no value.")
     return line
@@ -97,7 +97,7 @@ def _has_letters(line: _Line) -> bool:
 
 
 def _split_conllx(text: str, place: str) -> _Line:
-    """Spaces may separate its columns, and the last two may be absent."""
+    """Split a CoNLL-X line. Spaces may separate its columns, and the last two may be absent."""
     values = text.rstrip().split("\t") if "\t" in text else text.split()
     line = _split("\t".join(values + ["_", "_"] * (len(values) == 8)), place)
     features = enumerate(line.fields["FEATS"].split("|"), 1)
@@ -144,7 +144,7 @@ def _sentence(block: list[_Line], written: str, marks_spacing: bool) -> tuple[Se
 
 
 def _gap_after(line: _Line) -> str | None:
-    """None if the line does not say."""
+    """The whitespace after the token according to MISC, or None if MISC does not give it."""
     if not (stated := _SPACING.findall(line.fields["MISC"])):
         return None
     return re.sub(r"\\(u[0-9a-cA-C][0-9a-fA-F]{3}|[strnp\\])", lambda escape: _unescaped(escape[1]), max(stated))

@@ -49,7 +49,7 @@ def _unenclosed(line: str) -> str:
 
 
 def _steadiest(lines: list[str]) -> str:
-    """The delimiter that most lines hold equally often. Of equals, the one that is rarest in prose."""
+    """The delimiter whose count is the same in the most lines. A tie goes to the delimiter that is rarest in prose."""
 
     def agreement(sign: str) -> int:
         return max(Counter(filter(None, (_unenclosed(line).count(sign) for line in lines))).values(), default=0)
@@ -58,7 +58,7 @@ def _steadiest(lines: list[str]) -> str:
 
 
 def _rough_cells(line: str, wanted: Sequence[str]) -> list[str]:
-    """Before the delimiter is known."""
+    """Split a line before the delimiter is known, by the delimiter that makes it look most like a header."""
     ways = (line.replace('"', "").split(sign) for sign in _DELIMITERS)
     return max(ways, key=lambda cells: (header_score(cells, wanted), len(cells)))
 
@@ -102,7 +102,7 @@ def _records(lines: list[str], skipped: int, delimiter: str, name: str) -> list[
 
 
 def _unquoted(cell: str) -> str:
-    """A cell that a spreadsheet has quoted, as it was before."""
+    """Remove the quotes that a spreadsheet has put around a cell."""
     bare = cell.strip()
     quoted = len(bare) > 1 and bare[0] == bare[-1] == '"' and '"' not in bare[1:-1].replace('""', "")
     return bare[1:-1].replace('""', '"') if quoted else cell

@@ -6,7 +6,7 @@ from probeline.corpus.sentence import Labels, Sentence
 from probeline.errors import ProbelineError, remark
 
 NO_TEXT: tuple[Sentence, Labels] = (Sentence("", [], []), {})
-"""Stands for such a row in a corpus. It is in no split, but keeps the later rows at their places in existing arrays."""
+"""The placeholder for a row without text. It is in no split, but keeps later rows aligned with existing arrays."""
 
 
 def note_empty_rows(places: Sequence[str], total: int, name: str) -> None:

@@ -22,7 +22,7 @@ def with_entities(labels: Labels, tagged: Collection[str]) -> Structured:
 
 
 def _entities(tags: Sequence[str | None]) -> list[Edge]:
-    """Without B, E or S tags, neighbours of one type are one entity."""
+    """The entity spans. Without B, E or S tags, adjacent words of the same type form one entity."""
     found: list[Edge] = []
     open_type = None
     for word, tag in enumerate(tag or "O" for tag in tags):

@@ -51,7 +51,10 @@ def read(
 
 
 def _only_table(tops: dict[str, list[list[str]]], layout: Layout, name: str) -> str:
-    """`tops` holds each sheet's first rows. Unless the config names the text's column, any table could be the data."""
+    """Choose the sheet to read, given each sheet's first rows in `tops`.
+
+    Unless the config names the text's column, every sheet that holds a table is a candidate.
+    """
     headed = [title for title, rows in tops.items() if any(header_score(row, layout.wanted) for row in rows)]
     tables = [title for title, rows in tops.items() if sum(sum(map(bool, row)) > 1 for row in rows) > 1]
     if headed and (layout.text or layout.words) and not layout.wanted[0].isdecimal():

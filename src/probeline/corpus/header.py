@@ -17,13 +17,13 @@ def _folded(cells: Iterable[str]) -> list[str]:
 
 
 def header_score(cells: Sequence[str], wanted: Sequence[str]) -> int:
-    """How many columns it names, if one of them is among `wanted`."""
+    """The number of names in `cells`, or 0 if none of them is in `wanted`."""
     names = _folded(cells)
     return len(names) if {*_folded(wanted)} & {*names} else 0
 
 
 def header_place(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
-    """Among the first rows. A title can be the word "Text" too, so a line with several names comes first."""
+    """The header's index in `top`. A line with several names is preferred, since a title can be "Text" too."""
     scores = [header_score(cells, wanted) for cells in top]
     if not (several := [place for place, score in enumerate(scores) if score > 1]):
         return scores.index(1) if 1 in scores else 0
@@ -35,7 +35,7 @@ def header_place(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
 
 
 def _is_title(cells: Sequence[str], header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a line such as "Sentence, mood and source" stands above `header`, which else is a row of data."""
+    """Whether `cells` is a title such as "Sentence, mood and source". If not, `header` is really a row of data."""
     names, words = _folded(header), _folded(cells)
     values = {value for row in below if _folded(row) != names for value in _folded(row)}
     if words == names or values & {*names} or any(map(_reads_as_prose, names)):
@@ -54,7 +54,7 @@ def note_title(name: str, lines: Sequence[str]) -> None:
 
 
 def named(records: Iterable[Record], advice: str = "") -> Iterator[Row]:
-    """`records` start with the header. `advice` is for a row of another width."""
+    """Key each row's cells by the header, the first record. `advice` ends the error for a row of the wrong width."""
     header: list[str] = []
     for place, cells in records:
         if not any(cell.strip() for cell in cells):

@@ -56,7 +56,7 @@ def _load(path: str, subset: str | None, revision: str | None) -> dict[str, Any]
 
 
 def _named(value: Any, feature: Any) -> Any:
-    """-1 is a label that is withheld."""
+    """Replace class numbers by their names. The number -1 marks a withheld label, and becomes None."""
     if isinstance(value, list):
         return [_named(item, getattr(feature, "feature", None)) for item in value]
     if isinstance(value, dict) and isinstance(feature, dict):

@@ -14,7 +14,7 @@ def span_labels(name: str, inside: list[bool]) -> Labels:
 
 
 def marked_spans(labels: Labels, marks: Marks) -> list[tuple[int, int]]:
-    """The one span, or the two of a pair, that a row's labels are about; or none."""
+    """The span or pair of spans that a row's labels describe. Empty unless there are one or two unbroken spans."""
     inside = [[word for word, label in enumerate(labels[f"span.{name}"]) if label] for name in marks]
     spans = [(words[0], words[-1] + 1) for words in inside if words and words[-1] - words[0] < len(words)]
     return spans if len(spans) == len(marks) <= 2 else []

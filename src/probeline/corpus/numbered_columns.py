@@ -1,4 +1,4 @@
-"""A table whose columns the config gives by their numbers, as one without a header needs."""
+"""Tables whose columns the config names by number, such as those without a header."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,13 +13,16 @@ from probeline.errors import ProbelineError, remark
 
 @dataclass(frozen=True)
 class Numbering:
-    """A dataset's keys of the same names."""
+    """The dataset's `columns` and `header` settings."""
 
     columns: dict[str, int] = field(default_factory=dict)
     header: bool | None = None
 
     def applies(self, wanted: Sequence[str], first: Sequence[str]) -> bool:
-        """`text: 4` is the fourth column, unless the `first` row is the 0, 1, 2 that pandas writes for a header."""
+        """Whether the config refers to columns by number.
+
+        `text: 4` means the fourth column, unless the `first` row is the header 0, 1, 2, ... that pandas writes.
+        """
         if self.columns or self.header is False:
             return True
         names = [cell.strip() for cell in first if cell.strip()]
@@ -28,7 +31,10 @@ class Numbering:
         return wanted[0] in map(str, range(1, len(first) + 1))
 
     def rows(self, records: Iterable[Record], advice: str = "") -> Iterator[Row]:
-        """A column without a name in `columns` is called by its number. `advice` is for a row of another width."""
+        """Key each row's cells by `columns`, or else by number.
+
+        `advice` ends the error for a row of the wrong width.
+        """
         if not (filled := [(place, cells) for place, cells in records if any(map(str.strip, cells))]):
             return
         width = Counter(len(cells) for _, cells in filled).most_common(1)[0][0]

@@ -22,7 +22,7 @@ def is_number(label: str) -> bool:
 
 
 def _read(label: str, decimal: str) -> str | None:
-    """As Python writes it. None if it is no number with this decimal sign."""
+    """The number in Python's notation, or None if `label` is not a number with this decimal sign."""
     text = label.replace("−", "-")
     grouped = rf"[+-]?[1-9][0-9]{{0,2}}([{_OTHER[decimal]}'’\s])[0-9]{{3}}(?:\1[0-9]{{3}})*(?:[{decimal}][0-9]*)?"
     if match := re.fullmatch(grouped, text):
@@ -31,7 +31,7 @@ def _read(label: str, decimal: str) -> str | None:
 
 
 def _signs_shown(labels: Iterable[str]) -> str:
-    """The decimal signs that some label needs, as 0,5 and 1.250,5 need the comma. Empty unless all are numbers."""
+    """The decimal signs that the labels prove, as 0,5 proves the comma. Empty unless all labels are numbers."""
     signs = set()
     for label in (label for label in labels if label.lower() not in MISSING):
         if not (fitting := [sign for sign in _OTHER if _read(label, sign)]):
@@ -44,13 +44,13 @@ def decimal_signs(corpus: Iterable[Labels]) -> dict[str, str]:
     """For each column of numbers that shows its decimal sign, that sign; or both, if it mixes them."""
     columns = defaultdict(set)
     for labels in corpus:
-        for column, values in getattr(labels, "as_written", labels).items():  # a class's name has lost the sign of 4,0
+        for column, values in getattr(labels, "as_written", labels).items():  # as a class name, 4,0 has lost its comma
             columns[column].update(values)
     return {column: signs for column, values in columns.items() if (signs := _signs_shown(filter(None, values)))}
 
 
 def joined_signs(files: Iterable[dict[str, str]]) -> dict[str, str]:
-    """The `decimal_signs` of several files as one, so that all of a dataset's splits read a number alike."""
+    """Merge the `decimal_signs` of several files, so that all of a dataset's splits read a number the same way."""
     joined = defaultdict[str, set[str]](set)
     for signs in files:
         for column, shown in signs.items():
@@ -59,7 +59,10 @@ def joined_signs(files: Iterable[dict[str, str]]) -> dict[str, str]:
 
 
 def as_numbers(labels: Collection[str], decimal: str | None, of_file: str = "") -> dict[str, str | None]:
-    """Each label with a decimal point, or None for a missing value. `of_file` holds the signs that its files show."""
+    """Map each label to its form with a decimal point, or to None for a missing value.
+
+    `of_file` holds the decimal signs that were found in the dataset's files.
+    """
     given = sorted(label for label in labels if label.lower() not in MISSING)
     decimal = decimal or _decimal_sign(given, of_file)
     numbers: dict[str, str | None] = dict.fromkeys(labels)
@@ -83,7 +86,7 @@ def _decimal_sign(labels: list[str], of_file: str) -> str:
     if len(of_file) == 1:
         remark(f"'{example}' was read as {_read(example, of_file)}, since its dataset has decimal {_NAMES[of_file]}s.")
         return of_file
-    # As a program rounds them: no whole number, such as 980, stands among those with three places.
+    # If every number has three digits after a point and none is whole (980), a program rounded them to three places.
     whole = any(label.lstrip("+−-").isdecimal() for label in labels)
     if not (of_file or whole) and all(match[1] == "." for match in ambiguous):
         return "."

@@ -42,7 +42,7 @@ def span_of(parts: list[Any] | None, length: int, unit: str, place: str) -> Span
 
 
 def cut_at(sentence: Sentence, spans: Iterable[Span], place: str) -> Sentence:
-    """With a word boundary at each end of each span. One between two letters shows that the offsets are off."""
+    """Split words at both ends of each span. An end between two letters is an error, since the offsets are wrong."""
     text, cuts = sentence.text, set[int]()
     for span in spans:
         inside = text[span.start : span.end]
@@ -68,7 +68,7 @@ def words_in(span: Span, sentence: Sentence) -> Span:
 
 
 def as_labels(spans: list[Span], length: int) -> tuple[list[Edge], list[str | None]]:
-    """A word outside all spans is O, and one within spans of different labels has none."""
+    """The spans as edges, and a label for each word: O outside all spans, None where different labels overlap."""
     covering = [Counter[str]() for _ in range(length)]
     for span in spans:
         for word in range(span.start, span.end):

@@ -14,7 +14,7 @@ from probeline.errors import ProbelineError
 
 _SIDES = ("sentence_good", "sentence_bad")
 _Pair = tuple[str, Sentence, Sentence, Labels, dict[str, str]]
-"""Its place, its two sentences, the good one's spans, and its other cells."""
+"""A pair's place in the file, its good and bad sentences, the good sentence's spans, and its other cells."""
 
 
 def read(text: str, name: str, marks: Marks) -> Iterator[tuple[Sentence, Labels]]:
@@ -40,7 +40,7 @@ def read_items(text: str, name: str, marks: Marks) -> Iterator[Item]:
 
 
 def _pairs(text: str, name: str, marks: Marks) -> Iterator[_Pair | None]:
-    """None for a pair with an empty side."""
+    """Yield each pair, or None for a pair in which a sentence is empty."""
     rows, empty = list(_rows(text, name)), []
     for place, cells in rows:
         if missing := [key for key in _SIDES if key not in cells]:
@@ -59,7 +59,7 @@ def _pairs(text: str, name: str, marks: Marks) -> Iterator[_Pair | None]:
 
 
 def _shared(a: list[str], b: list[str]) -> int:
-    """How many words the two start with in common."""
+    """The number of words at the start that `a` and `b` have in common."""
     return next((place for place, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 

@@ -49,7 +49,7 @@ def read(text: str, name: str, labels: dict[str, tuple[str, str]]) -> Corpus:
 
 
 def _with_empty_texts(sentences: _Lines, label_files: list[_Lines]) -> _Lines:
-    """An empty line is a text without words if every line up to the last text has one label in each file."""
+    """Keep empty lines as empty texts, if each label file has exactly one label for every line up to the last text."""
     words = dict(sentences)
     numbers = range(1, max(words, default=0) + 1)
     if all([number for number, tags in lines if len(tags) == 1] == [*numbers] for lines in label_files):

@@ -21,7 +21,7 @@ _TEMPLATES = (
 
 
 def read_items(text: str, name: str, marks: Marks) -> Iterator[Item]:
-    """An item's `span` holds its word's characters, or is empty. The sentences of one word share a `unit`."""
+    """An item's `span` holds the character offsets of its word, or is empty. Sentences about a word share a `unit`."""
     content, test = parse_json(text, name), PurePosixPath(name.removesuffix(".gz")).stem
     sets = {}
     for key in OPPOSITE:
@@ -49,7 +49,11 @@ def read_items(text: str, name: str, marks: Marks) -> Iterator[Item]:
 
 
 def _span(sentence: Sentence, marked: list[bool], frame: set[str]) -> list[int]:
-    """The marked words; else a template's slot; else a bare term; else the first words that the other set lacks."""
+    """The character offsets of the word that the sentence is about.
+
+    The first of these that exists is taken: the marked words, the slot of a known template, the whole text if it is a
+    short term, and the first words that the opposite set lacks.
+    """
     if not any(marked):
         for template in _TEMPLATES:
             if found := re.fullmatch(template, sentence.text):

@@ -18,7 +18,7 @@ _HANGUL = re.compile("[\u1100-\u11ff\uac00-\ud7af]")
 
 
 def as_written(words: list[str], text: str | None = None) -> Sentence:
-    """With the spacing of `text` if the words spell it, and else with the usual spacing of their script."""
+    """Join the words with the spacing of `text` if they spell it, and otherwise with their script's usual spacing."""
     gaps = gaps_in(text or "", words)
     return Sentence.from_tokens([(word, [word]) for word in words], usual_gaps(words) if gaps is None else gaps)
 
@@ -36,13 +36,13 @@ def gaps_in(text: str, forms: Sequence[str]) -> list[str] | None:
 
 
 def usual_gaps(forms: Sequence[str]) -> list[str]:
-    """A space between each two forms, except in scripts that are written without, and beside a form that is one."""
+    """A space between adjacent forms, except in scripts written without spaces and next to a whitespace form."""
     unspaced = [bool(_UNSPACED.search(form)) for form in forms]
     if not any(unspaced) or any(map(_HANGUL.search, forms)):  # Korean has spaces, also around its Han characters
         return ["" if left.isspace() or right.isspace() else " " for left, right in pairwise(forms)]
     by_character = all(len(form) == 1 for form in forms)
     foreign = sum(any(map(str.isalpha, form)) and not native for form, native in zip(forms, unspaced, strict=True))
-    quoted = foreign > sum(unspaced) and not by_character  # a few such words in a sentence of another script
+    quoted = foreign > sum(unspaced) and not by_character  # a few unspaced words in a spaced sentence
 
     def gap(left: str, right: str) -> str:
         natives = sum(bool(_UNSPACED.match(sign)) for sign in (left[-1], right[0]))

@@ -20,11 +20,14 @@ class RowShape:
         self._padded = _most(cell.startswith(" ") for row in rows[1:] or rows for cell in row[1:])
 
     def fits(self, lines: list[list[str]]) -> bool:
-        """Whether the lines would be whole rows. Most must, since one odd cell does not make forty rows a text."""
+        """Whether the lines look like separate rows.
+
+        Each test takes a majority, so a single odd cell does not decide.
+        """
         whole = [cells for cells in lines if len(cells) == self._width]
         if self._width < 2 or len(whole) <= 0.8 * len(lines):
             return False
-        # In prose a space follows a comma, and a label does not.
+        # In prose a space follows a comma. Between cells there is none, unless the whole table is padded.
         if not (self._padded or _most(not any(cell.startswith(" ") for cell in cells[1:]) for cells in whole)):
             return False
         swallowed = ([cell.strip(' "') for cell in column] for column in zip(*whole, strict=True))
@@ -34,7 +37,7 @@ class RowShape:
 
 
 def _test_for(known: Sequence[str], swallowed: Sequence[str]) -> Callable[[str], bool]:
-    """Whether a cell suits a column. In a sorted file, a class may occur in the swallowed rows alone."""
+    """A test of whether a cell suits a column. In a sorted file, a class may occur only in the swallowed rows."""
     if _most(map(is_number, known)):
         return is_number
     if 4 * len(classes := {*map(str.strip, known)}) > len(known):

@@ -23,23 +23,23 @@ class _Roles(NamedTuple):
 
     source: str
     words: list[list[str]] | None
-    """Those of each row, unless the source is running text."""
+    """Each row's words, or None if the source is running text."""
     written: str | None
     """The column that shows how those words were spaced."""
     offsets: list[str]
-    """The start and the end of a row's one span."""
+    """The columns that hold the start and the end of a row's span."""
     of_text: list[str]
     of_words: dict[str, list[list[str | None]]]
     tagged: list[str]
-    """Those labels of words that are entity tags."""
+    """The columns of word labels that hold entity tags."""
     of_spans: list[str]
     lists: dict[str, list[list[Any] | None]]
-    """Each cell of a label's column, if it is a list."""
+    """For each label column, each cell parsed as a list, or None where it is not a list."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A dataset's keys of the same names."""
+    """The dataset's settings that say which columns hold the text and its spans."""
 
     text: str | None = None
     words: str | None = None
@@ -81,12 +81,7 @@ class Layout:
         spanned = [column for column in others if any(parts_of(items[0]) for items in lists[column] if items)]
         spans_given = bool(spanned or offsets)
         words = self._words(rows, source, [] if spans_given else list(lists.values()))
-        if (
-            spans_given
-            and words
-            and not self.words
-            and any(column_named(text_name, others) for text_name in TEXT_COLUMNS)
-        ):
+        if spans_given and words and not self.words and any(column_named(key, others) for key in TEXT_COLUMNS):
             raise ProbelineError(
                 f"{name} has both text and '{source}', so offsets could count characters or words. "
                 f"Write `text:` and its column for characters, or `words: {source}` for words."
@@ -116,7 +111,7 @@ class Layout:
             spans |= {column: [[*map(cells.get, roles.offsets), label]] for column, label in whole.items() if label}
         words = roles.words[number] if roles.words else None
         text = cells.get(roles.written or roles.source)
-        # Spaces that part the words in their own column say nothing of how they were written.
+        # Spaces that only separate the words in their column do not show the original spacing.
         if words and (not roles.written or (roles.written == roles.source and str(text).split() == words)):
             text = None
         sentence, span_labels = self._sentence(words, text, spans, place)
@@ -125,9 +120,8 @@ class Layout:
         if marked := marked_spans(span_labels, self.marks):
             edges |= {column: [Edge(marked, label)] for column, label in whole.items() if label}
         uniform = {column: [label] * len(sentence.words) for column, label in whole.items()}
-        for column in (
-            key for key in whole if key in span_labels and roles.offsets
-        ):  # other rows label the other words
+        # With offsets, a label covers only its span. Other rows label the other words.
+        for column in (key for key in whole if key in span_labels and roles.offsets):
             ((start, end),) = edges[column][0].spans
             uniform[column] = [
                 whole[column] if start <= word < end else None for word in range(len(span_labels[column]))
@@ -135,7 +129,10 @@ class Layout:
         return sentence, Structured(span_labels | uniform | labels, edges)
 
     def _require_sentences(self, sentences: list[Sentence], source: str, name: str) -> None:
-        """A list of single words is a corpus too, if its column is named as `text`."""
+        """Refuse a table that was read in the wrong shape.
+
+        A list of single words is allowed if `text` names its column.
+        """
         words = [word for sentence in sentences for word in sentence.words]
         if len(sentences) == 1 and sum(" " in word for word in words) > len(words) / 2:
             raise ProbelineError(f"{name} holds whole columns. Save one object a row (in pandas, orient='records').")
@@ -159,22 +156,18 @@ class Layout:
         return text_among(found, rows, name)
 
     def _words(self, rows: list[Row], source: str, lists: list[list[Any]]) -> list[list[str]] | None:
-        """Those of each row, unless it is running text."""
+        """Each row's words, or None if the source column is running text."""
         cells = [(place, cells.get(source)) for place, cells in rows]
         given = self.words or self.sentence_id or (not self.text and source.lower() in WORDS_COLUMNS)
         if not (given or isinstance(cells[0][1], list)):
             spaced = [(text_of(cell) or "").split() for _, cell in cells]
-            if not any(_mostly_fit(column_lists, spaced) for column_lists in lists):
-                listed = [column_lists for column_lists in lists if any(column_lists) and not self.marks]
+            if not any(_mostly_fit(column, spaced) for column in lists):
+                listed = [column for column in lists if any(column) and not self.marks]
                 parted = [Sentence.from_text(text_of(cell) or "").words for _, cell in cells] if listed else []
-                return (
-                    parted
-                    if all(parted) and any(_mostly_fit(column_lists, parted) for column_lists in listed)
-                    else None
-                )
+                return parted if all(parted) and any(_mostly_fit(column, parted) for column in listed) else None
         if self.marks:
             raise ProbelineError(f"{rows[0][0]}: `marks` need running text, and '{source}' holds words. Remove them.")
-        # Among words between spaces, "[ 1 ]" is three words.
+        # Decide for the whole column, since in a column of space-separated words "[ 1 ]" is three words and no list.
         as_lists = sum(list_of(cell) is not None for _, cell in cells) > len(cells) / 2
         return [_words_of(cell, as_lists, source, place) for place, cell in cells]
 
@@ -200,9 +193,7 @@ class Layout:
             if any(spans.values()):
                 if self.marks:
                     raise ProbelineError(f"{place}: offsets cannot count a text with `marks`. Remove one of the two.")
-                whole = cut_at(
-                    Sentence.from_text(text), [span for column_spans in spans.values() for span in column_spans], place
-                )
+                whole = cut_at(Sentence.from_text(text), [span for group in spans.values() for span in group], place)
                 spans = {key: [words_in(span, whole) for span in column_spans] for key, column_spans in spans.items()}
                 sentence = whole.stripped()
         edges = {}
@@ -212,7 +203,7 @@ class Layout:
 
 
 def _in_one_case(rows: list[Row]) -> list[Row]:
-    """JSON objects can spell one key in several ways."""
+    """Give keys that differ only in case the same spelling, since JSON objects need not agree on it."""
     names = {key: None for _, cells in rows for key in cells}
     first = {key.casefold(): key for key in reversed(names)}
     if len(first) == len(names) or any(len({*map(str.casefold, cells)}) < len(cells) for _, cells in rows):
@@ -227,7 +218,7 @@ def _required(wanted: str, columns: list[str], key: str, name: str) -> str:
 
 
 def _gathered(rows: list[Row], source: str, key: str) -> list[Row]:
-    """From one word a row to one sentence a row. An empty id continues the sentence above."""
+    """Merge rows of single words into one row for each sentence. An empty id continues the sentence above."""
     blocks: list[list[Row]] = []
     current = None
     for place, cells in rows:
@@ -270,7 +261,10 @@ def _mostly_fit(lists: Sequence[list[Any] | None], words: list[list[str]]) -> bo
 def _word_labels(
     rows: list[Row], column: str, lists: list[list[Any] | None], words: list[list[str]]
 ) -> list[list[str | None]] | None:
-    """If the column has a label for each word in most rows. It then must in all that are not empty."""
+    """Each row's word labels, or None unless most rows have a label for each word.
+
+    If most do, a row that is not empty and has the wrong number of labels is an error.
+    """
     lists = [
         (text_of(cells.get(column)) or "").split() if labels is None else labels
         for (_, cells), labels in zip(rows, lists, strict=True)

@@ -14,10 +14,10 @@ _SAMPLE = 100  # rows
 
 
 def text_among(found: Sequence[str], rows: list[Row], name: str) -> str:
-    """Of columns whose names all suggest the text. Beside the running text, its tokens are what word labels count."""
+    """Choose among columns whose names all suggest the text. Tokens are preferred, since word labels count them."""
     sample = rows[:: max(len(rows) // _SAMPLE, 1)]
     letters = {column: [_letters(cells.get(column)) for _, cells in sample] for column in found}
-    # A column of ids or of counts is no rival.
+    # Ignore columns that hold only digits, such as ids or counts.
     first, *rivals = [column for column in found if re.search(r"\D", "".join(letters[column]))] or found[:1]
     for rival in rivals:
         same = [text == other for text, other in zip(letters[first], letters[rival], strict=True) if text or other]
@@ -35,7 +35,7 @@ def _letters(cell: Any) -> str:
 
 
 def written_column(columns: Sequence[str], rows: list[Row], words: list[list[str]]) -> str | None:
-    """The one that holds the running text of these words, if there is one."""
+    """The column that holds the running text of these words, or None."""
     sample = list(zip(rows, words, strict=True))[:_SAMPLE]
     for column in columns:
         spelt = [gaps_in(text_of(cells.get(column)) or "", forms) is not None for (_, cells), forms in sample]

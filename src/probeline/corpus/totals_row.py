@@ -12,7 +12,7 @@ _TOTAL = re.compile(r"(grand )?(total[ems]?|totaal|sum|summe|summa|suma|somme|ge
 
 
 def holds_totals(rows: list[Row], source: str) -> bool:
-    """Whether the last row's text says so, and one of its numbers is the sum of those above it."""
+    """Whether the last row's text is a word such as "Total", and one of its numbers is the sum of those above it."""
     last = rows[-1][1]
     if len(rows) < 3 or not _TOTAL.fullmatch(text_of(last.get(source)) or ""):
         return False

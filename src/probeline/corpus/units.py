@@ -25,5 +25,5 @@ def numbered(names: Iterable[Hashable]) -> list[int]:
 
 
 def units_of(texts: Sequence[str], groups: Sequence[str] | None = None) -> list[int]:
-    """The unit of each sentence. Copies never join two groups: a stock phrase would join them all."""
+    """The unit of each sentence. With `groups`, copies are ignored, since a stock phrase would merge all groups."""
     return numbered(groups or map(text_id, texts))

@@ -18,12 +18,12 @@ class Pieces(NamedTuple):
     owners: list[int]
     """For each piece, the word whose label it inherits."""
     of_word: list[list[int]]
-    """For each word, the pieces that spell it, so no bare space. A word can have none, or share one."""
+    """For each word, the pieces that spell it, without bare spaces. A word can have no piece, or share a piece."""
 
 
 class Aligner:
     def __init__(self, tokenizer: Any, embeddings: int | None = None) -> None:
-        """A token that was added to the tokenizer may lie beyond the model's `embeddings`, if it is never fed."""
+        """`embeddings` is the model's number of embeddings. Added tokens may lie beyond it, if they are never fed."""
         if not hasattr(tokenizer, "backend_tokenizer"):
             raise ProbelineError("its tokenizer gives no character offsets. Use a model with a tokenizer.json.")
         # A private copy without the post-processor, whose trimming of offsets can swallow a short first word.
@@ -56,11 +56,11 @@ class Aligner:
         self.suffix: list[int] = framed["input_ids"][content[-1] + 1 :]
         openers = [token for token in (tokenizer.bos_token_id, tokenizer.eos_token_id) if token is not None]
         self.start: list[int] = self.prefix or openers[:1]
-        """What a causal model predicts a text's first piece from."""
+        """The tokens from which a causal model predicts a text's first piece."""
 
     @cached_property
     def ordinary_ids(self) -> np.ndarray:
-        """Those of the vocabulary's pieces that have no special role."""
+        """The ids of the vocabulary's pieces that are neither special nor added tokens."""
         return np.setdiff1d(np.arange(self._size), list(self._added))
 
     def align(self, sentence: Sentence) -> Pieces:
@@ -78,9 +78,9 @@ class Aligner:
                 if (overlap := min(end, ends[place]) - max(start, spans[place][0])) <= 0:
                     break
                 overlaps[written[place]] = overlap
-            # A piece between words belongs to the word that it opens.
+            # A piece between two words belongs to the following word.
             overlaps = overlaps or {word: 0 for word, span in zip(written, spans, strict=True) if span == spans[first]}
-            # SentencePiece gives a bare space the offsets of the letter after it, so the piece itself is asked too.
+            # SentencePiece gives a bare space the offsets of the next letter, so the token is checked as well.
             if not (self._is_space(token) or sentence.text[start:end].isspace()):
                 for word in overlaps:
                     pieces.of_word[word].append(len(pieces.ids))
@@ -89,11 +89,11 @@ class Aligner:
         return pieces
 
     def align_words(self, sentence: Sentence) -> Pieces:
-        """As if each word had been written apart."""
+        """Align the sentence as if there were a space between all its words."""
         return self.align(Sentence.from_words(sentence.words))
 
     def align_bare(self, sentence: Sentence) -> Pieces:
-        """Each word straight through the vocabulary, with no split at punctuation, as structural-probes does."""
+        """Tokenise each word directly by the vocabulary, with no split at punctuation, as structural-probes does."""
         pieces = Pieces([], [], [[] for _ in sentence.words])
         for word, form in enumerate(sentence.words):
             for token in (token for part in form.split() for token in self._backend.model.tokenize(part)):

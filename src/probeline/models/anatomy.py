@@ -13,7 +13,7 @@ _LENGTHS = ("max_position_embeddings", "max_seq_len", "max_target_positions")
 
 
 def modules_called(network: nn.Module, run: Callable[[], object]) -> list[nn.Module]:
-    """In the order of their calls, and as often."""
+    """The modules that `run` calls, in order, with an entry for each call."""
     called: list[nn.Module] = []
     with ExitStack() as hooks:
         for module in network.modules():
@@ -23,7 +23,7 @@ def modules_called(network: nn.Module, run: Callable[[], object]) -> list[nn.Mod
 
 
 def blocks_of(network: Any, called: list[nn.Module]) -> list[nn.Module]:
-    """The members of the one list that is called once a block. A block whose weights are shared recurs."""
+    """The blocks, from the only ModuleList with as many calls as the model has blocks. A shared block is repeated."""
     depth = depth_of(network.config)
     lists = [set(part) for part in network.modules() if isinstance(part, nn.ModuleList)]
     stacks = [stack for members in lists if len(stack := [part for part in called if part in members]) == depth]

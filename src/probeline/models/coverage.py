@@ -8,7 +8,7 @@ from probeline.errors import ProbelineError
 from probeline.models.alignment import Aligner
 
 MOST_UNKNOWN = 20  # per cent of the pieces
-MOST_SENTENCES = 5000  # of a longer text, so many are taken at even steps
+MOST_SENTENCES = 5000  # a longer text is sampled at even steps, down to this many
 
 
 class Coverage(NamedTuple):

@@ -19,7 +19,7 @@ def fetch(path: str, revision: str | None = None, remote_code: bool = False) -> 
 
 
 def fetch_description(path: str, revision: str | None = None, remote_code: bool = False) -> Path:
-    """A folder with at least its config and tokenizer; without the network if they are in the cache."""
+    """A folder with at least the model's config and tokenizer. The network is not used if they are in the cache."""
     if folder := model_folder(path):
         return folder
     with suppress(LocalEntryNotFoundError):
@@ -64,7 +64,7 @@ def _snapshot(path: str, revision: str | None, patterns: list[str], offline: boo
 
 
 def _download(path: str, revision: str | None, choices: list[list[str]]) -> Path:
-    """The files of the first choice that holds weights, or else of the last."""
+    """Download each list of file patterns in `choices` until one yields weights, and return the folder."""
     try:
         for patterns in choices:
             if weight_files(folder := _snapshot(path, revision, patterns)):

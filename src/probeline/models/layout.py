@@ -11,7 +11,7 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
 
 def _attend(module: nn.Module, query: Tensor, key: Tensor, value: Tensor, _mask: None, **options: Any) -> Any:
-    """Each sequence attends to itself. Neighbours of one length make a batch, as a view of the packed tensors."""
+    """Attention within each sequence. Adjacent sequences of equal length form a batch, as a view of the tensors."""
     runs, results = options.pop("runs"), []
     parts = (tensor[0].split([count * length for count, length in runs], 1) for tensor in (query, key, value))
     for run, *projections in zip(runs, *parts, strict=True):
@@ -34,23 +34,23 @@ class Padded:
         return network(**self.inputs)
 
     def places(self, sequence: Tensor, position: Tensor) -> Tensor:
-        """Among all tokens of the batch."""
+        """The indices of these positions among all tokens of the flattened batch."""
         return sequence * self.inputs["input_ids"].shape[1] + position
 
     def spread(self, states: Tensor, of_block: bool) -> Tensor:
-        """A view, without any padding that the network has added itself, as Longformer does."""
+        """A (sequences, positions, width) view, without padding that the network added itself, as Longformer does."""
         states = states.transpose(0, 1) if of_block and self._time_first else states
         return states[:, : self.inputs["input_ids"].shape[1]]
 
     def unspread(self, edited: Tensor, states: Tensor, of_block: bool) -> Tensor:
-        """What stands for `states`, once their spread has been edited."""
+        """The inverse of `spread`: `states` in the network's layout, with the `edited` values in it."""
         whole = states.clone()
         self.spread(whole, of_block).copy_(edited)
         return whole
 
 
 class Packed(Padded):
-    """All sequences end to end in one."""
+    """A batch whose sequences are concatenated into a single sequence, without padding."""
 
     def __init__(self, sequences: Sequence[Sequence[int]], first_position: int) -> None:
         lengths = torch.tensor(list(map(len, sequences)))

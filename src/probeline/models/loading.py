@@ -39,7 +39,7 @@ def explained(
 
 
 def _require_trust(description: Path, remote_code: bool) -> None:
-    """Even where its classes have the names of stock ones, which transformers would run in their place."""
+    """Refuse untrusted custom code, even if transformers has stock classes of the same names to run in its place."""
     if not remote_code and description.is_file() and json.loads(description.read_bytes()).get("auto_map"):
         raise ProbelineError(
             "it comes with code of its own, which would run with your rights. Read that, and then give the model "
@@ -85,7 +85,7 @@ def _is_seq2seq(config: Any) -> bool:
 
 
 def kind_of(config: Any) -> str:
-    """`masked`, `causal`, or `encoder` for one that predicts no words, such as T5's: what its class is made for."""
+    """What the model's class is made for: `masked`, `causal`, or `encoder` if it predicts no words, like T5's."""
     if _is_seq2seq(config):
         return "encoder"
     if loaders := _own_loaders(config):
@@ -97,7 +97,7 @@ def kind_of(config: Any) -> str:
 
 
 def classes_of(config: Any) -> list[str] | None:
-    """Those of a model that gives a text exactly one of several."""
+    """The class names of a single-label text classifier, or None for any other model."""
     named = any(name.endswith("ForSequenceClassification") for name in config.architectures or [])
     single = named and config.num_labels > 1 and config.problem_type in (None, "single_label_classification")
     if single and kind_of(config) != "encoder":
@@ -106,7 +106,7 @@ def classes_of(config: Any) -> list[str] | None:
 
 
 def predicts_words(config: Any) -> bool:
-    """Transformers would give a model for another task a language-model head that is random or stale."""
+    """Whether the model has a usable language-model head. In a model for another task it would be random or stale."""
     tasks = ("Classification", "QuestionAnswering", "MultipleChoice")
     return kind_of(config) != "encoder" and not any(name.endswith(tasks) for name in config.architectures or [])
 
@@ -123,7 +123,7 @@ def loader_of(config: Any) -> Any:
 def load_network(
     loader: Any, folder: Path, config: Any, dtype: str, random_seed: int | None, remote_code: bool
 ) -> tuple[Any, list[str]]:
-    """The network, and the weights of its head that the checkpoint lacks. To lack any other is an error."""
+    """The network, and the names of head weights that the checkpoint lacks. Any other missing weight is an error."""
     if (loaders := _own_loaders(config)) and loader.__name__ not in loaders:
         raise ProbelineError(f"its own code has no class for {loader.__name__}. Name one in its config's `auto_map`.")
     options, missing = {"dtype": getattr(torch, dtype), "trust_remote_code": remote_code}, []

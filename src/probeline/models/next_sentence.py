@@ -16,7 +16,10 @@ FOLLOWS = 0  # the class "the second sentence comes after the first"
 
 
 class NextSentenceModel(LanguageModel):
-    """A classifier of pairs: the model's prefix, the first sentence, its suffix, the second, its suffix."""
+    """A classifier of sentence pairs.
+
+    Its input is the prefix, the first sentence, the suffix, the second, the suffix.
+    """
 
     @classmethod
     def beside(cls, model: LanguageModel) -> "NextSentenceModel":
@@ -32,7 +35,7 @@ class NextSentenceModel(LanguageModel):
 
 
 def has_next_sentence_head(model: LanguageModel) -> bool:
-    """Whether the checkpoint holds its weights. Transformers would fill in random ones."""
+    """Whether the checkpoint holds the head's weights. If not, transformers would fill in random ones."""
     if type(model.network.config) not in transformers.MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING or model.classes:
         return False
     if not model.aligner.suffix or model.remote_code:

@@ -1,6 +1,6 @@
-"""Three ways to skip work in a forward pass. Each is taken only once it has given the plain pass's results.
+"""Three ways to skip work in a forward pass. Each is used only after a trial has reproduced the plain pass.
 
-Attention within a window, or to chosen tokens, shows only in long inputs, so a trial is as long as the real ones.
+Windowed or sparse attention shows only in long inputs, so a trial input is as long as the real inputs.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ SHORT = 8  # pieces in a trial whose length does not matter
 
 
 class Focus(NamedTuple):
-    """The only places of a batch that are read, and the last block, from 1, that any pass over it needs."""
+    """The only positions of a batch that are read, and the last block (counted from 1) that any pass needs."""
 
     sequence: Tensor
     position: Tensor
@@ -35,7 +35,7 @@ class Route(NamedTuple):
     narrow: Sequence[nn.Linear] = ()
     """The linear maps that compute only the places in `focus`, from its block on."""
     blank: float = 0.0
-    """What they give at the other places."""
+    """The value that those maps output at all other positions."""
 
 
 class Shortcuts:
@@ -47,7 +47,10 @@ class Shortcuts:
         self._local, self.resumes = cache(self._find_local), cache(self._try_resuming)
 
     def packs(self, longest: int) -> bool:
-        """A GPU loses more to many small calls of attention than to padding. Half precision would hide an error."""
+        """Whether to pack sequences, which is done only on a CPU and in float32.
+
+        On a GPU, many small attention calls cost more than padding. Half precision would hide an error in the trial.
+        """
         exact = self._model.device.type == "cpu" and self._model.network.dtype == torch.float32
         return exact and not self._model.classes and self._packs(_rounded_up(longest))
 
@@ -61,7 +64,10 @@ class Shortcuts:
         return self._same(partial(self._model.states, sequences, layers), [Route(packed=True)], (1, slice(None)))
 
     def _try_resuming(self, layer: int) -> bool:
-        """Whether a pass can start from remembered blocks. It cannot if those leave something aside for later ones."""
+        """Whether a pass can start from cached block outputs.
+
+        It cannot if blocks store other state for later blocks.
+        """
         layers, route = self._ends(len(self._model.blocks)), Route(unedited={})
         run = partial(self._model.states, [self._model.trial(SHORT)], layers, changes={str(layer): torch.clone})
         return self._same(run, [route] * 3, (0, slice(None)))
@@ -69,7 +75,7 @@ class Shortcuts:
     def _find_local(self, block: int) -> list[nn.Linear]:
         model = self._model
         parts = [model.blocks[block - 1]]
-        if model.classes:  # it pools over positions
+        if model.classes:  # a classifier pools over positions
             return []
         if HEAD in self._ends(block):
             parts += [part for part in model.network.children() if part is not model.network.base_model]
@@ -80,7 +86,10 @@ class Shortcuts:
         return self._is_local(self._local(block), block, length)
 
     def _is_local(self, maps: Sequence[nn.Linear], block: int, length: int) -> bool:
-        """The other places get NaN, which shows in whatever reads them, however little it weighs them."""
+        """Whether no other position reads the outputs of `maps`.
+
+        The others are set to NaN, so any use of them shows.
+        """
         model, ids = self._model, self._model.trial(length)
         position = len(ids) - 2
         focus = Focus(torch.tensor([0], device=model.device), torch.tensor([position], device=model.device), block)
@@ -94,18 +103,18 @@ class Shortcuts:
         tolerance = 1e-4 if self._model.network.dtype == torch.float32 else 0.05
         try:
             plain, *others = [run(route) for route in (Route(), *routes)]
-        except Exception:  # each architecture has its own way of refusing
+        except Exception:  # architectures raise different errors when a shortcut does not suit them
             return False
         return all(close(other[layer][places], plain[layer][places], tolerance) for other in others for layer in plain)
 
 
 def _rounded_up(length: int) -> int:
-    """To a power of two, so that a job needs few trials."""
+    """Round up to a power of two, so that a job needs few trials."""
     return max(1 << (length - 1).bit_length(), 64)
 
 
 def close(ours: Tensor, theirs: Tensor, tolerance: float) -> bool:
-    """Whether each vector is within this share of its length."""
+    """Whether each vector differs from its counterpart in `theirs` by at most `tolerance` times that one's norm."""
     return ours.shape == theirs.shape and bool(((ours - theirs).norm(dim=-1) <= tolerance * theirs.norm(dim=-1)).all())
 
 

@@ -1,4 +1,4 @@
-"""The test of a model when it is fetched: what we read of it must be what it computes itself."""
+"""Check a fetched model: the states that probeline reads must equal those that the model itself returns."""
 
 import torch
 from torch import Tensor
@@ -34,14 +34,14 @@ def verify(model: LanguageModel) -> dict[str, bool]:
             model.states([model.trial(model.window)], ["1"])
     return {
         "linear_head": model.output is not None and _gives_logits(model, alone[HEAD], theirs.logits, tolerance),
-        # Where a model has no body apart from its head, that reading would be its logits.
+        # If the output matrix is part of the base model, the encoding would be the logits.
         "encoding": encoding.shape[:2] == (1, len(short)) and model.output not in model.network.base_model.modules(),
     }
 
 
 def _require_hidden_states(layers: list[Tensor], output: object, tolerance: float) -> None:
-    """The last layer is left out, since its hidden state has passed any final norm."""
-    if not (hidden := getattr(output, "hidden_states", None)):  # own code may give none
+    """Check the layers against the model's hidden states, except the last, which may have passed a final norm."""
+    if not (hidden := getattr(output, "hidden_states", None)):  # a model with custom code may return none
         return
     # Some architectures leave out the embeddings, so that their list starts with layer 1.
     first = 0 if close(layers[0], hidden[0].float(), tolerance) else 1

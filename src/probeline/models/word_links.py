@@ -1,4 +1,4 @@
-"""Two readings of how a model links the words of a sentence: its attention, and the impact of masking."""
+"""Two measures of how a model links the words of a sentence: its attention, and the impact of masking."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -37,7 +37,7 @@ def _attention(model: LanguageModel, sequences: list[list[int]]) -> torch.Tensor
 def gives_attention(model: LanguageModel, ids: list[int]) -> bool:
     try:
         weights = _attention(model, [ids])
-    except Exception:  # each architecture has its own way of not having any
+    except Exception:  # architectures without attention weights raise different errors
         return False
     return weights.shape[1] == len(model.blocks) and weights.shape[3:] == (len(ids), len(ids))
 

@@ -10,12 +10,12 @@ from probeline.seeds import generator, uniform
 
 
 def majority(labels: np.ndarray) -> float:
-    """For quantities, their mean."""
+    """The most frequent label, or the mean if the labels are continuous."""
     return labels.mean() if is_continuous(labels) else int(np.bincount(labels).argmax())
 
 
 class WordIdentity:
-    """The majority of each word type's training labels; that of all labels for an unseen one."""
+    """Predicts each word type's majority label in training, and the overall majority for an unseen word."""
 
     def __init__(self, words: list[str], labels: np.ndarray) -> None:
         self._labels = labels
@@ -50,7 +50,7 @@ def control_task(words: list[str], training_labels: np.ndarray, seed: int) -> np
 
 
 def random_vectors(words: list[str], width: int, seed: int) -> np.ndarray:
-    """A control function (Pimentel et al. 2020): a fixed vector for each word type, which knows no context."""
+    """A control function (Pimentel et al. 2020): a fixed random vector for each word type, whatever its context."""
     vectors = {
         word: generator(seed, "control function", word).standard_normal(width, np.float32) for word in set(words)
     }

@@ -14,12 +14,12 @@ from probeline.seeds import generator
 
 PATIENCE = 4
 LEAST_GAIN = 1e-3  # as a share of the loss
-LEAST_STEPS = 20  # between two looks at dev: an epoch of few rows is repeated
+LEAST_STEPS = 20  # between two evaluations on dev; a shorter epoch is repeated
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Draws are the CPU's, whatever the device: make a network there, and then move it."""
+    """Seed only the CPU's generator. Create a network on the CPU and then move it, so all devices start alike."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(int(generator(seed, "network").integers(2**63)))
         yield
@@ -34,7 +34,7 @@ def descend(
     rates: Iterable[tuple[Iterable[nn.Parameter], float]],
     max_epochs: int,
 ) -> bool:
-    """Leave `network` at its best on dev, which may be its start, and say whether that is its last word.
+    """Train `network` and keep its best weights on dev, which may be the initial ones. Return whether it converged.
 
     `loss` takes the numbers of a batch's items. `rates` gives each group of weights its learning rate.
     """

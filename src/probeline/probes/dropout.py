@@ -27,7 +27,7 @@ def dropout(x: Tensor, p: float = 0.5, training: bool = True, inplace: bool = Fa
 
 
 class PortableDropout(TorchFunctionMode):
-    """Within it, `nn.Dropout` and `nn.functional.dropout` are the function above.
+    """In this context, `nn.Dropout` and `nn.functional.dropout` call this module's `dropout`.
 
     Fused attention draws inside its kernel, so a transformer must run its eager attention.
     """

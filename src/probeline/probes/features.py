@@ -13,9 +13,9 @@ GPU_SHARE = 0.5  # of the free memory
 
 
 class Centred:
-    """`x - mean` in float32, where products lose nothing to a large mean.
+    """`x - mean` in float32. Centring first keeps a large mean from costing the products their precision.
 
-    The rows are kept on the device if they fit: on a CPU, that is if `x` is an array. Otherwise each pass reads them.
+    The rows are kept on a GPU if they fit, and on the CPU if `x` is an array. Otherwise each pass reads them again.
     """
 
     def __init__(self, x: Matrix, mean: Tensor) -> None:
@@ -32,7 +32,7 @@ class Centred:
         return torch.sub(rows, self._mean, out=out).index_fill_(1, self._silent, 0)
 
     def __iter__(self) -> Iterator[tuple[slice, Tensor]]:
-        """Each chunk with its place."""
+        """Yield each chunk's slice of the rows, and the chunk."""
         start = 0
         for part in (self._centre(block) for _, block in blocks(self._x)) if self._held is None else [self._held]:
             for chunk in part.split(self._chunk):
@@ -70,7 +70,7 @@ class Basis(NamedTuple):
 class Features:
     """Training rows, with their `mean`, `variance` and `covariance`.
 
-    Unless that is to be `exact`, it is of a sample: only the speed of a fit depends on it.
+    Unless `exact` is set, the covariance is estimated from a sample of rows, since it only affects a fit's speed.
     """
 
     def __init__(self, x: Matrix, device: str, exact: bool = False) -> None:
@@ -88,10 +88,10 @@ class Features:
 
     @property
     def scale(self) -> Tensor:
-        """What standardises each feature; 0 for a constant one."""
+        """The factor that standardises each feature; 0 for a constant feature."""
         return torch.where(self.variance > 0, self.variance.rsqrt(), 0)
 
     def basis(self, transform: Tensor) -> Basis:
-        """For a fit on `rows @ transform`, with the penalty on the weights of those features."""
+        """The eigenbasis for a fit on `rows @ transform`, with the penalty on the transformed features' weights."""
         variances, rotation = torch.linalg.eigh(transform.T @ self.covariance @ transform)
         return Basis(transform @ rotation, variances.clamp(min=0))

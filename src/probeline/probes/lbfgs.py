@@ -7,7 +7,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 MEMORY = 20
-RECENT = 15  # a slow search has about as far to go as it came in this last part of its steps
+RECENT = 15  # the gain over the last 1/RECENT of the steps estimates what a slow search has left to gain
 
 
 class Evaluation(NamedTuple):
@@ -43,7 +43,7 @@ def minimise(point: Tensor, at: Evaluation, tolerance: float) -> Generator[Tenso
     while True:
         direction = _direction(at, history)
         slope = _dot(at.gradient, direction)
-        # The quadratic model predicts a further gain of -slope / 2. It sees only part of the way, so the
+        # The quadratic model predicts a further gain of -slope / 2. That can be an underestimate, so the
         # last step's real gain has to be small too. 1e-7 is the precision of a float32 pass.
         recent = losses[-1 - len(losses) // RECENT] - at.loss
         if max(-2 * slope, 2 * gain, recent) <= max(tolerance * at.loss, 1e-7):

@@ -63,7 +63,7 @@ class Task:
 def _pass(tasks: Sequence[Task], points: Sequence[Tensor]) -> list[_Loss]:
     """Each task's loss at its point, from one pass over the rows that they share.
 
-    Logits count from the last class's, whose weights and gradient then need no product with the rows.
+    Logits are relative to the last class's, so that class's weights and gradient need no product with the rows.
     """
     features, count = tasks[0].features, len(tasks[0].labels)
     fits = [task.weights(point - point[:, -1:]) for task, point in zip(tasks, points, strict=True)]
@@ -77,7 +77,7 @@ def _pass(tasks: Sequence[Task], points: Sequence[Tensor]) -> list[_Loss]:
     products = [weights.new_zeros(size + 1, size + 1, dtype=torch.float64) for size in sizes]
     for place, chunk in features.rows:
         rows = chunk.unflatten(0, (parts := math.gcd(threads, len(chunk)), -1))
-        # Classes by rows: a softmax down the columns is vectorised along the long side.
+        # The layout is (classes, rows), so that the softmax over classes is vectorised along the longer axis.
         errors = torch.bmm(rows, weights.expand(parts, -1, -1)).mT.contiguous()
         for number, (task, task_errors) in enumerate(zip(tasks, errors.split(sizes, 1), strict=True)):
             labels = task.labels[place].view(parts, 1, -1)

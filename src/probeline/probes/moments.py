@@ -12,7 +12,7 @@ from probeline.store.stream import Matrix
 
 
 class Moments(NamedTuple):
-    """Of standardised features `(x - mean) * scale`, and of centred targets. A constant feature has the scale 0."""
+    """The moments of standardised features `(x - mean) * scale` and centred targets. A constant feature has scale 0."""
 
     mean: Tensor
     scale: Tensor
@@ -21,7 +21,7 @@ class Moments(NamedTuple):
 
     @classmethod
     def of(cls, x: Matrix, targets: Callable[[slice], np.ndarray], device: str) -> "Moments":
-        """`targets` gives those of some rows, centred, as (rows, outputs)."""
+        """`targets` returns the centred targets of a slice of rows, as (rows, outputs)."""
         features = Features(x, device, exact=True)
         scale, xy = features.scale, features.mean.new_zeros(x.shape[1], targets(slice(1)).shape[1])
         for place, rows in features.rows:

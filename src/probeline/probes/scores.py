@@ -1,7 +1,7 @@
 """Scores of predictions, each as one number a row.
 
-Their mean is the score, and their spread is its sampling error to first order, also where the score is no mean of
-anything (the delta method). So all scores get their intervals and their paired differences in one way.
+The mean of these numbers is the score, and their spread gives its sampling error to first order (the delta method),
+even for a score that is not a mean. So intervals and paired differences are computed alike for all scores.
 """
 
 import numpy as np
@@ -15,14 +15,14 @@ def main_metric(gold: np.ndarray) -> str:
 
 
 def main_score(predicted: np.ndarray, gold: np.ndarray) -> np.ndarray:
-    """In per cent."""
+    """Accuracy, or R² for continuous labels, in per cent."""
     if is_continuous(gold):
         return 100 * (1 - ratio(np.square(predicted - gold), np.square(gold - gold.mean())))
     return 100.0 * (predicted == gold)
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    """That of their sums; NaN if the second is zero."""
+    """The ratio of the two sums, as one number for each row. NaN if the denominator's sum is zero."""
     if not abs(below := denominator.mean()) > 1e-20:
         return np.full(len(numerator), np.nan)
     value = numerator.mean() / below
@@ -45,7 +45,7 @@ def spearman(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     u, v = (u - u.mean()) / n, (v - v.mean()) / n
 
     def moved(ranks: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        """A row also raises the rank of every row above it, and by half that of its equals."""
+        """Each row's effect through other rows' ranks: it raises those above it by one, and its ties by a half."""
         level = np.unique(ranks, return_inverse=True)[1]
         sums = np.bincount(level, slopes)
         effect = (sums[::-1].cumsum()[::-1] - sums / 2)[level] / n

@@ -1,4 +1,4 @@
-"""How alike two layers are. Each gives a number for every two rows, and its similarity is the cosine of these."""
+"""How alike two layers are: the cosine of their profiles, which hold a number for each pair of rows."""
 
 import numpy as np
 from scipy.stats import rankdata
@@ -23,7 +23,7 @@ def rsa_profile(x: np.ndarray) -> np.ndarray:
 
 
 def _unit(profile: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """NaN for a layer whose rows are all the same."""
+    """Scale the profile to unit length. The result is NaN for a layer whose rows are all the same."""
     if np.ptp(x, axis=0).max() <= 1e-5 * np.abs(x).max() or not (norm := np.linalg.norm(profile)):
         return np.full(len(profile), np.nan, np.float32)
     return (profile / norm).astype(np.float32)

@@ -16,7 +16,7 @@ BATCH = 20  # sentences
 _DEFAULT = Structural()
 
 Parsed = tuple[Sequence[np.ndarray], Sequence[np.ndarray]]
-"""Each sentence's rows (words, width), and each one's heads."""
+"""Each sentence's rows as (words, width), and each sentence's heads."""
 
 
 class _StructuralProbe(BaseEstimator):
@@ -34,7 +34,7 @@ class _StructuralProbe(BaseEstimator):
         raise NotImplementedError
 
     def _lengths(self, mapped: Tensor) -> Tensor:
-        """What stands for `gold`, from one sentence's mapped rows."""
+        """The prediction of `gold`, from one sentence's mapped rows."""
         raise NotImplementedError
 
     def fit(

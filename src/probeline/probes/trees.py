@@ -10,7 +10,7 @@ LEFT_OUT = -2
 
 
 def _lineage(heads: np.ndarray) -> np.ndarray:
-    """(words, words): 1 where the second is the first or lies above it."""
+    """A (words, words) matrix with 1 where the column's word is the row's word or one of its ancestors."""
     lineage = np.eye(len(heads))
     words, above = np.arange(len(heads)), heads
     while (going := above != ROOT).any():
@@ -34,9 +34,8 @@ def spanning_tree(costs: np.ndarray, kept: np.ndarray, root: int) -> np.ndarray:
     heads, words = np.full(len(costs), LEFT_OUT), np.flatnonzero(kept)
     if len(words):
         kept_costs = costs[np.ix_(words, words)].astype(np.float64)
-        tree = minimum_spanning_tree(
-            np.triu(kept_costs + kept_costs.T - 2 * kept_costs.min() + 1, 1)
-        )  # a zero would be no edge
+        # The costs are shifted above 0, which scipy would read as no edge.
+        tree = minimum_spanning_tree(np.triu(kept_costs + kept_costs.T - 2 * kept_costs.min() + 1, 1))
         above = breadth_first_order(tree, int(np.abs(words - root).argmin()), directed=False)[1]
         heads[words] = np.where(above < 0, ROOT, words[above.clip(min=0)])
     return heads

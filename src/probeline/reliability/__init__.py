@@ -1,1 +1,1 @@
-"""How results vary over items and over training runs. Arrays in, numbers out."""
+"""How results vary over items and over training runs, computed from plain arrays."""

@@ -43,7 +43,7 @@ def sign_flips(distances: np.ndarray) -> float:
 
 
 def rank_flips(values: np.ndarray) -> float:
-    """From (runs, things): how often in per cent two runs put two things in opposite orders."""
+    """How often, in per cent, two runs rank two things in opposite orders. `values` is (runs, things)."""
     first, second = np.triu_indices(values.shape[1], 1)
     return float(np.mean([sign_flips(gaps) for gaps in (values[:, first] - values[:, second]).T]))
 
@@ -64,9 +64,9 @@ def clustering(kappa: np.ndarray, seeds: np.ndarray, checkpoints: np.ndarray) ->
 
 
 def kappa_gap(measures: Sequence[Measure], seeds: np.ndarray, checkpoints: np.ndarray) -> Estimate:
-    """Kappa between checkpoints of one seed, less that between seeds at one checkpoint.
+    """Kappa between checkpoints of the same seed, minus kappa between seeds at the same checkpoint.
 
-    Its error is from two jackknives: over the seeds, and over blocks of neighbouring items. Two seeds give none.
+    The error comes from jackknives over seeds and over blocks of adjacent items. With two seeds there is no interval.
     """
     same_seed, same_checkpoint = np.equal.outer(seeds, seeds), np.equal.outer(checkpoints, checkpoints)
 

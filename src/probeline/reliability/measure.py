@@ -12,9 +12,9 @@ from probeline.stats import Estimate, satterthwaite, t_interval, unanimous_inter
 class Measure(NamedTuple):
     value: float
     units: np.ndarray
-    """Sorted numbers that mean the same in every run. Negative ones are draws of a random control."""
+    """The units' ids, sorted, and the same in every run. Negative ids stand for draws of a random control."""
     influence: np.ndarray
-    """By unit. The dot product of two measures' influences is their covariance over samples of units."""
+    """Each unit's influence. The dot product of two measures' influences is their covariance over samples of units."""
     freedom: float
     """The degrees of freedom of that variance."""
     n: int
@@ -33,7 +33,7 @@ class Measure(NamedTuple):
 
 
 class Uncertain(NamedTuple):
-    """A value with its standard error, which is NaN if nothing measures it."""
+    """A value with its standard error, which is NaN if it cannot be estimated."""
 
     value: float
     error: float
@@ -41,7 +41,7 @@ class Uncertain(NamedTuple):
 
     @classmethod
     def of(cls, value: float, parts: Sequence[tuple[float, float]]) -> "Uncertain":
-        """From independent variances with their degrees of freedom, combined as Satterthwaite does."""
+        """Combine independent (variance, degrees of freedom) pairs by Satterthwaite's approximation."""
         if not parts or any(not freedom >= 1 for _, freedom in parts):
             return cls(value, np.nan, 1)
         if not sum(part for part, _ in parts) > 1e-24:
@@ -50,28 +50,31 @@ class Uncertain(NamedTuple):
 
     @classmethod
     def cautious(cls, value: float, parts: Sequence[tuple[float, float]]) -> "Uncertain":
-        """Each part with its own t quantile: Satterthwaite covers too little below four seeds."""
+        """Like `of`, but each part gets its own t quantile: Satterthwaite's interval is too narrow below four seeds."""
         if not (plain := cls.of(value, parts)).error > 0:
             return plain
         quantile = np.sqrt(sum(part * stdtrit(freedom, 0.975) ** 2 for part, freedom in parts)) / plain.error
         return plain._replace(freedom=float(stdtridf(0.975, quantile)))
 
     def estimate(self, n: int | None = None) -> Estimate:
-        """With no interval where no variation was seen, which is no proof that there is none."""
+        """The t interval.
+
+        There is none if the error is zero, since seeing no variation does not prove there is none.
+        """
         return t_interval(self.value, self.error or np.nan, self.freedom, n)
 
     def _effective_units(self, units: int) -> float:
-        """Units of unequal size count as fewer, which the degrees of freedom tell."""
+        """The effective number of units, from the degrees of freedom. Units of unequal size count as fewer."""
         return min(units, self.freedom + 1)
 
     def points(self, units: int, n: int | None = None) -> Estimate:
-        """For a difference of per cents. If all units say the same, the rule of three gives the interval."""
+        """The interval for a difference of percentages. If all units agree, it comes from the rule of three."""
         if self.error != 0:
             return self.estimate(n)
         return unanimous_interval(self.value, self._effective_units(units), n)
 
     def unbounded(self, bound: float) -> "Uncertain":
-        """For a multiple of a correlation, which lies within ±bound: the same on the scale of Cohen's d.
+        """Convert a multiple of a correlation, which lies within ±bound, to the scale of Cohen's d.
 
         On Fisher's scale, small p-values come too often, and a large effect's lower bound is too high.
         """
@@ -85,29 +88,32 @@ class Uncertain(NamedTuple):
         return Estimate(self.value, low, high, n)
 
     def _effective_size(self, units: int) -> float:
-        """For a per cent: how many independent yes-or-no items would give its error."""
+        """The number of independent yes-or-no items that would give this percentage its error."""
         p = self.value / 100
         if np.isnan(self.error):
             return np.nan
         return p * (1 - p) / (self.error / 100) ** 2 if self.error and 0 < p < 1 else self._effective_units(units)
 
     def as_share(self, units: int, neutral: float) -> "Uncertain":
-        """With the error that a per cent has at `neutral`, so that its p-value agrees with `share`."""
+        """Replace the error by that of a percentage at `neutral`, so that the p-value agrees with `share`."""
         return self._replace(error=float(np.sqrt(neutral * (100 - neutral) / self._effective_size(units))))
 
     def share(self, units: int, n: int | None = None) -> Estimate:
-        """For a per cent: Wilson's interval at the effective sample size, which keeps its width at 0 and 100."""
+        """Wilson's interval for a percentage, at the effective sample size. It keeps a width at 0 and 100."""
         return wilson_interval(self.value, self._effective_size(units), self.freedom, n)
 
     def p_value(self, neutral: float = 0) -> float:
-        """Two-sided. NaN where no variation was seen, which is no proof that there is none."""
+        """The two-sided p-value.
+
+        It is NaN if the error is zero, since seeing no variation does not prove there is none.
+        """
         return float(2 * stdtr(self.freedom, -abs(self.value - neutral) / self.error)) if self.error else np.nan
 
 
 def mean_of(values: np.ndarray, units: np.ndarray, strata: np.ndarray | None = None) -> Measure:
     """The mean of `values`. With `strata`, the mean of their means, and units are resampled within them.
 
-    Influences are the jackknife's, and the degrees of freedom follow Kish's count: a large unit weighs like many.
+    Influences come from the jackknife. The degrees of freedom use Kish's effective count, which unequal units lower.
     """
     stratum = np.zeros(len(values), int) if strata is None else np.unique(strata, return_inverse=True)[1]
     names, unit = np.unique(units, return_inverse=True)
@@ -116,14 +122,14 @@ def mean_of(values: np.ndarray, units: np.ndarray, strata: np.ndarray | None = N
     means, counts = np.bincount(stratum, values) / sizes, np.bincount(stratum, 1 / unit_size)[stratum]
     value, others = float(means.mean()), sizes[stratum] - unit_size
     within = (values - means[stratum]) / others.clip(min=1) * np.sqrt((1 - 1 / counts).clip(min=0))
-    # A stratum of one unit shows no spread of its own, so it is held against the whole.
+    # A stratum with a single unit has no spread, so that unit is compared with the overall mean.
     residuals = np.where(others > 0, within, (values - value) / unit_size) / len(sizes)
     freedom = (sizes**2 / np.bincount(stratum, unit_size) - 1).clip(min=1).sum() * (len(names) > 1)
     return Measure(value, names, np.bincount(unit, residuals), float(freedom), len(values))
 
 
 def with_draws(measure: Measure, draws: np.ndarray) -> Measure:
-    """`measure` is the mean of `draws` of a random control, which are as much a sample as its units are."""
+    """Add the sampling error of a random control's `draws` to `measure`, which is their mean."""
     if (count := len(draws)) < 2:
         return measure
     draw_influence = (draws - draws.mean()) / np.sqrt(count * (count - 1))
@@ -148,7 +154,7 @@ def jackknifed(value: float, units: np.ndarray, strata: np.ndarray, without: np.
 
 
 def aligned(measures: Sequence[Measure]) -> tuple[np.ndarray, np.ndarray]:
-    """All their units, and their influences as (measures, units): zero where one lacks the unit."""
+    """The union of the measures' units, and their influences as (measures, units), zero where a unit is absent."""
     units = np.unique(np.concatenate([measure.units for measure in measures]))
     influence = np.zeros((len(measures), len(units)))
     for row, measure in zip(influence, measures, strict=True):

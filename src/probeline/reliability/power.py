@@ -14,7 +14,7 @@ MOST_SEEDS = 10**9
 
 
 def seeds_needed(sd: float, difference: float) -> int:
-    """In each of two families whose seeds vary by `sd`, for a t test on the items at hand."""
+    """The seeds needed in each of two families whose seeds vary by `sd`, for a t test on the current items."""
 
     def enough(seeds: int) -> bool:
         freedom, shift = 2 * seeds - 2, difference / max(sd, 1e-12) * math.sqrt(seeds / 2)
@@ -25,9 +25,9 @@ def seeds_needed(sd: float, difference: float) -> int:
 
 
 def items_needed(runs: Sequence[Measure], difference: float) -> float:
-    """To tell two single models apart that disagree on items as much as `runs` do. NaN if those never disagree.
+    """The items needed to tell apart two models that disagree on items as much as `runs` do. NaN if they never do.
 
-    From one run, the two are taken to err independently, which asks for more.
+    Given a single run, the two models are assumed to err independently, which gives a higher number.
     """
     units, influence = aligned(runs)
     influence = influence[:, units >= 0]

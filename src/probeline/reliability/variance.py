@@ -22,15 +22,15 @@ class Split(NamedTuple):
     """
 
     components: dict[str, Estimate]
-    """An estimate without bias can be negative."""
+    """The variance from each source. These estimates are unbiased, so they can be negative."""
     shares: dict[str, Estimate]
-    """In per cent, from the components' medians. Only those that have an interval."""
+    """Each source's share in per cent, from the components' medians. Shares without an interval are left out."""
 
 
 def variance_split(runs: Runs) -> Split:
     ((values, influence, units),) = arrays_of(runs)
     if not (freedom := min(run.freedom for seed in runs for run in seed)) >= 1:
-        return Split({}, {})  # nothing tells the seeds' part from the items'
+        return Split({}, {})  # the variance of seeds cannot be separated from that of items
     (seeds, repeats), random = values.shape, generator(0, "variance components")
     scores = _mean_squares(values[..., None], 1, random)
     items = _mean_squares(influence[..., units >= 0], freedom, random)
@@ -45,16 +45,17 @@ def variance_split(runs: Runs) -> Split:
         parts["probe_seed"] = true[2] + true[3] * (1 - 1 / seeds) + (shared + interaction) @ controls
     parts |= {"items": shared @ items, "interaction": interaction @ items}
     components = {source: _with_interval(part[0], part[1:]) for source, part in parts.items()}
-    if seeds > 1 and scores[1, 0] <= _NOTHING:  # seeds that happen to tie bound nothing
+    if seeds > 1 and scores[1, 0] <= _NOTHING:  # seeds that tie by chance give no interval
         return Split(components | {"model_seed": Estimate(components["model_seed"].value)}, {})
-    # The variance of two seeds could be a thousand times what they show, so their share could be anything.
+    # With two seeds, the true variance could be a thousand times the observed one, so no shares are given.
     return Split(components, {} if 2 in values.shape else _shares({key: part[1:] for key, part in parts.items()}))
 
 
 def _mean_squares(table: np.ndarray, freedom: float, random: np.random.Generator) -> np.ndarray:
-    """Those of the mean, the model seeds, the probe seeds and the rest, for (model seeds, probe seeds, units).
+    """The mean squares of the grand mean, the model seeds, the probe seeds and the residual, one row each.
 
-    Each is summed over the units, which have `freedom`. Its row holds its value, and then draws of its pivot.
+    `table` is (model seeds, probe seeds, units). Each mean square is summed over the units, which have `freedom`
+    degrees of freedom. A row holds the mean square, followed by draws of its pivot.
     """
     (seeds, repeats, units), mean = table.shape, table.mean((0, 1), keepdims=True)
     by_seed, by_repeat = table.mean(1, keepdims=True) - mean, table.mean(0, keepdims=True) - mean
@@ -77,7 +78,7 @@ def _with_interval(value: float, draws: np.ndarray) -> Estimate:
 
 
 def _shares(draws: dict[str, np.ndarray]) -> dict[str, Estimate]:
-    """Of the pivots' medians: from few seeds, a ratio of the unbiased components is too low far more often than not."""
+    """Shares from the pivots' medians. With few seeds, a ratio of the unbiased components is usually too low."""
     parts = np.array(list(draws.values()))
     if not (medians := np.median(parts, axis=1).clip(min=0)).any():
         return {}
