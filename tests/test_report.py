@@ -20,6 +20,7 @@ from probeline.exhibits import citations
 from probeline.exhibits.across_models import across_models
 from probeline.exhibits.answers import ENCODED, STABLE, Subject
 from probeline.exhibits.config import Figures
+from probeline.exhibits.latex import escaped
 from probeline.exhibits.style import CONDITIONS, house_style
 from probeline.kinds.amnesic.report.use import used
 from probeline.kinds.amnesic.table.examples import examples_of
@@ -162,6 +163,11 @@ def test_every_citation_has_its_entry():
         "Kríž and Hladká, 2018",
         "Elazar et al., 2021",
     ]
+
+
+def test_text_stays_text_in_latex():
+    assert escaped("Kríž, Привет, λόγος, 日本") == "Kríž, Привет, λόγος, 日本"
+    assert escaped("[a]*\n\\b|c 5%") == r"{[}a{]}{*} \textbackslash{}b\textbar{}c 5\%"
 
 
 def test_the_methods_name_what_ran_and_nothing_else(finished):

@@ -9,7 +9,7 @@ PREFIXED = re.compile(r"[BIESLU]-(.+)")
 
 
 def are_entity_tags(tags: Collection[str | None]) -> bool:
-    return bool(own := {*tags} - {"O", None}) and all(PREFIXED.fullmatch(str(tag)) for tag in own)
+    return bool(inside_tags := {*tags} - {"O", None}) and all(PREFIXED.fullmatch(str(tag)) for tag in inside_tags)
 
 
 def with_entities(labels: Labels, tagged: Collection[str]) -> Structured:
@@ -22,7 +22,7 @@ def with_entities(labels: Labels, tagged: Collection[str]) -> Structured:
 
 
 def _entities(tags: Sequence[str | None]) -> list[Edge]:
-    """Without B, E or S tags, neighbours of one type are one entity."""
+    """The entity spans. Without B, E or S tags, adjacent words of the same type form one entity."""
     found: list[Edge] = []
     open_type = None
     for word, tag in enumerate(tag or "O" for tag in tags):

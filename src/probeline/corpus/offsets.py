@@ -30,7 +30,7 @@ def parts_of(item: Any) -> list[Any] | None:
 
 def span_of(parts: list[Any] | None, length: int, unit: str, place: str) -> Span:
     start, end, label = map(text_of, parts or [None] * 3)
-    start, end = (own and own.removesuffix(".0") for own in (start, end))
+    start, end = (offset and offset.removesuffix(".0") for offset in (start, end))
     if not (start and end and label):
         raise ProbelineError(f"{place}: a span lacks its start, end or label. Add it, or remove the span.")
     if not (re.fullmatch(r"[0-9]{1,9} [0-9]{1,9}", f"{start} {end}") and int(start) < int(end) <= length):
@@ -42,7 +42,7 @@ def span_of(parts: list[Any] | None, length: int, unit: str, place: str) -> Span
 
 
 def cut_at(sentence: Sentence, spans: Iterable[Span], place: str) -> Sentence:
-    """With a word boundary at each end of each span. One between two letters shows that the offsets are off."""
+    """Split words at both ends of each span. An end between two letters is an error, since the offsets are wrong."""
     text, cuts = sentence.text, set[int]()
     for span in spans:
         inside = text[span.start : span.end]
@@ -68,10 +68,10 @@ def words_in(span: Span, sentence: Sentence) -> Span:
 
 
 def as_labels(spans: list[Span], length: int) -> tuple[list[Edge], list[str | None]]:
-    """A word outside all spans is O, and one within spans of different labels has none."""
+    """The spans as edges, and a label for each word: O outside all spans, None where different labels overlap."""
     covering = [Counter[str]() for _ in range(length)]
     for span in spans:
         for word in range(span.start, span.end):
             covering[word][span.label] += 1
-    labels = [None if len(own) > 1 else next(iter(own), "O") for own in covering]
+    labels = [None if len(counts) > 1 else next(iter(counts), "O") for counts in covering]
     return [Edge([(span.start, span.end)], span.label) for span in spans], labels

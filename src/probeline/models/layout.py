@@ -11,11 +11,11 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
 
 def _attend(module: nn.Module, query: Tensor, key: Tensor, value: Tensor, _mask: None, **options: Any) -> Any:
-    """Each sequence attends to itself. Neighbours of one length make a batch, as a view of the packed tensors."""
+    """Attention within each sequence. Adjacent sequences of equal length form a batch, as a view of the tensors."""
     runs, results = options.pop("runs"), []
-    parts = (one[0].split([count * length for count, length in runs], 1) for one in (query, key, value))
-    for run, *own in zip(runs, *parts, strict=True):
-        batch = [one.unflatten(1, run).transpose(0, 1) for one in own]
+    parts = (tensor[0].split([count * length for count, length in runs], 1) for tensor in (query, key, value))
+    for run, *projections in zip(runs, *parts, strict=True):
+        batch = [tensor.unflatten(1, run).transpose(0, 1) for tensor in projections]
         results.append(sdpa_attention_forward(module, *batch, None, **options)[0].flatten(0, 1))
     return torch.cat(results)[None], None
 
@@ -34,30 +34,30 @@ class Padded:
         return network(**self.inputs)
 
     def places(self, sequence: Tensor, position: Tensor) -> Tensor:
-        """Among all tokens of the batch."""
+        """The indices of these positions among all tokens of the flattened batch."""
         return sequence * self.inputs["input_ids"].shape[1] + position
 
     def spread(self, states: Tensor, of_block: bool) -> Tensor:
-        """A view, without any padding that the network has added itself, as Longformer does."""
+        """A (sequences, positions, width) view, without padding that the network added itself, as Longformer does."""
         states = states.transpose(0, 1) if of_block and self._time_first else states
         return states[:, : self.inputs["input_ids"].shape[1]]
 
     def unspread(self, edited: Tensor, states: Tensor, of_block: bool) -> Tensor:
-        """What stands for `states`, once their spread has been edited."""
+        """The inverse of `spread`: `states` in the network's layout, with the `edited` values in it."""
         whole = states.clone()
         self.spread(whole, of_block).copy_(edited)
         return whole
 
 
 class Packed(Padded):
-    """All sequences end to end in one."""
+    """A batch whose sequences are concatenated into a single sequence, without padding."""
 
     def __init__(self, sequences: Sequence[Sequence[int]], first_position: int) -> None:
         lengths = torch.tensor(list(map(len, sequences)))
         positions = torch.arange(int(lengths.max())).expand(len(lengths), -1)
         self._real = positions < lengths[:, None]
         self._places = (lengths.cumsum(0) - lengths)[:, None] + positions * self._real
-        runs = [(len(list(own)), length) for length, own in groupby(lengths.tolist())]
+        runs = [(len(list(group)), length) for length, group in groupby(lengths.tolist())]
         ids = torch.tensor([list(chain(*sequences))])
         super().__init__({"input_ids": ids, "position_ids": first_position + positions[self._real][None], "runs": runs})
 

@@ -16,7 +16,7 @@ BATCH = 20  # sentences
 _DEFAULT = Structural()
 
 Parsed = tuple[Sequence[np.ndarray], Sequence[np.ndarray]]
-"""Each sentence's rows (words, width), and each one's heads."""
+"""Each sentence's rows as (words, width), and each sentence's heads."""
 
 
 class _StructuralProbe(BaseEstimator):
@@ -34,7 +34,7 @@ class _StructuralProbe(BaseEstimator):
         raise NotImplementedError
 
     def _lengths(self, mapped: Tensor) -> Tensor:
-        """What stands for `gold`, from one sentence's mapped rows."""
+        """The prediction of `gold`, from one sentence's mapped rows."""
         raise NotImplementedError
 
     def fit(
@@ -57,7 +57,9 @@ class _StructuralProbe(BaseEstimator):
         def loss(batch: list[tuple[Tensor, Tensor]]) -> Tensor:
             """Each sentence counts alike, whatever its length."""
             mapped = network(torch.cat([rows for rows, _ in batch])).split([len(rows) for rows, _ in batch])
-            errors = [(self._lengths(own) - gold).abs().mean() for own, (_, gold) in zip(mapped, batch, strict=True)]
+            errors = [
+                (self._lengths(sentence) - gold).abs().mean() for sentence, (_, gold) in zip(mapped, batch, strict=True)
+            ]
             return torch.stack(errors).mean()
 
         train = tensors((x, y))

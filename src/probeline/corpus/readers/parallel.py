@@ -29,13 +29,13 @@ def read(text: str, name: str, labels: dict[str, tuple[str, str]]) -> Corpus:
                 f"line {min(blank)} is empty in only one of {name} and {file}. Fill it, or empty both."
             )
         whole = all(len(tags) == 1 for _, tags in lines)
-        for (number, words), (line, tags), own in zip(sentences, lines, columns, strict=False):
+        for (number, words), (line, tags), sentence_labels in zip(sentences, lines, columns, strict=False):
             if not whole and len(tags) != len(words):
                 raise ProbelineError(
                     f"{file}, line {line} has {len(tags)} labels, but {name}, line {number} "
                     f"('{' '.join(words)[:40]}') has {len(words)} words. Give each word one, or each line one."
                 )
-            own[property] = [*tags * len(words)] if whole else [*tags]
+            sentence_labels[property] = [*tags * len(words)] if whole else [*tags]
         if len(lines) != len(sentences):
             raise ProbelineError(
                 f"{file} has {len(lines)} lines of labels, but {name} has {len(sentences)} sentences. Give each one."
@@ -43,13 +43,13 @@ def read(text: str, name: str, labels: dict[str, tuple[str, str]]) -> Corpus:
         tagged += [property] * (not whole and are_entity_tags({tag for _, tags in lines for tag in tags}))
     note_empty_rows([f"{name}, line {number}" for number, words in sentences if not words], len(sentences), name)
     return [
-        (as_written(words), with_entities(own, tagged)) if words else NO_TEXT
-        for (_, words), own in zip(sentences, columns, strict=True)
+        (as_written(words), with_entities(sentence_labels, tagged)) if words else NO_TEXT
+        for (_, words), sentence_labels in zip(sentences, columns, strict=True)
     ]
 
 
 def _with_empty_texts(sentences: _Lines, label_files: list[_Lines]) -> _Lines:
-    """An empty line is a text without words if every line up to the last text has one label in each file."""
+    """Keep empty lines as empty texts, if each label file has exactly one label for every line up to the last text."""
     words = dict(sentences)
     numbers = range(1, max(words, default=0) + 1)
     if all([number for number, tags in lines if len(tags) == 1] == [*numbers] for lines in label_files):

@@ -21,19 +21,21 @@ _TEMPLATES = (
 
 
 def read_items(text: str, name: str, marks: Marks) -> Iterator[Item]:
-    """An item's `span` holds its word's characters, or is empty. The sentences of one word share a `unit`."""
+    """An item's `span` holds the character offsets of its word, or is empty. Sentences about a word share a `unit`."""
     content, test = parse_json(text, name), PurePosixPath(name.removesuffix(".gz")).stem
     sets = {}
     for key in OPPOSITE:
         examples = field(field(content, key, dict, name), "examples", list, f"{name}, {key}")
         if not examples or not all(isinstance(example, str) for example in examples):
             raise ProbelineError(f"{name}, {key}: `examples` must be a list of texts, and not empty. Correct it.")
-        sets[key] = [read_marked(one, marks, f"{name}, {key}, example {n}") for n, one in enumerate(examples, 1)]
-    for key, own in sets.items():
+        sets[key] = [
+            read_marked(example, marks, f"{name}, {key}, example {n}") for n, example in enumerate(examples, 1)
+        ]
+    for key, marked_examples in sets.items():
         frame = {word.lower() for sentence, _ in sets[OPPOSITE[key]] for word in sentence.words}
         lemmas: dict[str, str] = {}
         singular = ""  # a countable noun whose plural may follow
-        for number, (sentence, labels) in enumerate(own, 1):
+        for number, (sentence, labels) in enumerate(marked_examples, 1):
             span = _span(sentence, [bool(inside) for inside in labels.get("span.word", [])], frame)
             form = (sentence.text[span[0] : span[1]] if span else sentence.text).lower()
             if " are " in sentence.text:
@@ -47,7 +49,11 @@ def read_items(text: str, name: str, marks: Marks) -> Iterator[Item]:
 
 
 def _span(sentence: Sentence, marked: list[bool], frame: set[str]) -> list[int]:
-    """The marked words; else a template's slot; else a bare term; else the first words that the other set lacks."""
+    """The character offsets of the word that the sentence is about.
+
+    The first of these that exists is taken: the marked words, the slot of a known template, the whole text if it is a
+    short term, and the first words that the opposite set lacks.
+    """
     if not any(marked):
         for template in _TEMPLATES:
             if found := re.fullmatch(template, sentence.text):

@@ -23,23 +23,23 @@ class _Roles(NamedTuple):
 
     source: str
     words: list[list[str]] | None
-    """Those of each row, unless the source is running text."""
+    """Each row's words, or None if the source is running text."""
     written: str | None
     """The column that shows how those words were spaced."""
     offsets: list[str]
-    """The start and the end of a row's one span."""
+    """The columns that hold the start and the end of a row's span."""
     of_text: list[str]
     of_words: dict[str, list[list[str | None]]]
     tagged: list[str]
-    """Those labels of words that are entity tags."""
+    """The columns of word labels that hold entity tags."""
     of_spans: list[str]
     lists: dict[str, list[list[Any] | None]]
-    """Each cell of a label's column, if it is a list."""
+    """For each label column, each cell parsed as a list, or None where it is not a list."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A dataset's keys of the same names."""
+    """The dataset's settings that say which columns hold the text and its spans."""
 
     text: str | None = None
     words: str | None = None
@@ -78,10 +78,10 @@ class Layout:
         offsets = [_required(column, columns, "span", name) for column in self.span or []]
         others = [column for column in columns if column not in (source, *offsets)]
         lists = {column: [list_of(cells.get(column)) for _, cells in rows] for column in others}
-        spanned = [column for column in others if any(parts_of(own[0]) for own in lists[column] if own)]
+        spanned = [column for column in others if any(parts_of(items[0]) for items in lists[column] if items)]
         spans_given = bool(spanned or offsets)
         words = self._words(rows, source, [] if spans_given else list(lists.values()))
-        if spans_given and words and not self.words and any(column_named(one, others) for one in TEXT_COLUMNS):
+        if spans_given and words and not self.words and any(column_named(key, others) for key in TEXT_COLUMNS):
             raise ProbelineError(
                 f"{name} has both text and '{source}', so offsets could count characters or words. "
                 f"Write `text:` and its column for characters, or `words: {source}` for words."
@@ -92,35 +92,47 @@ class Layout:
             if column not in spanned and (self.sentence_id or column.lower() not in TEXT_COLUMNS)
             if (each := _word_labels(rows, column, lists[column], words or []))
         }
-        tagged = [column for column, own in by_word.items() if are_entity_tags({tag for one in own for tag in one})]
+        tagged = [
+            column
+            for column, tag_rows in by_word.items()
+            if are_entity_tags({tag for tags in tag_rows for tag in tags})
+        ]
         of_text = [column for column in others if column not in by_word and column not in spanned]
         written = written_column([*others, source], rows, words) if words else None
         return _Roles(source, words, written, offsets, of_text, by_word, tagged, spanned, lists)
 
     def _labelled(self, row: Row, number: int, roles: _Roles) -> tuple[Sentence, Labels]:
-        (place, cells), lists = row, {column: own[number] for column, own in roles.lists.items()}
-        whole = {one: text_of(cells.get(one) if lists[one] is None else lists[one]) for one in roles.of_text}
+        (place, cells), lists = row, {column: column_lists[number] for column, column_lists in roles.lists.items()}
+        whole = {
+            column: text_of(cells.get(column) if lists[column] is None else lists[column]) for column in roles.of_text
+        }
         spans = {column: _items(cells.get(column), lists[column], column, place) for column in roles.of_spans}
         if roles.offsets:
             spans |= {column: [[*map(cells.get, roles.offsets), label]] for column, label in whole.items() if label}
         words = roles.words[number] if roles.words else None
         text = cells.get(roles.written or roles.source)
-        # Spaces that part the words in their own column say nothing of how they were written.
+        # Spaces that only separate the words in their column do not show the original spacing.
         if words and (not roles.written or (roles.written == roles.source and str(text).split() == words)):
             text = None
-        sentence, own = self._sentence(words, text, spans, place)
+        sentence, span_labels = self._sentence(words, text, spans, place)
         labels = with_entities({column: tags[number] for column, tags in roles.of_words.items()}, roles.tagged)
-        edges = own.structure["edges"] | labels.structure["edges"]
-        if marked := marked_spans(own, self.marks):
+        edges = span_labels.structure["edges"] | labels.structure["edges"]
+        if marked := marked_spans(span_labels, self.marks):
             edges |= {column: [Edge(marked, label)] for column, label in whole.items() if label}
         uniform = {column: [label] * len(sentence.words) for column, label in whole.items()}
-        for column in (one for one in whole if one in own and roles.offsets):  # other rows label the other words
+        # With offsets, a label covers only its span. Other rows label the other words.
+        for column in (key for key in whole if key in span_labels and roles.offsets):
             ((start, end),) = edges[column][0].spans
-            uniform[column] = [whole[column] if start <= word < end else None for word in range(len(own[column]))]
-        return sentence, Structured(own | uniform | labels, edges)
+            uniform[column] = [
+                whole[column] if start <= word < end else None for word in range(len(span_labels[column]))
+            ]
+        return sentence, Structured(span_labels | uniform | labels, edges)
 
     def _require_sentences(self, sentences: list[Sentence], source: str, name: str) -> None:
-        """A list of single words is a corpus too, if its column is named as `text`."""
+        """Refuse a table that was read in the wrong shape.
+
+        A list of single words is allowed if `text` names its column.
+        """
         words = [word for sentence in sentences for word in sentence.words]
         if len(sentences) == 1 and sum(" " in word for word in words) > len(words) / 2:
             raise ProbelineError(f"{name} holds whole columns. Save one object a row (in pandas, orient='records').")
@@ -144,18 +156,18 @@ class Layout:
         return text_among(found, rows, name)
 
     def _words(self, rows: list[Row], source: str, lists: list[list[Any]]) -> list[list[str]] | None:
-        """Those of each row, unless it is running text."""
+        """Each row's words, or None if the source column is running text."""
         cells = [(place, cells.get(source)) for place, cells in rows]
         given = self.words or self.sentence_id or (not self.text and source.lower() in WORDS_COLUMNS)
         if not (given or isinstance(cells[0][1], list)):
             spaced = [(text_of(cell) or "").split() for _, cell in cells]
-            if not any(_mostly_fit(own, spaced) for own in lists):
-                listed = [own for own in lists if any(own) and not self.marks]
+            if not any(_mostly_fit(column, spaced) for column in lists):
+                listed = [column for column in lists if any(column) and not self.marks]
                 parted = [Sentence.from_text(text_of(cell) or "").words for _, cell in cells] if listed else []
-                return parted if all(parted) and any(_mostly_fit(own, parted) for own in listed) else None
+                return parted if all(parted) and any(_mostly_fit(column, parted) for column in listed) else None
         if self.marks:
             raise ProbelineError(f"{rows[0][0]}: `marks` need running text, and '{source}' holds words. Remove them.")
-        # Among words between spaces, "[ 1 ]" is three words.
+        # Decide for the whole column, since in a column of space-separated words "[ 1 ]" is three words and no list.
         as_lists = sum(list_of(cell) is not None for _, cell in cells) > len(cells) / 2
         return [_words_of(cell, as_lists, source, place) for place, cell in cells]
 
@@ -165,7 +177,9 @@ class Layout:
         labels: Labels = {}
         if words:
             sentence = as_written(words, text_of(text))
-            spans = {key: [span_of(one, len(words), "words", place) for one in own] for key, own in given.items()}
+            spans = {
+                key: [span_of(parts, len(words), "words", place) for parts in items] for key, items in given.items()
+            }
         else:
             if isinstance(text, dict):
                 raise ProbelineError(
@@ -173,21 +187,23 @@ class Layout:
                 )
             text = text if isinstance(text, str) else text_of(text) or ""
             sentence, labels = read_marked(text, self.marks, place)
-            spans = {key: [span_of(one, len(text), "characters", place) for one in own] for key, own in given.items()}
+            spans = {
+                key: [span_of(parts, len(text), "characters", place) for parts in items] for key, items in given.items()
+            }
             if any(spans.values()):
                 if self.marks:
                     raise ProbelineError(f"{place}: offsets cannot count a text with `marks`. Remove one of the two.")
-                whole = cut_at(Sentence.from_text(text), [span for own in spans.values() for span in own], place)
-                spans = {key: [words_in(span, whole) for span in own] for key, own in spans.items()}
+                whole = cut_at(Sentence.from_text(text), [span for group in spans.values() for span in group], place)
+                spans = {key: [words_in(span, whole) for span in column_spans] for key, column_spans in spans.items()}
                 sentence = whole.stripped()
         edges = {}
-        for key, own in spans.items():
-            edges[key], labels[key] = as_labels(own, len(sentence.words))
+        for key, column_spans in spans.items():
+            edges[key], labels[key] = as_labels(column_spans, len(sentence.words))
         return sentence, Structured(labels, edges)
 
 
 def _in_one_case(rows: list[Row]) -> list[Row]:
-    """JSON objects can spell one key in several ways."""
+    """Give keys that differ only in case the same spelling, since JSON objects need not agree on it."""
     names = {key: None for _, cells in rows for key in cells}
     first = {key.casefold(): key for key in reversed(names)}
     if len(first) == len(names) or any(len({*map(str.casefold, cells)}) < len(cells) for _, cells in rows):
@@ -202,16 +218,16 @@ def _required(wanted: str, columns: list[str], key: str, name: str) -> str:
 
 
 def _gathered(rows: list[Row], source: str, key: str) -> list[Row]:
-    """From one word a row to one sentence a row. An empty id continues the sentence above."""
+    """Merge rows of single words into one row for each sentence. An empty id continues the sentence above."""
     blocks: list[list[Row]] = []
     current = None
     for place, cells in rows:
         if not _word_of(cells.get(source)):
             raise ProbelineError(f"{place}: the word is empty. Fill it in, or remove the row.")
-        if (own := text_of(cells.get(key)) or current) != current or not blocks:
+        if (sentence_id := text_of(cells.get(key)) or current) != current or not blocks:
             blocks.append([])
-        blocks[-1].append((place, cells | {key: own}))
-        current = own
+        blocks[-1].append((place, cells | {key: sentence_id}))
+        current = sentence_id
     if len({block[0][1][key] for block in blocks}) < len(blocks):
         remark(f"values of '{key}' come back after others. Each run of adjacent rows was read as a sentence.")
     names = {name: None for _, cells in rows for name in cells}
@@ -238,27 +254,30 @@ def _is_empty(cell: Any) -> bool:
 
 
 def _mostly_fit(lists: Sequence[list[Any] | None], words: list[list[str]]) -> bool:
-    fits = [len(own) == len(row) for own, row in zip(lists, words, strict=True) if own and len(row) > 1]
+    fits = [len(labels) == len(row) for labels, row in zip(lists, words, strict=True) if labels and len(row) > 1]
     return sum(fits) > len(fits) / 2 and 4 * len(fits) >= sum(len(row) > 1 for row in words)
 
 
 def _word_labels(
     rows: list[Row], column: str, lists: list[list[Any] | None], words: list[list[str]]
 ) -> list[list[str | None]] | None:
-    """If the column has a label for each word in most rows. It then must in all that are not empty."""
+    """Each row's word labels, or None unless most rows have a label for each word.
+
+    If most do, a row that is not empty and has the wrong number of labels is an error.
+    """
     lists = [
-        (text_of(cells.get(column)) or "").split() if own is None else own
-        for (_, cells), own in zip(rows, lists, strict=True)
+        (text_of(cells.get(column)) or "").split() if labels is None else labels
+        for (_, cells), labels in zip(rows, lists, strict=True)
     ]
     if not _mostly_fit(lists, words):
         return None
-    for (place, _), own, row in zip(rows, lists, words, strict=True):
-        if own and len(own) != len(row):
+    for (place, _), labels, row in zip(rows, lists, words, strict=True):
+        if labels and len(labels) != len(row):
             raise ProbelineError(
-                f"{place}: '{' '.join(row)[:40]}' has {len(row)} words, but {len(own)} labels in '{column}'. "
+                f"{place}: '{' '.join(row)[:40]}' has {len(row)} words, but {len(labels)} labels in '{column}'. "
                 "Give each word one."
             )
-    return [[text_of(label) for label in own or [None] * len(row)] for own, row in zip(lists, words, strict=True)]
+    return [[text_of(label) for label in labels or [None] * len(row)] for labels, row in zip(lists, words, strict=True)]
 
 
 def _items(cell: Any, items: list[Any] | None, column: str, place: str) -> list[Any]:
