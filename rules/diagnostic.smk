@@ -2,7 +2,7 @@ rule diagnostic:
     """Score one model on one set of items by all its methods, as it is or under one eraser."""
     input:
         manifest=plan.input("diagnostic", "manifest"),
-        items=plan.input("diagnostic", "items"),
+        item_file=plan.input("diagnostic", "item_file"),
         eraser=plan.input("diagnostic", "eraser"),
         seen=plan.input("diagnostic", "seen"),
     output:

@@ -11,7 +11,7 @@ rule check:
         labels=plan.input("check", "labels"),
         seen=plan.input("check", "seen"),
         tuned_on=plan.input("check", "tuned_on"),
-        items=plan.input("check", "items"),
+        item_files=plan.input("check", "item_files"),
         texts=plan.input("check", "texts"),
     output:
         "results/cache/checks/{name}.json",
@@ -30,7 +30,7 @@ rule overview:
     """Print how the data were read and what the dumps will take, without running a model."""
     input:
         labels=plan.input("overview", "labels"),
-        items=plan.input("overview", "items"),
+        item_files=plan.input("overview", "item_files"),
         texts=plan.input("overview", "texts"),
         checks=plan.input("overview", "checks"),
     log:

@@ -8,7 +8,7 @@ rule table:
         checks=plan.input("table", "checks"),
         manifests=plan.input("table", "manifests"),
         labels=plan.input("table", "labels"),
-        items=plan.input("table", "items"),
+        item_files=plan.input("table", "item_files"),
         results=plan.input("table", "results"),
         tables=plan.input("table", "tables"),
         stamp=plan.stamp("table"),

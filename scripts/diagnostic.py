@@ -8,7 +8,7 @@ from probeline.store.records import read_json, read_record, write_record
 
 
 def main(job: DiagnosticJob) -> None:
-    manifest, items = read_json(job.manifest, "manifest"), read_json(job.items, "items")["items"]
+    manifest, items = read_json(job.manifest, "manifest"), read_json(job.item_file, "items")["items"]
     eraser = read_record(job.eraser, "eraser") if job.eraser else None
     record = diagnose(model_of(job), manifest, items, job.scoring, eraser, job.compute.batch_tokens)
     if job.seen:

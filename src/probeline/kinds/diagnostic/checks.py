@@ -16,7 +16,7 @@ def check_methods(job: DiagnosticModelCheck) -> None:
 
 
 def check_groups(job: GroupsCheck) -> None:
-    datasets = [read_json(path, "items")["items"] for path in job.items]
+    datasets = [read_json(path, "items")["items"] for path in job.item_files]
     for name in job.groups:
         if not any(matching_groups(items, name) for items in datasets):
             known = sorted({item["group"] for items in datasets for item in items} - {""})

@@ -21,7 +21,7 @@ class Scoring(Section):
 class DiagnosticJob(OnModel):
     rule, writes = "diagnostic", ("results/cache/diagnostics/{name}.h5",)
 
-    items: Input[Path]
+    item_file: Input[Path]
     eraser: Input[Path | None]
     seen: Input[list[Path]]
     """The labels files that the eraser was fitted on."""
@@ -46,5 +46,5 @@ class DiagnosticModelCheck(Check):
 class GroupsCheck(Check):
     step = "probeline.kinds.diagnostic.checks:check_groups"
 
-    items: Input[list[Path]]
+    item_files: Input[list[Path]]
     groups: list[str]

@@ -43,7 +43,7 @@ class DiagnosticPlan:
         return DiagnosticTableJob(
             checks=[*self._checks(), *planning.models.training_checks(member.name for member in self._members)],
             manifests=planning.manifests(self._members),
-            items={name: planning.data.items(name).items for name in self._formats},
+            item_files={name: planning.data.items(name).items for name in self._formats},
             results=results,
             cells=cells,
             experiment=self._experiment,
@@ -74,7 +74,7 @@ class DiagnosticPlan:
         if experiment.groups:
             items = [planning.data.items(name).items for name in self._formats]
             yield planning.graph.add(
-                GroupsCheck(items=items, groups=experiment.groups, subject=subject), "groups"
+                GroupsCheck(item_files=items, groups=experiment.groups, subject=subject), "groups"
             ).output
 
     def _score(self, member: Member, name: str, eraser: Path | None) -> Path:
@@ -90,7 +90,7 @@ class DiagnosticPlan:
         job = DiagnosticJob(
             manifest=model.manifest,
             model_path=model.path,
-            items=items.items,
+            item_file=items.items,
             eraser=eraser,
             seen=self._erasures.fitted_on() if self._erasures and eraser and not dataset.score_seen_texts else [],
             scoring=scoring,
@@ -102,5 +102,5 @@ class DiagnosticPlan:
 
 @workload.register
 def _of_diagnostic(job: DiagnosticJob, sizes: Sizes) -> Workload:
-    pieces = min(size_of(job.items) / 10, 50 * (job.scoring.max_items or math.inf))
+    pieces = min(size_of(job.item_file) / 10, 50 * (job.scoring.max_items or math.inf))
     return sizes.passes(job, MASKED * pieces * (5 if job.eraser else 1))

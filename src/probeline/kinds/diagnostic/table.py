@@ -26,7 +26,7 @@ SEEN = "an eraser was fitted on their text, which the dataset's `score_seen_text
 
 def tabulate(job: DiagnosticTableJob) -> Tabulated:
     assembly, subsets = Assembly(job), {}
-    datasets = {name: read_json(path, "items") for name, path in job.items.items()}
+    datasets = {name: read_json(path, "items") for name, path in job.item_files.items()}
     for name, own in datasets.items():
         assembly.add_dataset(name, {"items": own})
         groups = job.experiment.groups or []

@@ -17,7 +17,7 @@ class DiagnosticCell(Section):
 
 class DiagnosticTableJob(TableJob):
     experiment: DiagnosticExperiment
-    items: Input[dict[str, Path]]
+    item_files: Input[dict[str, Path]]
     cells: list[DiagnosticCell]
     results: Input[list[list[Path]]]
     """For each cell: its scores without an edit, and then those under each of its erasers."""

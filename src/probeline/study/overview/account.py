@@ -34,7 +34,7 @@ def account_of(job: OverviewJob) -> Iterator[str]:
     for name, files in job.labels.items():
         splits = {split: read_json(path, "labels") for split, path in files.items()}
         yield from (*of_corpus(name, job.datasets[name], splits), "")
-    for name, path in job.items.items():
+    for name, path in job.item_files.items():
         yield from (*of_items(name, job.datasets[name], read_json(path, "items")), "")
     if warnings := [line for name, table in job.erasures.items() for line in size_warnings(name, table)]:
         yield from (*warnings, "")

@@ -33,7 +33,7 @@ def plan_overview(planning: Planning) -> list[str]:
             needed.append(check.output)
     overview = OverviewJob(
         labels=data.planned_labels,
-        items=data.planned_items,
+        item_files=data.planned_items,
         texts=texts + [copy.text for copy in copies],
         checks=needed,
         datasets={
@@ -103,8 +103,8 @@ def _dumps(planning: Planning, networks: dict[Path, Network], bases: dict[Path, 
 
 def _readings(graph: Graph, networks: dict[Path, Network]) -> list[ForeseenText]:
     readings: dict[tuple[str, Path], ForeseenText] = {}
-    for job, format in product(graph.jobs(OnModel), ("text", "items")):
-        for file in job.input_paths(format) if job.manifest in networks else ():
+    for job, (field, format) in product(graph.jobs(OnModel), {"text": "text", "item_file": "items"}.items()):
+        for file in job.input_paths(field) if job.manifest in networks else ():
             network = networks[job.manifest]
             readings.setdefault(
                 (network.path, file), ForeseenText(network=network, file=file, format=format, subject=job.subject)
