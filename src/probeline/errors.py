@@ -11,6 +11,10 @@ class ProbelineError(Exception):
     """Bad input or a failed resource. The message names the place, the cause and the fix."""
 
 
+class BadArray(ProbelineError, ValueError, TypeError):
+    """An estimator cannot take these rows or labels. scikit-learn expects one of the two built-in errors for that."""
+
+
 class Lacking(ProbelineError):
     """The data do not have the property, or have one class of it."""
 
@@ -46,7 +50,7 @@ def remarks() -> Iterator[list[str]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", Remark)
         yield texts
-    texts += dict.fromkeys(str(one.message) for one in caught if one.category is Remark)
+    texts += dict.fromkeys(str(warning.message) for warning in caught if warning.category is Remark)
 
 
 def suggest(given: object, allowed: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from probeline.errors import ProbelineError
+from probeline.errors import BadArray, ProbelineError
 from probeline.store.records import read_record
 
 Vectors = TypeVar("Vectors", np.ndarray, Tensor)
@@ -64,9 +64,7 @@ class Edit:
     def centred(self, x: np.ndarray | Tensor) -> Tensor:
         rows = torch.as_tensor(x)
         if rows.shape[-1] != len(self.centre):
-            raise ProbelineError(
-                f"the edit is for width {len(self.centre)}, not {rows.shape[-1]}. Use its model's rows."
-            )
+            raise BadArray(f"the edit is for width {len(self.centre)}, not {rows.shape[-1]}. Use its model's rows.")
         rows = rows.to(torch.promote_types(rows.dtype, torch.float32))
         return rows - _like(self.centre, rows)
 

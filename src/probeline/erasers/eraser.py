@@ -6,10 +6,12 @@ from typing import Any, Self
 import numpy as np
 import torch
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils import Tags
 from torch import Tensor
 from torch.nn.functional import one_hot
 
 from probeline.erasers.edit import Edit
+from probeline.probes.estimator import require_fitted
 from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import Labelled, as_array, checked, encode, is_continuous
 from probeline.store.stream import Matrix, blocks
@@ -19,8 +21,15 @@ class Eraser(TransformerMixin, BaseEstimator):
     """`fit` sets `edit_`; `transform` applies it. A subclass writes `_fit`."""
 
     edit_: Edit
+    n_features_in_: int
     streams = False
     """Whether `_fit` takes rows that stay on disk."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
 
     @property
     def needs_dev(self) -> bool:
@@ -45,12 +54,14 @@ class Eraser(TransformerMixin, BaseEstimator):
         if dev is None and self.needs_dev:
             (x, y), dev = hold_out(x, y, groups)
         self.edit_ = self._fit(x, y, dev or (x, y), device, seed)
+        self.n_features_in_ = x.shape[1]
         return self
 
     def _fit(self, x: Any, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
         raise NotImplementedError
 
     def transform(self, x: np.ndarray) -> np.ndarray:
+        require_fitted(self)
         return self.edit_.apply(as_array(x))
 
     def twin(self) -> Self:

@@ -21,7 +21,7 @@ def _balanced(rows: Labelled, draws: np.random.Generator) -> Labelled:
     """As many rows of each class as the rarest has."""
     classes, counts = np.unique(rows[1], return_counts=True)
     kept = np.sort(
-        np.concatenate([draws.permutation(np.flatnonzero(rows[1] == one))[: min(counts)] for one in classes])
+        np.concatenate([draws.permutation(np.flatnonzero(rows[1] == label))[: min(counts)] for label in classes])
     )
     return rows[0][kept], rows[1][kept]
 

@@ -79,8 +79,8 @@ class RlaceEraser(Eraser):
 def _ascend(vectors: Tensor, values: Tensor, left: Tensor, right: Tensor, rank: int) -> tuple[Tensor, Tensor]:
     """The eigenvectors and eigenvalues of A + sym(left rightᵀ), projected onto the Fantope."""
     basis, coordinates = torch.linalg.qr(torch.cat([vectors, left, right], 1))
-    own, a, b = coordinates.split([vectors.shape[1], left.shape[1], right.shape[1]], 1)
-    eigenvalues, rotation = torch.linalg.eigh(own * values @ own.T + (a @ b.T + b @ a.T) / 2)
+    old_vectors, a, b = coordinates.split([vectors.shape[1], left.shape[1], right.shape[1]], 1)
+    eigenvalues, rotation = torch.linalg.eigh(old_vectors * values @ old_vectors.T + (a @ b.T + b @ a.T) / 2)
     projected = torch.tensor(onto_fantope(eigenvalues.cpu().numpy(), rank), device=basis.device)
     kept = projected > 1e-9
     return basis @ rotation[:, kept], projected[kept]

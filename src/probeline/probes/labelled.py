@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from probeline.errors import ProbelineError
+from probeline.errors import BadArray, ProbelineError
 from probeline.store.stream import Matrix, Stream
 
 Labelled = tuple[Any, np.ndarray]
@@ -27,12 +27,16 @@ def _without_tensors(values: Any) -> Any:
 def as_array(x: Any) -> np.ndarray:
     """Rows of finite numbers, from an array, a stream, a tensor, a data frame or lists."""
     try:
+        if hasattr(x, "toarray"):
+            raise TypeError("sparse matrices are not supported, so call `toarray` first")
         rows = np.asarray(_without_tensors(x))
+        if rows.dtype.kind == "c":
+            raise TypeError("Complex data not supported")
         rows = rows if rows.dtype.kind == "f" else rows.astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise ProbelineError(f"the rows are no array of numbers ({error}). Pass (rows, width) numbers.") from error
+        raise BadArray(f"the rows are no array of numbers ({error}). Pass (rows, width) numbers.") from error
     if rows.size and not np.isfinite([rows.min(), rows.max()]).all():
-        raise ProbelineError("the rows hold NaN or infinite values. Remove them.")
+        raise BadArray("the rows hold NaN or infinite values. Remove them.")
     return rows
 
 
@@ -47,12 +51,17 @@ def as_labels(y: Any, rows: int, name: str = "labels") -> np.ndarray:
     # In a list of texts, numpy would turn NaN into the text "nan".
     labels = y if isinstance(y, np.ndarray) else np.asarray(y, object)
     if labels.shape != (rows,):
-        raise ProbelineError(f"expected {rows} {name}, one for each row, but got the shape {labels.shape}.")
+        hint = (
+            " The estimator requires y to be passed, but the target y is None."
+            if y is None and name == "labels"
+            else ""
+        )
+        raise BadArray(f"expected {rows} {name}, one for each row, but got the shape {labels.shape}.{hint}")
     if not (missing := pd.isna(labels)).any():
         labels = np.array(labels.tolist()) if labels.dtype == object else labels
         missing = np.isinf(labels) if is_continuous(labels) else missing
     if missing.any():
-        raise ProbelineError(
+        raise BadArray(
             f"{missing.sum()} of the {name} are NaN, None or infinite, the first in row {missing.argmax()}. "
             "Remove those rows."
         )
@@ -63,7 +72,9 @@ def checked(x: Any, y: Any, dev: Labelled | None, streams: bool = False) -> tupl
     """The arguments of a `fit`, as arrays. With `streams`, rows that are on disk stay there."""
     as_rows = as_matrix if streams else as_array
     if (x := as_rows(x)).ndim < 2 or not len(x):
-        raise ProbelineError(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
+        raise BadArray(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
+    if not x.shape[-1]:
+        raise BadArray(f"the rows have 0 feature(s) (shape={x.shape}) while a minimum of 1 is required.")
     y = as_labels(y, len(x))
     if dev is None:
         return x, y, None
@@ -75,7 +86,7 @@ def checked(x: Any, y: Any, dev: Labelled | None, streams: bool = False) -> tupl
 def encode(x: Matrix, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's place among them."""
     if x.ndim != 2:
-        raise ProbelineError(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
+        raise BadArray(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
     classes = np.unique(y)
     return classes, np.searchsorted(classes, y)
 

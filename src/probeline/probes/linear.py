@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 
 from probeline.config.probes import Linear
 from probeline.errors import ProbelineError
-from probeline.probes.estimator import Classifier
+from probeline.probes.estimator import Classifier, as_fitted
 from probeline.probes.features import Centred, Features
 from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import UNSEEN, Labelled, as_labels, as_matrix, checked, codes_in, encode
@@ -119,9 +119,11 @@ class LinearProbe(Classifier):
         scaled = weights * task.features.variance.sqrt()[:, None]
         self.nuclear_norm_ = float(torch.linalg.svdvals(scaled).sum())
         self.classes_, self.penalty_, self.converged_ = classes, penalty, task.converged
+        self.n_features_in_ = len(self.mean_)
 
     def decision_function(self, x: Matrix) -> np.ndarray:
-        return by_blocks(lambda rows: (rows - self.mean_) @ self.coef_.T + self.intercept_, as_matrix(x))
+        x = as_fitted(self, as_matrix(x))
+        return by_blocks(lambda rows: (rows - self.mean_) @ self.coef_.T + self.intercept_, x)
 
     def predict_log_proba(self, x: Matrix) -> np.ndarray:
         return log_softmax(self.decision_function(x), axis=1)
@@ -130,7 +132,8 @@ class LinearProbe(Classifier):
         return np.exp(self.predict_log_proba(x))
 
     def predict(self, x: Matrix) -> np.ndarray:
-        return self.classes_[self.decision_function(x).argmax(axis=1)]
+        logits = self.decision_function(x)
+        return self.classes_[logits.argmax(axis=1)]
 
     def weights(self) -> dict[str, np.ndarray]:
         """The arrays to store."""

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from probeline.config.probes import LowRank, Mlp
 from probeline.errors import ProbelineError
 from probeline.probes.descent import descend, seeded
-from probeline.probes.estimator import Probe
+from probeline.probes.estimator import Probe, as_fitted
 from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import UNSEEN, Labelled, as_array, checked, codes_in, encode, is_continuous
 
@@ -25,6 +25,7 @@ class _NetworkProbe(Probe):
 
     learning_rate: float
     max_epochs: int
+    _ndim = 2  # of the array of rows
 
     def _body(self, shape: tuple[int, ...]) -> tuple[list[nn.Module], int]:
         """All but the output layer, and their width."""
@@ -75,10 +76,11 @@ class _NetworkProbe(Probe):
                 self._rates(),
                 self.max_epochs,
             )
+        self.n_features_in_ = x.shape[-1]
         return self
 
     def _standardised(self, x: np.ndarray) -> Tensor:
-        rows = np.subtract(as_array(x), self.mean_, dtype=np.float32)
+        rows = np.subtract(x, self.mean_, dtype=np.float32)
         rows /= self.scale_
         return torch.from_numpy(rows).to(self._device)
 
@@ -96,6 +98,7 @@ class _NetworkProbe(Probe):
 
     @torch.no_grad()
     def _outputs(self, x: np.ndarray) -> Tensor:
+        x = as_fitted(self, as_array(x), self._ndim)
         return self.network_(self._standardised(x)).double().cpu()
 
     def predict(self, x: np.ndarray) -> np.ndarray:
@@ -165,6 +168,8 @@ class _Mix(nn.Module):
 
 class LayerMixProbe(_NetworkProbe):
     """On rows of (n, layers, width). Each layer has one scale, so that the weights of layers can be compared."""
+
+    _ndim = 3
 
     def __init__(self, learning_rate: float = _MLP.learning_rate, max_epochs: int = _MLP.max_epochs) -> None:
         self.learning_rate, self.max_epochs = learning_rate, max_epochs

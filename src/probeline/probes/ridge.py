@@ -8,7 +8,7 @@ import torch
 from sklearn.base import clone
 
 from probeline.config.probes import Ridge
-from probeline.probes.estimator import Probe
+from probeline.probes.estimator import Probe, as_fitted
 from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import Labelled, as_array, checked, encode, is_continuous
 from probeline.probes.moments import Moments
@@ -52,6 +52,7 @@ class RidgeProbe(Probe):
                 errors[penalty] += np.square(rows @ coef.T - wanted).sum()
         self.penalty_ = min(errors, key=errors.__getitem__)
         self.coef_ = paths[self.penalty_]
+        self.n_features_in_ = x.shape[1]
         return self
 
     def _targets(self, y: np.ndarray) -> np.ndarray:
@@ -59,7 +60,7 @@ class RidgeProbe(Probe):
         return (y[:, None] if self.classes_ is None else 2.0 * (y[:, None] == self.classes_) - 1) - self.intercept_
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        outputs = (as_array(x) - self.mean_) @ self.coef_.T + self.intercept_
+        outputs = (as_fitted(self, as_array(x)) - self.mean_) @ self.coef_.T + self.intercept_
         return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
 
     def weights(self) -> dict[str, np.ndarray]:

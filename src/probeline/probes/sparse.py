@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from probeline.config.probes import Sparse
-from probeline.probes.estimator import Classifier
+from probeline.probes.estimator import Classifier, as_fitted
 from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import Labelled, as_array, checked, encode
 from probeline.probes.linear import LinearProbe
@@ -51,13 +51,16 @@ class _OnUnits:
         probe = LinearProbe(penalties)
         self.probe_ = probe.fit(train[0][:, units], train[1], dev and (dev[0][:, units], dev[1]), device=device)
         self.classes_ = probe.classes_
+        self.n_features_in_ = train[0].shape[1]
         return self
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return self.probe_.predict(as_array(x)[:, self.units_])
+        x = as_fitted(self, as_array(x))
+        return self.probe_.predict(x[:, self.units_])
 
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
-        return self.probe_.predict_proba(as_array(x)[:, self.units_])
+        x = as_fitted(self, as_array(x))
+        return self.probe_.predict_proba(x[:, self.units_])
 
 
 class SparseProbe(_OnUnits, Classifier):

@@ -103,11 +103,11 @@ def join_dumps(folder: Path, parts: Sequence["Dump"], provenance: dict[str, Any]
     """One dump from those of consecutive rows. Their shards are linked, where the file system can."""
     remove(partial := partial_of(folder))
     partial.mkdir(parents=True)
-    for number, shard in enumerate(part.folder / one["file"] for part in parts for one in part.info["shards"]):
+    for number, path in enumerate(part.folder / shard["file"] for part in parts for shard in part.info["shards"]):
         try:
-            os.link(shard, partial / _SHARD.format(number))
+            os.link(path, partial / _SHARD.format(number))
         except OSError:
-            shutil.copy(shard, partial / _SHARD.format(number))
+            shutil.copy(path, partial / _SHARD.format(number))
     index = {name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS}
     if len(index["word"]) != (rows := parts[0].info["counts"]["rows"]):
         raise ValueError(f"the parts hold {len(index['word'])} of {rows} rows")
