@@ -44,9 +44,27 @@ __all__ = [
 
 
 class Results:
-    """What a study has left in its `folder`, such as "results/example".
+    """The tables, activations and erasers of a study that has been run.
 
-    Where an experiment has several, `where` chooses the `model`, `dataset`, `property` and `view`.
+    Parameters
+    ----------
+    folder : str or Path
+        The folder of the study, such as "results/example". `rows` and `eraser` also need the folder "results/cache"
+        beside it.
+
+    Attributes
+    ----------
+    folder : Path
+        The absolute path of the folder.
+    experiments : list of str
+        The sorted names of the experiments that have a table.
+
+    Examples
+    --------
+    >>> from probeline.api import Results
+    >>> results = Results("results/study")
+    >>> results.experiments
+    ['again', 'bias', 'edits', 'given', 'grammar', 'probes', 'used', 'where']
     """
 
     def __init__(self, folder: str | Path) -> None:
@@ -54,18 +72,84 @@ class Results:
         self.experiments = experiments_in(self.folder)
 
     def table(self, experiment: str) -> pd.DataFrame:
-        """One number a row."""
+        """Read the table of an experiment.
+
+        Parameters
+        ----------
+        experiment : str
+            One of `experiments`.
+
+        Returns
+        -------
+        DataFrame
+            Each row holds one `value` of a `metric`, with `ci_low`, `ci_high` and `n`. All other columns, even `layer`,
+            are strings, which are empty where they do not apply. docs/formats.md describes them.
+
+        Examples
+        --------
+        >>> from probeline.api import Results
+        >>> results = Results("results/study")
+        >>> scores = results.table("where").query("metric == 'accuracy' and condition == 'probe' and group == 'all'")
+        >>> scores.layer.tolist(), scores.value.round(1).tolist()
+        (['0', '2'], [69.8, 67.9])
+        """
         return self._table(experiment).rows
 
     def verdicts(self, experiment: str) -> pd.DataFrame:
+        """Read the verdicts of an amnesic experiment on whether the model uses each property.
+
+        Parameters
+        ----------
+        experiment : str
+            One of `experiments`, of the kind `amnesic`.
+
+        Returns
+        -------
+        DataFrame
+            Each row holds a `verdict` and its `reason`, for one model, dataset, property, layer and eraser (`method`).
+            A row with an empty `method` combines the erasers.
+
+        Examples
+        --------
+        >>> from probeline.api import Results
+        >>> results = Results("results/study")
+        >>> results.verdicts("used").query("method == 'leace'")[["layer", "verdict"]].to_numpy().tolist()
+        [['1', 'inconclusive'], ['head', 'inconclusive']]
+        """
         if self._table(experiment).provenance["experiment"]["kind"] != "amnesic":
             raise ProbelineError(f"'{experiment}' has no verdicts. Name an amnesic experiment.")
         return read_verdicts(self._path(experiment))
 
     def rows(self, experiment: str, split: str, layer: int | str, **where: str) -> tuple[np.ndarray, np.ndarray]:
-        """The activations (rows, width) of the rows that have the property, and their labels.
+        """Read the activations and labels that a probe or amnesic experiment trained, tuned or scored on.
 
-        They are those that the study trained, tuned or scored on, so no text of one is in another.
+        Only rows that have the property are returned. As in the study, no text occurs in two splits.
+
+        Parameters
+        ----------
+        experiment : str
+            One of `experiments`.
+        split : str
+            The split, such as "train", "dev" or "test".
+        layer : int or str
+            A layer number or "head". Layer 0 is the embeddings, and -1 is the last block.
+        **where : str
+            If the experiment has several, `model=`, `dataset=`, `property=` and `view=` choose among them.
+
+        Returns
+        -------
+        x : ndarray of shape (n, width)
+            The activations as float32.
+        y : ndarray of shape (n,)
+            The label of each row.
+
+        Examples
+        --------
+        >>> from probeline.api import Results
+        >>> results = Results("results/study")
+        >>> x, y = results.rows("where", "train", layer=2, property="upos")
+        >>> x.shape, y[:3].tolist()
+        ((393, 16), ['DET', 'NOUN', 'VERB'])
         """
         files = self._cell(experiment, where)["files"]
         if not (role := next((one for one in ("erasers", "probes") if files.get(one)), "")):
@@ -86,7 +170,33 @@ class Results:
         return own.read(own.dump.resolve([layer])[0] if isinstance(layer, int) else layer), own.labels
 
     def eraser(self, experiment: str, method: str, layer: int | str | None = None, **where: str) -> Edit:
-        """The edit that the study fitted, by default at its last layer. Its `apply` takes arrays or tensors."""
+        """Load an edit that an amnesic experiment fitted.
+
+        Parameters
+        ----------
+        experiment : str
+            One of `experiments`, of the kind `amnesic`.
+        method : str
+            The name of the eraser in the table, such as "leace".
+        layer : int or str, optional
+            A layer number, which may be negative, or "head". By default it is the last layer that was erased.
+        **where : str
+            If the experiment has several, `model=`, `dataset=`, `property=` and `view=` choose among them.
+
+        Returns
+        -------
+        Edit
+            The edit. Its `apply` takes arrays or tensors of shape (..., width).
+
+        Examples
+        --------
+        >>> from probeline.api import Results
+        >>> results = Results("results/study")
+        >>> edit = results.eraser("used", "leace", layer="head")
+        >>> x, _ = results.rows("used", "test", layer="head")
+        >>> edit.rank, edit.apply(x).shape
+        (3, (269, 16))
+        """
         if not (erasers := (cell := self._cell(experiment, where))["files"].get("erasers")):
             raise ProbelineError(f"'{experiment}' has no erasers. Name an amnesic experiment.")
         with open_hdf5(path := self._cached(erasers[_chosen("eraser", method, erasers)]), "eraser") as (_, info):
@@ -116,7 +226,10 @@ class Results:
         return {"files": {}} | cells[0]
 
     def _cached(self, path: str) -> Path:
-        """`path` starts with results/, which may be a link to a folder of another name. So may the study's folder."""
+        """Find a file that the provenance names by a path that starts with results/.
+
+        Either results/ or the folder of the study may be a link, so both possible places are tried.
+        """
         places = [folder.parent / Path(path).relative_to("results") for folder in (self.folder, self.folder.resolve())]
         if not (own := next(filter(Path.exists, places), places[0])).exists():
             raise ProbelineError(f"{own} is not there. Activations and fits need the study's results/cache/.")

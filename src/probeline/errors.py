@@ -1,4 +1,4 @@
-"""The one error that users see, and the remarks on what was read."""
+"""The errors that users see, and the remarks that a report makes about its input files."""
 
 import difflib
 import warnings
@@ -8,7 +8,20 @@ from pathlib import Path
 
 
 class ProbelineError(Exception):
-    """Bad input or a failed resource. The message names the place, the cause and the fix."""
+    """The error for bad input or a failed resource. Its message names the place, the cause and the fix.
+
+    When an estimator cannot take an array, the error is also a `ValueError`. When an estimator is used before `fit`, it
+    is also scikit-learn's `NotFittedError`.
+
+    Examples
+    --------
+    >>> from probeline.api import LinearProbe, ProbelineError
+    >>> try:
+    ...     LinearProbe().fit([[0.0], [float("nan")]], ["noun", "verb"])
+    ... except ProbelineError as error:
+    ...     print(error)
+    the rows hold NaN or infinite values. Remove them.
+    """
 
 
 class BadArray(ProbelineError, ValueError, TypeError):
@@ -28,7 +41,7 @@ class Damaged(ProbelineError):
 
 
 class BatchTooLarge(MemoryError):
-    """A batch of so many `tokens`, in several sequences, does not fit the device."""
+    """A batch of several sequences does not fit in the device's memory. `tokens` is the size of the batch."""
 
     def __init__(self, tokens: int) -> None:
         super().__init__()
@@ -45,7 +58,7 @@ def remark(text: str) -> None:
 
 @contextmanager
 def remarks() -> Iterator[list[str]]:
-    """A list that holds the block's remarks once it has ended."""
+    """Collect the remarks made in a `with` block. The list is filled when the block ends."""
     texts: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", Remark)
@@ -65,7 +78,7 @@ def suggest(given: object, allowed: Iterable[str]) -> str:
 
 @contextmanager
 def concerning(subject: str) -> Iterator[None]:
-    """Put `subject` before the message of an error raised by code that does not know what it works on."""
+    """Put `subject` before the message of any `ProbelineError` that the `with` block raises."""
     try:
         yield
     except ProbelineError as error:

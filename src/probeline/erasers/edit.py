@@ -1,4 +1,4 @@
-"""The low-rank edit that every eraser and control comes down to."""
+"""The low-rank edit that every eraser and control produces."""
 
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -20,9 +20,34 @@ def _like(array: np.ndarray, x: Tensor) -> Tensor:
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    """x − (x − centre) @ read @ write, with `read` (width, rank) and `write` (rank, width).
+    """The low-rank edit `x - (x - centre) @ read @ write`, for arrays and tensors.
 
-    It takes arrays or tensors of (..., width).
+    A fitted eraser has one as `edit_`, and `Results.eraser` loads one from a study. The parameters are kept as
+    read-only attributes.
+
+    Parameters
+    ----------
+    centre : ndarray of shape (width,)
+        The point that the edit leaves in place.
+    read : ndarray of shape (width, rank)
+        Its columns measure the coordinates of a centred row.
+    write : ndarray of shape (rank, width)
+        Its rows are the directions that are subtracted, each in proportion to its coordinate.
+    limit : float, default inf
+        A row with a larger norm is not edited, because such rows were left out of the fit.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from probeline.api import Edit
+    >>> edit = Edit.projection(np.eye(3)[:, :2], centre=np.zeros(3))  # removes the first two units
+    >>> x = np.array([[1.0, 2.0, 3.0]])
+    >>> edit.apply(x).tolist()
+    [[0.0, 0.0, 3.0]]
+    >>> edit.coordinates(x).tolist()
+    [[1.0, 2.0]]
+    >>> edit.first(1).apply(x).tolist()
+    [[0.0, 2.0, 3.0]]
     """
 
     centre: np.ndarray
@@ -33,12 +58,38 @@ class Edit:
 
     @staticmethod
     def projection(directions: np.ndarray, centre: np.ndarray) -> "Edit":
-        """Remove the orthonormal columns of `directions`."""
+        """Make the orthogonal projection that removes some directions.
+
+        Parameters
+        ----------
+        directions : ndarray of shape (width, rank)
+            The directions to remove, as orthonormal columns.
+        centre : ndarray of shape (width,)
+            The point that the projection leaves in place.
+
+        Returns
+        -------
+        Edit
+            The projection.
+        """
         return Edit(centre, directions, directions.T)
 
     @staticmethod
     def load(path: str | Path, layer: str | int = "head") -> "Edit":
-        """The edit in an eraser file."""
+        """Load the edit for one layer from a file that a study wrote.
+
+        Parameters
+        ----------
+        path : str or Path
+            A file in results/cache/erasers/ or results/cache/scrubbers/.
+        layer : int or str, default "head"
+            A layer that the file holds. Negative numbers are not accepted.
+
+        Returns
+        -------
+        Edit
+            The edit. A steering edit is a subclass with the same methods.
+        """
         record = read_record(Path(path), "eraser")
         if str(layer) not in record.info["layers"]:
             raise ProbelineError(f"{path} has no layer {layer}. It holds: {', '.join(record.info['layers'])}.")
@@ -46,22 +97,64 @@ class Edit:
 
     @staticmethod
     def from_arrays(arrays: dict[str, np.ndarray]) -> "Edit":
+        """Make an edit from the result of `arrays`.
+
+        Parameters
+        ----------
+        arrays : dict of str to ndarray
+            It holds "centre", "read", "write" and optionally "limit". A steering edit has further arrays.
+
+        Returns
+        -------
+        Edit
+            The edit. A steering edit is a subclass with the same methods.
+        """
         kind = Push if "alpha" in arrays else GradientStep if "goal" in arrays else Edit
         return kind(**{part.name: arrays[part.name] for part in fields(kind) if part.name in arrays})
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """What to store."""
+        """Return the arrays that define the edit, for storing it.
+
+        Returns
+        -------
+        dict of str to ndarray
+            It holds each parameter under its name.
+        """
         return {part.name: np.asarray(getattr(self, part.name)) for part in fields(self)}
 
     @property
     def rank(self) -> int:
+        """The number of directions along which the edit acts."""
         return self.read.shape[1]
 
     def first(self, rank: int) -> "Edit":
-        """The edit along its first `rank` directions alone."""
+        """Restrict the edit to its first directions.
+
+        Parameters
+        ----------
+        rank : int
+            The number of directions to keep.
+
+        Returns
+        -------
+        Edit
+            A new edit with the same `centre` and `limit`.
+        """
         return replace(self, read=self.read[:, :rank], write=self.write[:rank])
 
     def centred(self, x: np.ndarray | Tensor) -> Tensor:
+        """Subtract `centre` from the rows.
+
+        Parameters
+        ----------
+        x : ndarray or Tensor of shape (..., width)
+            The activations.
+
+        Returns
+        -------
+        Tensor of shape (..., width)
+            The centred rows, in at least float32 precision.
+        """
         rows = torch.as_tensor(x)
         if rows.shape[-1] != len(self.centre):
             raise BadArray(f"the edit is for width {len(self.centre)}, not {rows.shape[-1]}. Use its model's rows.")
@@ -72,7 +165,18 @@ class Edit:
         return readings
 
     def coordinates(self, x: np.ndarray | Tensor) -> Tensor:
-        """How much of each row of `write` the edit takes from each row of `x`."""
+        """Compute how much of each direction in `write` the edit subtracts from each row.
+
+        Parameters
+        ----------
+        x : ndarray or Tensor of shape (..., width)
+            The activations.
+
+        Returns
+        -------
+        Tensor of shape (..., rank)
+            The amounts. They are zero for a row whose norm is above `limit`.
+        """
         rows = self.centred(x)
         amounts = self._amounts(rows @ _like(self.read, rows))
         if np.isinf(self.limit):
@@ -80,21 +184,58 @@ class Edit:
         return amounts * (torch.as_tensor(x).to(rows.dtype).norm(dim=-1, keepdim=True) <= float(self.limit))
 
     def removed(self, x: np.ndarray | Tensor) -> Tensor:
+        """Compute the vector that the edit subtracts from each row.
+
+        Parameters
+        ----------
+        x : ndarray or Tensor of shape (..., width)
+            The activations.
+
+        Returns
+        -------
+        Tensor of shape (..., width)
+            It equals `coordinates(x) @ write`.
+        """
         amounts = self.coordinates(x)
         return amounts @ _like(self.write, amounts)
 
     def apply(self, x: Vectors) -> Vectors:
+        """Edit the rows, without changing `x` itself.
+
+        Parameters
+        ----------
+        x : ndarray or Tensor of shape (..., width)
+            The activations.
+
+        Returns
+        -------
+        ndarray or Tensor of shape (..., width)
+            An array gives an array. A tensor gives a tensor with the same dtype and device, and gradients pass through.
+        """
         if isinstance(x, Tensor):
             return (x - self.removed(x)).to(x.dtype)
         return x - self.removed(x).numpy()
 
     def hook(self, _module: Any, _inputs: Any, output: Any) -> Any:
-        """For `block.register_forward_hook`: edits the block's output at every position."""
+        """Edit a module's output at every position. Use it as `block.register_forward_hook(edit.hook)`.
+
+        Parameters
+        ----------
+        _module, _inputs
+            Torch passes these to every hook. They are ignored.
+        output : Tensor of shape (..., width), or a tuple that starts with one
+            The output of the module.
+
+        Returns
+        -------
+        Tensor or tuple
+            The output, with that tensor edited.
+        """
         return (self.apply(output[0]), *output[1:]) if isinstance(output, tuple) else self.apply(output)
 
 
 class Shift(Edit):
-    """Takes the same vector, the one row of `write`, from every row."""
+    """Subtracts the same vector, the only row of `write`, from every row."""
 
     @property
     def rank(self) -> int:
@@ -106,7 +247,7 @@ class Shift(Edit):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Push(Edit):
-    """Sets each coordinate c to alpha × |c|, which is on the side that its direction points to."""
+    """Sets each coordinate c to alpha × |c|, which moves the row to the positive side of each direction."""
 
     alpha: np.ndarray
 

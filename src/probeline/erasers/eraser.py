@@ -1,4 +1,4 @@
-"""What all erasers share."""
+"""The base classes of erasers."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Self
@@ -18,7 +18,7 @@ from probeline.store.stream import Matrix, blocks
 
 
 class Eraser(TransformerMixin, BaseEstimator):
-    """`fit` sets `edit_`; `transform` applies it. A subclass writes `_fit`."""
+    """The base class of erasers. `fit` sets `edit_`, and `transform` applies it. A subclass implements `_fit`."""
 
     edit_: Edit
     n_features_in_: int
@@ -33,7 +33,7 @@ class Eraser(TransformerMixin, BaseEstimator):
 
     @property
     def needs_dev(self) -> bool:
-        """Whether `_fit` chooses anything by `dev`."""
+        """Whether the fit uses dev rows, and so holds some rows out if it is given none."""
         return False
 
     def fit(
@@ -45,9 +45,30 @@ class Eraser(TransformerMixin, BaseEstimator):
         seed: int = 0,
         groups: Any = None,
     ) -> Self:
-        """Fit on rows (n, width) and their concept (n,): classes, or floats for a continuous one.
+        """Find the edit that erases the concept `y` from the rows `x`.
 
-        `dev` decides when an iterative eraser stops. Without it, some of the rows' `groups` are held out for that.
+        Parameters
+        ----------
+        x : array-like or Stream of shape (n, width)
+            The activations, one row for each example. A stream from `Dump.stream` stays on disk, except that
+            `RlaceEraser` reads it into memory.
+        y : array-like of shape (n,)
+            The concept. Integers and strings are classes, and floats are a continuous quantity.
+        dev : tuple of arrays of shapes (m, width) and (m,), optional
+            The rows and labels that decide when INLP stops. Without them, an eraser that `needs_dev` holds out about
+            15% of `x` and does not fit on that part.
+        device : str, default "cpu"
+            The torch device that does the arithmetic.
+        seed : int, default 0
+            The seed of the random draws in INLP and RLACE.
+        groups : array-like of shape (n,), optional
+            Rows with the same value, such as the words of a sentence, are held out together. By default, stretches of
+            neighbouring rows are. It is ignored if no rows are held out.
+
+        Returns
+        -------
+        self
+            The fitted eraser.
         """
         x, y, dev = checked(x, y, dev, self.streams)
         encode(x, y)
@@ -61,19 +82,60 @@ class Eraser(TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def transform(self, x: np.ndarray) -> np.ndarray:
+        """Erase the concept from rows. To keep a tensor and its gradients, use `edit_.apply`.
+
+        Parameters
+        ----------
+        x : array-like of shape (..., width)
+            The activations. A single row and a batch of sequences are accepted too.
+
+        Returns
+        -------
+        ndarray of shape (..., width)
+            An edited copy of `x`.
+        """
         require_fitted(self)
         return self.edit_.apply(as_array(x))
 
     def twin(self) -> Self:
-        """An unfitted eraser that removes as much as this one did, for other labels."""
+        """After `fit`, make an eraser that removes a comparable amount when it is fitted on control labels.
+
+        Returns
+        -------
+        Eraser
+            An unfitted eraser with the same parameters.
+        """
         return clone(self)
 
     def twin_edits(self, x: Matrix, concepts: Sequence[np.ndarray], device: str = "cpu", seed: int = 0) -> list[Edit]:
-        """After `fit` on `x`: the edits that erase each of `concepts` from the same rows."""
+        """After `fit`, erase other concepts from the same rows, as controls for the fitted edit.
+
+        Parameters
+        ----------
+        x : ndarray or Stream of shape (n, width)
+            The rows that `fit` was given.
+        concepts : sequence of ndarrays of shape (n,)
+            The labels of each other concept.
+        device : str, default "cpu"
+            The torch device that does the arithmetic.
+        seed : int, default 0
+            The seed of each fit.
+
+        Returns
+        -------
+        list of Edit
+            The edit that `twin()` finds for each concept.
+        """
         return [self.twin().fit(x, y, None, device, seed).edit_ for y in concepts]
 
     def summary(self) -> dict[str, Any]:
-        """What there is to report about the fit, as JSON data."""
+        """Return the facts about the fit that a study reports, as JSON data.
+
+        Returns
+        -------
+        dict
+            It holds "rank", the number of directions that the edit removes.
+        """
         return {"rank": self.edit_.rank}
 
 
@@ -97,9 +159,10 @@ def cross_covariances(
     device: str,
     also: Callable[[Tensor], None] | None = None,
 ) -> list[tuple[np.ndarray, int]]:
-    """For each concept: Σxz, of (width, columns of z), and the most directions that it can span.
+    """Return, for each concept, Σxz of shape (width, columns of z) and the highest rank that it can have.
 
-    z is one-hot for classes, and standardised for a continuous concept. `also` sees the centred rows, in float64.
+    z is one-hot for classes, and standardised for a continuous concept. `also` is called with each block of centred
+    rows, in float64, so that a caller can take other sums in the same pass.
     """
     columns = [(y - y.mean()) / (y.std() or 1) if is_continuous(y) else encode(x, y)[1] for y in concepts]
     centre = torch.tensor(mean, device=device)

@@ -18,7 +18,7 @@ _DEFAULT = Inlp()
 
 
 def _balanced(rows: Labelled, draws: np.random.Generator) -> Labelled:
-    """As many rows of each class as the rarest has."""
+    """Draw from each class as many rows as the rarest class has."""
     classes, counts = np.unique(rows[1], return_counts=True)
     kept = np.sort(
         np.concatenate([draws.permutation(np.flatnonzero(rows[1] == label))[: min(counts)] for label in classes])
@@ -27,8 +27,64 @@ def _balanced(rows: Labelled, draws: np.random.Generator) -> Labelled:
 
 
 class InlpEraser(Eraser):
-    """After `fit`, `accuracies_` holds each predictor's dev score in per cent, `ranks_` the rank after each round,
-    and `stopped_` why the rounds ended. The predictor that is at the majority baseline is not projected out.
+    """Iterative nullspace projection (INLP, Ravfogel et al. 2020).
+
+    Each round fits a linear predictor of the concept and projects out its weights. The rounds end when a predictor is
+    within `margin` of the majority baseline on dev. That last predictor is not projected out.
+
+    Parameters
+    ----------
+    max_rounds : int, default 100
+        The most predictors to project out.
+    margin : float, default 1.0
+        The distance from the majority baseline, in percentage points, at which the rounds end.
+    penalty : float, default 0.0001
+        The L2 penalty of the predictors, on features scaled to a mean variance of 1. For "sgd" they are not scaled.
+    keep_mean : bool, default False
+        Whether to project around the mean row, which then stays as it is. By default the projection is around the
+        origin.
+    classifier : {"logistic", "sgd"}, default "logistic"
+        The predictor is a converged multinomial classifier, or scikit-learn's `SGDClassifier` as in the amnesic probing
+        paper. A continuous concept always gets ridge regression.
+    rounds : int or None, default None
+        If it is given, this many rounds are run whatever the accuracy, and no rows are held out.
+    balanced : bool, default False
+        Whether to cut every class down to the size of the rarest, in training and on dev.
+
+    Attributes
+    ----------
+    edit_ : Edit
+        The fitted edit. `edit_.rank` is the number of directions that it removes.
+    accuracies_ : list of float
+        The dev accuracy of each predictor in per cent, or its R² for a continuous concept. With `rounds` and no `dev`,
+        it is measured on the training rows.
+    majority_ : float
+        The majority baseline in per cent. It is 0 for a continuous concept.
+    rounds_ : int
+        The number of predictors that were projected out.
+    ranks_ : list of int
+        The number of directions removed so far, after each of those rounds.
+    per_round_ : int
+        The number of weight vectors in a predictor: one for each class, but one in all for two classes or a quantity.
+    stopped_ : {"majority", "max_rounds", "rounds", "no_space_left"}
+        The reason that the rounds ended.
+    converged_ : bool
+        Whether all the predictors converged.
+    n_features_in_ : int
+        The width of the training rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from probeline.api import InlpEraser
+    >>> x = np.random.default_rng(0).normal(size=(400, 5))
+    >>> y = np.arange(400) % 2
+    >>> x[:, 3] += 6 * y  # unit 3 holds the class
+    >>> eraser = InlpEraser(margin=10).fit(x[:300], y[:300], dev=(x[300:], y[300:]))
+    >>> eraser.accuracies_[0] > 95, eraser.accuracies_[-1] <= 60, eraser.stopped_
+    (True, True, 'majority')
+    >>> eraser.transform(x).shape
+    (400, 5)
     """
 
     streams = True
@@ -90,13 +146,28 @@ class InlpEraser(Eraser):
         return Edit.projection(removed.cpu().numpy(), mean_of(x) * self.keep_mean)
 
     def twin(self) -> Self:
+        """After `fit`, make an eraser that runs as many rounds when it is fitted on control labels.
+
+        Returns
+        -------
+        InlpEraser
+            An unfitted eraser with `rounds` set to `rounds_`.
+        """
         return super().twin().set_params(rounds=self.rounds_)
 
     def summary(self) -> dict[str, Any]:
+        """Return the facts about the fit that a study reports, as JSON data.
+
+        Returns
+        -------
+        dict
+            It holds "rank", "rounds", "ranks", "stopped", "converged", "dev_accuracies" and "dev_majority". Its
+            "directions" are `rounds_ * per_round_`, which is how the amnesic probing paper counts them.
+        """
         return super().summary() | {
             "rounds": self.rounds_,
             "ranks": self.ranks_,
-            "directions": self.rounds_ * self.per_round_,  # as the amnesic probing paper counts them
+            "directions": self.rounds_ * self.per_round_,
             "stopped": self.stopped_,
             "converged": self.converged_,
             "dev_accuracies": self.accuracies_,

@@ -16,7 +16,43 @@ FEW_ROWS = 5  # for each dimension
 
 
 class LeaceEraser(ClosedForm):
-    """x − W⁺ P W (x − μ), where W whitens x and P projects onto the columns of W Σxz."""
+    """Least-squares concept erasure (LEACE, Belrose et al. 2023).
+
+    It is the smallest affine edit after which no linear probe can predict the concept in the training rows. The edit is
+    x − W⁺ P W (x − μ), where W whitens x and P projects onto the columns of W Σxz.
+
+    Parameters
+    ----------
+    shrinkage : bool or None, default None
+        Whether to add a ridge to the covariance of the rows. By default it is added if there are fewer than five rows
+        for each dimension.
+
+    Attributes
+    ----------
+    edit_ : Edit
+        The fitted edit. `edit_.rank` is the number of directions that it removes.
+    mean_ : ndarray of shape (width,)
+        The mean of the training rows.
+    axes_ : ndarray of shape (width, axes)
+        The principal axes of the training rows, without those that hold only rounding error.
+    deviations_ : ndarray of shape (axes,)
+        The standard deviation along each axis, after any shrinkage.
+    n_features_in_ : int
+        The width of the training rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from probeline.api import LeaceEraser
+    >>> x = np.random.default_rng(0).normal(size=(400, 5))
+    >>> y = np.arange(400) % 2
+    >>> x[:, 3] += 6 * y  # unit 3 holds the class
+    >>> def gap(rows):  # the distance between the class means
+    ...     return round(float(np.linalg.norm(rows[y == 1].mean(0) - rows[y == 0].mean(0))), 1)
+    >>> eraser = LeaceEraser().fit(x, y)
+    >>> gap(x), gap(eraser.transform(x)), eraser.edit_.rank
+    (6.0, 0.0, 1)
+    """
 
     def __init__(self, shrinkage: bool | None = None) -> None:
         self.shrinkage = shrinkage
@@ -32,7 +68,7 @@ class LeaceEraser(ClosedForm):
         rounding = (16 * torch.finfo(torch.float32).eps) ** 2 * (sigma_xx.diag() + mean**2) @ vectors**2
         real = variances > rounding.clamp(min=variances[-1] * len(mean) * torch.finfo(torch.float64).eps)
         self.axes_, kept = vectors[:, real].cpu().numpy(), variances[real].cpu().numpy()
-        # Few rows make the small variances too small. The edit would read other rows as far larger than they are.
+        # With few rows the smallest variances are underestimated, and whitening would magnify new rows too much.
         shrinks = len(x) < FEW_ROWS * len(mean) if self.shrinkage is None else self.shrinkage
         ridge = len(mean) / len(x) * np.median(kept) if shrinks and len(kept) else 0
         self.deviations_ = np.sqrt(kept + ridge)

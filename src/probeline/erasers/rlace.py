@@ -18,17 +18,53 @@ BATCH = 512
 
 
 def onto_fantope(values: np.ndarray, rank: int) -> np.ndarray:
-    """The nearest eigenvalues in [0, 1] whose sum is at most `rank`."""
+    """Return the eigenvalues nearest to `values` that lie in [0, 1] and sum to at most `rank`."""
     shifts = np.unique(np.r_[0, values, values - 1].clip(min=0))
     sums = (values - shifts[:, None]).clip(0, 1).sum(axis=1)
     return (values - np.interp(-rank, -sums, shifts)).clip(0, 1)
 
 
 class RlaceEraser(Eraser):
-    """Gradient descent for the predictor's weights θ, and projected ascent for what is removed, A, in the loss of
-    x (I − A) θ. A is relaxed to the convex hull of the projections, and rounded to the nearest one at the end.
+    """Relaxed linear adversarial concept erasure (RLACE, Ravfogel et al. 2022).
 
-    A's gradient has low rank, so A is kept as its few eigenvectors and no step touches a (width, width) matrix.
+    It looks for the projection of a given rank that is worst for the best linear predictor. In the loss of x (I − A) θ,
+    the predictor's weights θ take steps of gradient descent, and the removed part A takes steps of projected ascent. A
+    is relaxed to the convex hull of the projections, and rounded to the nearest one at the end.
+
+    The gradient of A has low rank, so A is kept as its few eigenvectors and no step touches a (width, width) matrix.
+
+    Parameters
+    ----------
+    rank : int or None, default None
+        The number of directions to remove. By default it is one fewer than the number of classes, which is the least
+        that can erase them, or 1 for a continuous concept.
+    steps : int, default 1000
+        The number of steps that θ and A each take.
+    keep_mean : bool, default False
+        Whether to project around the mean row, which then stays as it is. By default the projection is around the
+        origin.
+
+    Attributes
+    ----------
+    edit_ : Edit
+        The fitted edit. `edit_.rank` is the number of directions that it removes.
+    remaining_ : float
+        The percentage of the squared covariance between the rows and the concept that the edit leaves.
+    n_features_in_ : int
+        The width of the training rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from probeline.api import RlaceEraser
+    >>> x = np.random.default_rng(0).normal(size=(400, 5))
+    >>> y = np.arange(400) % 2
+    >>> x[:, 3] += 6 * y  # unit 3 holds the class
+    >>> def gap(rows):  # the distance between the class means
+    ...     return round(float(np.linalg.norm(rows[y == 1].mean(0) - rows[y == 0].mean(0))), 1)
+    >>> eraser = RlaceEraser(steps=200).fit(x, y)
+    >>> gap(x), gap(eraser.transform(x)), eraser.edit_.rank
+    (6.0, 0.0, 1)
     """
 
     def __init__(
@@ -60,10 +96,12 @@ class RlaceEraser(Eraser):
             batch = rows[draws.integers(len(rows), size=BATCH)] if len(rows) > BATCH else rows
             output = (batch @ weights.float()).double()
             predicted = output if continuous else (output + prior.log()).softmax(1) - prior
-            # The labels' part of the gradient is exact, so the batch adds no noise once the predictor has lost.
+            # The labels' part of the gradient comes from all rows, so the batch adds no noise once the predictor
+            # is at chance.
             gradient = (batch.T @ predicted.float()).double() / len(batch) - signal
             theta = theta - speed * (gradient - vectors @ (values[:, None] * (vectors.T @ gradient)))
-            # Below the concept's own rank the predictor never loses, and only shrinking steps settle.
+            # If `rank` is too low to erase the concept, the predictor never falls to chance. The game then converges
+            # only if the steps shrink.
             rate = 1 / (1 + 10 * step / self.steps)
             size = (theta.norm(dim=0) * signal.norm(dim=0)).clamp(min=1e-30)
             ascent = -gradient * rate / (size if rank >= most else size.max())
@@ -73,6 +111,13 @@ class RlaceEraser(Eraser):
         return Edit.projection(removed.cpu().numpy(), mean * self.keep_mean)
 
     def summary(self) -> dict[str, Any]:
+        """Return the facts about the fit that a study reports, as JSON data.
+
+        Returns
+        -------
+        dict
+            It holds "rank", and `remaining_` as "remaining_covariance".
+        """
         return super().summary() | {"remaining_covariance": self.remaining_}
 
 

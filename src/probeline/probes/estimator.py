@@ -1,4 +1,4 @@
-"""What lets a probe stand in a scikit-learn pipeline."""
+"""The base classes and input checks that make a probe a scikit-learn estimator."""
 
 from typing import Any, TypeVar
 
@@ -42,7 +42,7 @@ def as_fitted(probe: Any, x: Rows, ndim: int = 2) -> Rows:
 
 
 class Probe(BaseEstimator):
-    """One that takes float labels for quantities leaves `classes_` None."""
+    """The base class of probes. A probe that treats float labels as a quantity sets `classes_` to None for them."""
 
     classes_: Any
     n_features_in_: int
@@ -56,12 +56,27 @@ class Probe(BaseEstimator):
         raise NotImplementedError
 
     def score(self, x: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> float:
-        """Accuracy or R², from 0 to 1."""
+        """Score the predictions for `x` against the true labels.
+
+        Parameters
+        ----------
+        x : array-like of shape (n, width)
+            The activations, one row for each example.
+        y : array-like of shape (n,)
+            The true label of each row.
+        sample_weight : array-like of shape (n,), optional
+            The weight of each row. By default all rows count equally.
+
+        Returns
+        -------
+        float
+            The accuracy from 0 to 1, or R² for a quantity. R² is negative if the mean of `y` predicts better.
+        """
         predicted, metric = self.predict(x), r2_score if self.classes_ is None else accuracy_score
         return float(metric(as_labels(y, len(predicted)), predicted, sample_weight=sample_weight))
 
 
 class Classifier(ClassifierMixin, Probe):
-    """A probe for classes alone."""
+    """A probe that predicts only classes."""
 
     score = Probe.score

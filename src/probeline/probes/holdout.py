@@ -1,4 +1,4 @@
-"""The rows that stand in for `dev`, when a fit is given none."""
+"""Hold out some training rows as dev rows, for a fit that is given none."""
 
 import hashlib
 from typing import Any
@@ -16,9 +16,10 @@ STRETCHES = 100
 
 
 def hold_out(x: Matrix, y: np.ndarray, groups: Any) -> tuple[Labelled, Labelled]:
-    """The rows to fit on, and about 15% to choose by. No group and no row's copies are on both sides.
+    """Split the rows into a training part and a dev part of about 15%.
 
-    Without `groups`, stretches of rows stand for them, since neighbouring rows are often of one sentence.
+    No group is in both parts, and no dev row has an exact copy in the training part. Without `groups`, stretches of
+    neighbouring rows serve as groups, since neighbours often come from the same sentence.
     """
     copies = _copies(x)
     if groups is None:
@@ -37,13 +38,16 @@ def hold_out(x: Matrix, y: np.ndarray, groups: Any) -> tuple[Labelled, Labelled]
 
 
 def _copies(x: Matrix) -> np.ndarray:
-    """A number for each row that only its exact copies share, counting from 0 in the order of the rows."""
+    """Number the distinct rows from 0 in order of appearance. Exact copies get the same number."""
     digests = [hashlib.blake2b(row.tobytes(), digest_size=16).digest() for _, block in blocks(x) for row in block]
     return pd.factorize(np.array(digests, object))[0]
 
 
 def _sample(units: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The rows of evenly spaced units, in the order of their mean label, so that both sides have the labels alike."""
+    """Return a mask of the rows to hold out. `units` numbers the group of each row.
+
+    The groups are sorted by their mean label and picked at even steps, so that both parts have similar labels.
+    """
     sizes, ranks = np.bincount(units), np.unique(y, return_inverse=True)[1]
     order = np.lexsort((generator(0, "holdout").random(len(sizes)), np.bincount(units, ranks) / sizes))
     count = max(round(SHARE * len(sizes)), min(len(sizes) // 2, 2), 1)

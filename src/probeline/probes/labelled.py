@@ -1,4 +1,4 @@
-"""Rows with their labels, as every estimator takes them."""
+"""Convert and check the rows and labels that an estimator is given."""
 
 from typing import Any
 
@@ -15,17 +15,17 @@ UNSEEN = -1
 
 
 def _without_tensors(values: Any) -> Any:
-    """A tensor, or a list of them, as numpy's. It may be on any device, need gradients, or be in bfloat16."""
+    """Convert a tensor, or a list of them, to numpy. It may be on any device, need gradients, or be in bfloat16."""
     if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
         return [_without_tensors(value) for value in values]
-    if not hasattr(values, "detach"):  # tables import this module, and do without torch
+    if not hasattr(values, "detach"):  # no isinstance, since the table jobs import this module without torch
         return values
     tensor = values.detach().cpu()
     return (tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor).numpy()
 
 
 def as_array(x: Any) -> np.ndarray:
-    """Rows of finite numbers, from an array, a stream, a tensor, a data frame or lists."""
+    """Convert an array, a stream, a tensor, a data frame or lists to an array of finite floats."""
     try:
         if hasattr(x, "toarray"):
             raise TypeError("sparse matrices are not supported, so call `toarray` first")
@@ -41,12 +41,12 @@ def as_array(x: Any) -> np.ndarray:
 
 
 def as_matrix(x: Any) -> Matrix:
-    """The same, but a stream stays on disk. It comes from a dump, which holds finite values only."""
+    """Convert like `as_array`, but leave a stream on disk. It needs no check, since dumps hold only finite values."""
     return x if isinstance(x, Stream) else as_array(x)
 
 
 def as_labels(y: Any, rows: int, name: str = "labels") -> np.ndarray:
-    """One for each of so many rows, and none missing."""
+    """Convert `y` to an array of shape (rows,) with no missing value. Error messages call it `name`."""
     y = _without_tensors(y)
     # In a list of texts, numpy would turn NaN into the text "nan".
     labels = y if isinstance(y, np.ndarray) else np.asarray(y, object)
@@ -69,7 +69,7 @@ def as_labels(y: Any, rows: int, name: str = "labels") -> np.ndarray:
 
 
 def checked(x: Any, y: Any, dev: Labelled | None, streams: bool = False) -> tuple[Any, np.ndarray, Labelled | None]:
-    """The arguments of a `fit`, as arrays. With `streams`, rows that are on disk stay there."""
+    """Check the arguments of a `fit` and convert them to arrays. With `streams`, rows that are on disk stay there."""
     as_rows = as_matrix if streams else as_array
     if (x := as_rows(x)).ndim < 2 or not len(x):
         raise BadArray(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
@@ -84,7 +84,7 @@ def checked(x: Any, y: Any, dev: Labelled | None, streams: bool = False) -> tupl
 
 
 def encode(x: Matrix, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, and each row's place among them."""
+    """Return the sorted classes, and the index of each row's class among them."""
     if x.ndim != 2:
         raise BadArray(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
     classes = np.unique(y)
@@ -92,7 +92,7 @@ def encode(x: Matrix, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def codes_in(classes: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Each label's place in the sorted `classes`, or UNSEEN."""
+    """Return the index of each label in the sorted `classes`, or UNSEEN for a label that is not among them."""
     places = np.searchsorted(classes, y).clip(max=len(classes) - 1)
     return np.where(classes[places] == y, places, UNSEEN)
 

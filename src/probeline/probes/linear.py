@@ -25,7 +25,7 @@ CLEARLY_WORSE = 1.05
 
 
 class _DevLoss:
-    """Follows a task's log-loss on the dev rows along the penalties."""
+    """Tracks a task's log-loss on the dev rows while the penalties are tried in turn."""
 
     def __init__(self, task: Task, classes: np.ndarray, dev: Labelled) -> None:
         codes = codes_in(classes, dev[1])
@@ -45,21 +45,68 @@ class _DevLoss:
         return float(sum(losses)) / len(self._labels)
 
     def overfitting(self) -> bool:
-        """Clearly worse than the best, and getting worse: this penalty, the dearest to finish, will not be chosen."""
+        """Say whether the loss is clearly above the best and still rising.
+
+        Such a penalty will not be chosen, so its fit can stop. That saves time, as weak penalties converge slowest.
+        """
         before, self._last = self._last, self._now()
         return CLEARLY_WORSE * self._best < before < self._last
 
     def against_best(self) -> float:
-        """Close a penalty: its loss over the best earlier one."""
+        """Record the final loss of the current penalty, and return its ratio to the best earlier loss."""
         now, best = max(self._now(), 1e-12), self._best
         self._best, self._last = min(now, best), np.inf
         return now / best
 
 
 class LinearProbe(Classifier):
-    """StandardScaler and then LogisticRegression(C = 1 / (penalty × rows)), with the penalty chosen on dev.
+    """Multinomial logistic regression on standardised features, with the L2 penalty chosen on dev rows.
 
-    After `fit`, the logits are `(x - mean_) @ coef_.T + intercept_`, for the classes in `classes_`.
+    It fits the same model as `StandardScaler` followed by `LogisticRegression(C=1 / (penalty * n))`. The logits are
+    `(x - mean_) @ coef_.T + intercept_`.
+
+    Parameters
+    ----------
+    penalties : sequence of float, default (10, 1, ..., 0.00001)
+        The L2 penalties. They are tried from the strongest down, until the log-loss on dev is 5% above its best.
+    tolerance : float, default 0.001
+        A fit has converged when its loss is estimated to be within this share of the minimum.
+    max_passes : int, default 300
+        The most passes over the rows for one penalty.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The sorted class labels.
+    mean_ : ndarray of shape (width,)
+        The mean of the training rows.
+    coef_ : ndarray of shape (classes, width)
+        The weights, in the units of `x`. Two classes have two rows, where scikit-learn has one.
+    intercept_ : ndarray of shape (classes,)
+        The logits of the mean row.
+    penalty_ : float
+        The penalty that was chosen.
+    converged_ : bool
+        Whether the fit with that penalty converged within `max_passes`.
+    nuclear_norm_ : float
+        The nuclear norm of the weights on standardised features, which measures the complexity of the probe.
+    control_ : LinearProbe
+        The probe for the control labels. It is set only by a fit that is given `control`.
+    n_features_in_ : int
+        The width of the training rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from probeline.api import LinearProbe
+    >>> x = np.random.default_rng(0).normal(size=(400, 5))
+    >>> y = np.arange(400) % 2
+    >>> x[:, 3] += 6 * y  # unit 3 holds the class
+    >>> probe = LinearProbe().fit(x[:200], y[:200], dev=(x[200:300], y[200:300]))
+    >>> probe.score(x[300:], y[300:]) > 0.95
+    True
+    >>> probe.coef_.shape, probe.predict_proba(x[300:]).shape
+    ((2, 5), (100, 2))
     """
 
     streams = True
@@ -83,9 +130,29 @@ class LinearProbe(Classifier):
         device: str = "cpu",
         groups: Any = None,
     ) -> Self:
-        """Fit on rows (n, width) and labels (n,). Without `dev`, some of the rows' `groups` choose the penalty first.
+        """Choose the penalty and fit the probe.
 
-        With `control` labels, `control_` is a probe for them with the same penalty, from the same passes.
+        Parameters
+        ----------
+        x : array-like or Stream of shape (n, width)
+            The activations, one row for each example. A stream from `Dump.stream` stays on disk.
+        y : array-like of shape (n,)
+            The class of each row. Every distinct value is a class, even a float.
+        dev : tuple of arrays of shapes (m, width) and (m,), optional
+            The rows and labels that choose the penalty. Without them, about 15% of `x` is held out for the choice, and
+            the probe is then fitted on all of `x`.
+        control : array-like of shape (n,), optional
+            The labels of a control task. `control_` is fitted to them with the same penalty, in the same passes.
+        device : str, default "cpu"
+            The torch device that does the arithmetic.
+        groups : array-like of shape (n,), optional
+            Rows with the same value, such as the words of a sentence, are held out together. By default, stretches of
+            neighbouring rows are. It is ignored if no rows are held out.
+
+        Returns
+        -------
+        self
+            The fitted probe.
         """
         x, y, dev = checked(x, y, dev, self.streams)
         probes, targets = [self], [encode(x, y)]
@@ -122,21 +189,75 @@ class LinearProbe(Classifier):
         self.n_features_in_ = len(self.mean_)
 
     def decision_function(self, x: Matrix) -> np.ndarray:
+        """Compute the logit of each class.
+
+        Parameters
+        ----------
+        x : array-like or Stream of shape (n, width)
+            The activations, one row for each example. A stream from `Dump.stream` stays on disk.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            The columns follow `classes_`. Two classes have two columns, where scikit-learn has one.
+        """
         x = as_fitted(self, as_matrix(x))
         return by_blocks(lambda rows: (rows - self.mean_) @ self.coef_.T + self.intercept_, x)
 
     def predict_log_proba(self, x: Matrix) -> np.ndarray:
+        """Predict the natural logarithm of the probability of each class.
+
+        Parameters
+        ----------
+        x : array-like or Stream of shape (n, width)
+            The activations, one row for each example. A stream from `Dump.stream` stays on disk.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            The columns follow `classes_`.
+        """
         return log_softmax(self.decision_function(x), axis=1)
 
     def predict_proba(self, x: Matrix) -> np.ndarray:
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        x : array-like or Stream of shape (n, width)
+            The activations, one row for each example. A stream from `Dump.stream` stays on disk.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            Each row sums to 1. The columns follow `classes_`.
+        """
         return np.exp(self.predict_log_proba(x))
 
     def predict(self, x: Matrix) -> np.ndarray:
+        """Predict the most probable class.
+
+        Parameters
+        ----------
+        x : array-like or Stream of shape (n, width)
+            The activations, one row for each example. A stream from `Dump.stream` stays on disk.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The predicted class of each row.
+        """
         logits = self.decision_function(x)
         return self.classes_[logits.argmax(axis=1)]
 
     def weights(self) -> dict[str, np.ndarray]:
-        """The arrays to store."""
+        """Return the fitted arrays that a study stores.
+
+        Returns
+        -------
+        dict of str to ndarray
+            The keys "mean", "coef", "intercept" and "classes" hold the attributes of those names.
+        """
         return {
             "mean": self.mean_,
             "coef": self.coef_,
@@ -145,7 +266,14 @@ class LinearProbe(Classifier):
         }
 
     def summary(self) -> dict[str, Any]:
-        """What there is to report about the fit, as JSON data."""
+        """Return the facts about the fit that a study reports, as JSON data.
+
+        Returns
+        -------
+        dict
+            It holds "penalty", "converged", the nuclear norm under "complexity", and "weakest_penalty", which is true
+            if the weakest of several penalties was chosen.
+        """
         weakest = len(self.penalties) > 1 and self.penalty_ == min(self.penalties)
         fit = {"penalty": self.penalty_, "converged": self.converged_, "weakest_penalty": weakest}
         return fit | {"complexity": {"nuclear_norm": [self.nuclear_norm_, None]}}

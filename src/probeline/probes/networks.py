@@ -16,7 +16,7 @@ from probeline.probes.holdout import hold_out
 from probeline.probes.labelled import UNSEEN, Labelled, as_array, checked, codes_in, encode, is_continuous
 
 BATCH = 256
-MIX_RATE = 30  # times the learning rate: a weight has to travel several units, in few steps
+MIX_RATE = 30  # times the learning rate, since the logits of the mix must change by several units in few steps
 _MLP = Mlp()
 
 
@@ -28,7 +28,7 @@ class _NetworkProbe(Probe):
     _ndim = 2  # of the array of rows
 
     def _body(self, shape: tuple[int, ...]) -> tuple[list[nn.Module], int]:
-        """All but the output layer, and their width."""
+        """Return the layers before the output layer, and the width of their output."""
         raise NotImplementedError
 
     def _scale(self, variance: np.ndarray) -> np.ndarray:
@@ -47,7 +47,30 @@ class _NetworkProbe(Probe):
         device: str = "cpu",
         groups: Any = None,
     ) -> Self:
-        """Without `dev`, some of the rows' `groups` are held out of training, and decide when it stops."""
+        """Train the network with Adam until its loss on dev stops falling.
+
+        Parameters
+        ----------
+        x : array-like of shape (n, width)
+            The activations, one row for each example.
+        y : array-like of shape (n,)
+            The label of each row. Integers and strings are classes, and floats are a continuous quantity.
+        dev : tuple of arrays of shapes (m, width) and (m,), optional
+            The rows and labels that decide when training stops. Without them, about 15% of `x` is held out for that and
+            is not trained on.
+        seed : int, default 0
+            The seed of the initial weights, the order of the batches and the dropout.
+        device : str, default "cpu"
+            The torch device on which the network is trained and kept.
+        groups : array-like of shape (n,), optional
+            Rows with the same value, such as the words of a sentence, are held out together. By default, stretches of
+            neighbouring rows are. It is ignored if no rows are held out.
+
+        Returns
+        -------
+        self
+            The fitted probe.
+        """
         x, y, dev = checked(x, y, dev)
         classes = encode(x[:, -1] if x.ndim == 3 else x, y)[0]
         counts = np.bincount(codes_in(classes, y))
@@ -63,7 +86,7 @@ class _NetworkProbe(Probe):
         with seeded(seed):
             body, width = self._body(x.shape[1:])
             output = nn.Linear(width, 1 if self.classes_ is None else len(classes))
-            # It starts as the class prior, or the mean, and stays so if nothing does better on dev.
+            # The network first predicts the class prior or the mean, and keeps that if no epoch does better on dev.
             prior = np.zeros(1) if self.classes_ is None else np.log(counts / counts.sum())
             output.load_state_dict({"weight": torch.zeros_like(output.weight), "bias": torch.tensor(prior)})
             self.network_ = nn.Sequential(*body, output).to(device)
@@ -102,15 +125,47 @@ class _NetworkProbe(Probe):
         return self.network_(self._standardised(x)).double().cpu()
 
     def predict(self, x: np.ndarray) -> np.ndarray:
+        """Predict the label of each row.
+
+        Parameters
+        ----------
+        x : array-like of shape (n, width)
+            The activations, one row for each example.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The predicted class of each row, or its value after a fit on float labels.
+        """
         outputs = self._outputs(x).numpy()
         if self.classes_ is None:
             return outputs[:, 0] * self.spread_ + self.centre_
         return self.classes_[outputs.argmax(axis=1)]
 
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
+        """Predict the probability of each class. This has no meaning after a fit on float labels.
+
+        Parameters
+        ----------
+        x : array-like of shape (n, width)
+            The activations, one row for each example.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            Each row sums to 1. The columns follow `classes_`.
+        """
         return self._outputs(x).softmax(1).numpy()
 
     def weights(self) -> dict[str, np.ndarray]:
+        """Return the fitted arrays that a study stores.
+
+        Returns
+        -------
+        dict of str to ndarray
+            It holds the state dict of `network_`, "mean", "scale" and "classes". A fit on float labels has "centre" and
+            "spread" in place of "classes".
+        """
         arrays = {name: value.cpu().numpy() for name, value in self.network_.state_dict().items()}
         arrays |= {"mean": self.mean_, "scale": self.scale_}
         if self.classes_ is None:
@@ -118,10 +173,59 @@ class _NetworkProbe(Probe):
         return arrays | {"classes": self.classes_}
 
     def summary(self) -> dict[str, Any]:
+        """Return the facts about the fit that a study reports, as JSON data.
+
+        Returns
+        -------
+        dict
+            It holds "converged".
+        """
         return {"converged": self.converged_}
 
 
 class MlpProbe(_NetworkProbe):
+    """A network of rectified linear units on standardised features, for classes or a quantity.
+
+    Parameters
+    ----------
+    hidden : int or sequence of int, default 256
+        The width of the hidden layer, or the widths of several.
+    dropout : float, default 0
+        The share of hidden units that is dropped in training.
+    learning_rate : float, default 0.001
+        Adam's learning rate. It is halved after each epoch that does not lower the loss on dev.
+    max_epochs : int, default 100
+        The most epochs. Training stops earlier after four epochs in a row that do not lower the loss on dev.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,) or None
+        The sorted class labels, or None after a fit on float labels.
+    network_ : torch.nn.Sequential
+        The network at its best epoch on dev. It maps `(x - mean_) / scale_` to logits, or for float labels to
+        `(y - centre_) / spread_`.
+    mean_ : ndarray of shape (width,)
+        The mean of the training rows.
+    scale_ : ndarray of shape (width,)
+        The standard deviation of each unit. It is infinite for a constant unit, which is thereby ignored.
+    centre_, spread_ : float
+        The mean and the standard deviation of float labels. They are 0 and 1 for classes.
+    converged_ : bool
+        Whether the loss on dev stopped falling within `max_epochs`.
+    n_features_in_ : int
+        The width of the training rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from probeline.api import MlpProbe
+    >>> x = np.random.default_rng(0).normal(size=(400, 5))
+    >>> y = (x[:, 0] > 0) ^ (x[:, 1] > 0)  # no linear probe can read this
+    >>> probe = MlpProbe(hidden=32, learning_rate=0.03).fit(x[:300], y[:300])
+    >>> probe.score(x[300:], y[300:]) > 0.85
+    True
+    """
+
     def __init__(
         self,
         hidden: int | Sequence[int] = _MLP.hidden,
@@ -138,6 +242,49 @@ class MlpProbe(_NetworkProbe):
 
 
 class LowRankProbe(_NetworkProbe):
+    """Logistic regression on standardised features, through a linear bottleneck.
+
+    Parameters
+    ----------
+    rank : int, default 8
+        The width of the bottleneck.
+    learning_rate : float, default 0.001
+        Adam's learning rate. It is halved after each epoch that does not lower the loss on dev.
+    max_epochs : int, default 100
+        The most epochs. Training stops earlier after four epochs in a row that do not lower the loss on dev.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,) or None
+        The sorted class labels, or None after a fit on float labels.
+    network_ : torch.nn.Sequential
+        The network at its best epoch on dev. It maps `(x - mean_) / scale_` to logits, or for float labels to
+        `(y - centre_) / spread_`.
+    mean_ : ndarray of shape (width,)
+        The mean of the training rows.
+    scale_ : ndarray of shape (width,)
+        The standard deviation of each unit. It is infinite for a constant unit, which is thereby ignored.
+    centre_, spread_ : float
+        The mean and the standard deviation of float labels. They are 0 and 1 for classes.
+    converged_ : bool
+        Whether the loss on dev stopped falling within `max_epochs`.
+    n_features_in_ : int
+        The width of the training rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from probeline.api import LowRankProbe
+    >>> x = np.random.default_rng(0).normal(size=(400, 5))
+    >>> y = np.arange(400) % 2
+    >>> x[:, 3] += 6 * y  # unit 3 holds the class
+    >>> probe = LowRankProbe(rank=1, learning_rate=0.03, max_epochs=10).fit(x[:300], y[:300])
+    >>> probe.score(x[300:], y[300:]) > 0.95
+    True
+    >>> probe.weights()["0.weight"].shape  # the map into the bottleneck
+    (1, 5)
+    """
+
     def __init__(
         self, rank: int = LowRank().rank, learning_rate: float = _MLP.learning_rate, max_epochs: int = _MLP.max_epochs
     ) -> None:
@@ -147,11 +294,20 @@ class LowRankProbe(_NetworkProbe):
         return [nn.Linear(shape[0], self.rank, bias=False)], self.rank
 
     def _rates(self) -> list[tuple[Iterable[nn.Parameter], float]]:
-        # Adam moves a layer's outputs in proportion to its inputs' number, and the second layer has few.
+        # An Adam step moves a layer's outputs in proportion to its number of inputs. The output layer has few
+        # inputs, so it gets a higher rate.
         narrow, output = self.network_
         return [(narrow.parameters(), self.learning_rate), (output.parameters(), 10 * self.learning_rate)]
 
     def summary(self) -> dict[str, Any]:
+        """Return the facts about the fit that a study reports, as JSON data.
+
+        Returns
+        -------
+        dict
+            It holds "converged", and under "complexity" the rank with the highest rank that a softmax over these
+            classes can use. The probe must have been fitted on classes.
+        """
         assert self.classes_ is not None
         most = min(len(self.classes_) - 1, len(self.mean_))  # no softmax needs more
         return super().summary() | {"complexity": {"rank": [min(self.rank, most), most]}}
@@ -167,7 +323,10 @@ class _Mix(nn.Module):
 
 
 class LayerMixProbe(_NetworkProbe):
-    """On rows of (n, layers, width). Each layer has one scale, so that the weights of layers can be compared."""
+    """A linear probe on a learned mix of layers. It takes rows of shape (n, layers, width).
+
+    All units of a layer share one scale, so that the mixing weights of the layers can be compared.
+    """
 
     _ndim = 3
 

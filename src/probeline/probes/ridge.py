@@ -16,9 +16,42 @@ from probeline.store.stream import Matrix, blocks
 
 
 class RidgeProbe(Probe):
-    """StandardScaler and then Ridge or RidgeClassifier(alpha = penalty × rows), with the penalty chosen on dev.
+    """Least squares on standardised features, with the L2 penalty chosen on dev rows.
 
-    After `fit`, the outputs are `(x - mean_) @ coef_.T + intercept_`. Float labels are quantities.
+    It fits the same model as `StandardScaler` followed by `Ridge(alpha=penalty * n)` for float labels, or by
+    `RidgeClassifier` for classes. The outputs are `(x - mean_) @ coef_.T + intercept_`.
+
+    Parameters
+    ----------
+    penalties : sequence of float, default (1000, 100, ..., 0.0001)
+        The L2 penalties. The one with the least squared error on dev is kept.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,) or None
+        The sorted class labels, or None after a fit on float labels.
+    mean_ : ndarray of shape (width,)
+        The mean of the training rows.
+    coef_ : ndarray of shape (outputs, width)
+        The weights, in the units of `x`. There is an output for each class, or a single one for float labels.
+    intercept_ : ndarray of shape (outputs,)
+        The outputs for the mean row.
+    penalty_ : float
+        The penalty that was chosen.
+    n_features_in_ : int
+        The width of the training rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from probeline.api import RidgeProbe
+    >>> x = np.random.default_rng(0).normal(size=(400, 5))
+    >>> y = 2 * x[:, 3] + 1  # floats, so this is regression
+    >>> probe = RidgeProbe().fit(x[:300], y[:300])
+    >>> probe.score(x[300:], y[300:]) > 0.95
+    True
+    >>> round(float(probe.coef_[0, 3]), 2)
+    2.0
     """
 
     streams = True
@@ -29,7 +62,28 @@ class RidgeProbe(Probe):
     def fit(
         self, x: Matrix, y: np.ndarray, dev: Labelled | None = None, device: str = "cpu", groups: Any = None
     ) -> Self:
-        """Without `dev`, some of the rows' `groups` choose the penalty first."""
+        """Choose the penalty and fit the probe.
+
+        Parameters
+        ----------
+        x : array-like or Stream of shape (n, width)
+            The activations, one row for each example. A stream from `Dump.stream` stays on disk.
+        y : array-like of shape (n,)
+            The label of each row. Integers and strings are classes, and floats are a continuous quantity.
+        dev : tuple of arrays of shapes (m, width) and (m,), optional
+            The rows and labels that choose the penalty. Without them, about 15% of `x` is held out for the choice, and
+            the probe is then fitted on all of `x`.
+        device : str, default "cpu"
+            The torch device that does the arithmetic.
+        groups : array-like of shape (n,), optional
+            Rows with the same value, such as the words of a sentence, are held out together. By default, stretches of
+            neighbouring rows are. It is ignored if no rows are held out.
+
+        Returns
+        -------
+        self
+            The fitted probe.
+        """
         x, y, dev = checked(x, y, dev, self.streams)
         classes, codes = encode(x, y)
         penalties = self.penalties
@@ -56,17 +110,44 @@ class RidgeProbe(Probe):
         return self
 
     def _targets(self, y: np.ndarray) -> np.ndarray:
-        """Centred."""
+        """Return the centred regression targets, (n, outputs). A class is coded as +1 against −1."""
         return (y[:, None] if self.classes_ is None else 2.0 * (y[:, None] == self.classes_) - 1) - self.intercept_
 
     def predict(self, x: np.ndarray) -> np.ndarray:
+        """Predict the label of each row.
+
+        Parameters
+        ----------
+        x : array-like of shape (n, width)
+            The activations, one row for each example.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The predicted class of each row, or its value after a fit on float labels.
+        """
         outputs = (as_fitted(self, as_array(x)) - self.mean_) @ self.coef_.T + self.intercept_
         return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
 
     def weights(self) -> dict[str, np.ndarray]:
+        """Return the fitted arrays that a study stores.
+
+        Returns
+        -------
+        dict of str to ndarray
+            The keys "mean", "coef", "intercept" and "classes" hold the attributes of those names. A fit on float labels
+            has no "classes".
+        """
         arrays = {"mean": self.mean_, "coef": self.coef_, "intercept": self.intercept_}
         return arrays if self.classes_ is None else arrays | {"classes": self.classes_}
 
     def summary(self) -> dict[str, Any]:
+        """Return the facts about the fit that a study reports, as JSON data.
+
+        Returns
+        -------
+        dict
+            It holds "penalty", and "weakest_penalty", which is true if the weakest of several penalties was chosen.
+        """
         weakest = len(self.penalties) > 1 and self.penalty_ == min(self.penalties)
         return {"penalty": self.penalty_, "weakest_penalty": weakest}

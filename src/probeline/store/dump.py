@@ -30,7 +30,7 @@ COLUMNS = ("sentence", "word", "token", "target")
 
 
 def _shards_written(folder: Path, verify: bool = False) -> list[dict[str, Any]]:
-    """Those that an unfinished dump holds, up to the first that is missing or damaged."""
+    """List the shards of an unfinished dump, up to the first that is missing or damaged."""
     written: list[dict[str, Any]] = []
     with suppress(Damaged):
         while True:
@@ -44,7 +44,10 @@ def _shards_written(folder: Path, verify: bool = False) -> list[dict[str, Any]]:
 
 
 def resume_point(folder: Path, made_of: str) -> int:
-    """The rows that an unfinished dump holds, after removing all that a new attempt cannot go on from."""
+    """Return the number of rows that an unfinished dump holds, after removing the files that cannot be reused.
+
+    Shards are reused only if they are whole and were written with the same `made_of`.
+    """
     partial = partial_of(folder)
     origin = partial / "made-of"
     kept = _shards_written(folder, verify=True) if origin.is_file() and origin.read_text() == made_of else []
@@ -86,7 +89,7 @@ def write_dump(
                 writing.result()
                 writing = writer.submit(_write_shard, partial / _SHARD.format(number), shard, dtype)
             writing.result()
-    except ProbelineError:  # it would happen again
+    except ProbelineError:  # a new attempt would fail in the same way, so no shard is worth keeping
         remove(partial)
         raise
     _finish(folder, index, info)
@@ -100,7 +103,7 @@ def _write_shard(path: Path, shard: dict[str, np.ndarray], dtype: str) -> None:
 
 
 def join_dumps(folder: Path, parts: Sequence["Dump"], provenance: dict[str, Any]) -> None:
-    """One dump from those of consecutive rows. Their shards are linked, where the file system can."""
+    """Join dumps of consecutive rows into one. Their shards are hard-linked if possible, and copied otherwise."""
     remove(partial := partial_of(folder))
     partial.mkdir(parents=True)
     for number, path in enumerate(part.folder / shard["file"] for part in parts for shard in part.info["shards"]):
@@ -158,7 +161,46 @@ def _storable(rows: np.ndarray, layer: str, dtype: str) -> np.ndarray:
 
 
 class Dump:
-    """An open dump. `sentence`, `word`, `token` and `target` give a number for each row."""
+    """The stored activations of one model on one split of a dataset.
+
+    Parameters
+    ----------
+    folder : str or Path
+        A folder in results/cache/activations/.
+
+    Attributes
+    ----------
+    folder : Path
+        The folder of the dump.
+    widths : dict of str to int
+        The width of each stored layer, by its name.
+    sentence : ndarray of shape (n,)
+        The number of the sentence of each row, from 0. Rows are in the order of the corpus.
+    word : ndarray of shape (n,)
+        The place of the word of each row in its sentence, from 0.
+    token : ndarray of shape (n,)
+        The token id of the first piece of each row, even in the masked view.
+    target : ndarray of shape (n,)
+        The token id that the model should predict at each row. It is −1 for word and sentence rows, and for a causal
+        model's last piece.
+    info : dict
+        The header of the dump, with its provenance.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from probeline.api import Dump
+    >>> (folder,) = Path("results/cache/activations").glob("tiny-dev-unmasked-word-*")
+    >>> dump = Dump(folder)
+    >>> dump.widths
+    {'0': 16, '1': 16, '2': 16, 'head': 16}
+    >>> dump.read(2, rows=dump.sentence == 0).shape
+    (10, 16)
+    >>> dump.resolve([-1])
+    ['2']
+    >>> dump.stream("head").shape
+    (204, 16)
+    """
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
@@ -174,11 +216,35 @@ class Dump:
                 raise unreadable(self.folder, f"{path.name} is absent or has another size")
 
     def resolve(self, layers: list[Layer]) -> list[str]:
-        """The names that a config's `layers` stand for."""
+        """Translate layers, written as in a config, to the names that `read` and `stream` take.
+
+        Parameters
+        ----------
+        layers : list of int or str
+            Each is a number, "all" or "head". Layer 0 is the embeddings, and -1 is the last block.
+
+        Returns
+        -------
+        list of str
+            The names from the bottom up, with "head" last.
+        """
         return resolve_layers(layers, self.info["depth"], self.info.get("first_layer", 0), self.info.get("held_layers"))
 
     def read(self, layer: str | int, rows: np.ndarray | None = None) -> np.ndarray:
-        """One layer as float32, (rows, width). `rows` are row numbers or a mask; by default all."""
+        """Read the activations of one layer into memory.
+
+        Parameters
+        ----------
+        layer : int or str
+            A key of `widths`, such as 6 or "head". For a negative number, call `resolve` first.
+        rows : ndarray of int, or boolean mask of shape (n,), optional
+            The rows to read, in any order. By default all are read.
+
+        Returns
+        -------
+        ndarray of shape (rows, width)
+            The activations as float32.
+        """
         numbers = np.arange(len(self.word))[slice(None) if rows is None else rows]
         if (np.diff(numbers) >= 0).all():
             return np.asarray(self.stream(layer, numbers))
@@ -186,7 +252,21 @@ class Dump:
         return np.asarray(self.stream(layer, numbers))[places]
 
     def stream(self, layer: str | int, numbers: np.ndarray | None = None) -> Stream:
-        """The same, left on disk. `numbers` ascend."""
+        """Select activations of one layer, but leave them on disk until they are used.
+
+        Parameters
+        ----------
+        layer : int or str
+            A key of `widths`, such as 6 or "head". For a negative number, call `resolve` first.
+        numbers : ndarray of int, optional
+            The numbers of the rows, in ascending order. By default all are selected.
+
+        Returns
+        -------
+        Stream of shape (rows, width)
+            Slicing it or calling `np.asarray` reads float32 rows. `LinearProbe`, `RidgeProbe` and every eraser but
+            `RlaceEraser` can fit on it block by block.
+        """
         if str(layer) not in self.widths:
             raise ProbelineError(f"{self.folder} has no layer {layer}. It holds: {', '.join(self.widths)}.")
         shards = self.info["shards"]
