@@ -50,6 +50,8 @@ def fit(make: Callable[[], Any], train: Labelled, dev: Labelled, **offered: Any)
             probe.fit(*train, **{key: value for key, value in (offered | {"dev": dev}).items() if takes(probe, key)})
             if not hasattr(probe, "summary") and not is_continuous(train[1]):
                 _try_on_dev(probe, train, dev)
+    except ProbelineError:
+        raise
     except ValueError as error:
         raise _refusal(error, len(train[1])) from error
     if any(one.category.__name__ == "ConvergenceWarning" for one in caught):
@@ -92,6 +94,8 @@ def predict(probe: Any, x: Matrix) -> np.ndarray:
 def _predict(probe: Any, x: np.ndarray) -> np.ndarray:
     try:
         predicted = np.asarray(probe.predict(x))
+    except ProbelineError:
+        raise
     except ValueError as error:
         raise _refusal(error, len(x)) from error
     if predicted.shape not in ((len(x),), (len(x), 1)) or not np.isfinite(predicted).all():
@@ -113,6 +117,8 @@ def bits(probe: Any, fitted_on: np.ndarray, x: Matrix, y: np.ndarray, classes: i
     try:
         own = ((_probabilities(probe, block, len(known)), places[rows]) for rows, block in blocks(x))
         p = np.concatenate([each[np.arange(len(labels)), labels] for each, labels in own])
+    except ProbelineError:
+        raise
     except ValueError as error:
         raise _refusal(error, len(fitted_on)) from error
     p = p.clip(min=LEAST_PROBABILITY) * (1 - (classes - len(known)) * unknown)

@@ -1,11 +1,11 @@
-"""Rows with their labels, as every estimator takes them."""
+"""Convert and check the rows and labels that an estimator is given."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from probeline.errors import ProbelineError
+from probeline.errors import BadArray, ProbelineError
 from probeline.store.stream import Matrix, Stream
 
 Labelled = tuple[Any, np.ndarray]
@@ -15,44 +15,53 @@ UNSEEN = -1
 
 
 def _without_tensors(values: Any) -> Any:
-    """A tensor, or a list of them, as numpy's. It may be on any device, need gradients, or be in bfloat16."""
+    """Convert a tensor, or a list of them, to numpy. It may be on any device, need gradients, or be in bfloat16."""
     if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
         return [_without_tensors(value) for value in values]
-    if not hasattr(values, "detach"):  # tables import this module, and do without torch
+    if not hasattr(values, "detach"):  # no isinstance, since the table jobs import this module without torch
         return values
     tensor = values.detach().cpu()
     return (tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor).numpy()
 
 
 def as_array(x: Any) -> np.ndarray:
-    """Rows of finite numbers, from an array, a stream, a tensor, a data frame or lists."""
+    """Convert an array, a stream, a tensor, a data frame or lists to an array of finite floats."""
     try:
+        if hasattr(x, "toarray"):
+            raise TypeError("sparse matrices are not supported, so call `toarray` first")
         rows = np.asarray(_without_tensors(x))
+        if rows.dtype.kind == "c":
+            raise TypeError("Complex data not supported")
         rows = rows if rows.dtype.kind == "f" else rows.astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise ProbelineError(f"the rows are no array of numbers ({error}). Pass (rows, width) numbers.") from error
+        raise BadArray(f"the rows are no array of numbers ({error}). Pass (rows, width) numbers.") from error
     if rows.size and not np.isfinite([rows.min(), rows.max()]).all():
-        raise ProbelineError("the rows hold NaN or infinite values. Remove them.")
+        raise BadArray("the rows hold NaN or infinite values. Remove them.")
     return rows
 
 
 def as_matrix(x: Any) -> Matrix:
-    """The same, but a stream stays on disk. It comes from a dump, which holds finite values only."""
+    """Convert like `as_array`, but leave a stream on disk. It needs no check, since dumps hold only finite values."""
     return x if isinstance(x, Stream) else as_array(x)
 
 
 def as_labels(y: Any, rows: int, name: str = "labels") -> np.ndarray:
-    """One for each of so many rows, and none missing."""
+    """Convert `y` to an array of shape (rows,) with no missing value. Error messages call it `name`."""
     y = _without_tensors(y)
     # In a list of texts, numpy would turn NaN into the text "nan".
     labels = y if isinstance(y, np.ndarray) else np.asarray(y, object)
     if labels.shape != (rows,):
-        raise ProbelineError(f"expected {rows} {name}, one for each row, but got the shape {labels.shape}.")
+        hint = (
+            " The estimator requires y to be passed, but the target y is None."
+            if y is None and name == "labels"
+            else ""
+        )
+        raise BadArray(f"expected {rows} {name}, one for each row, but got the shape {labels.shape}.{hint}")
     if not (missing := pd.isna(labels)).any():
         labels = np.array(labels.tolist()) if labels.dtype == object else labels
         missing = np.isinf(labels) if is_continuous(labels) else missing
     if missing.any():
-        raise ProbelineError(
+        raise BadArray(
             f"{missing.sum()} of the {name} are NaN, None or infinite, the first in row {missing.argmax()}. "
             "Remove those rows."
         )
@@ -60,10 +69,12 @@ def as_labels(y: Any, rows: int, name: str = "labels") -> np.ndarray:
 
 
 def checked(x: Any, y: Any, dev: Labelled | None, streams: bool = False) -> tuple[Any, np.ndarray, Labelled | None]:
-    """The arguments of a `fit`, as arrays. With `streams`, rows that are on disk stay there."""
+    """Check the arguments of a `fit` and convert them to arrays. With `streams`, rows that are on disk stay there."""
     as_rows = as_matrix if streams else as_array
     if (x := as_rows(x)).ndim < 2 or not len(x):
-        raise ProbelineError(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
+        raise BadArray(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
+    if not x.shape[-1]:
+        raise BadArray(f"the rows have 0 feature(s) (shape={x.shape}) while a minimum of 1 is required.")
     y = as_labels(y, len(x))
     if dev is None:
         return x, y, None
@@ -73,15 +84,15 @@ def checked(x: Any, y: Any, dev: Labelled | None, streams: bool = False) -> tupl
 
 
 def encode(x: Matrix, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, and each row's place among them."""
+    """Return the sorted classes, and the index of each row's class among them."""
     if x.ndim != 2:
-        raise ProbelineError(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
+        raise BadArray(f"expected rows (n, width) and n labels, but the rows have the shape {x.shape}.")
     classes = np.unique(y)
     return classes, np.searchsorted(classes, y)
 
 
 def codes_in(classes: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Each label's place in the sorted `classes`, or UNSEEN."""
+    """Return the index of each label in the sorted `classes`, or UNSEEN for a label that is not among them."""
     places = np.searchsorted(classes, y).clip(max=len(classes) - 1)
     return np.where(classes[places] == y, places, UNSEEN)
 
