@@ -1,34 +1,42 @@
 """An amnesic experiment on one model and corpus, with the steps of a study's jobs called as functions."""
 
-from functools import partial
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from probeline.behaviours.registry import BEHAVIOURS
+from probeline.behaviours.behaviour import open_behaviour
 from probeline.corpus.annotation import Annotation
 from probeline.corpus.concept import Concept
 from probeline.corpus.sentence import Corpus
 from probeline.corpus.splits import annotation_of
-from probeline.erasers.by_layer import fit_erasers
+from probeline.erasers.by_layer import fit_erasers, untested_edits
 from probeline.erasers.leace_settings import Scrubbing
 from probeline.erasers.scrubbing import edited_rows
-from probeline.erasers.settings import FitSettings
+from probeline.erasers.settings import EraserMethod, FitSettings
+from probeline.files import digest
 from probeline.kinds.amnesic.config import AmnesicExperiment
-from probeline.kinds.amnesic.fits import Fit, fits_of, stand_in_for
+from probeline.kinds.amnesic.fits import Fit, with_stand_ins
+from probeline.kinds.amnesic.steps.conditions import placements_of
+from probeline.kinds.amnesic.steps.measurement import Measurement
+from probeline.kinds.amnesic.table import tabulate
 from probeline.kinds.amnesic.table.cell_rows import add_erasers
 from probeline.kinds.amnesic.table.eraser_rows import add_eraser
+from probeline.kinds.amnesic.table_job import AmnesicTableJob
 from probeline.kinds.amnesic.verdict.evidence import Erasure, Evidence
 from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.jobs import CellFiles
+from probeline.kinds.shared.tabulation import Records
 from probeline.models.extraction import Extraction
-from probeline.models.intervention import Intervention, Placement
+from probeline.models.intervention import Placement
 from probeline.models.model import LanguageModel
 from probeline.models.row_settings import RowSettings
-from probeline.settings.method import Method
+from probeline.store.contents import Manifest, StudiedDataset
 from probeline.store.dump import Dump, write_dump
-from probeline.store.records import Record
+from probeline.store.records import Record, write_json, write_record
 from probeline.store.rows import Rows
+from probeline.store.table import RUN, Tabulated
 
-Records = dict[str, dict[str, Record]]
 Erasers = dict[Fit, tuple[Record, Rows]]
 """Each with its training rows."""
 
@@ -66,9 +74,9 @@ class Subject:
         return self.measured(experiment, self.fitted(experiment, concept, seed), seed)
 
     def fitted(self, experiment: AmnesicExperiment, concept: Concept, seed: int, placebos: bool = True) -> Erasers:
-        erasers, listed = {}, fits_of(experiment)
-        for fit in dict.fromkeys([*listed, *filter(None, (stand_in_for(fit, experiment) for fit in listed))]):
-            confined = concept._replace(given=experiment.given, at=fit.at.model_dump() if fit.at else None)
+        erasers = {}
+        for fit in dict.fromkeys(with_stand_ins(experiment)):
+            confined = replace(concept, given=experiment.given, at=fit.at)
             settings = FitSettings(
                 seed, experiment.held_back, placebos * experiment.placebos_of(fit.method), erases=fit.method.erases
             )
@@ -90,9 +98,9 @@ class Subject:
         return found
 
     def _eraser(
-        self, experiment: AmnesicExperiment, method: Method, concept: Concept, settings: FitSettings
+        self, experiment: AmnesicExperiment, method: EraserMethod, concept: Concept, settings: FitSettings
     ) -> tuple[Record, Rows]:
-        kind, splits = RowSettings(**experiment.row_kind), {"train": "train", "dev": "dev", "scored": "dev"}
+        kind, splits = experiment.row_kind, {"train": "train", "dev": "dev", "scored": "dev"}
         rows = {
             role: Rows.join(self._dump(split, kind), self.annotations[split], concept) for role, split in splits.items()
         }
@@ -101,36 +109,58 @@ class Subject:
             sentences = {role: self._sentences[split] for role, split in splits.items()}
             placements = {role: Placement(self.model, part.annotation, kind.pool) for role, part in rows.items()}
             upstream = edited_rows(rows, sentences, dict.fromkeys(rows, kind), placements)
-        make = partial(build, {"implementation": method.implementation, "settings": method.settings})
-        return fit_erasers(make, rows, [*map(str, experiment.layers)], settings, upstream=upstream), rows["train"]
+        layers = [*map(str, experiment.layers)]
+        if not concept.property:
+            return untested_edits(method.eraser_at, rows, layers), rows["train"]
+        return fit_erasers(method.eraser_at, rows, layers, settings, upstream=upstream), rows["train"]
 
     def _behaviour(self, experiment: AmnesicExperiment, fit: Fit, eraser: Record, training: Rows, seed: int) -> Record:
-        kind, annotation = RowSettings(**experiment.row_kind), self.annotations["dev"]
-        settings = experiment.model_dump(mode="json") | fit.measured(experiment)
-        task = BEHAVIOURS[experiment.behaviour](
-            self.model, self._sentences["dev"], annotation, kind, training.concept, settings
+        kind, annotation = experiment.row_kind, self.annotations["dev"]
+        protocol = fit.protocol(experiment)
+        behaviour = open_behaviour(
+            self.model, self._sentences["dev"], annotation, kind, training.concept, experiment.task
         )
-        placements = {name: Placement(self.model, annotation, kind.pool, at) for name, at in settings["at"]}
-        probed = [*map(str, settings["probed_layers"] or [])]
-        return Intervention(task, eraser, placements, probed).measure(settings, seed, "cpu", training)
-
-    def table_settings(self, experiment: AmnesicExperiment) -> dict[str, Any]:
-        about = {"experiment": experiment.model_dump(mode="json"), "seed": 0, "models": {"model": {}}}
-        return (
-            about
-            | {"datasets": {self.name: {"config": {}}}, "scored": {self.name: (self.name, "dev")}}
-            | table_settings(experiment)
-        )
+        placements = placements_of(self.model, annotation, kind.pool, protocol.at)
+        measurement = Measurement(behaviour, eraser, placements, [*map(str, protocol.probed_layers)])
+        return measurement.measure(protocol, seed, "cpu", training)
 
     def key(self, property: str) -> dict[str, str]:
-        return {"model": "model", "dataset": self.name, "split": "dev", "view": "unmasked", "property": property}
+        about = {"model": "model", "dataset": self.name, "split": "dev", "view": "unmasked", "property": property}
+        return dict.fromkeys(RUN, "") | about
 
     @property
-    def manifest(self) -> dict[str, Any]:
-        return {"depth": len(self.model.blocks), "kind": self.model.kind}
+    def manifest(self) -> Manifest:
+        return Manifest(depth=len(self.model.blocks), kind=self.model.kind, classes=self.model.classes)
 
     def evidence(self, experiment: AmnesicExperiment, property: str, records: Records) -> list[Evidence]:
-        return add_erasers(Cell(self.key(property), 0), records, self.table_settings(experiment), self.manifest)
+        cell, datasets = Cell(self.key(property), 0), {self.name: StudiedDataset(config={})}
+        return add_erasers(cell, records, experiment, (self.name, "dev"), datasets, self.manifest)
+
+    def table(self, experiment: AmnesicExperiment) -> Tabulated:
+        """Runs the whole experiment, and gives what its table's job would write."""
+        folder, properties = Path(tempfile.mkdtemp(dir=self._folder)), experiment.properties or [""]
+        write_json(manifest := folder / "manifest.json", "manifest", self.manifest)
+        for split, annotation in self.annotations.items():
+            write_json(folder / f"{split}.json", "labels", annotation)
+        results: list[CellFiles] = []
+        for property in properties:
+            results.append({"probes": {}})
+            for role, records in self.records(experiment, Concept(property)).items():
+                for name, record in records.items():
+                    path = results[-1].setdefault(role, {})[name] = folder / f"{digest([property, role, name])}.h5"
+                    write_record(path, "eraser" if role.endswith("erasers") else "behaviour", record, {})
+        job = AmnesicTableJob(
+            manifests={"model": manifest},
+            labels={self.name: {split: folder / f"{split}.json" for split in self.annotations}},
+            results=results,
+            cells=[self.key(property) for property in properties],
+            experiment=experiment,
+            seed=0,
+            models={"model": {}},
+            datasets={self.name: {"config": {}}},
+            scored={self.name: (self.name, "dev")},
+        )
+        return tabulate(job)
 
 
 def experiment_with(**keys: Any) -> AmnesicExperiment:

@@ -1,4 +1,4 @@
-"""How often the verdict of use is wrong, on real networks whose truth is known (docs/verdicts.md#calibration)."""
+"""How often the verdict of use is wrong, on real networks whose truth is known (docs/validation.md#calibration)."""
 
 import os
 import pickle

@@ -9,7 +9,10 @@ from probeline.store.rows import open_rows
 
 
 def main(job: EraserJob) -> None:
-    rows, device = open_rows(job.dumps, division_of(job), job.concept), str(choose_device(job.compute.device))
+    rows, device = (
+        open_rows(job.dumps, division_of(job, job.tuned_on), job.concept),
+        str(choose_device(job.compute.device)),
+    )
     layers = rows["train"].dump.resolve(job.layers)
     if job.concept.property:
         record = fit_erasers(job.method.eraser_at, rows, layers, job.fit, device, job.compute.memory_mb)

@@ -13,7 +13,7 @@ from probeline.store.rows import open_rows
 
 
 def main(job: ScrubbingJob) -> None:
-    model, division = model_of(job), division_of(job)
+    model, division = model_of(job), division_of(job, job.tuned_on)
     rows = open_rows(job.dumps, division, job.concept)
     upstream = edited_rows(
         rows,

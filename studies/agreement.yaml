@@ -1,5 +1,5 @@
 # At which layer and word does GPT-2 use the subject's number to choose the verb? Each word gets an eraser of its
-# own, fitted on other sentences of the pairs' kind. docs/results.md has the results.
+# own, fitted on other sentences of the pairs' kind. docs/validation.md has the results.
 models:
   gpt2: {path: openai-community/gpt2, layers: &layers [0, 3, 6, 9, 11]}
 

@@ -1,6 +1,6 @@
 # The amnesic probing paper (Elazar et al. 2021) at full size, on open corpora: 100,000 training pieces (or all that a
 # corpus has), scored on all of dev, with the paper's classifier in INLP. It needs a GPU and many cores;
-# amnesic-small.yaml is the same study for a laptop. docs/amnesic-paper.md shows how to use the paper's own corpora.
+# amnesic-small.yaml is the same study for a laptop. docs/data.md#licensed-corpora shows how to use the paper's own corpora.
 models:
   bert: {path: google-bert/bert-base-uncased}
 

@@ -1,5 +1,5 @@
 # The amnesic probing paper (Elazar et al. 2021) at a size for two cores: amnesic-paper.yaml with caps, and with the
-# quicker classifier in INLP. docs/amnesic-paper.md has its results. One table or figure alone:
+# quicker classifier in INLP. docs/validation.md#the-amnesic-probing-paper has its results. One table or figure alone:
 #   make run STUDY=studies/amnesic-small.yaml ARGS=table1
 models:
   bert: {path: google-bert/bert-base-uncased}

@@ -1,4 +1,4 @@
-# What does erasure cost a fine-tuned sentiment classifier, and what does it buy? docs/results.md has the results.
+# What does erasure cost a fine-tuned sentiment classifier, and what does it buy? docs/validation.md has the results.
 models:
   sst2: {path: distilbert/distilbert-base-uncased-finetuned-sst-2-english}
 

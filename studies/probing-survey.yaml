@@ -1,5 +1,5 @@
 # Every method that Belinkov's (2022) survey weighs, on capped corpora, for two cores.
-# docs/probing.md says what each shows, and has the results.
+# docs/probing.md says what each shows, and docs/validation.md has the results.
 models:
   bert: {path: google-bert/bert-base-uncased}
   top_random: {path: google-bert/bert-base-uncased, train: {steps: 0, randomise: [7, 8, 9, 10, 11, 12]}}

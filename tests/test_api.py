@@ -139,7 +139,11 @@ def test_a_notebook_gets_the_rows_and_erasers_behind_the_tables(finished):
 
 def test_the_code_in_the_docs_runs(finished):
     code = "\n".join(
-        re.findall(r"```python\n(from probeline.api .*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+        re.findall(
+            r"```python\n(from probeline.api .*?)```",
+            (ROOT / "docs/extending.md").read_text(),
+            re.DOTALL,
+        )
     )
     code = code.replace("results/example", str(finished.folder / "results/study")).replace("layer=7", "layer=2")
     exec(code, names := {})

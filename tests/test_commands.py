@@ -91,7 +91,9 @@ def test_the_study_may_stand_anywhere(files, others, tmp_path, monkeypatch):
 
 def test_another_workflow_includes_ours_as_the_docs_say(finished, tmp_path):
     space = finished.copy(tmp_path)
-    (code,) = re.findall(r"```python\n(from probeline import .*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+    (code,) = re.findall(
+        r"```python\n(from probeline import .*?)```", (ROOT / "docs/extending.md#the-python-api").read_text(), re.DOTALL
+    )
     (space.folder / "Snakefile").write_text(code)
     (space.folder / "study.yaml").rename(space.folder / "mine.yaml")
     (space.folder / "config.yaml").write_text("theirs: 1")

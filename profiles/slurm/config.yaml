@@ -1,4 +1,4 @@
-# A SLURM cluster. The rules estimate their own threads, memory, run time and GPUs. See docs/scale.md.
+# A SLURM cluster. The rules estimate their own threads, memory, run time and GPUs. See docs/running.md.
 executor: slurm
 jobs: 100 # in the queue at once
 cores: 16 # the most for one job

@@ -1,4 +1,4 @@
-"""For notebooks: a study's results, and the probes and erasers as scikit-learn estimators (docs/api.md)."""
+"""For notebooks: a study's results, and the probes and erasers as scikit-learn estimators (docs/extending.md#the-python-api)."""
 
 from pathlib import Path
 from typing import Any

@@ -121,7 +121,7 @@ class Dataset(Section):
     split_by: Label | None = None
     """A column, such as the author, whose groups stay whole in every split, fold and interval."""
     score_seen_texts: bool = False
-    """Score [texts that a fit has seen](methods.md#which-rows-are-scored) too, to keep a published split whole."""
+    """Score [texts that a fit has seen](concepts.md#which-rows-are-scored) too, to keep a published split whole."""
     shuffle: bool = True
     """Whether `max_tokens` takes a seeded sample of the sentences. If not, it takes the start of the file."""
     max_tokens: Caps = Field(default={})

@@ -1,4 +1,4 @@
-"""Which sentences a fit is trained on, tuned on and scored on (docs/methods.md, "Which rows are scored").
+"""Which sentences a fit is trained on, tuned on and scored on (docs/concepts.md, "Which rows are scored").
 
 A division holds an annotation for each of the roles "train", "dev" and "scored". Its `split` says where its sentences
 are from, and its `left_out` lists those that do not serve in this role.

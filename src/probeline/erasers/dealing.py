@@ -1,4 +1,4 @@
-"""Meaningless properties that resemble a real one in all that is incidental to it (docs/verdicts.md#placebos)."""
+"""Meaningless properties that resemble a real one in all that is incidental to it (docs/amnesic.md#placebos)."""
 
 from collections import defaultdict
 from collections.abc import Callable

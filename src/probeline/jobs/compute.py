@@ -17,7 +17,7 @@ class Compute(Section):
     batch_tokens: PositiveInt | None = None
     """Tokens in a batch, with padding: by default 1,024 on a CPU and 16,384 on a GPU. Halved if memory runs out."""
     memory_mb: PositiveFloat = 4096
-    """For a job's activations. Beyond it, [fits read them from disk](scale.md#memory) on every pass."""
+    """For a job's activations. Beyond it, [fits read them from disk](running.md#memory) on every pass."""
     job_tokens: PositiveInt | None = None
     """Spread a dump over jobs of about this many tokens: by default 1,000,000 on a cluster, and elsewhere never."""
     shard_mb: PositiveFloat = 128

@@ -10,7 +10,7 @@ from probeline.jobs.data_jobs import OnFiles
 
 def files_of(job: OnFiles) -> tuple[list[tuple[Path, str]], Origin]:
     """Each file with its name for messages, and the checksums to store."""
-    paths = job.files or [Path(path).expanduser() for path in job.shown]
+    paths = job.input_paths("files") or [Path(path).expanduser() for path in job.shown]
     found = [sha256(path) for path in paths]
     for name, now, planned in zip(job.shown, found, job.sha256 or found, strict=True):
         if now != planned:

@@ -27,16 +27,20 @@ class ExportJob(Job):
 
 
 class OnFiles(Job):
-    """A job that reads files which are either other jobs' outputs or the user's own."""
+    """A job that can read the user's own files."""
 
-    files: Input[list[Path]] = []
     sha256: list[str] = []
     """Those of the user's own files. They are no inputs for Snakemake: a time stamp can miss or invent a change."""
     shown: Context[list[str]]
     """The files' names in messages. Those of the user's own files are their paths."""
 
 
-class ParseJob(OnFiles):
+class OnData(OnFiles):
+    files: Input[list[Path]] = []
+    """The downloads or the export that it reads in place of the user's files."""
+
+
+class ParseJob(OnData):
     rule, writes = "parse", ("results/cache/data/{name}.text.json", "results/cache/data/{name}.labels.json")
 
     reading: Reading
@@ -59,7 +63,7 @@ class RelabelJob(Job):
     seed: int
 
 
-class ItemsJob(OnFiles):
+class ItemsJob(OnData):
     rule, writes = "items", ("results/cache/items/{name}.json",)
 
     reader: str

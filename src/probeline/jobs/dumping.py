@@ -3,7 +3,7 @@
 from probeline.corpus.annotation import sentences_in
 from probeline.files import digest
 from probeline.jobs.model_inputs import model_of
-from probeline.jobs.model_jobs import ActivationsJob
+from probeline.jobs.model_jobs import ExtractionJob
 from probeline.jobs.provenance import provenance_of
 from probeline.models.coverage import Coverage
 from probeline.models.extraction import Extraction
@@ -13,7 +13,7 @@ from probeline.store.records import read_json
 from probeline.store.space import require_space
 
 
-def dump(job: ActivationsJob, shard_mb: float, part: tuple[int, int] = (0, 1)) -> None:
+def dump(job: ExtractionJob, shard_mb: float, part: tuple[int, int] = (0, 1)) -> None:
     """A part is a run of the whole dump's shards, so its batches and its digits are those of a single job."""
     manifest, text = read_json(job.manifest, "manifest"), read_json(job.text, "text")
     model, sentences = model_of(job, job.random_seed), sentences_in(text)

@@ -1,5 +1,8 @@
 """Open the splits and rows that a fit is given."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 
 from probeline.corpus.division import Division, in_share
@@ -10,13 +13,13 @@ from probeline.store.rows import Rows
 from probeline.store.spans import rows_by_role
 
 
-def division_of(job: FitJob) -> Division:
-    return open_division(job.labels, job.seen, job.concept, job.score_seen, job.tuned_on)
+def division_of(job: FitJob, tuned_on: Sequence[Path] = ()) -> Division:
+    return open_division(job.labels, job.seen, job.concept, job.score_seen, tuned_on)
 
 
-def probe_rows(job: ProbeJob) -> dict[str, Rows]:
+def probe_rows(job: ProbeJob, tuned_on: Sequence[Path] = ()) -> dict[str, Rows]:
     """Each role's rows, with training cut to its `train_share`."""
-    rows = rows_by_role(job.dumps, division_of(job), job.concept)
+    rows = rows_by_role(job.dumps, division_of(job, tuned_on), job.concept)
     rows["train"] = rows["train"].where(in_share(rows["train"].clusters, job.train_share, job.seed))
     if not np.isin(rows["dev"].labels, rows["train"].classes()).any() and not job.concept.continuous:
         raise Lacking("no dev label occurs in training. Use splits with the same label set, or raise `max_tokens`.")

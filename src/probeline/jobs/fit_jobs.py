@@ -18,8 +18,6 @@ class FitJob(HeavyJob):
     labels: Input[dict[str, Path]]
     seen: Input[list[Path]]
     """The labels files of other texts that a model was fitted on, which are not scored."""
-    tuned_on: Input[list[Path]] = []
-    """If the job scores training rows too: the labels file on which its model was fine-tuned."""
     concept: Concept
     score_seen: bool
     layers: list[Layer]
@@ -39,6 +37,8 @@ class EraserJob(FitJob):
     rule, writes = "eraser", ("results/cache/erasers/{name}.h5",)
 
     dumps: Input[dict[str, Path]]
+    tuned_on: Input[list[Path]]
+    """The labels file on which the model was fine-tuned, since the test of an erasure scores training rows."""
     method: EraserChoice
     fit: FitSettings
 

@@ -68,16 +68,19 @@ class DumpJob(Job):
     dump_dtype: str
 
 
-class ActivationsJob(DumpJob, OnModel):
-    rule, writes = "activations", ("results/cache/activations/{name}",)
-
+class ExtractionJob(DumpJob, OnModel):
     random_seed: int | None
     """That of the random weights, if the model gets some."""
+
+
+class ActivationsJob(ExtractionJob):
+    rule, writes = "activations", ("results/cache/activations/{name}",)
+
     parts: Input[list[Path]] = []
     """If there are any, the job only joins them."""
 
 
-class ActivationsPartJob(ActivationsJob):
+class ActivationsPartJob(ExtractionJob):
     rule, writes = "activations_part", ("results/cache/parts/{name}",)
 
     part: tuple[int, int]

@@ -33,7 +33,7 @@ def spread_dumps(graph: Graph, job_tokens: int | None, machine: Machine) -> None
             chosen[planned.name] = {"parts": count, "shard_mb": job.compute.largest_shard_mb}
         if (choice := chosen.get(planned.name)) and (count := choice["parts"]) > 1:
             parts = (
-                ActivationsPartJob(**dict(job), part=(part, count), shard_mb=choice["shard_mb"])
+                ActivationsPartJob(**job.model_dump(exclude={"parts"}), part=(part, count), shard_mb=choice["shard_mb"])
                 for part in range(count)
             )
             paths = [graph.add(part, planned.name, number).output for number, part in enumerate(parts, 1)]

@@ -17,6 +17,7 @@ from probeline.jobs.model_jobs import (
     ActivationsJob,
     ActivationsPartJob,
     DumpJob,
+    ExtractionJob,
     GivenActivationsJob,
     ModelJob,
     TrainJob,
@@ -133,9 +134,13 @@ def _of_training(job: TrainJob, sizes: Sizes) -> Workload:
 
 
 @workload.register
-def _of_dump(job: ActivationsJob, sizes: Sizes) -> Workload:
+def _of_dump(job: ExtractionJob, sizes: Sizes) -> Workload:
     parts = job.part[1] if isinstance(job, ActivationsPartJob) else 1
-    return Workload() if job.parts else sizes.passes(job, sizes.tokens(job.text, job.rows) / parts, job.text)
+    return (
+        Workload()
+        if job.input_paths("parts")
+        else sizes.passes(job, sizes.tokens(job.text, job.rows) / parts, job.text)
+    )
 
 
 @workload.register

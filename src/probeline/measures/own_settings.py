@@ -6,6 +6,6 @@ from probeline.settings.method import Own
 
 
 class OwnMeasure(Own, OfProbe):
-    """[Your own function](probing.md#your-own-probe-or-measure). Its `code` alone will do."""
+    """[Your own function](extending.md#your-own-probe-or-measure). Its `code` alone will do."""
 
     tasks = (CLASSES, NUMBERS)

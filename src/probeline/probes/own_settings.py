@@ -6,6 +6,6 @@ from probeline.settings.method import Own
 
 
 class OwnProbe(Own, ProbeMethod):
-    """[Your own estimator](probing.md#your-own-probe-or-measure). Its `code` alone will do."""
+    """[Your own estimator](extending.md#your-own-probe-or-measure). Its `code` alone will do."""
 
     tasks = (CLASSES, NUMBERS)

@@ -70,7 +70,7 @@ class AmnesicExperiment(OnActivations):
     draws: int = Field(default=5, ge=2, le=limits.REPEATS)
     """How many times each random control is drawn at first. Up to four times as many follow where they are lacking."""
     placebos: int | None = Field(default=None, ge=LEAST_PLACEBOS, le=limits.REPEATS)
-    """How many [meaningless properties](verdicts.md#placebos) are erased too: 19, or 39 at `head` alone. With fewer
+    """How many [meaningless properties](amnesic.md#placebos) are erased too: 19, or 39 at `head` alone. With fewer
     than 19, no p-value could reach 0.05."""
     own_placebos: bool = False
     """Fit INLP and RLACE to each placebo. Otherwise LEACE at the same site tests whether the damage is specific."""

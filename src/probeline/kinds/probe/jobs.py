@@ -22,6 +22,8 @@ class OtherDataset(Section):
 class MeasureJob(ProbeJob):
     rule, writes = "probe_measure", ("results/cache/measures/{name}.h5",)
 
+    tuned_on: Input[list[Path]]
+    """If the measure scores training rows, this is the labels file on which the model was fine-tuned."""
     fit: Input[Path]
     trained_fit: Input[Path]
     """The same probe on the trained model, whose best layer the model with random weights is measured at too."""

@@ -236,11 +236,10 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
 
     def _measure(self, cell: CellKey, probe: ProbeMethod, measure: OfProbe, random: bool) -> Path:
         fit = self._probe_job(cell, probe, random, self._experiment.train_share)
-        if measure.scores_training_rows:
-            fit = fit.model_copy(update={"tuned_on": self._tuned_on(cell.member.name, cell.dataset)})
         others = self._having(cell.property) if isinstance(measure, Transfer) else []
         job = MeasureJob(
             **dict(fit),
+            tuned_on=self._tuned_on(cell.member.name, cell.dataset) if measure.scores_training_rows else [],
             fit=self._probe(cell, probe, random),
             trained_fit=self._probe(cell, probe),
             measure=measure.unnamed(),

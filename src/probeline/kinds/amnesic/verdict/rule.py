@@ -1,4 +1,4 @@
-"""From the evidence on each erasure to a verdict (docs/verdicts.md)."""
+"""From the evidence on each erasure to a verdict (docs/amnesic.md#verdicts-of-use)."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

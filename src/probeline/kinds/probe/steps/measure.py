@@ -29,7 +29,7 @@ _COLUMNS = {"condition", "group", "step", "versus", "position", "split", "datase
 def take_measure(job: MeasureJob) -> Record:
     if "lacks" in (fit := read_record(job.fit, "probe")).info:
         return fit
-    rows, measure = probe_rows(job), job.measure
+    rows, measure = probe_rows(job, job.tuned_on), job.measure
     assert isinstance(measure, OfProbe)
     trial = Trial(rows, job.method, fit, job.seed, str(choose_device(job.compute.device)))
     for name, files in job.others.items():
