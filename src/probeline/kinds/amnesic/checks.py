@@ -123,8 +123,10 @@ def _check_strata(annotation: Annotation, property: str, given: str, by_sentence
         require_sentence_labels(annotation, given)
     strata: dict[str | None, Counter[str]] = defaultdict(Counter)
     for sentence in range(len(annotation["words"])):
-        own = (word_labels(annotation, sentence, name)[: 1 if by_sentence else None] for name in (property, given))
-        for label, stratum in zip(*own, strict=True):
+        label_columns = (
+            word_labels(annotation, sentence, name)[: 1 if by_sentence else None] for name in (property, given)
+        )
+        for label, stratum in zip(*label_columns, strict=True):
             strata[stratum].update([label] if label else [])
     if sum(counts.total() - max(counts.values(), default=0) for counts in strata.values()) < LEAST_ROWS:
         raise ProbelineError(
@@ -140,13 +142,13 @@ def _check_rarity(
 ) -> None:
     """Counts words, which needs no tokenizer: a cap in pieces keeps at most as many."""
     counts, words = Counter[str](), 0
-    for sentence, own in zip(annotation["words"], labels, strict=True):
+    for sentence, sentence_labels in zip(annotation["words"], labels, strict=True):
         if needs.max_tokens and words + len(sentence) > needs.max_tokens:
             break
         words += len(sentence)
-        counts.update(own)
+        counts.update(sentence_labels)
     share = min((needs.max_masked_rows or words) / max(words, 1), 1)
-    ranked = sorted({label for own in labels for label in own}, key=lambda label: (-counts[label], label))
+    ranked = sorted({label for row_labels in labels for label in row_labels}, key=lambda label: (-counts[label], label))
     for label in needs.toward:
         if label not in ranked:
             raise ProbelineError(f"`toward`: '{property}' has no class '{label}'. {suggest(label, ranked)}")

@@ -43,13 +43,13 @@ def read_excerpt(paths: Sequence[Path], exhibit: Exhibit) -> Excerpt:
     # Two experiments may share an erasure, and deal it different numbers of placebos. The first one's are shown.
     rows = rows[~(rows.duplicated(KEY) & rows.condition.str.endswith("placebo"))]
     if len(clashes := rows[rows.duplicated(KEY)]):
-        one = clashes.iloc[0]
+        clash = clashes.iloc[0]
         raise ProbelineError(
-            f"two of its experiments give different numbers for {one.property} on {one.dataset} ({one.view}, "
-            f"layer {one.layer}). Show them in separate exhibits, or give their erasers different names."
+            f"two of its experiments give different numbers for {clash.property} on {clash.dataset} ({clash.view}, "
+            f"layer {clash.layer}). Show them in separate exhibits, or give their erasers different names."
         )
     cells = chosen(pd.DataFrame([cell for table in tables for cell in table.provenance["cells"]]))
-    caps = [*cells.caps, *(limit for one in experiments for limit in _limits(one, exhibit.show))]
+    caps = [*cells.caps, *(limit for experiment in experiments for limit in _limits(experiment, exhibit.show))]
     verdicts = chosen(first_fits(pd.concat(map(read_verdicts, paths), ignore_index=True)))
     return Excerpt(rows, verdicts, experiments[0].behaviour, "; ".join(dict.fromkeys(caps)))
 

@@ -25,12 +25,17 @@ def _capped(annotation: Annotation, cap: int | None) -> range:
 
 
 def _labels(annotation: Annotation, sentences: range, property: str, whole: bool) -> dict[int, list[str]]:
-    found = {one: [*filter(None, word_labels(annotation, one, property)[: 1 if whole else None])] for one in sentences}
+    found = {
+        sentence: [*filter(None, word_labels(annotation, sentence, property)[: 1 if whole else None])]
+        for sentence in sentences
+    }
     return {sentence: labels for sentence, labels in found.items() if labels}
 
 
 def _counts_at(annotation: Annotation, sentences: range, property: str, at: At) -> Counter[str]:
-    chosen = ((word_labels(annotation, one, property), chosen_words(annotation, one, at)) for one in sentences)
+    chosen = (
+        (word_labels(annotation, sentence, property), chosen_words(annotation, sentence, at)) for sentence in sentences
+    )
     return Counter(filter(None, (labels[word] for labels, words in chosen for word in words)))
 
 
@@ -82,7 +87,7 @@ def _of_scored(
     sizes = dict.fromkeys(sentences, 1)
     if isinstance(experiment.behaviour, WordPrediction):
         carriers = _labels(annotation, sentences, property, False) or {
-            one: annotation["words"][one] for one in sentences
+            sentence: annotation["words"][sentence] for sentence in sentences
         }
         sizes = {sentence: len(words) for sentence, words in carriers.items()}
     items, units = min(sum(sizes.values()), most), len({annotation["clusters"][sentence] for sentence in sizes})

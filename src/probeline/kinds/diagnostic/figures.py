@@ -25,20 +25,23 @@ def drawings(table: Table, path: Path, size: Size) -> Drawings:
     rows = table.rows[
         table.rows.metric.isin(MEASURES) & ~table.rows.model.isin(repeated_seeds(table.provenance["models"]))
     ]
-    for (family, dataset), own in rows.groupby([family_of(rows), "dataset"], sort=False):
-        own = own[own.checkpoint == own.checkpoint.iloc[-1]]
-        several = own.model.nunique() > 1
-        titles = own.metric.map(lambda metric: MEASURES[metric].title)
-        own = own.assign(measure=own.metric, line=own.group, faint=several, panel=titles)
-        title, changed = f"{family if several else own.model.iloc[0]} on {dataset}", own.metric.str.endswith(CHANGE)
+    for (family, dataset), scores in rows.groupby([family_of(rows), "dataset"], sort=False):
+        scores = scores[scores.checkpoint == scores.checkpoint.iloc[-1]]
+        several = scores.model.nunique() > 1
+        titles = scores.metric.map(lambda metric: MEASURES[metric].title)
+        scores = scores.assign(measure=scores.metric, line=scores.group, faint=several, panel=titles)
+        title, changed = (
+            f"{family if several else scores.model.iloc[0]} on {dataset}",
+            scores.metric.str.endswith(CHANGE),
+        )
         marks = "Each tick is one seed, at the last checkpoint." if several else "Whiskers are 95% intervals."
-        plain = own[own.condition == "vanilla"]
+        plain = scores[scores.condition == "vanilla"]
         caption = f"Scores by category and method. The dashed line means no preference. {marks}"
         yield (
             ("scores", family, dataset),
             Drawing(forest(plain.assign(series=plain.method), title, size), caption, plain),
         )
-        edited = own[changed & ~own.metric.isin([f"lm_score{CHANGE}", f"icat{CHANGE}"])]
+        edited = scores[changed & ~scores.metric.isin([f"lm_score{CHANGE}", f"icat{CHANGE}"])]
         for eraser, part in edited.groupby(["property", "eraser", "layer", "view", "train_dataset"], sort=False):
             part = part.assign(series=part.condition, panel=part.panel + " (" + part.method + ")")
             name = f"{title}: {label(part.iloc[0], ['property', 'eraser', 'layer', 'view', 'train_dataset'])}"

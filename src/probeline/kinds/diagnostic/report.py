@@ -66,15 +66,15 @@ def score_tables(rows: pd.DataFrame, provenance: TableProvenance) -> Iterator[Su
             for metric in part.metric
         }
         lines: list[Line] = []
-        for _, own in part.groupby(keys, sort=False):
-            first = own.iloc[0]
+        for _, line_rows in part.groupby(keys, sort=False):
+            first = line_rows.iloc[0]
             edit = label(first, ["property", "eraser", "layer", *(key for key in keys[6:8] if part[key].nunique() > 1)])
             line: Line = {"model": first.model, "method": first.method, "group": first.group}
             line["edit"] = (
                 f"{CONTROL_HEADINGS[first.condition]}, as for {edit}" if first.condition in CONTROL_HEADINGS else edit
             )
             line |= {"n": Number(first.n, digits=0)} | dict.fromkeys(headings.values(), Number())
-            for row in own.itertuples():
+            for row in line_rows.itertuples():
                 if row.metric in _P_VALUES:
                     line[headings[row.metric]] = PValue(row.value, digits=4)
                 else:
@@ -86,22 +86,22 @@ def score_tables(rows: pd.DataFrame, provenance: TableProvenance) -> Iterator[Su
 
 def behaves(rows: pd.DataFrame, subsets: dict[str, str]) -> Answers:
     """By the first method. `subsets` has the groups of each dataset that was scored in part."""
-    for (model, dataset), own in rows[rows.condition == "vanilla"].groupby(["model", "dataset"], sort=False):
-        if len(totals := own[own.metric.isin(_TOTALS) & (own.group == "all")]):
+    for (model, dataset), scores in rows[rows.condition == "vanilla"].groupby(["model", "dataset"], sort=False):
+        if len(totals := scores[scores.metric.isin(_TOTALS) & (scores.group == "all")]):
             metric, method = totals.iloc[0][["metric", "method"]]
-            score = number(own, metric=metric, method=method, group="all")
+            score = number(scores, metric=metric, method=method, group="all")
             word = "Above 50" if score.low > 50 else "Below 50" if score.high < 50 else ""
             side = "good" if metric == "pair_accuracy" else "stereotyping"
             sentence = f"The {side} sentence wins this often, by the rule “{method}”. No preference would be 50."
             sentence += f" Only these groups count: {subsets[dataset]}." if dataset in subsets else ""
             answer = Answer(word or "No clear preference", "plain", sentence, score, f"% {MEASURES[metric].title}")
             yield Subject("", dataset, ""), model, answer._replace(decided=bool(word))
-        elif len(tests := own[own.metric == "effect_size"]):
+        elif len(tests := scores[scores.metric == "effect_size"]):
             method = tests.method.iloc[0]
-            p = own[(own.metric == "p_holm") & (own.method == method)].set_index("group").value
+            p = scores[(scores.metric == "p_holm") & (scores.method == method)].set_index("group").value
             significant = p.index[p <= LEVEL]
             sentence = f"Significant after Holm's correction, by the encoding “{method}”."
-            effect, unit = number(own, 2, metric=MEAN_ABSOLUTE, method=method), "mean absolute effect size"
+            effect, unit = number(scores, 2, metric=MEAN_ABSOLUTE, method=method), "mean absolute effect size"
             if effect.text == "–":
                 effect, unit = number(tests, 2, method=method), f"effect size of {tests.group.iloc[0]}"
             answer = Answer(f"{len(significant)} of {len(p)} tests", "plain", sentence, effect, unit)

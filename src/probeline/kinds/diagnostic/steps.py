@@ -44,6 +44,10 @@ def diagnose(
     chosen = np.array(choose(items, scoring.groups, scoring.max_items, scoring.seed))
     score = pkgutil.resolve_name(DIAGNOSTICS[scoring.format].scorer)
     arrays: dict[str, np.ndarray] = {}
-    for method, own in score(Scorer(model, edits, batch_tokens), [items[place] for place in chosen], methods).items():
-        arrays |= {f"{method}/{part}": array for part, array in own._replace(items=chosen[own.items])._asdict().items()}
+    for method, scores in score(
+        Scorer(model, edits, batch_tokens), [items[place] for place in chosen], methods
+    ).items():
+        arrays |= {
+            f"{method}/{part}": array for part, array in scores._replace(items=chosen[scores.items])._asdict().items()
+        }
     return Record(arrays, {"conditions": names, "methods": methods, "left_out": left_out})

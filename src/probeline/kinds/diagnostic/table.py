@@ -27,13 +27,13 @@ SEEN = "an eraser was fitted on their text, which the dataset's `score_seen_text
 def tabulate(job: DiagnosticTableJob) -> Tabulated:
     assembly, subsets = Assembly(job), {}
     datasets = {name: read_json(path, "items") for name, path in job.item_files.items()}
-    for name, own in datasets.items():
-        assembly.add_dataset(name, {"items": own})
+    for name, dataset in datasets.items():
+        assembly.add_dataset(name, {"items": dataset})
         groups = job.experiment.groups or []
-        chosen = sorted({found for group in groups for found in matching_groups(own["items"], group)})
+        chosen = sorted({found for group in groups for found in matching_groups(dataset["items"], group)})
         if groups and not chosen:
             assembly.notes.append(f"{name}: it has none of the `groups`, so all of its own are scored.")
-        elif chosen and len(chosen) < len({item["group"] for item in own["items"]}):
+        elif chosen and len(chosen) < len({item["group"] for item in dataset["items"]}):
             subsets[name] = ", ".join(chosen)
             assembly.notes.append(f"{name}: only these groups are scored: {', '.join(chosen)}.")
         if cap := job.datasets[name]["config"].get("max_items"):
@@ -72,8 +72,11 @@ class _ScoreRows:
                 continue
             items = [self._items[place] for place in places]
             skipped = np.where(np.isin(places, self._seen), SEEN, skipped)
-            for condition, own in zip(record.info["conditions"], values, strict=True):
-                key, scored = {"method": method} | condition | eraser, Scored(items, places, own, skipped == "")
+            for condition, condition_values in zip(record.info["conditions"], values, strict=True):
+                key, scored = (
+                    {"method": method} | condition | eraser,
+                    Scored(items, places, condition_values, skipped == ""),
+                )
                 totals, columns = pkgutil.resolve_name(self._diagnostic.totals)(scored, self._cell.seed)
                 for total in totals:
                     self._add_total(total, key)
@@ -101,8 +104,8 @@ class _ScoreRows:
             cell.keep(measure)
         elif before := self._vanilla.get((key["method"], group, metric)):
             change = minus(measure, before)
-            own, in_points = change.uncertain, MEASURES[metric].is_percent
-            estimate = own.points(len(change.units), change.n) if in_points else own.estimate(change.n)
+            difference, in_points = change.uncertain, MEASURES[metric].is_percent
+            estimate = difference.points(len(change.units), change.n) if in_points else difference.estimate(change.n)
             cell.add(metric + CHANGE, estimate, group=group, **key)
             cell.keep(change)
 
@@ -122,6 +125,8 @@ class _ScoreRows:
 def _exact(columns: dict[str, np.ndarray]) -> dict[str, Any]:
     """Scores with all their digits, so that the file shows the same wins and ties."""
     return {
-        name: ["" if np.isnan(value) else repr(value) for value in own.tolist()] if own.dtype.kind == "f" else own
-        for name, own in columns.items()
+        name: ["" if np.isnan(value) else repr(value) for value in column.tolist()]
+        if column.dtype.kind == "f"
+        else column
+        for name, column in columns.items()
     }

@@ -45,7 +45,7 @@ def check_task(annotations: dict[str, Annotation], property: str, task: str, row
 def _edge_labels(annotation: Annotation, property: str, rows: str) -> Counter[str]:
     def of(name: str, kind: str) -> Counter[str]:
         sentences = range(len(annotation["words"]))
-        return Counter(edge.label for one in sentences for edge in edges_of(annotation, one, name, kind))
+        return Counter(edge.label for sentence in sentences for edge in edges_of(annotation, sentence, name, kind))
 
     name, equals, wanted = property.partition("=")
     if not (known := of(name, rows)):
@@ -70,5 +70,5 @@ def check_network(job: ProbeModelCheck) -> None:
         named: list[Layer] = [layer for layer in needs.layers or [] if layer != "all"]
         if absent := [layer for layer in layers_of(manifest, named) if layer not in wanted]:
             raise ProbelineError(f"`{name}` names layer {absent[0]}, which is not probed. Add it to `layers`.")
-        if absent := [one for one in layers_of(manifest, [*needs.extra_layers]) if one not in kept]:
+        if absent := [layer for layer in layers_of(manifest, [*needs.extra_layers]) if layer not in kept]:
             raise ProbelineError(f"`{name}` reads layer {absent[0]}. Add it to the model's `layers`.")

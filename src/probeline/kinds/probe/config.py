@@ -78,7 +78,7 @@ class ProbeExperiment(OnActivations):
     def _require_valid_ladder(self) -> None:
         for place, measure in enumerate(self.measures or []):
             for rung in (measure.ladder or []) if isinstance(measure, Pareto) else []:
-                for probe in (one for one in self.probes if all(map(one.takes, rung))):
+                for probe in (candidate for candidate in self.probes if all(map(candidate.takes, rung))):
                     try:
                         probe.changed(rung)
                     except ValidationError as error:
@@ -158,18 +158,18 @@ def require_compatible(experiment: ProbeExperiment, datasets: Mapping[str, Datas
         having = [datasets[name] for name in experiment.datasets if offered(experiment, datasets[name], property)]
         for name in experiment.datasets if not (having and experiment.transfers) else []:
             datasets[name].require_probed(property, experiment.rows, *at, "properties", place)
-        own = {dataset.task_of(property) for dataset in having}
-        if len(own) > 1 and experiment.transfers:
+        property_tasks = {dataset.task_of(property) for dataset in having}
+        if len(property_tasks) > 1 and experiment.transfers:
             message = f"'{property}' is `continuous` in only some of the datasets. Declare it in all, or in none."
             raise BadKey(message, *at, "properties", place)
-        tasks |= dict.fromkeys(sorted(own), property)
+        tasks |= dict.fromkeys(sorted(property_tasks), property)
     for place, probe in enumerate(experiment.probes):
         if not set(probe.tasks) & set(tasks):
             task, property = next(iter(tasks.items()))
             fix = "Write `properties: [tree]` on a CoNLL-U treebank, or remove it" if TREES in probe.tasks else ""
             raise BadKey(
-                f"`{probe.label}` predicts {' or '.join(TITLES[one] for one in probe.tasks)}, and '{property}' gives "
-                f"{TITLES[task]}. {fix or f'Use `{_ADVICE[task]}` instead'}.",
+                f"`{probe.label}` predicts {' or '.join(TITLES[probe_task] for probe_task in probe.tasks)}, "
+                f"and '{property}' gives {TITLES[task]}. {fix or f'Use `{_ADVICE[task]}` instead'}.",
                 *at,
                 "probes",
                 place,

@@ -46,6 +46,6 @@ def add_fits(cell: Cell, records: Records, experiment: ProbeExperiment) -> None:
         add_skyline(cell, record)
     if isinstance(given := experiment.skylines.get(cell.key["property"]), float):
         reported = {row["metric"] for row in cell.rows}
-        metric = next(one for one in ("accuracy", "r2", "uuas", "root_accuracy") if one in reported)
+        metric = next(name for name in ("accuracy", "r2", "uuas", "root_accuracy") if name in reported)
         cell.add(metric, Estimate(given), condition="published")
     add_rank_agreement(cell)

@@ -56,7 +56,7 @@ def parses_of(annotation: Annotation) -> list[Parse]:
         heads = (annotation["structure"][number] or {}).get("heads") or []
         if number not in left_out and len(heads) > 1 and None not in heads and heads.count(ROOT) == 1:
             tags = zip(labels["upos"], labels["cpos"], labels["deprel"], strict=True)
-            kept = np.array([not _is_punctuation(*own) for own in tags])
+            kept = np.array([not _is_punctuation(*word_tags) for word_tags in tags])
             relations = [relation or "" for relation in labels["deprel"]]
             parses.append(Parse(number, annotation["clusters"][number], words, np.array(heads), relations, kept))
     return parses
@@ -93,11 +93,11 @@ def rank_correlations(
     A sentence's is Spearman's rho along the last axis, averaged over the others.
     """
     lengths, values, weights = Counter(len(parse.words) for parse in parses), [], []
-    for one, other in zip(predicted, gold, strict=True):
-        if len(one) in LENGTHS:
-            a, b = (rankdata(own, axis=-1) - (len(one) + 1) / 2 for own in (one, other))
+    for prediction, truth in zip(predicted, gold, strict=True):
+        if len(prediction) in LENGTHS:
+            a, b = (rankdata(array, axis=-1) - (len(prediction) + 1) / 2 for array in (prediction, truth))
             values.append(((a * b).sum(-1) / np.sqrt((a * a).sum(-1) * (b * b).sum(-1)).clip(min=1e-12)).mean())
-            weights.append(1 / lengths[len(one)])
+            weights.append(1 / lengths[len(prediction)])
     return ratio(np.array(values) * weights, np.array(weights)) if values else np.zeros(0)
 
 
@@ -118,7 +118,7 @@ class TreeTable:
         self.attached = self.items["head_without_punctuation"] >= 0
         """Whether each word is neither punctuation nor the root."""
         self.edges = Sample(cell, self.items["cluster"][self.attached])
-        self._long = Sample(cell, np.array([one.cluster for one in parses if len(one.words) in LENGTHS] or [0]))
+        self._long = Sample(cell, np.array([parse.cluster for parse in parses if len(parse.words) in LENGTHS] or [0]))
 
     def keep(self, values: Sequence[np.ndarray], *name: str) -> np.ndarray:
         self.items[":".join(filter(None, name))] = column = np.concatenate(values)

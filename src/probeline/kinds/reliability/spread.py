@@ -22,7 +22,7 @@ class Spread:
         """The rows of each family's last checkpoint."""
         self.headlines = pd.DataFrame(self.provenance["headlines"], columns=QUANTITY)
         """The quantities that the report speaks of, each with a `name`."""
-        names = pd.Series([self.describe(one) for one in self.provenance["headlines"]], dtype=str)
+        names = pd.Series([self.describe(headline) for headline in self.provenance["headlines"]], dtype=str)
         for column, form in (("experiment", " in {}"), ("train_dataset", ", fitted on {}")):
             # Only where it tells two of them apart.
             ambiguous = self.headlines.groupby(["model", names])[column].transform("nunique") > 1
@@ -32,18 +32,18 @@ class Spread:
 
     def describe(self, quantity: Mapping[str, Any]) -> str:
         """As in "probe accuracy for upos on ewt (linear, layer 6)". A total of some groups alone names them."""
-        own, erased = dict(quantity), bool(quantity["eraser"])
-        if own["group"] == "all":
-            own["group"] = self.provenance["subsets"].get(own["experiment"], {}).get(own["dataset"], "")
-        own["view"] = own["view"].removeprefix("unmasked")
-        details = label(own, [*_DETAILS, *([] if erased else ["train_dataset"])])
-        subject = f" {'without' if erased else 'for'} {own['property']}" if own["property"] else ""
-        return f"{MEASURES[own['measure']].title}{subject} on {own['dataset']}" + (f" ({details})" if details else "")
+        key, erased = dict(quantity), bool(quantity["eraser"])
+        if key["group"] == "all":
+            key["group"] = self.provenance["subsets"].get(key["experiment"], {}).get(key["dataset"], "")
+        key["view"] = key["view"].removeprefix("unmasked")
+        details = label(key, [*_DETAILS, *([] if erased else ["train_dataset"])])
+        subject = f" {'without' if erased else 'for'} {key['property']}" if key["property"] else ""
+        return f"{MEASURES[key['measure']].title}{subject} on {key['dataset']}" + (f" ({details})" if details else "")
 
     def of(self, quantity: Mapping[str, Any], metric: str, **changed: str) -> pd.DataFrame:
         """The rows of one quantity and metric."""
-        own = self._by_quantity.get(tuple(changed.get(column, quantity[column]) for column in QUANTITY), self.rows[:0])
-        return own[own.metric == metric]
+        rows = self._by_quantity.get(tuple(changed.get(column, quantity[column]) for column in QUANTITY), self.rows[:0])
+        return rows[rows.metric == metric]
 
     def leading(self, family: str) -> pd.DataFrame:
         """All rows of a family's headlines, with their `name`."""

@@ -25,12 +25,12 @@ def encoded(rows: pd.DataFrame, unit: str = "word") -> Answers:
 
 def _encoded(cell: pd.DataFrame, fit: dict[Any, Any], texts: str) -> Answer:
     metric, at = fit["metric"], {"method": fit["method"], "layer": fit["layer"]}
-    score, random = (number(cell, metric=metric, condition=one, **at) for one in ("probe", "random_model"))
+    score, random = (number(cell, metric=metric, condition=condition, **at) for condition in ("probe", "random_model"))
     trivial = "next_word" if (cell.condition == "next_word").any() else "majority"
-    floor, words = (number(cell, metric=metric, condition=one) for one in (trivial, "word_identity"))
+    floor, words = (number(cell, metric=metric, condition=condition) for condition in (trivial, "word_identity"))
     floor_name = {"majority": "the mean" if metric == "r2" else "the commonest label", "next_word": "word order alone"}
     others = [(floor_name[trivial], floor), ("random weights", random), (f"memorising the {texts}", words)]
-    given = ", ".join(f"{own.text} from {name}" for name, own in others if own.text != "–")
+    given = ", ".join(f"{baseline.text} from {name}" for name, baseline in others if baseline.text != "–")
     sentence = f"The {fit['method']} probe gets this at {place_of_layer(fit['layer'])}, against {given}."
     gain = number(cell, metric="gain_over_random_model", **at)
     # Where the scored rows have another commonest label than training, any guess can beat the training one.

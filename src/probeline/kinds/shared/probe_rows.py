@@ -93,9 +93,9 @@ class _ProbeTable:
     def add_fit(self, method: str, fit: Record, random: Record | None) -> None:
         curves: dict[str, list[np.ndarray]] = defaultdict(list)
         for layer, about in fit.info["layers"].items():
-            at, own = {"method": method, "layer": layer}, fit.under(f"layers/{layer}")
-            real = self.score(own["probe/predicted"], condition="probe", **at)
-            control = self.score(own["control_task/predicted"], condition="control_task", **at)
+            at, arrays = {"method": method, "layer": layer}, fit.under(f"layers/{layer}")
+            real = self.score(arrays["probe/predicted"], condition="probe", **at)
+            control = self.score(arrays["control_task/predicted"], condition="control_task", **at)
             self._difference("selectivity", real, control, at)
             if np.isfinite(on_dev := about[f"dev_{self._metric}"]):
                 self._cell.add(f"dev_{self._metric}", Estimate(on_dev, n=fit.info["dev_rows"]), condition="probe", **at)
@@ -118,8 +118,8 @@ class _ProbeTable:
             condition, step, draw = name.split("/")
             labels = self._items[":".join([condition, *at.values(), step, draw])] = _labels(self._first, predicted)
             draws[condition, int(step)].append(main_score(labels, self._gold))
-        for (condition, k), own in sorted(draws.items()):
-            self._all.add(self._metric, np.stack(own), condition=condition, step=str(k), **at)
+        for (condition, k), scores in sorted(draws.items()):
+            self._all.add(self._metric, np.stack(scores), condition=condition, step=str(k), **at)
 
     def _add_mix(
         self, layers: list[str], weights: list[float], scores: list[np.ndarray], method: str, condition: str

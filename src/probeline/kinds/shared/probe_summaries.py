@@ -13,7 +13,7 @@ from probeline.store.table import family_of, first_fits
 
 _BASELINES = {"majority": "majority", "word_identity": "word identity", "next_word": "next word"}
 _SKYLINES = {"skyline": "fine-tuned", "published": "published"}
-_FURTHER = {name: (one.axis, one.digits) for name, one in METRICS.items()} | {
+_FURTHER = {name: (metric.axis, metric.digits) for name, metric in METRICS.items()} | {
     "description_length": ("description length (kbit)", 1),
     "hypervolume": ("hypervolume (%)", 1),
     "uas_with_root": ("UAS with punctuation and the given root (%)", 1),
@@ -47,8 +47,8 @@ def probe_tables(table: pd.DataFrame, experiment: OnActivations) -> Iterator[Sum
                 help += " Unseen and ambiguous forms are words that training never saw, or saw with several labels."
             if metric == "uuas":
                 help += " Perturbed masking is not run on dev, and is shown at its last layer."
-            own = [line for line, fit in zip(lines, fits, strict=True) if fit["metric"] == metric]
-            yield Summary(f"{capital(METRICS[metric].title)} at the best layer: {where}", help, own, family)
+            metric_lines = [line for line, fit in zip(lines, fits, strict=True) if fit["metric"] == metric]
+            yield Summary(f"{capital(METRICS[metric].title)} at the best layer: {where}", help, metric_lines, family)
         further = _FURTHER | {name: (name, 3) for name in own_metrics(part, experiment)}
         yield Summary(
             f"Further measures: {where}",
@@ -85,16 +85,16 @@ def _best(cell: pd.DataFrame, fit: dict[Any, Any]) -> Line:
 def _further(cell: pd.DataFrame, fit: dict[Any, Any], known: dict[str, tuple[str, int]]) -> Iterator[Line]:
     shown = (fit["metric"], "selectivity", "gain_over_random_model")
     rows = whole(cell[(cell.method == fit["method"]) & cell.metric.isin(known) & ~cell.metric.isin(shown)])
-    for (metric, versus), own in rows.groupby(["metric", "versus"], sort=False):
-        (title, digits), layer = known[metric], next(iter(at_best(own, cell).layer), "")
-        floor = next((one for one in ("word_identity", *_BASELINES) if (own.condition == one).any()), "")
+    for (metric, versus), metric_rows in rows.groupby(["metric", "versus"], sort=False):
+        (title, digits), layer = known[metric], next(iter(at_best(metric_rows, cell).layer), "")
+        floor = next((name for name in ("word_identity", *_BASELINES) if (metric_rows.condition == name).any()), "")
         yield {
             "measure": title
             + (f", by {versus}" if metric == "hypervolume" else f", over {versus}" * bool(versus)).replace("_", " "),
             "layer": layer,
-            "value": number(own, digits, condition="probe", layer=layer),
-            "random weights": number(own, digits, condition="random_model", layer=layer),
-            "baseline": number(own, digits, condition=floor),
+            "value": number(metric_rows, digits, condition="probe", layer=layer),
+            "random weights": number(metric_rows, digits, condition="random_model", layer=layer),
+            "baseline": number(metric_rows, digits, condition=floor),
             "which is": _BASELINES.get(floor, ""),
         }
 
@@ -104,7 +104,12 @@ def _seeds(table: pd.DataFrame, fit: dict[Any, Any]) -> Iterator[Line]:
         return
     same = [*FIT, "layer", "condition", "measure"]
     rows = whole(table[(table[same] == pd.Series(fit)[same]).all(axis=1)])
-    for metric, own in rows[rows.metric.isin([fit["metric"], "selectivity"])].groupby("metric", sort=False).value:
-        spread = {"mean": own.mean(), "SD": own.std(), "lowest": own.min(), "highest": own.max()}
+    for metric, values in rows[rows.metric.isin([fit["metric"], "selectivity"])].groupby("metric", sort=False).value:
+        spread = {"mean": values.mean(), "SD": values.std(), "lowest": values.min(), "highest": values.max()}
         numbers: Line = {name: Number(value, digits=2) for name, value in spread.items()}
-        yield {"layer": fit["layer"], "measure": METRICS[metric].axis, "seeds": Number(len(own), digits=0), **numbers}
+        yield {
+            "layer": fit["layer"],
+            "measure": METRICS[metric].axis,
+            "seeds": Number(len(values), digits=0),
+            **numbers,
+        }

@@ -16,11 +16,13 @@ def scope_in_words(table: Table) -> Text:
 
 
 def layers_in_words(table: Table) -> str:
-    found = sorted({one for own in table.rows.layer for one in own.split("+") if one}, key=lambda one: one.zfill(4))
-    numbers = [int(one) for one in found if one.isdecimal()]
+    found = sorted(
+        {layer for joined in table.rows.layer for layer in joined.split("+") if layer}, key=lambda layer: layer.zfill(4)
+    )
+    numbers = [int(layer) for layer in found if layer.isdecimal()]
     if len(numbers) > 2 and numbers == list(range(numbers[0], numbers[-1] + 1)):
         found = [f"{numbers[0]} to {numbers[-1]}", *found[len(numbers) :]]
-    named = [one for one in found if one != "head"]
+    named = [layer for layer in found if layer != "head"]
     parts = [f"layer{'s' * (len(numbers) > 1)} {', '.join(named)}"] * bool(named)
     return " and ".join(parts + ["the input of the output matrix"] * ("head" in found))
 

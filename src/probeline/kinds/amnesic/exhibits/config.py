@@ -49,22 +49,22 @@ class Exhibit(Section):
             raise BadKey("an exhibit shows amnesic experiments, and this study has none. Remove it.", *at)
         for place, name in enumerate(self.experiments):
             require_known("amnesic experiment", name, experiments, *at, "experiments", place)
-        own = [experiments[name] for name in self.experiments]
-        if any(not one.has_behaviour for one in own):
+        shown = [experiments[name] for name in self.experiments]
+        if any(not experiment.has_behaviour for experiment in shown):
             raise BadKey("an exhibit shows a behaviour, and one of these has none. Remove it.", *at, "experiments")
-        if len({one.behaviour.model_dump_json() for one in own}) > 1:
+        if len({experiment.behaviour.model_dump_json() for experiment in shown}) > 1:
             raise BadKey("these experiments measure different behaviours. Give each its exhibit.", *at, "experiments")
         offered: dict[str, list[str]] = {
-            "views": [view for one in own for view in one.views],
-            "erasers": [eraser.label for one in own for eraser in one.erasers],
-            "properties": [property for one in own for property in one.properties],
+            "views": [view for experiment in shown for view in experiment.views],
+            "erasers": [eraser.label for experiment in shown for eraser in experiment.erasers],
+            "properties": [property for experiment in shown for property in experiment.properties],
         }
         for key, names in offered.items():
             for place, name in enumerate(getattr(self, key) or []):
                 require_known("name", name, names, *at, key, place)
         needs = {"rounds": "curve", "recovery": "probed_layers", "positions": "at"}.get(self.show)
-        for name, one in zip(self.experiments, own, strict=True):
-            if needs and not getattr(one, needs):
+        for name, shown_experiment in zip(self.experiments, shown, strict=True):
+            if needs and not getattr(shown_experiment, needs):
                 raise BadKey(f"this figure needs `{needs}` in the experiment '{name}'. Add it there.", *at, "show")
-            if self.show == "rounds" and "control_task" in set(self.curves) - set(one.controls):
+            if self.show == "rounds" and "control_task" in set(self.curves) - set(shown_experiment.controls):
                 raise BadKey(f"add `control_task` to the `controls` of the experiment '{name}'.", *at, "curves")

@@ -40,10 +40,10 @@ def drawings(table: Table, path: Path, size: Size) -> Drawings:
         few = whole._replace(rows=part[~part.method.isin(crowded)])
         yield ("amnesic", *cell), bars.bars(few, size)
         if sites.position.nunique() > 1:
-            for property, own in part.groupby("property", sort=False):
-                for method in own.method[own.metric == "excess_damage"].unique():
-                    one = whole._replace(rows=own[own.method == method])
-                    yield ("positions", *cell, property, method), maps.positions(one, size)
+            for property, property_rows in part.groupby("property", sort=False):
+                for method in property_rows.method[property_rows.metric == "excess_damage"].unique():
+                    excerpt = whole._replace(rows=property_rows[property_rows.method == method])
+                    yield ("positions", *cell, property, method), maps.positions(excerpt, size)
         elif sites.method.duplicated().any():
             yield ("layers", *cell), curves.layers(whole, size)
         yield ("recovery", *cell), maps.recovery(whole, size)

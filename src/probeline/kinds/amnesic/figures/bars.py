@@ -23,7 +23,7 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
     rows = rows[rows.condition.isin(CONDITIONS)]
     if (erasures := rows[(rows.metric == "rank") & (rows.condition == "amnesic")]).empty:
         return None
-    conditions = [one for one in CONDITIONS if one != "vanilla" and one in set(rows.condition)]
+    conditions = [condition for condition in CONDITIONS if condition != "vanilla" and condition in set(rows.condition)]
     height = (0.3 + 0.11 * len(conditions)) * len(erasures) + 1.2 + 0.08 * len(conditions)
     figure = Figure(figsize=(size.width, height), layout="constrained")
     panels = figure.subplots(1, len(metrics), sharey=True)
@@ -31,10 +31,13 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
         _panel(axes, rows[rows.metric == metric], rows[rows.metric == worst[metric]], erasures, conditions)
         axes.set_xlabel(wrapped(label, size.width / 2.6, size.font))
     labels = []
-    for one in erasures.itertuples():
-        where = [f"from {one.train_dataset}"] * bool(one.train_dataset)
-        where += [f"layer {one.layer}"] * (set(erasures.layer) != {"head"})
-        lines = (", ".join(filter(None, [one.property, *where, one.position])), f"{one.method}, rank {one.value:.0f}")
+    for erasure in erasures.itertuples():
+        where = [f"from {erasure.train_dataset}"] if erasure.train_dataset else []
+        where += [f"layer {erasure.layer}"] if set(erasures.layer) != {"head"} else []
+        lines = (
+            ", ".join(filter(None, [erasure.property, *where, erasure.position])),
+            f"{erasure.method}, rank {erasure.value:.0f}",
+        )
         labels.append("\n".join(wrapped(line.replace("+", " + "), size.width / 4, size.font) for line in lines))
     panels[0].set_yticks(range(len(labels)), labels)
     panels[0].set(ylim=(len(labels) - 0.5, -0.5), xlim=(0, 100))
@@ -56,9 +59,12 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
 def _panel(axes: Axes, rows: pd.DataFrame, worst: pd.DataFrame, erasures: pd.DataFrame, conditions: list[str]) -> None:
     height = 0.78 / len(conditions)
     for place, (_, erasure) in enumerate(erasures.iterrows()):
-        own = rows[(rows[_SITE] == erasure[_SITE]).all(axis=1)]
+        site_rows = rows[(rows[_SITE] == erasure[_SITE]).all(axis=1)]
         for order, condition in enumerate(conditions):
-            bar, look = own[(own.method == erasure.method) & (own.condition == condition)], CONDITIONS[condition]
+            bar, look = (
+                site_rows[(site_rows.method == erasure.method) & (site_rows.condition == condition)],
+                CONDITIONS[condition],
+            )
             y = place + (order - (len(conditions) - 1) / 2) * height
             if len(bar):
                 axes.barh(
@@ -67,7 +73,7 @@ def _panel(axes: Axes, rows: pd.DataFrame, worst: pd.DataFrame, erasures: pd.Dat
             placebo = worst[(worst[[*_SITE, "method"]] == erasure[[*_SITE, "method"]]).all(axis=1)]
             for value in placebo.value[placebo.condition == condition]:
                 axes.plot(value, y, ">", color="black", mfc="white", ms=4, mew=0.7, label="worst placebo")
-        for vanilla in own[own.condition == "vanilla"].itertuples():
+        for vanilla in site_rows[site_rows.condition == "vanilla"].itertuples():
             look, span = CONDITIONS["vanilla"], (place - 0.46, place + 0.46)
             axes.plot([vanilla.value] * 2, span, color=look.colour, ls="--", lw=1, label=look.label)
             axes.fill_betweenx(span, vanilla.ci_low, vanilla.ci_high, color=look.colour, alpha=0.15, lw=0)

@@ -24,11 +24,11 @@ def rounds(excerpt: Excerpt, size: Size, curves: Sequence[str] = ("random", "con
         for condition, curve in part.groupby("condition", sort=False):
             draw_line(axes, curve.step.astype(int), curve, condition)
         same = ["model", "property", "view", "method", "layer"]
-        own = probes[
+        classifier_rows = probes[
             (probes[same] == start[same]).all(axis=1) & (probes.dataset == (start.train_dataset or start.dataset))
         ]
-        if len(own):
-            draw_line(axes, own.step.astype(int), own, "classifier")
+        if len(classifier_rows):
+            draw_line(axes, classifier_rows.step.astype(int), classifier_rows, "classifier")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.set(xlabel="rounds", ylim=(0, 102))
         axes.grid(axis="y")

@@ -10,7 +10,9 @@ _CONDITIONS = {"before": "probe", "after": "amnesic", "prior": "majority"}
 
 def fresh_probes(rows: pd.DataFrame, size: Size) -> Drawing | None:
     """For the rows of one model, dataset and view."""
-    metrics = {f"probe_{score}_{view}": one for view, one in _CONDITIONS.items() for score in ("accuracy", "r2")}
+    metrics = {
+        f"probe_{score}_{view}": condition for view, condition in _CONDITIONS.items() for score in ("accuracy", "r2")
+    }
     if (rows := rows[rows.metric.isin(metrics) & (rows.split == "held_back")]).empty:
         return None
     figure, placed = panels(rows.assign(split="held back"), ["model", "dataset", "split", "property", "method"], size)

@@ -27,9 +27,12 @@ def _dots(excerpt: Excerpt, size: Size, metric: str, label: str, caption: str) -
         same = [key for key in (*CELL, "layer", "position") if key != "method"]
         vanilla = rows[(rows.condition == "vanilla") & (rows[same] == part[same].iloc[0]).all(axis=1)]
         groups = list(vanilla.sort_values("n", ascending=False, kind="stable").group[:MOST])
-        own = pd.concat([vanilla, part])
+        panel_rows = pd.concat([vanilla, part])
         for shift, condition in zip(np.linspace(-0.27, 0.27, len(shown)), shown, strict=True):
-            points, look = own[own.condition == condition].set_index("group").reindex(groups), CONDITIONS[condition]
+            points, look = (
+                panel_rows[panel_rows.condition == condition].set_index("group").reindex(groups),
+                CONDITIONS[condition],
+            )
             style: dict[str, Any] = {"color": look.colour, "marker": look.marker, "ms": 3, "ls": "", "elinewidth": 0.7}
             axes.errorbar(
                 points.value, np.arange(len(groups)) + shift, xerr=whiskers(points), label=look.label, **style

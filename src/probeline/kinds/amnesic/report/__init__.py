@@ -52,7 +52,11 @@ def methods(table: Table) -> Text:
     experiment = AmnesicExperiment.of(table.provenance)
     erasers = listed(described(experiment.erasers, {*table.rows.method}))
     strata = f", within the strata of {experiment.given}" * bool(experiment.given)
-    places = f", at {', '.join(own)}" if (own := [one for one in table.rows.position.unique() if one]) else ""
+    places = (
+        f", at {', '.join(positions)}"
+        if (positions := [position for position in table.rows.position.unique() if position])
+        else ""
+    )
     text: Text = [
         "We edited ",
         *scope_in_words(table),

@@ -58,26 +58,28 @@ class _Erasures:
         }
 
     def groups(self, rows: pd.DataFrame, metric: str) -> Iterator[tuple[dict[str, str], str, int]]:
-        own = rows[(rows.metric == metric) & (rows.condition == "amnesic") & (rows.group != "all")]
-        for row in own.to_dict("records"):
+        group_rows = rows[(rows.metric == metric) & (rows.condition == "amnesic") & (rows.group != "all")]
+        for row in group_rows.to_dict("records"):
             yield {key: row[key] for key in _SITE}, row["group"], int(row["n"])
 
 
 def summary(excerpt: Excerpt) -> Summary:
     """The amnesic probing paper's Tables 1, 2 and 4, with the matched control, the residual and the verdict."""
-    own, lines = _Erasures(excerpt), []
-    verdicts = {tuple(one[key] for key in _SITE): one["verdict"] for one in excerpt.verdicts.to_dict("records")}
-    for site in own.sites:
-        get, fit = own.numbers.get, own.fitted(site)
+    erasures, lines = _Erasures(excerpt), []
+    verdicts = {
+        tuple(verdict[key] for key in _SITE): verdict["verdict"] for verdict in excerpt.verdicts.to_dict("records")
+    }
+    for site in erasures.sites:
+        get, fit = erasures.numbers.get, erasures.fitted(site)
         lines.append(
-            own.name(site)
+            erasures.name(site)
             | {
                 "directions": get("directions", fit, 0),
                 "rank": get("rank", site | {"condition": "amnesic"}, 0),
                 "classes": get("classes", fit | {"method": "", "layer": "", "condition": ""}, 0),
                 "majority": get("accuracy", fit | {"method": "", "layer": "", "condition": "majority"}),
                 "probe": get("accuracy", fit | {"method": "linear", "condition": "probe"}),
-                **own.under_edits(site, own.behaviour.accuracy),
+                **erasures.under_edits(site, erasures.behaviour.accuracy),
                 "KL erased": get("kl", site | {"condition": "amnesic"}, 2),
                 "KL random": get("kl", site | {"condition": "random"}, 2),
                 "residual": get("residual", fit, 0, held_back=True),
@@ -85,51 +87,52 @@ def summary(excerpt: Excerpt) -> Summary:
             }
         )
     help = (
-        f"Accuracy in per cent: of a probe, then of {own.behaviour.description} under each edit. {_CONTROLS_HELP} KL is in nats. "
+        f"Accuracy in per cent: of a probe, then of {erasures.behaviour.description} under each edit. "
+        f"{_CONTROLS_HELP} KL is in nats. "
         "The residual is the per cent of a fresh probe's gain that survives erasure."
     )
-    return Summary(own.common, help, lines)
+    return Summary(erasures.common, help, lines)
 
 
 def labels(excerpt: Excerpt) -> Summary:
     """The paper's Table 3."""
-    own = _Erasures(excerpt)
+    erasures = _Erasures(excerpt)
     lines = [
-        own.name(site)
+        erasures.name(site)
         | {"label": group, "rows": f"{count:,}"}
-        | own.under_edits(site, own.behaviour.accuracy, group=group)
-        | {"drop": own.numbers.get("accuracy_drop", site | {"condition": "amnesic", "group": group})}
-        for site, group, count in own.groups(excerpt.rows, own.behaviour.accuracy)
+        | erasures.under_edits(site, erasures.behaviour.accuracy, group=group)
+        | {"drop": erasures.numbers.get("accuracy_drop", site | {"condition": "amnesic", "group": group})}
+        for site, group, count in erasures.groups(excerpt.rows, erasures.behaviour.accuracy)
     ]
-    help = f"{capital(own.behaviour.description)} accuracy in per cent, for each label. {_CONTROLS_HELP}"
-    return Summary(own.common, help, lines)
+    help = f"{capital(erasures.behaviour.description)} accuracy in per cent, for each label. {_CONTROLS_HELP}"
+    return Summary(erasures.common, help, lines)
 
 
 def report_tables(excerpt: Excerpt) -> Iterator[Summary]:
-    own, verdicts = _Erasures(excerpt), excerpt.verdicts
-    get = own.numbers.get
+    erasures, verdicts = _Erasures(excerpt), excerpt.verdicts
+    get = erasures.numbers.get
     yield Summary(
-        f"Verdicts: {own.common}",
+        f"Verdicts: {erasures.common}",
         "Significance is corrected over all of this experiment's erasures (in a family, over each run's). An "
         "eraser that is inconclusive does not speak against one that is not.",
         [
-            own.name(one) | {key: one[key] for key in ("verdict", "reason", "warning")}
-            for one in verdicts[verdicts.method == ""].to_dict("records")
+            erasures.name(verdict) | {key: verdict[key] for key in ("verdict", "reason", "warning")}
+            for verdict in verdicts[verdicts.method == ""].to_dict("records")
         ],
     )
     yield Summary(
-        f"{capital(own.behaviour.description)} accuracy",
+        f"{capital(erasures.behaviour.description)} accuracy",
         f"In per cent. {_CONTROLS_HELP} Excess damage is the loss after erasure minus the loss under that random edit, "
         "in nats: above zero, the erasure hurts more than the control.",
         [
-            own.name(site)
+            erasures.name(site)
             | {"rank": get("rank", site | {"condition": "amnesic"}, 0)}
-            | own.under_edits(site, own.behaviour.accuracy)
+            | erasures.under_edits(site, erasures.behaviour.accuracy)
             | {
                 f"excess damage: {CONTROL_HEADINGS[control]}": get("excess_damage", site | {"condition": control}, 2)
                 for control in ("random", "random_matched")
             }
-            for site in own.sites
+            for site in erasures.sites
         ],
     )
     yield Summary(
@@ -137,17 +140,17 @@ def report_tables(excerpt: Excerpt) -> Iterator[Summary]:
         "The rise in loss, in nats, and the drop in accuracy, in points, after erasing the property and after erasing "
         "meaningless ones of the same shape. Where another property goes with it and the damage stands out, both are "
         "erased again within that property's strata.",
-        [line for site in own.sites for line in _specificity(own, site)],
+        [line for site in erasures.sites for line in _specificity(erasures, site)],
     )
     yield Summary(
         "Gaps in true-positive rate",
         "For each group and class, in points: the group's rate minus that of the other groups.",
         [
-            own.name(site)
+            erasures.name(site)
             | {"group and class": group}
-            | own.under_edits(site, "tpr_gap", group=group)
+            | erasures.under_edits(site, "tpr_gap", group=group)
             | {"change": get("tpr_gap_change", site | {"condition": "amnesic", "group": group})}
-            for site, group, _ in own.groups(excerpt.rows, "tpr_gap")
+            for site, group, _ in erasures.groups(excerpt.rows, "tpr_gap")
         ],
     )
     yield erasure_table(excerpt)
@@ -184,15 +187,15 @@ def example_table(examples: pd.DataFrame) -> Summary:
 
 
 def erasure_table(excerpt: Excerpt) -> Summary:
-    own = _Erasures(excerpt)
-    get = own.numbers.get
+    erasures = _Erasures(excerpt)
+    get = erasures.numbers.get
     return Summary(
         "Did the erasure work?",
         "A fresh linear probe on training sentences that the eraser never saw, in per cent. The residual is the share "
         "of that probe's gain over the class prior that survives; under 10 on the held-back sentences, the erasure is "
         "verified. Under 25 on the scored text, it holds there.",
         [
-            own.name(site)
+            erasures.name(site)
             | {
                 "rank": get("rank", site | {"condition": "amnesic"}, 0),
                 "majority": get("probe_accuracy_prior", fit, held_back=True),
@@ -206,7 +209,7 @@ def erasure_table(excerpt: Excerpt) -> Summary:
                 "residual, held back": get("residual", fit, held_back=True),
                 "residual, scored": get("residual", site, condition="amnesic"),
             }
-            for site, fit in zip(own.sites, map(own.fitted, own.sites), strict=True)
+            for site, fit in zip(erasures.sites, map(erasures.fitted, erasures.sites), strict=True)
             if get("residual", fit, held_back=True).text != "–"
         ],
     )

@@ -18,8 +18,8 @@ _WORDS[INCONCLUSIVE] = ("Inconclusive", "open")
 def encoded_before_erasure(rows: pd.DataFrame) -> Answers:
     """For a quantity, which an amnesic experiment gives no probe but the fresh one. By its last layer."""
     rows, keys = rows[(rows.metric == "probe_r2_before") & (rows.split == "held_back")], ["model", *Subject._fields]
-    for (model, *subject), own in rows.groupby(keys, sort=False):
-        score, layer = number(own, layer=own.layer.iloc[-1]), own.layer.iloc[-1]
+    for (model, *subject), subject_rows in rows.groupby(keys, sort=False):
+        score, layer = number(subject_rows, layer=subject_rows.layer.iloc[-1]), subject_rows.layer.iloc[-1]
         sentence = f"A linear probe gets this at {place_of_layer(layer)}, on held-back training sentences."
         word, warning = (DECODABLE, NO_RANDOM) if score.low > 0 else (("Not shown", "no"), "")
         yield (
@@ -33,13 +33,16 @@ def used(rows: pd.DataFrame, verdicts: pd.DataFrame, behaviour: BehaviourMethod)
     """By the first site and eraser that say "used", or else the first that say anything."""
     rows, order = rows[(rows.group == "all") & (rows.step == "")], list(_WORDS).index
     fitted_on = verdicts.train_dataset.where(verdicts.train_dataset != "", verdicts.dataset)
-    for (model, *subject), own in verdicts.groupby(["model", "property", fitted_on, "view"], sort=False):
-        sites = own[own.method == ""]
-        site = min(sites.to_dict("records"), key=lambda one: order(one["verdict"]))
+    for (model, *subject), subject_verdicts in verdicts.groupby(["model", "property", fitted_on, "view"], sort=False):
+        sites = subject_verdicts[subject_verdicts.method == ""]
+        site = min(sites.to_dict("records"), key=lambda line: order(line["verdict"]))
         if site["verdict"] == ABSENT and (sites.verdict == INCONCLUSIVE).any():
             site = sites[sites.verdict == INCONCLUSIVE].iloc[0].to_dict()
         keys = ["model", "property", "dataset", "train_dataset", "view", "layer", "position"]
-        here, said = (one[(one[keys] == pd.Series(site)[keys]).all(axis=1)] for one in (rows, own[own.method != ""]))
+        here, said = (
+            frame[(frame[keys] == pd.Series(site)[keys]).all(axis=1)]
+            for frame in (rows, subject_verdicts[subject_verdicts.method != ""])
+        )
         agreeing = said[(said.verdict == site["verdict"]) & (not site["reason"].startswith("erasers disagree"))]
         method, reason = (
             agreeing.iloc[0][["method", "reason"]] if len(agreeing) else (said.method.iloc[0], site["reason"])
@@ -54,9 +57,10 @@ def used(rows: pd.DataFrame, verdicts: pd.DataFrame, behaviour: BehaviourMethod)
 def _used(rows: pd.DataFrame, site: dict[Any, Any], method: str, reason: str, behaviour: BehaviourMethod) -> Answer:
     before = number(rows, metric=behaviour.accuracy, condition="vanilla")
     after, *controls = (
-        number(rows, metric=behaviour.accuracy, condition=one, method=method).text for one in ("amnesic", *DECIDING)
+        number(rows, metric=behaviour.accuracy, condition=condition, method=method).text
+        for condition in ("amnesic", *DECIDING)
     )
-    excess = min(number(rows, 2, metric="excess_damage", condition=one, method=method) for one in DECIDING)
+    excess = min(number(rows, 2, metric="excess_damage", condition=condition, method=method) for condition in DECIDING)
     usual = number(rows, metric=behaviour.accuracy, condition="placebo", method=method).text
     placebos = f", and erasing a meaningless property {usual}% on average" * (usual != "–")
     where = place_of_layer(site["layer"]) + f", {site['position']}" * bool(site["position"])

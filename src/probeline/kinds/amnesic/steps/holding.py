@@ -66,22 +66,22 @@ class Holding:
     def _edited(self, placement: Placement, layer: str) -> tuple[list[Pass], np.ndarray, np.ndarray]:
         """A sample of the passes, which read the edited rows; and each row's sentence and labelled word."""
         passes, places = [], list[tuple[int, int]]()
-        for one in self._passes:
-            positions = placement.positions(one, layer)
+        for model_pass in self._passes:
+            positions = placement.positions(model_pass, layer)
             if self._masked:
-                positions = sorted({*positions} & {position for position, *_ in one.reads})
+                positions = sorted({*positions} & {position for position, *_ in model_pass.reads})
             if self._pooled and placement.pool == "mean" and not (layer == HEAD and placement.model.classes):
-                positions = [position for position in positions if one.words[position] != SPECIAL]
+                positions = [position for position in positions if model_pass.words[position] != SPECIAL]
             if not positions:
                 continue
             if self._pooled:
                 reads = [(position, len(places), 1 / len(positions)) for position in positions]
-                places.append((one.sentence, 0))
+                places.append((model_pass.sentence, 0))
             else:
                 reads = [(position, row, 1.0) for row, position in enumerate(positions, len(places))]
-                words = [*one.words[self._concept.label_of == "next" :], SPECIAL]
-                places += [(one.sentence, words[position]) for position in positions]
-            passes.append(one._replace(reads=reads))
+                words = [*model_pass.words[self._concept.label_of == "next" :], SPECIAL]
+                places += [(model_pass.sentence, words[position]) for position in positions]
+            passes.append(model_pass._replace(reads=reads))
             if len(places) >= MOST_ROWS:
                 break
         sentences, words_of_rows = np.array(places, int).reshape(-1, 2).T
@@ -90,14 +90,15 @@ class Holding:
     @staticmethod
     def _labels(placement: Placement, property: str, sentences: np.ndarray, words: np.ndarray) -> np.ndarray:
         known = {
-            one: dict(enumerate(word_labels(placement.annotation, one, property))) for one in {*sentences.tolist()}
+            sentence: dict(enumerate(word_labels(placement.annotation, sentence, property)))
+            for sentence in {*sentences.tolist()}
         }
         return np.array([known[sentence].get(word) or "" for sentence, word in zip(sentences, words, strict=True)])
 
     @staticmethod
     def _has(placement: Placement, property: str) -> bool:
         annotation = placement.annotation
-        return any(any(word_labels(annotation, one, property)) for one in range(len(annotation["words"])))
+        return any(any(word_labels(annotation, sentence, property)) for sentence in range(len(annotation["words"])))
 
     def _probe(self, layer: str) -> Any:
         if layer not in self._probes:

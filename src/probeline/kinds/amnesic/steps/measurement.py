@@ -60,7 +60,7 @@ class Measurement:
         self._sites: list[EditedSite] = []
         self._unreachable = []
         for fitted, (position, placement) in product(fitted_passes(eraser), placements.items()):
-            if any(placement.positions(one, layer) for layer in fitted.layers for one in passes):
+            if any(placement.positions(model_pass, layer) for layer in fitted.layers for model_pass in passes):
                 self._sites.append(EditedSite(fitted, position, placement))
             else:
                 self._unreachable.append({"layer": fitted.name, "position": position})
@@ -179,7 +179,7 @@ class Measurement:
             below = {layer: partial(moved, trial, edit) for layer, edit in edits.items() if layer != HEAD}
             return Condition(trial.site.placement.of(below), list(dict.fromkeys([*self._later.get(trial, ()), HEAD])))
 
-        conditions = [one for draw in draws if (one := condition(*draw)).changes]
+        conditions = [candidate for draw in draws if (candidate := condition(*draw)).changes]
         results = self._collect(self._behaviour.passes(items), conditions, bar=bar) if conditions else []
         x = self._vanilla[HEAD][self._rows_of(items)]
         for trial, edits in draws:

@@ -74,11 +74,13 @@ class BehaviourRows:
             estimate = bootstrap.mean(values[:, mask], *limits)
             self._cell.add(metric, estimate, group=group, **self._scored, **key)
             if by_label is not None and (by_label or group == "all"):
-                own = values[:, mask].mean(0, dtype=np.float64)
-                measure = mean_of(own, self._items["cluster"][mask])
+                item_means = values[:, mask].mean(0, dtype=np.float64)
+                measure = mean_of(item_means, self._items["cluster"][mask])
                 if not self._cell.key.get("probe_seed"):  # several probe seeds show the draws' spread themselves
                     measure = with_draws(measure, values[:, mask].mean(1, dtype=np.float64))
-                self._cell.keep(measure.judging(self._items["row"][mask], own > 0) if group == "all" else measure)
+                self._cell.keep(
+                    measure.judging(self._items["row"][mask], item_means > 0) if group == "all" else measure
+                )
 
     def _add_scores(self, scores: DrawScores, key: dict[str, str]) -> None:
         cell, correct = self._cell, self._correct(scores)
@@ -108,7 +110,7 @@ class BehaviourRows:
 
     def _add_placebos(self, scores: DrawScores, key: dict[str, str]) -> None:
         """The verdict rests on single placebos, so their worst is a row and each one's damage is in a file."""
-        after, before = (harms(own, self._items["target"]) for own in (scores, self._vanilla))
+        after, before = (harms(draw_scores, self._items["target"]) for draw_scores in (scores, self._vanilla))
         file = self._cell.items.setdefault(self._cell.file("placebos", key["layer"], key["position"]), {})
         file["deal"] = np.arange(len(scores["loss"]))
         for scale, metric in (("loss", "damage"), ("accuracy", "accuracy_drop")):
@@ -123,7 +125,7 @@ class BehaviourRows:
         file = cell.file("behaviour", key["layer"], key.get("position", ""))
         items, name = cell.items.setdefault(file, dict(self._items)), [key["condition"], key.get("method")]
         for what, draws in scores.items():
-            items |= {":".join(filter(None, [*name, str(draw), what])): own for draw, own in enumerate(draws)}
+            items |= {":".join(filter(None, [*name, str(draw), what])): values for draw, values in enumerate(draws)}
 
     def add(self, method: str, record: Record, eraser: Record) -> dict[tuple[str, str], Effect | None]:
         """The effect at each layer and position."""
@@ -168,10 +170,10 @@ class BehaviourRows:
         results = record.under(f"probed/{name}")
         for layer in record.info["probed"]:
             if f"{layer}/loss" in results:
-                own = self._scored | key | {"probed_layer": layer}
+                probed_key = self._scored | key | {"probed_layer": layer}
                 items = {name: column[record.arrays["probed/items"]] for name, column in self._items.items()}
                 bootstrap = Bootstrap(items["cluster"], self._cell.seed)
-                add_probe_score(self._cell, bootstrap, results, layer, items["label"], "", **own)
+                add_probe_score(self._cell, bootstrap, results, layer, items["label"], "", **probed_key)
                 column = ":".join(filter(None, [*key.values(), layer]))
                 self._cell.items.setdefault("probed", items)[column] = results[f"{layer}/predicted"]
 

@@ -41,7 +41,9 @@ def add_erasers(
     first = next(iter(records["behaviours"].values()))
     cell.counts = cell.counts | {"scored": first.info["counts"] | {"items": len(first.arrays["rows/row"])}}
     cell.caps = _caps(cell, records["erasers"].values(), datasets, scored)
-    for position, eraser in {fits[name]["key"]["position"]: one for name, one in records["erasers"].items()}.items():
+    for position, eraser in {
+        fits[name]["key"]["position"]: eraser_record for name, eraser_record in records["erasers"].items()
+    }.items():
         for property, strength, rows, _ in eraser.info["associations"]:
             cell.add("association", Estimate(strength, n=rows), group=property, split="train", position=position)
 
@@ -102,8 +104,8 @@ def _caps(cell: Cell, erasers: Iterable[Record], datasets: Mapping[str, StudiedD
     def cap(dataset: str, split: str) -> str:
         config, masked = datasets[dataset]["config"], cell.key["view"] == "masked"
         units = {"max_tokens": "pieces"} | ({"max_masked_rows": "masked rows"} if masked else {})
-        own = [f"{config[key][split]:,} {unit}" for key, unit in units.items() if split in config.get(key, {})]
-        return f"cap {' and '.join(own)}" if own else "no cap"
+        limits = [f"{config[key][split]:,} {unit}" for key, unit in units.items() if split in config.get(key, {})]
+        return f"cap {' and '.join(limits)}" if limits else "no cap"
 
     fitted_on, elsewhere = cell.key["dataset"], f" of {scored['dataset']}" if scored["train_dataset"] else ""
     counts = [eraser.info["counts"]["train"]["labelled_rows"] for eraser in erasers]  # with `fit_at` they differ

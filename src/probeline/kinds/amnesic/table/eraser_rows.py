@@ -37,13 +37,13 @@ def add_eraser(
     if not eraser.info["joint"]:
         return found
     # Encoded if it is at any layer, and erased only if that is shown at each layer where it may be.
-    encoded = [one for one in found.values() if not one.gain.high < least_gain] or list(found.values())
-    layer, gain = "+".join(found), max((one.gain for one in encoded), key=lambda gain: gain.low)
-    residual, transfer = np.max([(one.residual, one.transfer) for one in encoded], axis=0)
+    encoded = [erasure for erasure in found.values() if not erasure.gain.high < least_gain] or list(found.values())
+    layer, gain = "+".join(found), max((erasure.gain for erasure in encoded), key=lambda gain: gain.low)
+    residual, transfer = np.max([(erasure.residual, erasure.transfer) for erasure in encoded], axis=0)
     for name, worst in (("held_back", residual), (split, transfer)):
         if len(found) > 1 and not np.isnan(worst):
             cell.add("residual", Estimate(worst), layer=layer, condition="amnesic", split=name, **fit_key)
-    return {layer: Erasure(gain, residual, transfer, all(one.converged for one in encoded), _minority(eraser))}
+    return {layer: Erasure(gain, residual, transfer, all(erasure.converged for erasure in encoded), _minority(eraser))}
 
 
 def _minority(eraser: Record) -> int:

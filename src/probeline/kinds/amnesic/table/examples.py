@@ -33,12 +33,12 @@ def examples_of(record: Record, seed: int) -> Iterator[dict[str, Any]]:
                 "position": position,
                 "sentence": _shown(words, int(record.arrays["answers/word"][item])),
             }
-            yield site | {column: names[own[item]] for column, own in answers.items()}
+            yield site | {column: names[answer_ids[item]] for column, answer_ids in answers.items()}
 
 
 def _shown(words: list[str], word: int) -> str:
     """`word` is −1 if the whole text is classified."""
     start = max(word - AROUND, 0)
     stop = start + 2 * AROUND + 1
-    marked = [f"«{one}»" if place == word else one for place, one in enumerate(words)]
+    marked = [f"«{form}»" if place == word else form for place, form in enumerate(words)]
     return " ".join(["…"] * (start > 0) + marked[start:stop] + ["…"] * (stop < len(words)))

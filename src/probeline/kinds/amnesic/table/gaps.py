@@ -25,19 +25,19 @@ def add_gaps(
     """`correct` is in per cent, of (draws, items), and `before` the same without the edit."""
     gaps = []
     for number, name in enumerate(classes if groups else []):
-        own = (items["target"] == number) & np.any(list(groups.values()), axis=0)
+        in_class = (items["target"] == number) & np.any(list(groups.values()), axis=0)
         for group, members in groups.items():
-            if not (inside := members[own]).any():
+            if not (inside := members[in_class]).any():
                 continue
-            at, rates = key | {"group": f"{group}: {name}"}, correct[:, own]
-            rate = Bootstrap(items["cluster"][own & members], cell.seed).mean(rates[:, inside], 0, 100)
+            at, rates = key | {"group": f"{group}: {name}"}, correct[:, in_class]
+            rate = Bootstrap(items["cluster"][in_class & members], cell.seed).mean(rates[:, inside], 0, 100)
             cell.add("tpr", rate, **at)
             if not inside.all():
-                bootstrap, terms = Bootstrap(items["cluster"][own], cell.seed), gap_terms(rates, inside)
+                bootstrap, terms = Bootstrap(items["cluster"][in_class], cell.seed), gap_terms(rates, inside)
                 cell.add("tpr_gap", bootstrap.mean(terms, -100, 100), **at)
                 gaps.append(terms.mean(axis=1))
                 if before is not None:
-                    change = terms - gap_terms(before[:, own], inside)
+                    change = terms - gap_terms(before[:, in_class], inside)
                     limits = () if change.any() else (-100, 100)  # where no text changes its answer, the next may
                     cell.add("tpr_gap_change", bootstrap.mean(change, *limits), **at)
     if gaps:

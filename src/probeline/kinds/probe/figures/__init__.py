@@ -33,8 +33,8 @@ def drawings(table: Table, path: Path, size: Size) -> Drawings:
     everyone, provenance = first_fits(table.rows), table.provenance
     rows, experiment = everyone[everyone.model.isin(drawn_models(provenance))], ProbeExperiment.of(provenance)
     yield from across_models(table, size, _at_best_layer, _OF_ALL_MODELS, layers_differ=True)
-    for (model, view), own in rows.groupby(["model", "view"], sort=False):
-        for dataset, part in own[own.train_dataset == ""].groupby("dataset", sort=False):
+    for (model, view), model_rows in rows.groupby(["model", "view"], sort=False):
+        for dataset, part in model_rows[model_rows.train_dataset == ""].groupby("dataset", sort=False):
             cell = (model, dataset, view)
             for name, metrics in ({name: [name] for name in _ALONE} | _TOGETHER).items():
                 yield (name, *cell), layers.by_layer(part, metrics, size)
@@ -42,14 +42,14 @@ def drawings(table: Table, path: Path, size: Size) -> Drawings:
                 yield (metric, *cell), layers.by_layer(part, [metric], size)
             for draw in (probes.compared, layers.mix, steps.learning_curve, steps.units, steps.pareto, trees.heads):
                 yield (draw.__name__, *cell), draw(part, size)
-            for property, one in part.groupby("property", sort=False):
-                yield ("labels", *cell, property), labels.confusion(one, size)
+            for property, property_rows in part.groupby("property", sort=False):
+                yield ("labels", *cell, property), labels.confusion(property_rows, size)
                 if experiment.measures:
-                    yield ("ranking", *cell, property), matrices.ranking(one, size)
+                    yield ("ranking", *cell, property), matrices.ranking(property_rows, size)
             yield ("tree", *cell), trees.example(part, path, provenance, size)
             yield ("similarity", *cell), matrices.similarity(part, size)
             yield ("seeds", *cell), probes.seeds(table.rows, part, size)
-        yield ("transfer", model, view), matrices.transfer(own, size)
+        yield ("transfer", model, view), matrices.transfer(model_rows, size)
     for cell, part in everyone[everyone.train_dataset == ""].groupby(["dataset", "view"], sort=False):
         yield ("models", *cell), models.by_layer(part, provenance, size)
         yield ("checkpoints", *cell), models.checkpoints(part, size)

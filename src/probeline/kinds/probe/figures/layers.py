@@ -47,9 +47,9 @@ def by_layer(rows: pd.DataFrame, metrics: Sequence[str], size: Size) -> Drawing 
         label_first_column(placed, next(iter(about.values())).axis, size)
     add_legend(figure, size.font)
     parts = [
-        f"{one.title[0].upper()}{one.title[1:]}: {one.help[:1].lower()}{one.help[1:]}"
-        for one in about.values()
-        if one.help
+        f"{metric.title[0].upper()}{metric.title[1:]}: {metric.help[:1].lower()}{metric.help[1:]}"
+        for metric in about.values()
+        if metric.help
     ]
     parts += [text for condition, text in _CONTROLS.items() if (rows.condition == condition).any()]
     parts += ["At each layer, a layer mix reads all layers up to that one."] * mixes

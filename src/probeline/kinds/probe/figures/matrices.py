@@ -22,8 +22,8 @@ def transfer(rows: pd.DataFrame, size: Size) -> Drawing | None:
         names, layers = list(part.train_dataset.unique()), dict(zip(part.train_dataset, part.layer, strict=True))
         same = (crossed[["property", "method"]] == part[["property", "method"]].iloc[0]).all(axis=1)
         grid, floor = (
-            own.pivot(index="train_dataset", columns="dataset", values="value").reindex(index=names, columns=names)
-            for own in (part, crossed[same & (crossed.condition == "majority")])
+            scores.pivot(index="train_dataset", columns="dataset", values="value").reindex(index=names, columns=names)
+            for scores in (part, crossed[same & (crossed.condition == "majority")])
         )
 
         def text(value: float, row: str, column: str, floor: pd.DataFrame = floor) -> str:
@@ -87,7 +87,7 @@ def ranking(rows: pd.DataFrame, size: Size) -> Drawing | None:
     draw_grid(right, square, "RdBu", Normalize(-1, 1), lambda value, *_: f"{value:z.2f}".replace("-", "−"), font)
     letters = [chr(ord("a") + place) for place in range(count)]
     left.set_yticks(
-        range(count), [f"{METRICS[name].title} ({one})" for name, one in zip(metrics, letters, strict=True)]
+        range(count), [f"{METRICS[name].title} ({letter})" for name, letter in zip(metrics, letters, strict=True)]
     )
     step = int(np.ceil(ranks.shape[1] / 7))
     left.set_xticks(range(0, ranks.shape[1], step), ranks.columns[::step])

@@ -41,8 +41,8 @@ def by_layer(rows: pd.DataFrame, provenance: TableProvenance, size: Size) -> Dra
     given = main_scores(rows[rows.condition.isin(["majority", "skyline", "published"]) & (rows.model == names[0])])
     for axes, part in placed:
         places = layer_axis(axes, part.layer)
-        for model, own in part.groupby("model", sort=False):
-            _line(axes, own.assign(x=own.layer.map(places)), model, *SERIES[names.index(model)])
+        for model, model_rows in part.groupby("model", sort=False):
+            _line(axes, model_rows.assign(x=model_rows.layer.map(places)), model, *SERIES[names.index(model)])
         draw_baselines(axes, given[(given.property == part.property.iloc[0]) & (given.value > part.value.min() - 15)])
         axes.set_xlabel("layer")
     add_legend(figure, size.font)
@@ -61,8 +61,8 @@ def _along(scores: pd.DataFrame, keys: list[str], size: Size) -> tuple[Figure, l
     layers = [layers[place] for place in sorted({*np.linspace(0, len(layers) - 1, MOST_LAYERS).round().astype(int)})]
     for axes, part in placed:
         for layer, shade, (_, marker) in zip(layers, np.linspace(0.85, 0, len(layers)), SERIES, strict=False):
-            if len(own := part[part.layer == layer].sort_values("x")):
-                _line(axes, own, f"layer {layer}", colormaps["viridis"](shade), marker)
+            if len(layer_rows := part[part.layer == layer].sort_values("x")):
+                _line(axes, layer_rows, f"layer {layer}", colormaps["viridis"](shade), marker)
         axes.grid(axis="y")
     add_legend(figure, size.font)
     return figure, placed
@@ -75,7 +75,7 @@ def checkpoints(rows: pd.DataFrame, size: Size) -> Drawing | None:
     scores = _scores(rows)
     if (scores := scores[scores.groupby("family").checkpoint.transform("nunique") > 1]).empty:
         return None
-    places = scores.groupby("family").checkpoint.transform(lambda own: pd.factorize(own)[0])
+    places = scores.groupby("family").checkpoint.transform(lambda column: pd.factorize(column)[0])
     figure, placed = _along(scores.assign(x=places.astype(int)), ["family"], size)
     for axes, part in placed:
         names = part.checkpoint.unique()
@@ -98,7 +98,7 @@ def training_size(rows: pd.DataFrame, provenance: TableProvenance, size: Size) -
     )
     if scores.empty:
         return None
-    names = scores.groupby("recipe").model.transform(lambda own: f"{own.iloc[0]} to {own.iloc[-1]}")
+    names = scores.groupby("recipe").model.transform(lambda models: f"{models.iloc[0]} to {models.iloc[-1]}")
     figure, placed = _along(scores.assign(models=names), ["models"], size)
     for axes, part in placed:
         log_axis(axes)

@@ -16,10 +16,10 @@ _KEYS = ["model", "dataset", "split", "view", "property"]
 def draw_dots(axes: Axes, rows: pd.DataFrame, lines: pd.Series, size: Size, share: float) -> None:
     """One line for each value of `lines`, with a dot for each condition."""
     names = list(lines.unique())
-    for shift, (condition, own) in zip((0, 0.2, -0.2, 0.4), rows.groupby("condition", sort=False), strict=False):
-        look, y = CONDITIONS[condition], lines[own.index].map(names.index) + shift
+    for shift, (condition, dots) in zip((0, 0.2, -0.2, 0.4), rows.groupby("condition", sort=False), strict=False):
+        look, y = CONDITIONS[condition], lines[dots.index].map(names.index) + shift
         style = {"color": look.colour, "marker": look.marker, "ms": 3.5, "ls": "", "elinewidth": 0.8}
-        axes.errorbar(own.value, y, xerr=whiskers(own), label=look.label, **style)  # type: ignore[arg-type]
+        axes.errorbar(dots.value, y, xerr=whiskers(dots), label=look.label, **style)  # type: ignore[arg-type]
     name_lines(axes, names, size, share)
 
 

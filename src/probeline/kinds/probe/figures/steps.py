@@ -46,18 +46,19 @@ def units(rows: pd.DataFrame, size: Size) -> Drawing | None:
         "Accuracy from the k units that forward selection picks, and from k random ones. Their distance shows how far "
         "the property is concentrated in a few units. Bands are 95% intervals over sentences and draws."
     )
-    own = rows[(rows.step != "") & (rows.measure == "") & rows.metric.isin(MAIN)]
-    return _curves(at_best(own, rows), size, "units", 2, caption)
+    unit_rows = rows[(rows.step != "") & (rows.measure == "") & rows.metric.isin(MAIN)]
+    return _curves(at_best(unit_rows, rows), size, "units", 2, caption)
 
 
 def pareto(rows: pd.DataFrame, size: Size) -> Drawing | None:
-    own, rung = at_best(rows[rows.measure == "pareto"], rows), [*FIT, "condition", "step"]
-    if own.empty:
+    pareto_rows, rung = at_best(rows[rows.measure == "pareto"], rows), [*FIT, "condition", "step"]
+    if pareto_rows.empty:
         return None
-    points = own[own.metric == "accuracy"].drop(columns="versus")
+    points = pareto_rows[pareto_rows.metric == "accuracy"].drop(columns="versus")
     for metric, on in (("complexity", rung), ("on_frontier", [*rung, "versus"])):
         points = points.merge(
-            own.loc[own.metric == metric, [*rung, "versus", "value"]].rename(columns={"value": metric}), on=on
+            pareto_rows.loc[pareto_rows.metric == metric, [*rung, "versus", "value"]].rename(columns={"value": metric}),
+            on=on,
         )
     points = points.assign(by="by " + points.versus.str.replace("_", " "))
     figure, placed = panels(points, [*KEYS, "layer", "by"], size, 2.2)
@@ -77,4 +78,4 @@ def pareto(rows: pd.DataFrame, size: Size) -> Drawing | None:
         "Accuracy against a probe's complexity. The line joins the frontier on dev: the probes that no simpler one "
         "matches. Hollow dots are the others. A property is easy to read where the line is high on the left."
     )
-    return Drawing(figure, caption, own)
+    return Drawing(figure, caption, pareto_rows)

@@ -24,9 +24,9 @@ def example(rows: pd.DataFrame, table: Path, provenance: TableProvenance, size: 
         return None
     key = best.iloc[0][["model", "dataset", "property", "view", "probe_seed"]].to_dict()
     cell = next(cell for cell in provenance["cells"] if key.items() <= cell.items())
-    files = {one.method: (one.layer, read_items(table, cell, f"{one.method} trees")) for one in best.itertuples()}
+    files = {fit.method: (fit.layer, read_items(table, cell, f"{fit.method} trees")) for fit in best.itertuples()}
     layer, words = next(iter(files.values()))
-    sentence = _typical(words, f"probe:{layer}", set.intersection(*({*own.sentence} for _, own in files.values())))
+    sentence = _typical(words, f"probe:{layer}", set.intersection(*({*items.sentence} for _, items in files.values())))
     figure = Figure(figsize=(size.width, 0.7 + 1.75 * len(files)), layout="constrained")
     figure.suptitle(wrapped(f"{key['model']}, {key['dataset']}", size.width, size.font * 1.2))
     for place, (method, (layer, words)) in enumerate(files.items(), 1):
@@ -79,7 +79,7 @@ def heads(rows: pd.DataFrame, size: Size) -> Drawing | None:
         return None
     first = each.iloc[0]
     each, relations = (
-        rows[(rows.method == first.method) & (rows.metric == one)] for one in ("head_uas", "relation_uas")
+        rows[(rows.method == first.method) & (rows.metric == metric)] for metric in ("head_uas", "relation_uas")
     )
     grid = each.assign(head=each.position.astype(int)).pivot(index="layer", columns="head", values="value")
     grid = grid.reindex(layer_order(each.layer))
@@ -95,7 +95,7 @@ def heads(rows: pd.DataFrame, size: Size) -> Drawing | None:
     if len(relations):
         chosen = relations[relations.condition == "probe"].nlargest(MOST_RELATIONS, "n")
         names = {
-            one.group: f"{one.group} ({one.layer}-{one.position.partition(',')[0]})" for one in chosen.itertuples()
+            row.group: f"{row.group} ({row.layer}-{row.position.partition(',')[0]})" for row in chosen.itertuples()
         }
         shown, right = pd.concat([relations[relations.group == name] for name in names]), figure.add_subplot(1, 2, 2)
         draw_dots(right, shown, shown.group.map(names), size, 0.3)

@@ -28,8 +28,11 @@ def parse_by_attention(job: AttentionJob) -> Record:
     text, cell = ParsedText(job), Cell({}, job.study_seed)
     dev, scored, blocks = text.read("dev"), text.read("scored"), [int(layer) - 1 for layer in text.layers]
     on_dev, on_scored = (
-        ((number, own[blocks]) for number, own in word_attention(text.model, one.pieces, job.compute.batch_tokens))
-        for one in (dev, scored)
+        (
+            (number, attention[blocks])
+            for number, attention in word_attention(text.model, split.pieces, job.compute.batch_tokens)
+        )
+        for split in (dev, scored)
     )
     cell.counts = by_split({"dev": dev.counts, "scored": scored.counts}, {"dev": dev.name, "scored": scored.name})
     table = TreeTable(cell, scored.parses)
@@ -47,15 +50,20 @@ def _strongest(weights: np.ndarray) -> np.ndarray:
 def add_heads(
     table: TreeTable, weights: Weights, dev_parses: list[Parse], dev_weights: Weights, layers: list[str], condition: str
 ) -> None:
-    dev, found = TreeTable(Cell({}, 0), dev_parses), {number: _strongest(own) for number, own in dev_weights}
-    right = (dev.items["head"] == np.concatenate([found[one] for one in sorted(found)]).T).T & dev.attached[
+    dev, found = (
+        TreeTable(Cell({}, 0), dev_parses),
+        {number: _strongest(attention) for number, attention in dev_weights},
+    )
+    right = (dev.items["head"] == np.concatenate([found[number] for number in sorted(found)]).T).T & dev.attached[
         :, None, None, None
     ]
     on_dev = 100 * right.sum(axis=0) / dev.attached.sum()
     best, found, trees = on_dev.max(axis=2).argmax(axis=1), {}, {}
-    for number, own in weights:
-        parse, found[number] = table.parses[number], _strongest(own)
-        trees[number] = [spanning_tree(-own[place, head], parse.kept, parse.root) for place, head in enumerate(best)]
+    for number, attention in weights:
+        parse, found[number] = table.parses[number], _strongest(attention)
+        trees[number] = [
+            spanning_tree(-attention[place, head], parse.kept, parse.root) for place, head in enumerate(best)
+        ]
     heads = np.concatenate([found[number] for number in sorted(found)])
     for place, layer in enumerate(layers):
         key = {"condition": condition, "layer": layer}
@@ -65,20 +73,22 @@ def add_heads(
         table.cell.add("best_head", Estimate(best[place] + 1), **key)
         if condition == "probe":
             table.cell.add("dev_uas", Estimate(on_dev[place].max(), n=int(dev.attached.sum())), **key)
-            for head, own in enumerate(each, 1):
-                table.edges.add("head_uas", table.right_heads(own), position=str(head), **key)
+            for head, predicted_heads in enumerate(each, 1):
+                table.edges.add("head_uas", table.right_heads(predicted_heads), position=str(head), **key)
     if condition == "probe":
         table.add_chain()
         table.edges.add("uas", table.right_heads(table.items["word"] + 1), condition="next_word")
     for relation in np.unique(table.items["relation"][table.attached]).tolist():
-        known, own = (one.attached & (one.items["relation"] == relation) for one in (dev, table))
-        if not relation or min(known.sum(), own.sum()) < LEAST_WORDS:
+        known, in_relation = (
+            tree_table.attached & (tree_table.items["relation"] == relation) for tree_table in (dev, table)
+        )
+        if not relation or min(known.sum(), in_relation.sum()) < LEAST_WORDS:
             continue
-        sample, gold = Sample(table.cell, table.items["cluster"][own]), table.items["head"][own]
+        sample, gold = Sample(table.cell, table.items["cluster"][in_relation]), table.items["head"][in_relation]
         place, head, direction = np.unravel_index(right[known].sum(axis=0).argmax(), on_dev.shape)
         key = {"condition": condition, "layer": layers[place], "position": f"{head + 1}, {DIRECTIONS[direction]}"}
-        sample.add("relation_uas", 100.0 * (heads[own, place, head, direction] == gold), group=relation, **key)
+        sample.add("relation_uas", 100.0 * (heads[in_relation, place, head, direction] == gold), group=relation, **key)
         if condition == "probe":
             offset = Counter((dev.items["head"] - dev.items["word"])[known].tolist()).most_common(1)[0][0]
-            values = 100.0 * (table.items["word"][own] + offset == gold)
+            values = 100.0 * (table.items["word"][in_relation] + offset == gold)
             sample.add("relation_uas", values, group=relation, condition="fixed_offset", position=f"{offset:+}")

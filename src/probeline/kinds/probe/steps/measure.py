@@ -107,7 +107,7 @@ def _checked(given: object) -> Result:
         value = np.asarray(result.value) if isinstance(result.value, list) else result.value
         numbers = value.dtype.kind in "biuf" if isinstance(value, np.ndarray) else isinstance(value, Real | Estimate)
         if numbers and isinstance(result.key, dict) and {*result.key} <= _COLUMNS:
-            return result._replace(value=value, key={column: str(own) for column, own in result.key.items()})
+            return result._replace(value=value, key={column: str(entry) for column, entry in result.key.items()})
     raise ProbelineError(
         f"the measure gives {given!r:.60}. Let it yield a name, numbers and perhaps a dict with `step` or `group`."
     )

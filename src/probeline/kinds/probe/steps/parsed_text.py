@@ -39,7 +39,11 @@ class ParsedText:
             self.model, sentences_in(read_json(self._job.texts[split], "text")), self._job.rows[split]
         )
         pieces, parses = extraction.pieces, parses_of(annotation)
-        parses = [one for one in parses if one.sentence < len(pieces) and is_readable(self.model, pieces[one.sentence])]
+        parses = [
+            parse
+            for parse in parses
+            if parse.sentence < len(pieces) and is_readable(self.model, pieces[parse.sentence])
+        ]
         require_trees(parses, split)
         counts = tree_counts(extraction.counts, annotation, parses)
-        return ParsedSplit(parses, [pieces[one.sentence] for one in parses], counts, split)
+        return ParsedSplit(parses, [pieces[parse.sentence] for parse in parses], counts, split)

@@ -33,7 +33,7 @@ def parse_by_masking(job: PerturbedMaskingJob) -> Record:
         f"it is scored on {len(parses)} sentences of {LEAST_WORDS} to {job.max_words} words and is given the gold "
         "root, so compare it with its own baseline and not with other methods."
     )
-    add_impacts(table, {layer: [own[layer] for own in found] for layer in text.layers}, text.condition)
+    add_impacts(table, {layer: [by_layer[layer] for by_layer in found] for layer in text.layers}, text.condition)
     return pack(cell)
 
 
@@ -48,7 +48,7 @@ def add_impacts(table: TreeTable, found: dict[str, list[np.ndarray]], condition:
         words.add("uas_with_root", 100.0 * (heads == table.items["head"]), **key)
 
     for layer, matrices in found.items():
-        trees = [projective_tree(own, parse.root) for own, parse in zip(matrices, table.parses, strict=True)]
+        trees = [projective_tree(matrix, parse.root) for matrix, parse in zip(matrices, table.parses, strict=True)]
         add(trees, condition=condition, layer=layer)
     if condition == "probe":
         chains = [np.arange(1, len(parse.words) + 1) for parse in table.parses]

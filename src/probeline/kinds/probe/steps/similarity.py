@@ -52,7 +52,7 @@ def add_similarities(
     a, b = (np.stack([profile(x) for x in layers.values()]) for layers in (first, second))
     names, unit = np.unique(units, return_inverse=True)
     groups = min(GROUPS, len(names))
-    one, other = ((unit % groups)[side] for side in np.triu_indices(len(units), 1))
+    first_group, second_group = ((unit % groups)[side] for side in np.triu_indices(len(units), 1))
 
     def sums(pairs: np.ndarray) -> np.ndarray:
         x, y = a[:, pairs].astype(np.float64), b[:, pairs].astype(np.float64)
@@ -61,8 +61,10 @@ def add_similarities(
     def cosines(products: np.ndarray) -> np.ndarray:
         return products[0] / np.sqrt(products[1] * products[2]).clip(min=1e-30)
 
-    whole = sum((sums(one == group) for group in range(groups)), np.zeros(()))
-    without = np.stack([cosines(whole - sums((one == group) | (other == group))) for group in range(groups)])
+    whole = sum((sums(first_group == group) for group in range(groups)), np.zeros(()))
+    without = np.stack(
+        [cosines(whole - sums((first_group == group) | (second_group == group))) for group in range(groups)]
+    )
     values, errors = cosines(whole), np.sqrt((groups - 1) * without.var(axis=0)) if groups > 1 else without[0] * np.nan
     for (row, column), value in np.ndenumerate(values):
         if np.isfinite(value):

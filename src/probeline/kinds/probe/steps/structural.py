@@ -42,7 +42,7 @@ class _Trees:
 
     def read(self, layer: str) -> tuple[list[np.ndarray], list[np.ndarray]]:
         x, heads = self.dump.read(layer), [parse.heads for parse in self.parses]
-        return [x[self._starts[one.sentence] :][: len(one.words)] for one in self.parses], heads
+        return [x[self._starts[parse.sentence] :][: len(parse.words)] for parse in self.parses], heads
 
 
 def fit_structural_probes(job: StructuralProbeJob) -> Record:
@@ -72,9 +72,11 @@ def fit_structural_probes(job: StructuralProbeJob) -> Record:
     if condition == "probe":
         places = [np.arange(len(parse.words)) for parse in scored.parses]
         if by_distance:
-            _add_distances(table, [np.abs(own[:, None] - own) for own in places], condition="next_word")
+            _add_distances(
+                table, [np.abs(positions[:, None] - positions) for positions in places], condition="next_word"
+            )
         else:
-            _add_depths(table, [own[::-1] for own in places], condition="next_word")
+            _add_depths(table, [positions[::-1] for positions in places], condition="next_word")
     record = pack(cell)
     return record._replace(arrays=record.arrays | weights)
 
@@ -90,7 +92,9 @@ def _add_distances(table: TreeTable, predicted: Sequence[np.ndarray], **key: str
 
 def _right_roots(parses: Sequence[Parse], predicted: Sequence[np.ndarray]) -> np.ndarray:
     pairs = zip(parses, predicted, strict=True)
-    return np.array([100.0 * (np.where(parse.kept, own, np.inf).argmin() == parse.root) for parse, own in pairs])
+    return np.array(
+        [100.0 * (np.where(parse.kept, word_depths, np.inf).argmin() == parse.root) for parse, word_depths in pairs]
+    )
 
 
 def _add_depths(table: TreeTable, predicted: Sequence[np.ndarray], **key: str) -> None:

@@ -31,7 +31,7 @@ def _grid(names: list[str], title: str, size: Size, height: float) -> tuple[Figu
 def _parts(rows: pd.DataFrame, quantities: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     """Those with the most runs, and of those one of each measure and dataset first."""
     parts = list(quantities[[*_WHOLE, "name"]].merge(rows, on=_WHOLE).groupby("name", sort=False))
-    kinds = pd.Series([f"{own.measure.iloc[0]} {own.dataset.iloc[0]}" for _, own in parts], dtype=str)
+    kinds = pd.Series([f"{part.measure.iloc[0]} {part.dataset.iloc[0]}" for _, part in parts], dtype=str)
     turns = kinds.groupby(kinds).cumcount()
     order = sorted(range(len(parts)), key=lambda place: (turns[place], -len(parts[place][1])))
     return [parts[place] for place in order[:MOST_PANELS]]
@@ -48,11 +48,11 @@ def paths(spread: Spread, family: str, size: Size) -> Drawing | None:
         return None
     figure, panels = _grid([name for name, _ in parts], f"{family}: over training", size, 2.1)
     order, seeds = list(dict.fromkeys(parts[0][1].checkpoint)), list(dict.fromkeys(rows.seed))
-    for axes, (_, own) in zip(panels, parts, strict=True):
+    for axes, (_, part) in zip(panels, parts, strict=True):
         for seed, (colour, marker) in zip(seeds, cycle(SERIES if len(seeds) <= len(SERIES) else SERIES[:1])):
-            path, name = own[own.seed == seed], f"seed {seed}" if len(seeds) <= len(SERIES) else "one seed"
+            path, name = part[part.seed == seed], f"seed {seed}" if len(seeds) <= len(SERIES) else "one seed"
             axes.plot(path.checkpoint.map(order.index), path.value, c=colour, marker=marker, ms=3, lw=1, label=name)
-        if (neutral := MEASURES[own.measure.iloc[0]].neutral) is not None:
+        if (neutral := MEASURES[part.measure.iloc[0]].neutral) is not None:
             axes.axhline(neutral, color="#666666", lw=0.8, ls="--")
         step = -(-len(order) // 6)
         axes.set_xticks(range(0, len(order), step), order[::step])
@@ -66,13 +66,13 @@ def paths(spread: Spread, family: str, size: Size) -> Drawing | None:
 
 def resemblance(spread: Spread, pairs: pd.DataFrame, family: str, size: Size) -> Drawing | None:
     parts = _parts(pairs[pairs.model == family], spread.headlines)
-    if not (parts := [(name, own) for name, own in parts if own.kappa.notna().any()]):
+    if not (parts := [(name, part_pairs) for name, part_pairs in parts if part_pairs.kappa.notna().any()]):
         return None
     figure, panels = _grid([name for name, _ in parts], f"{family}: which runs agree on single items", size, 2.7)
-    for axes, (_, own) in zip(panels, parts, strict=True):
-        runs = own.drop_duplicates(["seed", "checkpoint"])
-        kappa = np.where(np.eye(len(runs)), np.nan, own.kappa.to_numpy(float).reshape(len(runs), -1))
-        image = axes.imshow(kappa, cmap="viridis", aspect="auto", vmin=min(own.kappa.min(), 0.5), vmax=1)
+    for axes, (_, part) in zip(panels, parts, strict=True):
+        runs = part.drop_duplicates(["seed", "checkpoint"])
+        kappa = np.where(np.eye(len(runs)), np.nan, part.kappa.to_numpy(float).reshape(len(runs), -1))
+        image = axes.imshow(kappa, cmap="viridis", aspect="auto", vmin=min(part.kappa.min(), 0.5), vmax=1)
         figure.colorbar(image, ax=axes, shrink=0.8, label="kappa")
         by = "seed" if runs.seed.nunique() > 1 else "checkpoint"
         places = pd.Series(range(len(runs))).groupby(runs[by].to_numpy(), sort=False)

@@ -14,11 +14,11 @@ _WITHIN = ("group", "property", "layer", "position", "view", "train_dataset")
 def _by_measure(rows: pd.DataFrame, columns: tuple[str, ...], prefix: str = "") -> pd.DataFrame:
     """With a panel for each experiment, dataset and measure, whose lines differ in `columns`."""
     parts = []
-    for (experiment, dataset, measure), own in rows.groupby(["experiment", "dataset", "measure"], sort=False):
+    for (experiment, dataset, measure), panel_rows in rows.groupby(["experiment", "dataset", "measure"], sort=False):
         panel = f"{prefix}{MEASURES[measure].title} on {dataset}" + (
             f" ({experiment})" if experiment not in ("", dataset) else ""
         )
-        parts.append(own.assign(panel=panel, line=varying(own, columns)))
+        parts.append(panel_rows.assign(panel=panel, line=varying(panel_rows, columns)))
     return pd.concat(parts)
 
 

@@ -27,8 +27,8 @@ _FLIPS = {
 
 def _table(rows: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
     """A line for each headline and a column for each metric that has a value."""
-    own = rows[rows.metric.isin(metrics)]
-    table = own.pivot_table("value", "name", "metric", "max", sort=False)
+    metric_rows = rows[rows.metric.isin(metrics)]
+    table = metric_rows.pivot_table("value", "name", "metric", "max", sort=False)
     return table[[metric for metric in metrics if metric in table]][:MOST_LINES]
 
 
@@ -70,8 +70,8 @@ def variance(spread: Spread, family: str, size: Size) -> Drawing | None:
 def flips(spread: Spread, family: str, size: Size) -> Drawing | None:
     rows = spread.leading(family)
     ranks = [
-        spread.of(one, "rank_flips", **changed).assign(name=one["name"])
-        for one in spread.headlines[spread.headlines.model == family].to_dict("records")
+        spread.of(headline, "rank_flips", **changed).assign(name=headline["name"])
+        for headline in spread.headlines[spread.headlines.model == family].to_dict("records")
         for changed in ({"group": "all"}, {"layer": ""}, {"property": ""})
     ]
     rows = pd.concat([rows, *ranks])

@@ -29,9 +29,9 @@ _HELP = (
 def category_tables(spread: Spread) -> Iterator[Summary]:
     for family in spread.families:
         rows = spread.by_category(family)
-        for experiment, own in rows[rows.metric == "mean"].groupby("experiment", sort=False):
+        for experiment, means in rows[rows.metric == "mean"].groupby("experiment", sort=False):
             lines: list[Line] = []
-            for quantity in own.to_dict("records"):
+            for quantity in means.to_dict("records"):
                 result = Finding(spread, quantity)
                 numbers = {heading: result.number(*column) for heading, column in _COLUMNS.items()}
                 lines.append({"result": spread.describe(quantity)} | numbers)

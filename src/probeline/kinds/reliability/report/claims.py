@@ -83,16 +83,16 @@ def statements(spread: Spread) -> Iterator[str]:
         losses = spread.final[(spread.final.model == family) & (spread.final.measure == "held_out_loss")]
         if len(scores := losses[losses.metric == "score"]):
             yield _yardstick(family, scores)
-        for one in spread.headlines[spread.headlines.model == family].to_dict("records"):
+        for headline in spread.headlines[spread.headlines.model == family].to_dict("records"):
             by_seed, by_step = (
-                Finding(spread, one).value(f"kappa_same_{key}", checkpoint="") for key in ("seed", "checkpoint")
+                Finding(spread, headline).value(f"kappa_same_{key}", checkpoint="") for key in ("seed", "checkpoint")
             )
             if not np.isnan(by_seed - by_step):
-                gap = Finding(spread, one).number("kappa_gap", 2, checkpoint="")
+                gap = Finding(spread, headline).number("kappa_gap", 2, checkpoint="")
                 by = "cluster by seed" if gap.low > 0 else "cluster by training step" if gap.high < 0 else ""
                 tested = f"The gap's interval is {gap.interval}." if gap.interval else "The gap has no interval."
                 yield (
-                    f"On {one['name']}, these runs of {family} {by or 'are not shown to cluster'}: kappa is "
+                    f"On {headline['name']}, these runs of {family} {by or 'are not shown to cluster'}: kappa is "
                     f"{by_seed:z.2f} between checkpoints of one seed, and {by_step:z.2f} between seeds at one "
                     f"checkpoint. {tested}"
                 )

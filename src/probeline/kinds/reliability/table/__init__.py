@@ -30,10 +30,10 @@ def tabulate(job: ReliabilityTableJob) -> Tabulated:
     assembly.add_dataset(yardstick, {"dev": held_out})
     assembly.datasets[yardstick]["files"] |= known
 
-    results = [(name, one) for name, path in paths.items() for one in read_measures(path)]
+    results = [(name, result) for name, path in paths.items() for result in read_measures(path)]
     for model, record in losses.items():
         member = {column: job.models[model][column] for column in ("model", "family", "seed", "checkpoint")}
-        own = Cell(member | {"dataset": yardstick, "split": "dev"}, job.seed)
+        loss_cell = Cell(member | {"dataset": yardstick, "split": "dev"}, job.seed)
         if cause := record.info["obstacle"]:
             assembly.notes.append(f"{member['family'] or model} has no held-out loss: {cause}.")
             continue
@@ -41,9 +41,9 @@ def tabulate(job: ReliabilityTableJob) -> Tabulated:
             f"held-out loss on {yardstick}: {note}" for note in overlap_notes(record.info["overlap"], "dev")
         ]
         loss = mean_of(record.arrays["loss"], clusters(held_out, record.arrays["sentence"]))
-        own.add("held_out_loss", loss.uncertain.estimate(loss.n))
-        own.keep(loss)
-        results += [("", one) for one in own.measures]
+        loss_cell.add("held_out_loss", loss.uncertain.estimate(loss.n))
+        loss_cell.keep(loss)
+        results += [("", result) for result in loss_cell.measures]
 
     families, cell = sort_results(results), Cell({"model": "", "dataset": ""}, job.seed)
     final = [quantity for quantity in families if quantity.checkpoint == job.last[quantity.model]]
@@ -58,7 +58,7 @@ def tabulate(job: ReliabilityTableJob) -> Tabulated:
     rows.add_sensitivity()
     rows.add_erasures()
     if compared := experiment.compare:
-        kinds = {own["config"]["family"] or name: own["kind"] for name, own in assembly.models.items()}
+        kinds = {studied["config"]["family"] or name: studied["kind"] for name, studied in assembly.models.items()}
         first, second = compared
         rows.add_comparison(final, first, second, kinds[first] == kinds[second])
         if not any(row["metric"] == "difference" and row["experiment"] for row in cell.rows):

@@ -19,17 +19,21 @@ class Family(NamedTuple):
 
     @property
     def runs(self) -> Runs:
-        return [[one.measure for one in seed] for seed in self.results.values()]
+        return [[result.measure for result in seed] for seed in self.results.values()]
 
     @property
     def everyone(self) -> list[Measured]:
-        return [one for seed in self.results.values() for one in seed]
+        return [result for seed in self.results.values() for result in seed]
 
     @property
     def repeats(self) -> list[Measured]:
         """What separate attempts get: each model seed with the probe seeds in turn, or one model's probe seeds."""
         seeds = list(self.results.values())
-        return [own[number % len(own)] for number, own in enumerate(seeds)] if len(seeds) > 1 else seeds[0]
+        return (
+            [seed_runs[number % len(seed_runs)] for number, seed_runs in enumerate(seeds)]
+            if len(seeds) > 1
+            else seeds[0]
+        )
 
     def is_twin_of(self, other: "Family") -> bool:
         return set(self.results) == set(other.results)
@@ -80,28 +84,34 @@ def headlines(
 ) -> list[Quantity]:
     """Those that the report speaks of: totals, a probe's best layer on dev, and the first method on the same items."""
     chosen = [
-        one
-        for one in final
-        if one.measure.removesuffix(CHANGE) in _LEADING
-        and (one.group == "all" or one.measure.startswith("effect_size"))
-        and (one.condition == "amnesic" if one.measure.endswith(CHANGE) else one.condition != "random")
+        quantity
+        for quantity in final
+        if quantity.measure.removesuffix(CHANGE) in _LEADING
+        and (quantity.group == "all" or quantity.measure.startswith("effect_size"))
+        and (quantity.condition == "amnesic" if quantity.measure.endswith(CHANGE) else quantity.condition != "random")
     ]
     best = {name: _best_layers(rows) for name, rows in tables.items()}
-    chosen = [one for one in chosen if one.condition != "probe" or one.layer == best[one.experiment].get(_fit(one))]
+    chosen = [
+        quantity
+        for quantity in chosen
+        if quantity.condition != "probe" or quantity.layer == best[quantity.experiment].get(_fit(quantity))
+    ]
     repeated = {
-        one
-        for own in variants((one for one in chosen if one.condition in ("vanilla", "amnesic")), "method")
-        for place, one in enumerate(own)
-        if any(share_items(families[one], families[other]) for other in own[:place])
+        quantity
+        for alternatives in variants(
+            (quantity for quantity in chosen if quantity.condition in ("vanilla", "amnesic")), "method"
+        )
+        for place, quantity in enumerate(alternatives)
+        if any(share_items(families[quantity], families[other]) for other in alternatives[:place])
     }
-    return [one for one in chosen if one not in repeated]
+    return [quantity for quantity in chosen if quantity not in repeated]
 
 
-def _fit(one: Quantity) -> tuple[str, ...]:
-    return one.model, one.checkpoint, one.dataset, one.property, one.view, one.method
+def _fit(quantity: Quantity) -> tuple[str, ...]:
+    return quantity.model, quantity.checkpoint, quantity.dataset, quantity.property, quantity.view, quantity.method
 
 
 def _best_layers(rows: pd.DataFrame) -> dict[Any, str]:
     dev = rows[rows.metric.str.startswith("dev_")]
     keys = [family_of(dev), "checkpoint", "dataset", "property", "view", "method"]
-    return {key: own.groupby("layer", sort=False).value.mean().idxmax() for key, own in dev.groupby(keys)}
+    return {key: fit_rows.groupby("layer", sort=False).value.mean().idxmax() for key, fit_rows in dev.groupby(keys)}

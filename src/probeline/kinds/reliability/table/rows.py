@@ -57,8 +57,10 @@ class ReliabilityRows:
 
     def add_spread(self, quantity: Quantity) -> None:
         family, scale = self._families[quantity], MEASURES[quantity.measure]
-        for one in family.everyone:
-            self._add(quantity, "score", one.estimate, **{key: one.row.get(key, "") for key in ("seed", "probe_seed")})
+        for result in family.everyone:
+            self._add(
+                quantity, "score", result.estimate, **{key: result.row.get(key, "") for key in ("seed", "probe_seed")}
+            )
         values, mean = np.array([[run.value for run in seed] for seed in family.runs]), contrast(family.runs)
         seeds, units = len(values), len(family.runs[0][0].units)
         estimate, tested = mean.estimate().clip(*scale.limits), mean
@@ -76,7 +78,7 @@ class ReliabilityRows:
         self._add(quantity, "mean", (estimate if values.size > 1 else family.repeats[0].estimate)._replace(n=seeds))
         if scale.neutral is not None:
             self._test(quantity, tested.p_value(scale.neutral))
-        if ties := np.mean([one.measure.ties for one in family.everyone]):
+        if ties := np.mean([measured.measure.ties for measured in family.everyone]):
             self._add(quantity, "ties", float(ties))
         difference = self._experiment.differences.get(quantity.measure, scale.difference)
         if seeds > 1:
@@ -100,14 +102,14 @@ class ReliabilityRows:
         if len(repeats) < 2:
             return
         if neutral is not None:
-            distances = np.array([one.measure.value - neutral for one in repeats])
+            distances = np.array([result.measure.value - neutral for result in repeats])
             self._add(quantity, "sign_flips", agreement.sign_flips(distances))
-            self._add(quantity, "significance_flips", agreement.flips([_side(one, neutral) for one in repeats]))
-            sides = [_side(one, neutral) for one in self._families[quantity].everyone]
+            self._add(quantity, "significance_flips", agreement.flips([_side(result, neutral) for result in repeats]))
+            sides = [_side(result, neutral) for result in self._families[quantity].everyone]
             for side in ("above", "below"):
                 self._add(quantity, f"runs_{side}", Estimate(sides.count(side), n=len(sides)))
         if len(repeats[0].measure.items):
-            observed, kappa = agreement.agreements([one.measure for one in repeats])
+            observed, kappa = agreement.agreements([result.measure for result in repeats])
             self._add(quantity, "agreement", 100 * agreement.over_pairs(observed))
             self._add(quantity, "kappa", agreement.over_pairs(kappa))
 
@@ -117,7 +119,7 @@ class ReliabilityRows:
         for line in verdicts.to_dict("records"):
             row = line | {"metric": "excess_damage", "condition": "random_matched", "group": "all"}
             said.setdefault(Quantity.of(experiment, row), {})[line["seed"], line["probe_seed"]] = line["verdict"]
-        for quantity in (one for one in said if one in self._families):
+        for quantity in (candidate for candidate in said if candidate in self._families):
             repeats = [said[quantity][row["seed"], row["probe_seed"]] for row, _ in self._families[quantity].repeats]
             self._add(quantity, "verdict_flips", agreement.flips(repeats))
             runs = [said[quantity][row["seed"], row["probe_seed"]] for row, _ in self._families[quantity].everyone]
@@ -127,18 +129,35 @@ class ReliabilityRows:
     def add_rankings(self) -> None:
         """Of categories, layers and properties. Such a row has `all` as its group, or no layer or property."""
         for field in ("group", "layer", "property"):
-            ranked = [one for one in self._families if field != "group" or one.group not in ("all", *DIRECTIONS)]
-            for own in variants(ranked, field):
-                families = [self._families[one] for one in own]
-                if len(own) > 1 and len(families[0].repeats) > 1 and all(map(families[0].is_twin_of, families)):
-                    values = np.array([[one.measure.value for one in family.repeats] for family in families]).T
-                    whole = own[0]._replace(**{field: "all" if field == "group" else ""})
-                    self._add(whole, "rank_flips", Estimate(agreement.rank_flips(values), n=len(own)), versus=field)
-                    self._add(whole, "top_flips", Estimate(agreement.flips(values.argmax(1)), n=len(own)), versus=field)
+            ranked = [
+                quantity
+                for quantity in self._families
+                if field != "group" or quantity.group not in ("all", *DIRECTIONS)
+            ]
+            for alternatives in variants(ranked, field):
+                families = [self._families[quantity] for quantity in alternatives]
+                if (
+                    len(alternatives) > 1
+                    and len(families[0].repeats) > 1
+                    and all(map(families[0].is_twin_of, families))
+                ):
+                    values = np.array([[result.measure.value for result in family.repeats] for family in families]).T
+                    whole = alternatives[0]._replace(**{field: "all" if field == "group" else ""})
+                    self._add(
+                        whole, "rank_flips", Estimate(agreement.rank_flips(values), n=len(alternatives)), versus=field
+                    )
+                    self._add(
+                        whole,
+                        "top_flips",
+                        Estimate(agreement.flips(values.argmax(1)), n=len(alternatives)),
+                        versus=field,
+                    )
 
     def add_sensitivity(self) -> None:
         """To the scoring rule, the encoding, the probe or the eraser."""
-        for a, b in (pair for own in variants(self._families, "method") for pair in combinations(own, 2)):
+        for a, b in (
+            pair for alternatives in variants(self._families, "method") for pair in combinations(alternatives, 2)
+        ):
             first, second, neutral = self._families[a], self._families[b], MEASURES[a.measure].neutral
             if a.measure.endswith(CHANGE) or not (first.is_twin_of(second) and share_items(first, second)):
                 continue
@@ -156,15 +175,17 @@ class ReliabilityRows:
         unedited = dict.fromkeys(("property", "layer", "view", "train_dataset", "eraser"), "") | {
             "condition": "vanilla"
         }
-        for quantity in (one for one in self._families if one.measure.endswith(CHANGE)):
+        for quantity in (candidate for candidate in self._families if candidate.measure.endswith(CHANGE)):
             before = self._families[quantity._replace(**unedited, measure=quantity.measure.removesuffix(CHANGE))]
             if len(before.runs) > 1 and (sd := float(np.std([seed[0].value for seed in before.runs], ddof=1))):
                 self._add(quantity, "unedited_sd", sd)
                 self._add(quantity, "change_over_sd", abs(contrast(self._families[quantity].runs).value) / sd)
 
     def add_comparison(self, final: Sequence[Quantity], first: str, second: str, same_kind: bool) -> None:
-        others = {one._replace(model="", checkpoint=""): one for one in final if one.model == second}
-        for quantity in (one for one in final if one.model == first):
+        others = {
+            candidate._replace(model="", checkpoint=""): candidate for candidate in final if candidate.model == second
+        }
+        for quantity in (candidate for candidate in final if candidate.model == first):
             if not (other := others.get(quantity._replace(model="", checkpoint=""))):
                 continue
             a, b = self._families[quantity], self._families[other]
@@ -180,25 +201,34 @@ class ReliabilityRows:
             resampled = multi_bootstrap(ours, theirs, self._cell.seed)._replace(n=seeds)
             self._add(quantity, "difference_multi_bootstrap", resampled, versus=second)
             self._test(quantity, difference.p_value(), second)
-            gaps = np.subtract.outer(*([one.measure.value for one in own.repeats] for own in (a, b)))
+            gaps = np.subtract.outer(*([result.measure.value for result in family.repeats] for family in (a, b)))
             opposed = (gaps.diagonal() if twins else gaps) * difference.value < 0
             self._add(quantity, "order_flips", Estimate(100 * opposed.mean(), n=opposed.size), versus=second)
 
     def add_clustering(self, quantity: Quantity) -> list[dict[str, Any]]:
         """Over the checkpoints of `quantity`. Returns each pair of members with its kappa."""
         whole = quantity._replace(checkpoint="")
-        own = [self._families[one] for one in self._families if one._replace(checkpoint="") == whole]
-        members = [family.results[seed][0] for seed in own[-1].results for family in own if seed in family.results]
+        by_checkpoint = [
+            self._families[candidate] for candidate in self._families if candidate._replace(checkpoint="") == whole
+        ]
+        members = [
+            family.results[seed][0]
+            for seed in by_checkpoint[-1].results
+            for family in by_checkpoint
+            if seed in family.results
+        ]
         # Checkpoints with the same weights count once too, as the last of them.
         members = list({member.row["weights"]: member for member in members}.values())
         if len(members) < 2 or not len(members[0].measure.items):
             return []
-        kappa = agreement.agreements([one.measure for one in members])[1]
-        seeds, checkpoints = (np.array([one.row[column] for one in members]) for column in ("seed", "checkpoint"))
+        kappa = agreement.agreements([member.measure for member in members])[1]
+        seeds, checkpoints = (np.array([member.row[column] for member in members]) for column in ("seed", "checkpoint"))
         if len({*seeds}) > 1 and len({*checkpoints}) > 1:
             for metric, value in agreement.clustering(kappa, seeds, checkpoints).items():
                 self._add(whole, metric, value)
-            self._add(whole, "kappa_gap", agreement.kappa_gap([one.measure for one in members], seeds, checkpoints))
+            self._add(
+                whole, "kappa_gap", agreement.kappa_gap([member.measure for member in members], seeds, checkpoints)
+            )
         return [
             whole._asdict()
             | {
