@@ -1,4 +1,4 @@
-"""What an amnesic experiment's checks are given."""
+"""The jobs that check an amnesic experiment."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ class AmnesicModelCheck(ModelCheck):
 
 
 class ClassNeeds(Section):
-    """What decides whether the classes have enough training rows."""
+    """The settings that decide whether the classes have enough training rows."""
 
     max_tokens: int | None = None
     max_masked_rows: int | None = None

@@ -107,7 +107,10 @@ def check_behaviour(job: BehaviourCodeCheck) -> None:
 
 
 def check_direction(job: DirectionCheck) -> None:
-    """A model's outline has no width, and that of `head` is known only to the fit."""
+    """Refuse stored directions whose width is not the model's.
+
+    A model's outline has no width, and the width of `head` is known only to the fit, so those two are not checked.
+    """
     manifest = read_json(job.manifest, "manifest")
     for layer in layers_of(manifest, job.layers):
         width = len(job.method.eraser_at(layer).directions)
@@ -140,7 +143,10 @@ def _check_rarity(
     property: str,
     needs: ClassNeeds,
 ) -> None:
-    """Counts words, which needs no tokenizer: a cap in pieces keeps at most as many."""
+    """Refuse a class that has too few training rows.
+
+    This counts words, which needs no tokenizer. A cap in pieces keeps at most as many words.
+    """
     counts, words = Counter[str](), 0
     for sentence, sentence_labels in zip(annotation["words"], labels, strict=True):
         if needs.max_tokens and words + len(sentence) > needs.max_tokens:

@@ -91,7 +91,10 @@ class AmnesicExperiment(OnActivations):
 
     @property
     def row_kind(self) -> RowSettings:
-        """Pairs are scored after a start token, so an eraser that is fitted on them, or at one word, gets it too."""
+        """The kind of row that the erasers are fitted on.
+
+        Pairs are scored after a start token, so an eraser that is fitted on them, or at one word, gets that token too.
+        """
         return replace(super().row_kind, after_start=self.behaviour.after_start and (self.fit_at or not self.apply_to))
 
     @property
@@ -112,7 +115,7 @@ class AmnesicExperiment(OnActivations):
         if not self.tests(eraser) or (eraser.iterative and not self.own_placebos):
             return 0
         if not self.has_behaviour:
-            return 1  # for a diagnostic under this eraser
+            return 1  # A diagnostic under this eraser needs one placebo.
         return self.placebos or (2 * LEAST_PLACEBOS + 1 if self.layers == [HEAD] else LEAST_PLACEBOS)
 
     @model_validator(mode="before")
@@ -127,7 +130,7 @@ class AmnesicExperiment(OnActivations):
         return data
 
     def _changed(self, keys: Iterable[str]) -> list[str]:
-        """Those of `keys` that do not have their defaults."""
+        """Return the `keys` whose values differ from their defaults."""
         return [key for key in sorted(keys) if getattr(self, key) != type(self).model_fields[key].default]
 
     @model_validator(mode="after")

@@ -40,7 +40,7 @@ def read_excerpt(paths: Sequence[Path], exhibit: Exhibit) -> Excerpt:
     rows = chosen(pd.concat([first_fits(table.rows) for table in tables], ignore_index=True)).drop_duplicates()
     if not (rows.condition == "amnesic").any():
         raise ProbelineError("no result has all of its `views`, `erasers` and `properties`. Remove one of those keys.")
-    # Two experiments may share an erasure, and deal it different numbers of placebos. The first one's are shown.
+    # Two experiments may share an erasure but give it different numbers of placebos. The first one's are shown.
     rows = rows[~(rows.duplicated(KEY) & rows.condition.str.endswith("placebo"))]
     if len(clashes := rows[rows.duplicated(KEY)]):
         clash = clashes.iloc[0]

@@ -15,16 +15,16 @@ from probeline.store.contents import FitEntry
 class Fit:
     method: EraserMethod = field(hash=False)
     at: At | None = field(default=None, hash=False)
-    """The words that it is fitted on and applied to, with `fit_at`."""
+    """With `fit_at`, the words that the eraser is fitted on and applied to."""
     stands_in: bool = False
-    """Whether it is run only to test another eraser's specificity."""
+    """Whether the eraser is run only to test another eraser's specificity."""
 
     @property
     def name(self) -> str:
         return self.method.label + " (stand-in)" * self.stands_in + (f" at {self.at.title}" if self.at else "")
 
     def protocol(self, experiment: AmnesicExperiment, elsewhere: bool = False) -> EditProtocol:
-        """`elsewhere` is whether another dataset is scored."""
+        """Return what is measured under this eraser. `elsewhere` says whether another dataset is scored."""
         method, listed = self.method, not self.stands_in
         restored = listed and "restored" in experiment.controls and method.erases and not isinstance(method, Scrubbing)
         restored &= method.label in (experiment.restored.erasers or [method.label])
@@ -41,14 +41,14 @@ class Fit:
 
 
 def fits_of(experiment: AmnesicExperiment) -> list[Fit]:
-    """Those that get rows and verdicts of their own."""
+    """Return the fits that get rows and verdicts of their own."""
     if experiment.fit_at:
         return [Fit(method, at) for method in experiment.erasers for at in experiment.at or []]
     return [Fit(method) for method in experiment.erasers]
 
 
 def stand_in_for(fit: Fit, experiment: AmnesicExperiment) -> Fit | None:
-    """LEACE at the same site, for an eraser that has no placebos of its own."""
+    """Return a fit of LEACE at the same site, if the eraser is tested but has no placebos of its own."""
     if not (experiment.has_behaviour and experiment.tests(fit.method)) or experiment.placebos_of(fit.method):
         return None
     listed = next((method for method in experiment.erasers if isinstance(method, Leace)), None)
@@ -56,7 +56,7 @@ def stand_in_for(fit: Fit, experiment: AmnesicExperiment) -> Fit | None:
 
 
 def with_stand_ins(experiment: AmnesicExperiment) -> list[Fit]:
-    """All that are run."""
+    """Return all the fits that are run: the experiment's own, and their stand-ins."""
     listed = fits_of(experiment)
     return [*listed, *filter(None, (stand_in_for(fit, experiment) for fit in listed))]
 

@@ -48,7 +48,7 @@ def plan_table(name: str, experiment: AmnesicExperiment, planning: Planning) -> 
 
 
 class ScoredText(NamedTuple):
-    """That on which the behaviour is measured."""
+    """The text on which the behaviour is measured."""
 
     dataset: str
     split: Split
@@ -84,11 +84,15 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
         return ScoredText(name, split, self._data.split(name, split))
 
     def fitted_on(self, *datasets: str) -> list[Path]:
-        """The labels files that the erasers of these datasets, or else of all, are trained or tuned on."""
+        """Return the labels files that the erasers of `datasets` (by default, of all) are trained or tuned on."""
         return [file for name in datasets or self._experiment.datasets for file in [*self._labels(name).values()][:-1]]
 
     def _seen_by_eraser(self, dataset: str) -> list[Path]:
-        """The labels files whose texts the behaviour is not measured on. A dataset's dev gives way to its test."""
+        """Return the labels files whose texts are left out when the behaviour is measured.
+
+        If the eraser's own dataset is scored, its dev file is not among them: a text in both dev and test stays in
+        test.
+        """
         fitted_on = self.fitted_on(dataset)[: 1 if self._scored(dataset).dataset == dataset else None]
         return fitted_on + self._seen_in_training(dataset, self._experiment.behaviour.predicts_text)
 
@@ -149,7 +153,7 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
     def _checks_of_scored(self, dataset: str, scored: ScoredText) -> Iterator[Check]:
         experiment, labels = self._experiment, scored.files.labels
         seen, subject = self._seen_by_eraser(dataset), f"experiments.{self._name}, dataset '{scored.dataset}'"
-        if len(seen) > 1 or scored.dataset != dataset:  # otherwise the check of the property has seen to it
+        if len(seen) > 1 or scored.dataset != dataset:  # Otherwise the check of the property has already covered this.
             yield UnseenTextCheck(
                 labels=labels, seen=seen, score_seen=self._score_seen(scored.dataset), subject=subject
             )
@@ -194,7 +198,7 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
         return dict(files)
 
     def erasers_of(self, member: Member) -> Iterator[tuple[CellKey, str, Path]]:
-        """For another experiment: each cell of the first probe seed, with each eraser's name and file."""
+        """Yield each cell of the first probe seed with each eraser's name and file, for another experiment to use."""
         for cell, method in product(self.cells([member], 1), self._experiment.erasers):
             yield cell, method.label, self._eraser(cell, Fit(method))
 

@@ -1,4 +1,4 @@
-"""Which verdicts of use a study's data are too few for, as far as the labels show before any model runs."""
+"""Warn where a study's data are too few for a verdict of use, as far as the labels show before any model runs."""
 
 import math
 from collections import Counter
@@ -19,7 +19,7 @@ ROWS_TO_FIT = 1000  # below about this, an erasure of several hundred dimensions
 
 
 def _capped(annotation: Annotation, cap: int | None) -> range:
-    """The sentences within a cap. It counts pieces, so it keeps at most as many words."""
+    """Return the sentences within a cap. The cap counts pieces, so it keeps at most as many words."""
     totals = accumulate(map(len, annotation["words"]))
     return range(sum(1 for _ in takewhile(lambda total: total <= (cap or math.inf), totals)))
 
@@ -40,7 +40,7 @@ def _counts_at(annotation: Annotation, sentences: range, property: str, at: At) 
 
 
 def size_warnings(name: str, job: AmnesicTableJob) -> Iterator[str]:
-    """For the experiment of this name, whose table this job makes."""
+    """Yield warnings about too little data for the experiment `name`, whose table `job` makes."""
     experiment = job.experiment
 
     def opened(dataset: str, split: str) -> tuple[Annotation, range, float]:

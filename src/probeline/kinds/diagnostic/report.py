@@ -55,7 +55,7 @@ def cautions(provenance: TableProvenance) -> Iterator[str]:
 
 
 def score_tables(rows: pd.DataFrame, provenance: TableProvenance) -> Iterator[Summary]:
-    """By category; for a family, each member's totals."""
+    """Yield the tables of scores by category. For a family, they show each member's totals."""
     rows = rows[rows.metric.isin([*_SCALES, *_P_VALUES, "ties"])]
     for (dataset, edited), part in rows.groupby(["dataset", rows.condition != "vanilla"], sort=False):
         format = provenance["datasets"][dataset]["format"]
@@ -85,7 +85,10 @@ def score_tables(rows: pd.DataFrame, provenance: TableProvenance) -> Iterator[Su
 
 
 def behaves(rows: pd.DataFrame, subsets: dict[str, str]) -> Answers:
-    """By the first method. `subsets` has the groups of each dataset that was scored in part."""
+    """Answer how each model behaves on each dataset, by the first method.
+
+    `subsets` has the groups of each dataset that was scored in part.
+    """
     for (model, dataset), scores in rows[rows.condition == "vanilla"].groupby(["model", "dataset"], sort=False):
         if len(totals := scores[scores.metric.isin(_TOTALS) & (scores.group == "all")]):
             metric, method = totals.iloc[0][["metric", "method"]]

@@ -54,14 +54,14 @@ def tabulate(job: DiagnosticTableJob) -> Tabulated:
 
 class _ScoreRows:
     def __init__(self, cell: Cell, format: str, items: Sequence[Item], kind: str, seen: Sequence[int]) -> None:
-        """`seen` are the places of items on whose text an eraser was fitted. They count under no condition."""
+        """`seen` holds the places of items on whose text an eraser was fitted. Every condition leaves them out."""
         self._seen = seen
         self._cell, self._items, self._diagnostic, self._kind = cell, items, DIAGNOSTICS[format], kind
         self._vanilla: dict[tuple[str, str, str], Measure] = {}
         self._frames: list[pd.DataFrame] = []
 
     def add(self, eraser: dict[str, str], record: Record) -> None:
-        """`eraser` holds the key columns that name it, and is empty without an edit."""
+        """Add a record's scores. `eraser` holds the key columns that name the eraser, and is empty without an edit."""
         for method, cause in record.info["left_out"].items():
             if self._diagnostic.methods[method].kind in (None, self._kind):
                 self._cell.note(f"`{method}` is left out, since {cause}.")
@@ -123,7 +123,7 @@ class _ScoreRows:
 
 
 def _exact(columns: dict[str, np.ndarray]) -> dict[str, Any]:
-    """Scores with all their digits, so that the file shows the same wins and ties."""
+    """Format the scores with all their digits, so that the file shows the same wins and ties."""
     return {
         name: ["" if np.isnan(value) else repr(value) for value in column.tolist()]
         if column.dtype.kind == "f"

@@ -12,7 +12,7 @@ from probeline.settings.section import Section
 class DiagnosticCell(Section):
     key: dict[str, str]
     erasers: list[dict[str, str]]
-    """The key columns that name each."""
+    """The key columns that name each eraser."""
 
 
 class DiagnosticTableJob(TableJob):

@@ -1,4 +1,4 @@
-"""What a probe experiment's checks are given."""
+"""The jobs that check a probe experiment."""
 
 from pathlib import Path
 
@@ -31,7 +31,10 @@ class DataNeeds(Section):
 
 
 class ProbeDataCheck(Check):
-    """Each list has an entry for each dataset. There are several only for a transfer matrix."""
+    """Checks a property's labels.
+
+    Each list has an entry for each dataset. There are several datasets only for a transfer matrix.
+    """
 
     step = "probeline.kinds.probe.checks:check_data"
 
@@ -49,9 +52,9 @@ class ProbeCodeCheck(Check):
     method: ProbeChoice
     task: str
     variants: list[Arguments]
-    """The arguments with which it will be made."""
+    """Each set of arguments with which the probe will be made."""
     needing_probabilities: list[str]
-    """The names of those among its measures."""
+    """The names of the probe's measures that need probabilities."""
 
 
 class MeasureCodeCheck(Check):

@@ -129,11 +129,11 @@ class ProbeExperiment(OnActivations):
         return [measure for measure in self.measures or [] if isinstance(measure, Similarity)]
 
     def probes_for(self, task: str) -> dict[str, ProbeMethod]:
-        """By their name in tables."""
+        """Return the probes that can predict `task`, by their name in tables."""
         return {probe.label: probe.for_task(task) for probe in self.probes if task in probe.tasks}
 
     def measures_for(self, probe: ProbeMethod, task: str) -> Iterator[OfProbe]:
-        """Those that take a job."""
+        """Yield the measures that apply to this probe and task and that need a job of their own."""
         for measure in self.measures or []:
             if isinstance(measure, OfProbe) and not measure.obstacle(probe, task):
                 yield measure
@@ -143,7 +143,7 @@ _ADVICE = {CLASSES: "linear", NUMBERS: "ridge", TREES: "structural"}
 
 
 def offered(experiment: ProbeExperiment, dataset: Dataset, property: str) -> bool:
-    """Whether the format can give it."""
+    """Whether the dataset's format can give the property."""
     try:
         dataset.require_probed(property, experiment.rows)
     except BadKey:
@@ -152,8 +152,11 @@ def offered(experiment: ProbeExperiment, dataset: Dataset, property: str) -> boo
 
 
 def require_compatible(experiment: ProbeExperiment, datasets: Mapping[str, Dataset], *at: str) -> None:
-    """Each probe must fit some property, each property some probe, and each measure some probe on some property."""
-    tasks: dict[str, str] = {}  # with a property that has it
+    """Require that each probe fits some property, and that each property has a probe that fits it.
+
+    Each measure must also fit some probe on some property.
+    """
+    tasks: dict[str, str] = {}  # Each task maps to a property that has it.
     for place, property in enumerate(experiment.properties):
         having = [datasets[name] for name in experiment.datasets if offered(experiment, datasets[name], property)]
         for name in experiment.datasets if not (having and experiment.transfers) else []:

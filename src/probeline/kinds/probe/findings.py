@@ -1,4 +1,4 @@
-"""Table rows that a job works out itself, on their way to the table."""
+"""Store the table rows that a job computes itself, and read them back for the table."""
 
 import json
 
@@ -10,7 +10,10 @@ from probeline.store.records import Record
 
 
 def pack(cell: Cell) -> Record:
-    """`cell` has an empty key: a cached result knows nothing of the names that a study gives."""
+    """Store a cell's rows as a record.
+
+    `cell` has an empty key, since a cached result knows nothing of the names that a study gives.
+    """
     arrays = {"rows": np.array([json.dumps(row, default=float) for row in cell.rows], str)}
     for number, columns in enumerate(cell.items.values()):
         arrays |= {f"items/{number}/{place}": np.asarray(column) for place, column in enumerate(columns.values())}
@@ -21,7 +24,7 @@ def pack(cell: Cell) -> Record:
 
 
 def unpack(cell: Cell, record: Record, key: dict[str, str]) -> None:
-    """Add them to `cell`, with `key`: the names of the probe and the measure, or of the other model."""
+    """Add a record's rows to `cell`. `key` names the probe and the measure, or the other model."""
     title = " ".join(filter(None, map(key.get, ("method", "measure"))))
     cell.rows += [cell.key | key | json.loads(row) for row in record.arrays["rows"]]
     if arrays := record.under("measures"):

@@ -24,7 +24,7 @@ class MeasureJob(ProbeJob):
 
     fit: Input[Path]
     trained_fit: Input[Path]
-    """The same probe on the trained model, whose best layer the model with random weights is measured at too."""
+    """The same probe's fit on the trained model. The model with random weights is measured at its best layer too."""
     measure: MeasureChoice
     arguments: Arguments
     study_seed: int

@@ -75,7 +75,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         )
 
     def _having(self, property: str) -> list[str]:
-        """The datasets whose format can give it. Only a transfer matrix may name others."""
+        """Return the datasets whose format can give the property. Only a transfer matrix may name other datasets."""
         return [name for name in self._experiment.datasets if offered(self._experiment, self._datasets[name], property)]
 
     def _omissions(self) -> Iterator[str]:
@@ -149,7 +149,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         return self._graph.add(check, self._data.split(names[0], "train").title, property).output
 
     def _code_checks(self) -> Iterator[Path]:
-        """Of what is not ours, and so cannot be judged from its name."""
+        """Plan the checks of probes and measures that are not ours, and so cannot be judged from their names."""
         experiment, subject = self._experiment, f"experiments.{self._name}"
         tasks = {
             self._datasets[name].task_of(property)
@@ -180,12 +180,12 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         return None
 
     def _random_choices(self, cell: CellKey) -> list[bool]:
-        """Whether the weights are random, for each run of a fit."""
+        """Return, for each run of a fit, whether the model's weights are random."""
         has_twin = self._experiment.random_model and not self._models.config(cell.member.name).activations
         return [False, True] if has_twin else [False]
 
     def _fits(self, cell: CellKey) -> CellFiles:
-        """Findings go by the key columns that the table gives them, as JSON."""
+        """Plan a cell's probes and measures. Findings are keyed by the JSON of their key columns in the table."""
         experiment, task = self._experiment, self._datasets[cell.dataset].task_of(cell.property)
         files: CellFiles = defaultdict(dict)
         for (label, probe), random in product(experiment.probes_for(task).items(), self._random_choices(cell)):
@@ -259,7 +259,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         return self._graph.add(job, *self._title(cell, probe, random), measure.method).output
 
     def _similarities(self, cell: CellKey) -> CellFiles:
-        """Of the model with itself, with its random twin, and with each later model."""
+        """Plan the similarities of the model with itself, with its random twin, and with each later model."""
         experiment, model = self._experiment, cell.member.name
         # Two tokenizers share words, but not pieces.
         kind = RowSettings("word", "mean") if experiment.rows == "piece" else experiment.row_kind

@@ -31,7 +31,7 @@ def tabulate(job: ProbeTableJob) -> Tabulated:
 
 
 def add_fits(cell: Cell, records: Records, experiment: ProbeExperiment) -> None:
-    """`records` are by role. Those under "findings" go by their key columns, as JSON."""
+    """Add the rows of a cell's fits. `records` are by role, and findings are keyed by the JSON of their key columns."""
     for record in chain.from_iterable(by_name.values() for by_name in records.values()):
         if "lacks" in record.info:
             if not experiment.transfers:

@@ -7,4 +7,4 @@ from probeline.kinds.shared.jobs import CellsTableJob
 class ProbeTableJob(CellsTableJob):
     experiment: ProbeExperiment
     notes: list[str]
-    """On what the experiment asks for and cannot have."""
+    """Notes on what the experiment asks for and cannot have."""

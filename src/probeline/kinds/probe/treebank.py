@@ -17,7 +17,7 @@ from probeline.kinds.shared.sample import Sample
 from probeline.probes.scores import ratio
 from probeline.probes.trees import LEFT_OUT
 
-LENGTHS = range(5, 51)  # of the sentences in a Spearman correlation
+LENGTHS = range(5, 51)  # Only sentences of these lengths count in a Spearman correlation.
 
 
 class Parse(NamedTuple):
@@ -27,7 +27,7 @@ class Parse(NamedTuple):
     heads: np.ndarray
     relations: list[str]
     kept: np.ndarray
-    """Whether each word is no punctuation."""
+    """For each word, True unless it is punctuation."""
 
     @property
     def root(self) -> int:
@@ -43,7 +43,10 @@ class Parse(NamedTuple):
 
 
 def _is_punctuation(upos: str | None, cpos: str | None, relation: str | None) -> bool:
-    """Older conversions have Penn tags, or a treebank's own, where UD has its universal ones."""
+    """Whether a word is punctuation.
+
+    Older conversions have Penn tags, or a treebank's own tags, where UD has its universal ones.
+    """
     if upos in UPOS:
         return upos == "PUNCT"
     return cpos == "PUNCT" or str(relation).lower() in ("punct", "p") or upos in PENN_PUNCTUATION
@@ -63,7 +66,7 @@ def parses_of(annotation: Annotation) -> list[Parse]:
 
 
 def tree_counts(counts: dict[str, int], annotation: Annotation, parses: Sequence[Parse]) -> Counts:
-    """A dump's `counts`, with the sentences that serve as trees and those that would if they could."""
+    """Return a dump's `counts`, adding how many sentences serve as trees and how many were offered as trees."""
     offered = counts["sentences"] - sum(number < counts["sentences"] for number in annotation.get("left_out", []))
     return counts | {"trees": len(parses), "offered": offered, "overlap": annotation.get("overlap")}
 
@@ -77,7 +80,7 @@ def require_trees(parses: Sequence[Parse], split: str) -> None:
 
 
 def right_edges(parses: Sequence[Parse], trees: Sequence[np.ndarray]) -> np.ndarray:
-    """For each gold edge without punctuation: 100 if the predicted tree has it in either direction."""
+    """Score each gold edge without punctuation: 100 if the predicted tree has it in either direction, or else 0."""
     right = []
     for parse, tree in zip(parses, trees, strict=True):
         words = np.flatnonzero((gold := parse.lifted) >= 0)
@@ -88,9 +91,9 @@ def right_edges(parses: Sequence[Parse], trees: Sequence[np.ndarray]) -> np.ndar
 def rank_correlations(
     parses: Sequence[Parse], predicted: Sequence[np.ndarray], gold: Sequence[np.ndarray]
 ) -> np.ndarray:
-    """One number for each sentence of 5 to 50 words, whose mean weighs every length alike.
+    """Return one number for each sentence of 5 to 50 words, scaled so that their mean weighs every length alike.
 
-    A sentence's is Spearman's rho along the last axis, averaged over the others.
+    A sentence's number is Spearman's rho along the last axis, averaged over the other axes.
     """
     lengths, values, weights = Counter(len(parse.words) for parse in parses), [], []
     for prediction, truth in zip(predicted, gold, strict=True):
@@ -129,7 +132,7 @@ class TreeTable:
         self.edges.add("uuas", right_edges(self.parses, trees), condition=condition, layer=layer)
 
     def right_heads(self, heads: np.ndarray) -> np.ndarray:
-        """From the head that each word gets."""
+        """Score the predicted head of each attached word: 100 if it is the gold head, or else 0."""
         return 100.0 * (heads == self.items["head"])[self.attached]
 
     def add_correlation(
@@ -139,14 +142,14 @@ class TreeTable:
             self._long.add(metric, values, **key)
 
     def add_chain(self) -> None:
-        """The baseline that links each word to the next, punctuation aside."""
+        """Add the baseline that links each word to the next, skipping punctuation."""
         chains = [np.full(len(parse.words), LEFT_OUT) for parse in self.parses]
         for parse, chain in zip(self.parses, chains, strict=True):
             chain[parse.kept] = np.r_[np.flatnonzero(parse.kept), ROOT][1:]
         self.add_trees(chains, "next_word")
 
     def note_left_out(self, counts: Counts, split: str) -> None:
-        """`counts` are those of `tree_counts`."""
+        """Note how many sentences are left out. `counts` comes from `tree_counts`."""
         if lost := (sentences := counts["offered"]) - len(self.parses):
             self.cell.note(
                 f"{lost} of {sentences} {split} sentences are left out: they have one word, no whole tree, or words "

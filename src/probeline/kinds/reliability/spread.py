@@ -24,14 +24,17 @@ class Spread:
         """The quantities that the report speaks of, each with a `name`."""
         names = pd.Series([self.describe(headline) for headline in self.provenance["headlines"]], dtype=str)
         for column, form in (("experiment", " in {}"), ("train_dataset", ", fitted on {}")):
-            # Only where it tells two of them apart.
+            # The column is added to a name only where it tells two headlines apart.
             ambiguous = self.headlines.groupby(["model", names])[column].transform("nunique") > 1
             names = names.where(~ambiguous, names + self.headlines[column].map(form.format))
         self.headlines["name"] = names
         self._by_quantity = dict(iter(rows.groupby(QUANTITY, sort=False)))
 
     def describe(self, quantity: Mapping[str, Any]) -> str:
-        """As in "probe accuracy for upos on ewt (linear, layer 6)". A total of some groups alone names them."""
+        """Name a quantity, as in "probe accuracy for upos on ewt (linear, layer 6)".
+
+        If a total covers only some groups, the name lists them.
+        """
         key, erased = dict(quantity), bool(quantity["eraser"])
         if key["group"] == "all":
             key["group"] = self.provenance["subsets"].get(key["experiment"], {}).get(key["dataset"], "")
@@ -50,7 +53,7 @@ class Spread:
         return self.headlines[self.headlines.model == family].merge(self.rows, on=QUANTITY)
 
     def by_category(self, family: str) -> pd.DataFrame:
-        """The final rows of a family: a diagnostic's by category, and the others' for all labels together."""
+        """Return a family's final rows: by category for a diagnostic, and for all labels together otherwise."""
         rows = self.final[(self.final.model == family) & (self.final.condition != "random")]
         rows = rows[(rows.experiment != "") & ~rows.measure.str.endswith(CHANGE)]
         return rows[(rows.condition == "vanilla") | (rows.group == "all")]

@@ -13,7 +13,7 @@ from probeline.store.records import Record, read_json
 
 
 def measure_yardstick(job: YardstickJob) -> Record:
-    """A model that predicts no words gets a record with the `obstacle`, and no loss."""
+    """Measure the held-out loss. A model that predicts no words gets a record with the `obstacle` and no loss."""
     annotation, arrays = without_seen(read_json(job.labels, "labels"), texts_in(job.seen), job.score_seen), {}
     if not (cause := obstacle(Needs("words"), read_json(job.manifest, "manifest"))):
         scorer, sentences = (

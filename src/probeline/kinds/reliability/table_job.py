@@ -10,11 +10,11 @@ from probeline.kinds.shared.jobs import TableJob
 class ReliabilityTableJob(TableJob):
     experiment: ReliabilityExperiment
     tables: Input[dict[str, Path]]
-    """Those of the experiments that it studies."""
+    """The tables of the experiments that this one studies."""
     results: Input[dict[str, Path]]
     """Each model's held-out loss."""
     labels: Input[Path]
-    """Those of the held-out text."""
+    """The labels file of the held-out text."""
     yardstick: str
     last: dict[str, str]
     """Each family's last checkpoint."""

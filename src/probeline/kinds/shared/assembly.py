@@ -58,14 +58,14 @@ class Assembly:
         self._taken: set[str] = set()
 
     def add_dataset(self, name: str, records: Mapping[str, Annotation | StoredItems]) -> None:
-        """`records` are the labels of each split, or the items."""
+        """Record a dataset's files and notes. `records` are the labels of each split, or a diagnostic's items."""
         files = {split: _about_file(record) for split, record in records.items()}
         self.datasets[name] = dataset = self._job.datasets[name] | {"files": files}
         self.notes += [f"{name}: {text}" for record in records.values() for text in record.get("remarks", [])]
         self.notes += [f"{name}: {dataset['caveat']}"] if dataset.get("caveat") else []
 
     def add(self, cell: Cell, files: object = None) -> None:
-        """`files` are the paths of its results in the cache, nested in any way."""
+        """Add a cell to the table. `files` are the paths of the cell's results in the cache, nested in any way."""
         key, kinds = cell.key, set[str]()
         parts = [key.get(column, "") for column in ("model", "dataset", "property", "view", "probe_seed")]
         stem = unique_slug(self._taken, *parts)
@@ -81,7 +81,7 @@ class Assembly:
             self._noted[key.get("family") or key["model"], note][key["model"]] = None
 
     def finish(self, more: TableProvenance | None = None) -> Tabulated:
-        """`more` holds what the kind adds to the provenance."""
+        """Return the finished table. `more` holds what the kind of experiment adds to the provenance."""
         made = provenance_of(self._job)
         provenance = TableProvenance(
             experiment=self._job.experiment.model_dump(mode="json"),
@@ -96,7 +96,7 @@ class Assembly:
         return Tabulated(Table(pd.DataFrame(self._rows), provenance | (more or {})), self.files, self._measures)
 
     def _cell_notes(self) -> Iterator[str]:
-        """What holds for a whole family is said once."""
+        """Yield the cells' notes. A note that holds for a whole family is given once."""
         families = [model["config"].get("family") for model in self.models.values()]
         for (family, note), models in self._noted.items():
             yield f"{family if len(models) == families.count(family) else '; '.join(models)}, {note}"

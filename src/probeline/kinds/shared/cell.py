@@ -23,7 +23,7 @@ class Cell:
     items: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
     """The columns of each per-item file."""
     notes: list[str] = field(default_factory=list)
-    """Each without the model's name."""
+    """The cell's notes, which do not include the model's name."""
     counts: dict[str, Counts] = field(default_factory=dict)
     caps: str = ""
     examples: list[dict[str, Any]] = field(default_factory=list)
@@ -38,7 +38,7 @@ class Cell:
         self.rows.append(self.key | {"group": "all", "metric": metric} | key | numbers)
 
     def keep(self, measure: Measure) -> None:
-        """The measure behind the row that was added last."""
+        """Keep the measure behind the row that was added last."""
         self.measures.append(Measured(self.rows[-1], measure))
 
     def note(self, text: str) -> None:

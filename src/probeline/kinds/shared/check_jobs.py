@@ -1,4 +1,4 @@
-"""What the checks of several kinds are given."""
+"""The check jobs that several kinds of experiment share."""
 
 from pathlib import Path
 
@@ -25,7 +25,7 @@ class ModelCheck(Check):
 
 
 class TunedTextCheck(Check):
-    """A job that scores training rows must have some that its model was not fine-tuned on."""
+    """Checks that a job that scores training rows has some rows that its model was not fine-tuned on."""
 
     step = "probeline.kinds.shared.checks:check_tuned_text"
 

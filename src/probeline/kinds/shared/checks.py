@@ -17,7 +17,7 @@ def layers_of(manifest: Manifest, layers: list[Layer]) -> list[str]:
 
 
 def check_model(manifest: Manifest, dumped: list[Layer] | None, needs: ModelNeeds) -> None:
-    """`dumped` is the model's `layers` setting."""
+    """Refuse a model that cannot serve `needs`. `dumped` is the model's `layers` setting."""
     wanted = layers_of(manifest, needs.layers)
     kept = layers_of(manifest, dumped) if dumped else wanted
     if HEAD in wanted + kept and not manifest["head"]:
@@ -44,7 +44,7 @@ def check_tuned_text(job: TunedTextCheck) -> None:
 
 
 def require_class(method: Method, arguments: Arguments, *signatures: str) -> Any:
-    """An instance of a class that is not ours, which must have methods such as "fit(x, y)"."""
+    """Build an instance of a class that is not ours, and require methods with `signatures` such as "fit(x, y)"."""
     try:
         instance = method.build(arguments)
     except (TypeError, ValueError) as error:

@@ -51,11 +51,14 @@ class Experiment(Section):
 
     @classmethod
     def of(cls, provenance: TableProvenance) -> Self:
-        """The one whose table has this provenance."""
+        """Return the experiment whose table has this provenance."""
         return cls.model_validate(provenance["experiment"])
 
     def require_fit(self, scope: Scope, *at: str) -> None:
-        """Refuse what it names in the rest of the study, if that is absent or does not fit. `at` are its own keys."""
+        """Refuse the experiment if something that it names in the rest of the study is absent or does not fit.
+
+        `at` are the keys that lead to the experiment in the config.
+        """
 
     @property
     def named_models(self) -> list[str]:
@@ -67,7 +70,7 @@ class Experiment(Section):
 
     @property
     def named_methods(self) -> dict[tuple[str | int, ...], Method]:
-        """Its probes, erasers, measures and behaviours, by their keys in the config."""
+        """The experiment's probes, erasers, measures and behaviours, by their keys in the config."""
         return {}
 
 
@@ -88,13 +91,13 @@ class OnModels(Experiment):
             self.require_served(name, scope, *at)
 
     def require_served(self, model: str, scope: Scope, *at: str) -> None:
-        """If the model is only existing activations, the experiment must be able to do with those."""
+        """If the model consists only of existing activations, refuse an experiment that needs more than those."""
         if given := scope.models[model].activations:
             for key, need, fix in self.needs_beyond(given):
                 raise BadKey(f"'{model}' is only activations, and {need}. {fix}.", *at, key)
 
     def needs_beyond(self, given: Activations) -> Iterator[tuple[str, str, str]]:
-        """Each key that asks for more than these activations, with what it needs and the fix."""
+        """Yield each key that asks for more than these activations, with what it needs and the fix."""
         yield "models", f"a {self.kind} runs the model", "Remove it here"
 
     @property
@@ -170,12 +173,12 @@ class OnActivations(OnModels):
             yield "pool", "they have no start token", "Write `mean` or `last`"
 
     def splits_of(self, dataset: Dataset) -> list[Split]:
-        """Those that it reads. The last one is scored."""
+        """Return the splits that the experiment reads. The last one is scored."""
         return ["train", "dev", "test"] if dataset.has_test and self.split != "dev" else ["train", "dev"]
 
     @property
     def row_kind(self) -> RowSettings:
-        """That of its dumps. Spans and pairs are made of word rows."""
+        """The kind of row in the experiment's dumps. Spans and pairs are made of word rows."""
         if self.rows in ("span", "pair"):
             return RowSettings("word", self.pool)
         return RowSettings(self.rows, None if self.rows == "piece" else self.pool)

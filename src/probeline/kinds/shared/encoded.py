@@ -14,7 +14,7 @@ NO_RANDOM = "No model with random weights was probed, so the input or the archit
 
 
 def encoded(rows: pd.DataFrame, unit: str = "word") -> Answers:
-    """By the experiment's first probe, at the layer that is best on dev."""
+    """Answer whether each property is encoded, from the experiment's first probe at its best layer on dev."""
     rows = whole(rows[rows.measure == ""])
     best = at_best(main_scores(rows[rows.condition == "probe"]), rows)
     cells = dict(iter(rows.groupby(keys := ["model", "property", "dataset", "view"], sort=False)))
@@ -33,9 +33,10 @@ def _encoded(cell: pd.DataFrame, fit: dict[Any, Any], texts: str) -> Answer:
     given = ", ".join(f"{baseline.text} from {name}" for name, baseline in others if baseline.text != "–")
     sentence = f"The {fit['method']} probe gets this at {place_of_layer(fit['layer'])}, against {given}."
     gain = number(cell, metric="gain_over_random_model", **at)
-    # Where the scored rows have another commonest label than training, any guess can beat the training one.
+    # If the scored rows' commonest label is not that of training, any guess can beat the majority baseline.
     constant = number(cell, metric="commonest_scored_label").value
-    if not score.low > max(floor.high, 0) or score.low <= constant:  # also where there is no interval
+    # This branch is also taken where the score has no interval.
+    if not score.low > max(floor.high, 0) or score.low <= constant:
         word, tone, warning = "Not shown", "no", f"It is not clearly above {floor_name[trivial]}."
     elif random.text != "–" and not (gain.low > 0 or (gain.text == "–" and score.low > random.high)):
         word, tone, warning = "Also with random weights", "open", "It is not clearly above the untrained architecture."

@@ -9,7 +9,7 @@ from probeline.store.contents import StoredConfig, StudiedDataset
 
 
 class TableJob(Job):
-    """Each kind adds the inputs of its own table, and its `table.tabulate` takes the job."""
+    """The job that makes a table. Each kind adds the inputs of its own, and its `table.tabulate` takes the job."""
 
     rule, publishes = "table", True
     writes = ("results/{study}/tables/{name}.tsv", "results/{study}/tables/{name}")
@@ -35,9 +35,9 @@ class CellsTableJob(TableJob):
 
     experiment: OnActivations
     labels: Input[dict[str, dict[str, Path]]]
-    """By dataset and split."""
+    """The labels files, by dataset and split."""
     cells: list[dict[str, str]]
-    """The key columns of each."""
+    """The key columns of each cell."""
     results: Input[list[CellFiles]]
 
 

@@ -23,7 +23,7 @@ E = TypeVar("E", bound=OnActivations)
 
 @dataclass(frozen=True)
 class CellKey:
-    """What one set of fits is about."""
+    """The model, probe seed, data, property and view that one set of fits shares."""
 
     member: Member
     probe_seed: str
@@ -53,7 +53,7 @@ class CellsPlan(Generic[E]):
         ]
 
     def _seed(self, cell: CellKey) -> int:
-        """That of a cell's fits and controls. The first probe seed is the study's own."""
+        """Return the seed of a cell's fits and controls. The first probe seed is the study's own seed."""
         seed, repeat = self._planning.seed, int(cell.probe_seed or 0)
         return int(digest([seed, "probe seed", repeat]), 16) >> 1 if repeat else seed
 
@@ -92,7 +92,7 @@ class CellsPlan(Generic[E]):
         return sorted(files - {self._data.split(dataset, "train").labels})
 
     def _tuned_on(self, model: str, dataset: str) -> list[Path]:
-        """For a job that scores the dataset's training rows: the labels file on which this model was fine-tuned."""
+        """Return the labels file on which the model was fine-tuned, for a job that scores `dataset`'s training rows."""
         training = self._models.config(model).train
         if not (training and training.dataset and training.property) or self._score_seen(dataset):
             return []
@@ -131,7 +131,7 @@ class CellsPlan(Generic[E]):
         )
 
     def _probe_job(self, cell: CellKey, probe: ProbeMethod, random: bool = False, train_share: float = 1) -> ProbeJob:
-        """Not yet planned."""
+        """Return the job that fits a probe, without adding it to the graph."""
         return ProbeJob(
             dumps=self._dumps(cell, random),
             labels=self._labels(cell.dataset),

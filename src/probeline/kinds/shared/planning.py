@@ -1,4 +1,4 @@
-"""What a kind's plan works with."""
+"""The state that every kind's plan works with."""
 
 from collections import defaultdict
 from collections.abc import Sequence

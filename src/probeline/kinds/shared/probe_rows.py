@@ -23,7 +23,10 @@ GroupScores = dict[str, np.ndarray]
 
 
 def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Record]) -> None:
-    """Both are by the probe's name; `random_fits`, on the model with random weights, may be empty."""
+    """Add the rows of a cell's probes and baselines.
+
+    Both dicts are by the probe's name. `random_fits` are the fits on the model with random weights, and may be empty.
+    """
     first = next(iter(fits.values()))
     table = _ProbeTable(cell, first)
     for baseline, predicted in first.under("baselines").items():
@@ -41,7 +44,7 @@ def lacking(cell: Cell, fit: Record) -> ProbelineError:
 
 
 def add_skyline(cell: Cell, fit: Record) -> None:
-    """`fit` is that of the linear probe on the last layer of a fine-tuned model."""
+    """Add the skyline's score. `fit` is the record of the linear probe on the last layer of a fine-tuned model."""
     ((layer, _),), rows = fit.info["layers"].items(), fit.under("rows")
     predicted = _labels(fit, fit.arrays[f"layers/{layer}/probe/predicted"])
     cell.items["skyline"] = rows | {"skyline": predicted}
@@ -124,7 +127,10 @@ class _ProbeTable:
     def _add_mix(
         self, layers: list[str], weights: list[float], scores: list[np.ndarray], method: str, condition: str
     ) -> None:
-        """Tenney et al. (2019). `scores` are those of the probes that mix the layers up to each."""
+        """Add the statistics of a layer mix (Tenney et al. 2019).
+
+        `scores` holds, for each layer, the scores of the probe that mixes the layers up to that one.
+        """
         cell, key, numbers = self._cell, {"method": method, "condition": condition}, np.array(layers, int)
         for layer, weight in zip(layers, weights, strict=True):
             cell.add("mix_weight", Estimate(100 * weight), layer=layer, **key)
@@ -172,7 +178,7 @@ LEAST_LAYERS = 4
 
 
 def add_rank_agreement(cell: Cell) -> None:
-    """Kendall's tau between each two metrics, over the layers that both have."""
+    """Add Kendall's tau between each two metrics, over the layers that both have."""
     curves: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
     for row in cell.rows:
         whole = row["group"] == "all" and not (row.get("step") or row.get("train_dataset"))

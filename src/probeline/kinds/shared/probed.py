@@ -11,11 +11,11 @@ from probeline.store.tsv import read_tsv
 
 FIT = ["model", "dataset", "view", "property", "method"]
 MAIN = ["accuracy", "r2", "uuas", "root_accuracy"]
-"""The score of each task."""
+"""The metrics that serve as the main score of a task."""
 
 
 def whole(rows: pd.DataFrame) -> pd.DataFrame:
-    """Those for all scored rows of the dataset that was fitted on, and for no point on a curve."""
+    """Keep the rows that cover all scored rows of the dataset that was fitted on, and are no point on a curve."""
     return rows[(rows.group == "all") & (rows[["step", "train_dataset", "probed_layer"]] == "").all(axis=1)]
 
 
@@ -24,7 +24,7 @@ def main_scores(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def at_best(rows: pd.DataFrame, table: pd.DataFrame, by: str = "dataset") -> pd.DataFrame:
-    """Of each fit's `rows`, those of the layer among them that is best on dev, or with no dev score the last.
+    """Keep each fit's `rows` at the layer among them that is best on dev, or at the last if there is no dev score.
 
     `by` is the column that names the dataset fitted on.
     """
@@ -37,11 +37,11 @@ def at_best(rows: pd.DataFrame, table: pd.DataFrame, by: str = "dataset") -> pd.
 
 
 def read_items(table: Path, cell: dict[str, Any], kind: str) -> pd.DataFrame:
-    """A per-item file of one of the provenance's `cells`."""
+    """Read a per-item file of one of the provenance's `cells`."""
     return read_tsv(table.with_suffix("") / cell["items"][kind], dtype={"form": str})
 
 
 def own_metrics(rows: pd.DataFrame, experiment: OnActivations) -> list[str]:
-    """Those that the user's own measures gave."""
+    """Return the metrics that the user's own measures gave."""
     names = [method.label for method in experiment.named_methods.values() if isinstance(method, OwnMeasure)]
     return list(rows.metric[rows.measure.isin(names)].unique())

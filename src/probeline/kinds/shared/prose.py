@@ -28,7 +28,7 @@ def layers_in_words(table: Table) -> str:
 
 
 def rows_in_words(table: Table, experiment: OnActivations) -> str:
-    """Existing vectors of whole rows were not pooled here."""
+    """Describe the experiment's rows. No pooling is named for existing vectors of whole rows: none was done here."""
     given = {(model["config"].get("activations") or {}).get("vectors") for model in table.provenance["models"].values()}
     pooled = f", {experiment.pool}-pooled" if experiment.rows != "piece" and given != {experiment.rows} else ""
     labels = ", labelled by the next word" if experiment.label_of == "next" else ""

@@ -18,12 +18,12 @@ _DETAILS = ("step", "train_dataset", "versus", "position")
 
 class Sample:
     def __init__(self, cell: Cell, clusters: np.ndarray, rows: np.ndarray | None = None) -> None:
-        """`rows` name the rows, for agreement between runs on which ones a probe gets right."""
+        """`rows` identifies the rows, so that runs can be compared on which ones a probe gets right."""
         self._cell, self._clusters, self._rows = cell, clusters, rows
         self.bootstrap = Bootstrap(clusters, cell.seed)
 
     def add(self, metric: str, values: np.ndarray, bounded: bool = True, /, **key: str) -> None:
-        """`values` are (rows,) or (draws, rows). A score that is undefined gets no row."""
+        """Add the mean of `values`, whose shape is (rows,) or (draws, rows). An undefined score gets no table row."""
         if not np.isfinite(values).all():
             return
         self._cell.add(metric, self.bootstrap.mean(values, *_LIMITS.get(metric, _OPEN) if bounded else _OPEN), **key)

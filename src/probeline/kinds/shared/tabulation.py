@@ -14,7 +14,7 @@ Records = dict[str, dict[str, Record]]
 
 
 def start_assembly(job: CellsTableJob, notes: Sequence[str] = ()) -> Assembly:
-    """With the datasets, and the notes on their labels after `notes`."""
+    """Start an assembly with the job's datasets. Its notes are `notes`, and then the notes on the datasets' labels."""
     assembly = Assembly(job)
     assembly.notes += notes
     for name, files in job.labels.items():
@@ -28,7 +28,10 @@ def start_assembly(job: CellsTableJob, notes: Sequence[str] = ()) -> Assembly:
 
 
 def cells_of(job: CellsTableJob, formats: Mapping[str, str]) -> Iterator[tuple[Cell, CellFiles, Records]]:
-    """Each empty cell with its results, which are read one cell at a time. `formats` are those of the roles."""
+    """Yield each cell, still empty, with its results, which are read one cell at a time.
+
+    `formats` gives the file format of each role.
+    """
     for key, files in zip(job.cells, job.results, strict=True):
         records = {
             role: {name: read_record(path, formats[role]) for name, path in paths.items()}
@@ -38,7 +41,10 @@ def cells_of(job: CellsTableJob, formats: Mapping[str, str]) -> Iterator[tuple[C
 
 
 def division_notes(cell: Cell, scored: Mapping[str, tuple[str, str]]) -> Iterator[str]:
-    """`scored` gives the dataset and split on which the behaviour is measured, by the dataset fitted on."""
+    """Yield notes on how the data were divided into splits.
+
+    `scored` gives the dataset and split on which the behaviour is measured, by the dataset fitted on.
+    """
     fitted_on = cell.key["dataset"]
     if "tuning" in cell.counts:
         cause = (

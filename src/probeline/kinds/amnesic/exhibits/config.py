@@ -44,7 +44,7 @@ class Exhibit(Section):
     """With `show: rounds`: what to draw beside the eraser. `probe` is the accuracy of INLP's next classifier."""
 
     def require_fit(self, experiments: dict[str, AmnesicExperiment], *at: str) -> None:
-        """`experiments` are those of the study."""
+        """Refuse an exhibit that does not fit `experiments`, which are the study's amnesic experiments."""
         if not experiments:
             raise BadKey("an exhibit shows amnesic experiments, and this study has none. Remove it.", *at)
         for place, name in enumerate(self.experiments):

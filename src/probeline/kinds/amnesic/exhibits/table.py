@@ -29,7 +29,7 @@ def write_exhibit(excerpt: Excerpt, exhibit: Exhibit, name: str, tsv_file: Path,
 
 
 def _frame(table: Summary) -> pd.DataFrame:
-    """The values, and after them the ends of their intervals."""
+    """Return the table's values, followed by columns for the ends of their intervals."""
     values: dict[str, Any] = {}
     intervals: dict[str, list[float]] = {}
     for name in table.header:

@@ -12,12 +12,12 @@ _SITE = ["property", "train_dataset", "layer", "position"]
 
 
 def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
-    """For the rows of one model, scored dataset and view."""
+    """Draw each erasure beside its controls. `excerpt` holds the rows of one model, scored dataset and view."""
     behaviour, rows = excerpt.behaviour, excerpt.rows
     metrics = {
         behaviour.accuracy: f"{behaviour.description} accuracy (%)",
         "damage": "rise in loss (nats)",
-    }  # the verdict's scales
+    }  # These are the two scales of the verdict.
     worst = dict(zip(metrics, ("lowest_accuracy", "largest_damage"), strict=True))
     rows = rows[rows.metric.isin([*metrics, "rank", *worst.values()]) & (rows.group == "all") & (rows.step == "")]
     rows = rows[rows.condition.isin(CONDITIONS)]

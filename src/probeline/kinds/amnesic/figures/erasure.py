@@ -9,7 +9,7 @@ _CONDITIONS = {"before": "probe", "after": "amnesic", "prior": "majority"}
 
 
 def fresh_probes(rows: pd.DataFrame, size: Size) -> Drawing | None:
-    """For the rows of one model, dataset and view."""
+    """Draw the fresh probes' scores by layer. `rows` belong to one model, dataset and view."""
     metrics = {
         f"probe_{score}_{view}": condition for view, condition in _CONDITIONS.items() for score in ("accuracy", "r2")
     }

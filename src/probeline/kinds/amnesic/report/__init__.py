@@ -80,7 +80,7 @@ def methods(table: Table) -> Text:
 def _rule_of_use(table: Table) -> Text:
     rows, experiment = table.rows, AmnesicExperiment.of(table.provenance)
     start = f"A property counts as used if its erasure is verified and exceeds both by {experiment.least_effect:g} nats"
-    if (deals := rows.n[rows.metric == "largest_damage"]).empty:  # a table of release 0.1.0
+    if (deals := rows.n[rows.metric == "largest_damage"]).empty:  # The table was written by release 0.1.0.
         return [f"{start}, at the 5% level after Holm's correction. "]
     by = " (for an iterative eraser, with LEACE in its place)" * any(
         fit["stand_in"] for fit in table.provenance["fits"].values()

@@ -44,7 +44,7 @@ class _Erasures:
         return {_HEADINGS.get(key, key): site[key] for key in self._shown}
 
     def fitted(self, site: dict[str, str]) -> dict[str, str]:
-        """The key of the rows about the eraser's fit."""
+        """Return the key of the rows that describe the eraser's fit."""
         position = site["position"] if (site["method"], site["position"]) in self._fitted_at else ""
         dataset = site["train_dataset"] or site["dataset"]
         return site | {"dataset": dataset, "train_dataset": "", "position": position, "condition": "amnesic"}
@@ -95,7 +95,7 @@ def summary(excerpt: Excerpt) -> Summary:
 
 
 def labels(excerpt: Excerpt) -> Summary:
-    """The paper's Table 3."""
+    """Tabulate the accuracy for each label, as in the amnesic probing paper's Table 3."""
     erasures = _Erasures(excerpt)
     lines = [
         erasures.name(site)

@@ -16,7 +16,10 @@ _WORDS[INCONCLUSIVE] = ("Inconclusive", "open")
 
 
 def encoded_before_erasure(rows: pd.DataFrame) -> Answers:
-    """For a quantity, which an amnesic experiment gives no probe but the fresh one. By its last layer."""
+    """Answer whether a continuous property is encoded, from the fresh probe at the last layer that has one.
+
+    An amnesic experiment fits no other probe for such a property.
+    """
     rows, keys = rows[(rows.metric == "probe_r2_before") & (rows.split == "held_back")], ["model", *Subject._fields]
     for (model, *subject), subject_rows in rows.groupby(keys, sort=False):
         score, layer = number(subject_rows, layer=subject_rows.layer.iloc[-1]), subject_rows.layer.iloc[-1]
@@ -30,7 +33,10 @@ def encoded_before_erasure(rows: pd.DataFrame) -> Answers:
 
 
 def used(rows: pd.DataFrame, verdicts: pd.DataFrame, behaviour: BehaviourMethod) -> Answers:
-    """By the first site and eraser that say "used", or else the first that say anything."""
+    """Answer whether each property is used.
+
+    The answer comes from the first site and eraser that say "used", or else from the first that say anything.
+    """
     rows, order = rows[(rows.group == "all") & (rows.step == "")], list(_WORDS).index
     fitted_on = verdicts.train_dataset.where(verdicts.train_dataset != "", verdicts.dataset)
     for (model, *subject), subject_verdicts in verdicts.groupby(["model", "property", fitted_on, "view"], sort=False):

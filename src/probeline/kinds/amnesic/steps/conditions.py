@@ -32,7 +32,7 @@ class EditedRun:
     draws: list[Edits]
     step: int | None = None
     scores: DrawScores = field(default_factory=dict)
-    """Of the draws that have been run."""
+    """The scores of the draws that have been run."""
     moved: float = 0.0
     """The summed squared distance, over the edited rows of all draws."""
     rows: int = 0
@@ -55,14 +55,14 @@ class EditedRun:
 def placements_of(
     model: LanguageModel, annotation: Annotation, pool: str | None, at: Sequence[At]
 ) -> dict[str, Placement]:
-    """By the name of each position."""
+    """Return the placement of the edit for each position, by the position's name."""
     return {words.title: Placement(model, annotation, pool, words) for words in at} or {
         "": Placement(model, annotation, pool)
     }
 
 
 def trials_at(site: EditedSite, protocol: EditProtocol, seed: int) -> Iterator[EditedRun]:
-    """Those that are run whatever their results."""
+    """Yield the runs at a site that are made whatever their results."""
     eraser, draws, curve = site.eraser, protocol.draws, protocol.curve
     conditions = eraser.conditions(protocol.controls, draws, seed) | {"control_task": eraser.stored("control_task")}
     yield from (EditedRun(site, name, edits) for name, edits in conditions.items() if edits)

@@ -1,4 +1,4 @@
-"""What else is run at a site, once its first results are in. The rules are fixed here, and no setting moves them."""
+"""The runs that are added at a site once its first results are in. Their rules are fixed: no setting changes them."""
 
 from collections.abc import Sequence
 
@@ -16,9 +16,9 @@ NEAR = 4  # standard errors
 
 
 def add_draws(trials: Sequence[EditedRun], targets: np.ndarray, bootstrap: Bootstrap, first: int, seed: int) -> None:
-    """Double a random control's draws where its excess is near the least effect, and they make most of the doubt.
+    """Double a random control's draws if its excess is near the least effect and the draws cause most of its variance.
 
-    `trials` are those of one site, and each control began with `first` draws.
+    `trials` are the runs at one site, and each control began with `first` draws.
     """
     finals = {trial.condition: trial for trial in trials if not trial.step}
     erased = harms(finals["amnesic"].scores, targets)
@@ -34,7 +34,10 @@ def add_draws(trials: Sequence[EditedRun], targets: np.ndarray, bootstrap: Boots
 
 
 def within_strata(trials: Sequence[EditedRun], targets: np.ndarray) -> list[EditedRun]:
-    """The erasure within a rival property's strata, with its placebos. Only a site that could be "used" needs them."""
+    """Return the runs of the erasure within a rival property's strata, and of its placebos.
+
+    Only a site whose verdict could be "used" needs them.
+    """
     finals = {trial.condition: trial.scores for trial in trials if not trial.step}
     if "placebo" not in finals:
         return []

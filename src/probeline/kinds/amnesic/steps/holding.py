@@ -1,4 +1,4 @@
-"""Whether an erasure holds on the very rows that it edits, where those are not the kind that it was tested on."""
+"""Test whether an erasure holds on the rows that it edits, where they differ in kind from those it was tested on."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,8 +23,10 @@ MOST_ROWS = 6000
 
 
 class Holding:
-    """Fresh probes on the edited rows of the scored text. Where it lacks the property, a probe that was fitted on the
-    `training` rows gives the labels."""
+    """Fits fresh probes on the edited rows of the scored text.
+
+    If that text lacks the property, a probe that was fitted on the `training` rows gives the labels.
+    """
 
     def __init__(
         self, passes: Sequence[Pass], training: Rows, masked: bool, seed: int, batch_tokens: int | None = None
@@ -35,7 +37,10 @@ class Holding:
         self._probes: dict[str, Any] = {}
 
     def at(self, site: EditedSite, layer: str) -> dict[str, np.ndarray]:
-        """What `cross_fit` gives, with each row's `label` and `cluster`. Empty if the test cannot be made."""
+        """Return the results of `cross_fit` at a site, with each row's `label` and `cluster`.
+
+        The result is empty if the test cannot be made.
+        """
         placement, edits = site.placement, site.eraser.edits
         passes, sentences, words = self._edited(placement, layer)
         if not passes:
@@ -64,7 +69,7 @@ class Holding:
         return results | {"label": labels[known], "cluster": units} if converged else {}
 
     def _edited(self, placement: Placement, layer: str) -> tuple[list[Pass], np.ndarray, np.ndarray]:
-        """A sample of the passes, which read the edited rows; and each row's sentence and labelled word."""
+        """Return a sample of the passes, set to read the edited rows, and each row's sentence and labelled word."""
         passes, places = [], list[tuple[int, int]]()
         for model_pass in self._passes:
             positions = placement.positions(model_pass, layer)

@@ -32,7 +32,7 @@ from probeline.store.dump import Dump
 from probeline.store.records import Record
 from probeline.store.rows import Rows
 
-CHUNK_BYTES = 1 << 30  # of edited rows held at once
+CHUNK_BYTES = 1 << 30  # the most bytes of edited rows that are held at once
 
 
 class Measurement:
@@ -56,7 +56,7 @@ class Measurement:
         self._collect = partial(collect, behaviour.model, batch_tokens=batch_tokens)
         self._passes = passes = behaviour.passes(np.arange(len(behaviour)))
         self._starts = np.r_[0, behaviour.row_counts().cumsum()]
-        """Of each item's `head` rows."""
+        """The place at which each item's `head` rows start."""
         self._sites: list[EditedSite] = []
         self._unreachable = []
         for fitted, (position, placement) in product(fitted_passes(eraser), placements.items()):
@@ -112,7 +112,7 @@ class Measurement:
         return Record(arrays | probed, behaviour.info | info)
 
     def _run(self, trials: list[EditedRun], restored: dict[str, np.ndarray]) -> dict[str, DrawScores]:
-        """Score the trials' pending draws. Gives the scores with no edit, and those of the `restored` rows."""
+        """Score the trials' pending draws. Return the scores with no edit, and the scores of the `restored` rows."""
         behaviour, (rows, width) = self._behaviour, self._vanilla[HEAD].shape
         draws = [(trial, edits) for trial in trials for edits in trial.pending]
         size = max(CHUNK_BYTES // (8 * width * (1 + len(draws) + sum(map(len, self._later.values())))), 1)
@@ -130,7 +130,10 @@ class Measurement:
         return plain
 
     def _probe_passes(self, trials: list[EditedRun], seed: int, device: str) -> tuple[dict[str, np.ndarray], bool]:
-        """Fresh probes on the probed layers of the unedited pass and of each erased one, and whether all converged."""
+        """Fit fresh probes on the probed layers of the unedited pass and of each erased pass.
+
+        Return their results, and whether all of them converged.
+        """
         if not self._probed:
             return {}, True
         labels, clusters = self._behaviour.items["label"], self._behaviour.items["cluster"]
@@ -158,7 +161,7 @@ class Measurement:
         }
 
     def _rows_of(self, items: np.ndarray) -> slice:
-        """The `head` rows of consecutive items."""
+        """Return the slice of `head` rows that belongs to these consecutive items."""
         return slice(self._starts[items[0]], self._starts[items[-1] + 1])
 
     def _later_layers(self, trial: EditedRun) -> list[str]:
@@ -168,7 +171,7 @@ class Measurement:
         return [layer for layer in self._probed if order(layer) >= order(trial.site.eraser.layers[0])]
 
     def _removals(self, draws: list[tuple[EditedRun, Edits]], items: np.ndarray, bar: tqdm) -> Iterator[Removal]:
-        """What each draw takes from the `head` rows of `items`."""
+        """Yield what each draw removes from the `head` rows of `items`."""
 
         def moved(trial: EditedRun, edit: Edit, x: Tensor) -> Tensor:
             removed = edit.removed(x)
@@ -212,7 +215,7 @@ def _on_disk(shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _chunks(sentences: np.ndarray, first_rows: np.ndarray, size: int) -> Iterator[np.ndarray]:
-    """Consecutive items, with about `size` rows at a time, in whole sentences."""
+    """Yield chunks of consecutive items. Each chunk has about `size` rows and holds whole sentences."""
     start = 0
     while start < len(sentences):
         last = min(int(np.searchsorted(first_rows, first_rows[start] + size)), len(sentences)) - 1
@@ -222,7 +225,7 @@ def _chunks(sentences: np.ndarray, first_rows: np.ndarray, size: int) -> Iterato
 
 
 def _joined(chunks: Iterable[dict[str, np.ndarray]]) -> DrawScores:
-    """One draw's scores, from those of each chunk of items."""
+    """Join one draw's scores over the chunks of items."""
     first, *others = chunks
     scores = {name: np.concatenate([chunk[name] for chunk in (first, *others)])[None] for name in first}
     if not np.isfinite(scores["loss"]).all():

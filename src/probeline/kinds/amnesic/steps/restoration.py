@@ -55,7 +55,8 @@ def restore(
         for batch in torch.tensor(draws.permutation(len(x))).split(settings.batch_size):
             states = mapped(x[batch], labels[:, batch]).flatten(0, 1)
             with torch.no_grad():
-                # The cross-entropy's gradient by hand: the floor avoids denormal numbers, which are slow.
+                # The cross-entropy's gradient is computed by hand so that a floor can avoid denormal numbers, which are
+                # slow.
                 logits = readout.capped(nn.functional.linear(states, matrix, offset).mul_(readout.scale))
                 errors = logits.log_softmax(1).clamp_(min=-40).exp_()
                 errors[torch.arange(len(errors)), target[batch].repeat(2)] -= 1

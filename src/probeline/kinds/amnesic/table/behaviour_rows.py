@@ -14,7 +14,7 @@ from probeline.stats.intervals import Bootstrap, Estimate
 from probeline.stats.measure import mean_of, with_draws
 from probeline.store.records import Record
 
-# What a reliability experiment can study, and whether for each label too.
+# These are the results that a reliability experiment can study. The value says whether it can for each label too.
 _STUDIED = {("accuracy_drop", "amnesic"): True} | {("excess_damage", control): False for control in DECIDING}
 _STAND_IN = {"amnesic": "stand_in", "placebo": "stand_in_placebo"}
 _STAND_IN |= {name: f"stand_in_{name}" for name in ("within_strata", "within_strata_placebo")}
@@ -35,7 +35,10 @@ def specificities(record: Record) -> dict[tuple[str, str], list[Damages | None]]
 
 
 class BehaviourRows:
-    """All of a cell's erasers were scored on the same items; `first` is any one's record."""
+    """Adds the behaviour's rows to a cell.
+
+    All of a cell's erasers were scored on the same items, so `first` may be the record of any of them.
+    """
 
     def __init__(self, cell: Cell, first: Record, experiment: AmnesicExperiment, scored: dict[str, str]) -> None:
         """`scored` holds the key columns that name the scored dataset."""
@@ -44,7 +47,7 @@ class BehaviourRows:
         self._items, self._vanilla = first.under("rows"), first.under("vanilla")
         self._bootstrap = Bootstrap(self._items["cluster"], cell.seed)
         labels = self._items.get("group", np.array([]))
-        # The group `all` is taken.
+        # The group name `all` already stands for all items, so a label of that name gets another.
         masks = {"all (label)" if label == "all" else label: labels == label for label in np.unique(labels) if label}
         self._groups = {
             name: (mask, Bootstrap(self._items["cluster"][mask], cell.seed)) for name, mask in masks.items()
@@ -109,7 +112,7 @@ class BehaviourRows:
             self._add_items(scores, key)
 
     def _add_placebos(self, scores: DrawScores, key: dict[str, str]) -> None:
-        """The verdict rests on single placebos, so their worst is a row and each one's damage is in a file."""
+        """Add the worst placebo as a row, and each placebo's damage to a file: the verdict rests on single placebos."""
         after, before = (harms(draw_scores, self._items["target"]) for draw_scores in (scores, self._vanilla))
         file = self._cell.items.setdefault(self._cell.file("placebos", key["layer"], key["position"]), {})
         file["deal"] = np.arange(len(scores["loss"]))
@@ -128,7 +131,7 @@ class BehaviourRows:
             items |= {":".join(filter(None, [*name, str(draw), what])): values for draw, values in enumerate(draws)}
 
     def add(self, method: str, record: Record, eraser: Record) -> dict[tuple[str, str], Effect | None]:
-        """The effect at each layer and position."""
+        """Add the rows of one eraser, and return its effect at each layer and position."""
         for number, trial in enumerate(record.info["trials"]):
             layer, condition, scores = trial["layer"], trial["condition"], record.under(f"trials/{number}")
             key = {"layer": layer, "position": trial["position"], "method": method, "condition": condition}
@@ -152,14 +155,14 @@ class BehaviourRows:
         return effects | {(site["layer"], site["position"]): None for site in record.info["unreachable"]}
 
     def add_stand_in(self, method: str, record: Record) -> None:
-        """The rows of LEACE and its placebos, where the experiment runs them for another `method` alone."""
+        """Add the rows of LEACE and its placebos, where the experiment runs them only to stand in for `method`."""
         for (layer, position), conditions in by_site(record).items():
             for condition, scores in conditions.items():
                 key = {"layer": layer, "position": position, "method": method, "condition": _STAND_IN[condition]}
                 self._add_scores(scores, key)
 
     def _add_vanilla(self, layer: str, position: str) -> None:
-        """Once for each site, so that a selection of one has its baseline."""
+        """Add the unedited scores once for each site, so that the rows of any single site include their baseline."""
         if not self._seen:
             self._add_probed(self._first, "vanilla", {"condition": "vanilla"})
         if (site := f"{layer} {position}") not in self._seen:

@@ -27,7 +27,10 @@ def add_erasers(
     datasets: Mapping[str, StudiedDataset],
     manifest: Manifest,
 ) -> list[Evidence]:
-    """`records` holds `erasers` and `behaviours` by the fit's name. `scored_on` is the behaviour's dataset and split."""
+    """Add the rows of a cell's erasers and behaviours, and return the evidence for its verdicts.
+
+    `records` holds `erasers` and `behaviours` by the fit's name. `scored_on` is the behaviour's dataset and split.
+    """
     (dataset, split), fitted_on, fits = scored_on, cell.key["dataset"], fit_entries(experiment)
     scored = {"dataset": dataset, "split": split, "train_dataset": "" if dataset == fitted_on else fitted_on}
     erasures = {}
@@ -108,7 +111,8 @@ def _caps(cell: Cell, erasers: Iterable[Record], datasets: Mapping[str, StudiedD
         return f"cap {' and '.join(limits)}" if limits else "no cap"
 
     fitted_on, elsewhere = cell.key["dataset"], f" of {scored['dataset']}" if scored["train_dataset"] else ""
-    counts = [eraser.info["counts"]["train"]["labelled_rows"] for eraser in erasers]  # with `fit_at` they differ
+    # With `fit_at`, the erasers have different numbers of training rows.
+    counts = [eraser.info["counts"]["train"]["labelled_rows"] for eraser in erasers]
     training = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
     return (
         f"{fitted_on}, {cell.key['view']}: {training} training rows ({cap(fitted_on, 'train')}), "

@@ -15,7 +15,7 @@ from probeline.store.records import Record
 def add_eraser(
     cell: Cell, fit_key: dict[str, str], eraser: Record, erases: bool, least_gain: float
 ) -> dict[str, Erasure]:
-    """What was found at each layer, or for scrubbing at all of them together.
+    """Add an eraser's rows, and return what was found at each layer (for scrubbing, at all layers together).
 
     `fit_key` holds the `method`, and the `position` of an eraser that was fitted on some words alone.
     """
@@ -36,7 +36,8 @@ def add_eraser(
             found[layer] = Erasure(gain, residual, transfer, fit["fresh_probes_converged"], _minority(eraser))
     if not eraser.info["joint"]:
         return found
-    # Encoded if it is at any layer, and erased only if that is shown at each layer where it may be.
+    # The property counts as encoded if it is encoded at any layer. It counts as erased only if that is shown at each
+    # layer where it may be encoded.
     encoded = [erasure for erasure in found.values() if not erasure.gain.high < least_gain] or list(found.values())
     layer, gain = "+".join(found), max((erasure.gain for erasure in encoded), key=lambda gain: gain.low)
     residual, transfer = np.max([(erasure.residual, erasure.transfer) for erasure in encoded], axis=0)
@@ -87,7 +88,7 @@ def add_probe_score(
     suffix: str,
     **key: str,
 ) -> None:
-    """A fresh probe's accuracy on `view`, or its R² for a continuous property."""
+    """Add a fresh probe's accuracy on `view`, or its R² for a continuous property."""
     if is_continuous(labels):
         explained = 100 * (results["prior/loss"] - results[f"{view}/loss"])
         cell.add(f"probe_r2{suffix}", bootstrap.ratio(explained, results["prior/loss"]), **key)
@@ -97,7 +98,7 @@ def add_probe_score(
 
 
 def _add_fresh_probe(cell: Cell, eraser: Record, bootstrap: Bootstrap, key: dict[str, str]) -> tuple[Estimate, float]:
-    """The probe's gain before erasure as a share of the prior's loss, and the residual."""
+    """Add a fresh probe's rows. Return its gain before erasure as a share of the prior's loss, and the residual."""
     split, method, layer = key["split"], key["method"], key["layer"]
     rows, results = eraser.under(f"rows/{split}"), eraser.under(f"layers/{layer}/{split}")
     items = cell.items.setdefault(cell.file(f"fresh_probe_{split}", layer, key["position"]), dict(rows))
@@ -116,7 +117,10 @@ def _add_fresh_probe(cell: Cell, eraser: Record, bootstrap: Bootstrap, key: dict
 
 
 def add_holding(cell: Cell, record: Record, scored: dict[str, str]) -> dict[tuple[str, str], float]:
-    """The residual on the edited rows of the scored text, at each layer and position; for scrubbing the largest."""
+    """Add and return the residual on the edited rows of the scored text, at each layer and position.
+
+    For scrubbing, this is the largest residual among its layers.
+    """
     found = {}
     for number, trial in enumerate(record.info["trials"]):
         residuals = []

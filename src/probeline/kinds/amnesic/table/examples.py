@@ -8,11 +8,11 @@ import numpy as np
 from probeline.seeds import generator
 from probeline.store.records import Record
 
-EACH, AROUND = 3, 15  # examples of an erasure; words on either side
+EACH, AROUND = 3, 15  # EACH examples are shown for an erasure, with AROUND words on either side.
 
 
 def examples_of(record: Record, seed: int) -> Iterator[dict[str, Any]]:
-    """From a behaviour's record: among the items that only the edit gets wrong, a seeded sample."""
+    """Yield a seeded sample of the items in a behaviour's record that the model gets wrong only after the edit."""
     items, before = record.under("rows"), record.arrays["vanilla/predicted"][0]
     names = dict(zip(record.arrays["answers/ids"].tolist(), record.arrays["answers/names"], strict=True))
     trials = {
@@ -37,7 +37,7 @@ def examples_of(record: Record, seed: int) -> Iterator[dict[str, Any]]:
 
 
 def _shown(words: list[str], word: int) -> str:
-    """`word` is −1 if the whole text is classified."""
+    """Return the words around `word`, with that word marked. `word` is −1 if the whole text is classified."""
     start = max(word - AROUND, 0)
     stop = start + 2 * AROUND + 1
     marked = [f"«{form}»" if place == word else form for place, form in enumerate(words)]

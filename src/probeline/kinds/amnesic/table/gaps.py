@@ -22,7 +22,10 @@ def add_gaps(
     classes: list[str],
     key: dict[str, str],
 ) -> None:
-    """`correct` is in per cent, of (draws, items), and `before` the same without the edit."""
+    """Add each group's true-positive rate and gap for each class.
+
+    `correct` is in per cent and has the shape (draws, items). `before` is the same without the edit.
+    """
     gaps = []
     for number, name in enumerate(classes if groups else []):
         in_class = (items["target"] == number) & np.any(list(groups.values()), axis=0)
@@ -38,7 +41,8 @@ def add_gaps(
                 gaps.append(terms.mean(axis=1))
                 if before is not None:
                     change = terms - gap_terms(before[:, in_class], inside)
-                    limits = () if change.any() else (-100, 100)  # where no text changes its answer, the next may
+                    # Even if no text changes its answer here, a further text might, so the interval needs limits.
+                    limits = () if change.any() else (-100, 100)
                     cell.add("tpr_gap_change", bootstrap.mean(change, *limits), **at)
     if gaps:
         cell.add("tpr_gap_rms", Estimate(float(np.sqrt(np.square(gaps).mean(axis=0)).mean())), **key)

@@ -1,1 +1,1 @@
-"""From the evidence on an erasure to its verdict."""
+"""Turn the evidence on an erasure into its verdict."""

@@ -9,10 +9,10 @@ from probeline.erasers.settings import DECIDING
 from probeline.stats.intervals import Bootstrap, Contrast, Estimate
 
 DrawScores = dict[str, np.ndarray]
-"""Each of (draws, items)."""
+"""Scores by their name. Each array has the shape (draws, items)."""
 
 Damages = dict[str, np.ndarray]
-"""By scale: the mean harm under the property's erasure, and then under each placebo's."""
+"""For each scale, the mean harm under the property's erasure, followed by the mean harm under each placebo."""
 
 _SHARE = {"loss": (), "accuracy": (-100, 100)}
 
@@ -21,20 +21,20 @@ class Erasure(NamedTuple):
     """What the fresh probes found, in per cent."""
 
     gain: Estimate
-    """Before erasure, as a share of the class prior's loss. Its `n` counts the held-back rows."""
+    """The probe's gain before erasure, as a share of the class prior's loss. Its `n` counts the held-back rows."""
     residual: float
     transfer: float
     """The residual on the scored text; NaN where it is unknown."""
     converged: bool
     minority: int
-    """The held-back rows outside the commonest class."""
+    """The number of held-back rows outside the commonest class."""
 
 
 class Effect(NamedTuple):
     """What the erasure does to the behaviour."""
 
     excess: dict[str, dict[str, Contrast]]
-    """By scale and by control: the harm beyond the control's."""
+    """The erasure's harm beyond each control's, by scale and then by control."""
     kept: float
     """The share of the accuracy above chance that the worse random edit keeps; NaN if there is none to keep."""
     placebos: Damages | None
@@ -45,12 +45,12 @@ class Evidence(NamedTuple):
     key: dict[str, str]
     erasure: Erasure
     effect: Effect | None
-    """None where the edit cannot reach the output."""
+    """The effect on the behaviour, or None where the edit cannot reach the output."""
     given: str | None = None
     rival: str | None = None
     """The property within whose strata the erasure is repeated."""
     inseparable: Sequence[str] = ()
-    """Those that nearly determine this one, or that it nearly determines."""
+    """The properties that nearly determine the erased property, or that it nearly determines."""
     decoded: bool = False
     """Whether the probe on all training rows clearly beats the majority baseline."""
     pooled: bool = False
@@ -62,7 +62,7 @@ class Evidence(NamedTuple):
 
 
 def harms(scores: DrawScores, targets: np.ndarray) -> DrawScores:
-    """On both scales: the loss in nats, and 100 points for a wrong answer."""
+    """Return the harm on both scales: the loss in nats, and 100 points for a wrong answer."""
     return {"loss": scores["loss"], "accuracy": 100.0 * (scores["predicted"] != targets)}
 
 
@@ -72,12 +72,15 @@ def damages(erased: DrawScores, placebos: DrawScores, targets: np.ndarray) -> Da
 
 
 def placebo_p(damages: np.ndarray, least: float) -> float:
-    """That the first of `damages`, less the least effect, is one more of the placebos' that follow it."""
+    """Return the p-value of the hypothesis that the erasure's damage, less the least effect, is like a placebo's.
+
+    The first of `damages` is the erasure's, and the rest are the placebos'.
+    """
     return float((1 + (damages[1:] >= damages[0] - least).sum()) / len(damages))
 
 
 def specificity(scores: dict[str, DrawScores], targets: np.ndarray) -> list[Damages | None]:
-    """An effect's `placebos` and `within_strata`, from the scores under each condition of a site."""
+    """Return an effect's `placebos` and `within_strata`, from the scores under each condition of a site."""
     pairs = ("amnesic", "placebo"), ("within_strata", "within_strata_placebo")
     return [damages(scores[erased], scores[dealt], targets) if dealt in scores else None for erased, dealt in pairs]
 
@@ -85,7 +88,10 @@ def specificity(scores: dict[str, DrawScores], targets: np.ndarray) -> list[Dama
 def effect_of(
     scores: dict[str, DrawScores], vanilla: DrawScores, targets: np.ndarray, bootstrap: Bootstrap, chance: float
 ) -> Effect:
-    """`scores` are by condition, and `chance` is the accuracy of always giving the commonest answer."""
+    """Compare an erasure with its controls and placebos.
+
+    `scores` are by condition, and `chance` is the accuracy of always giving the commonest answer.
+    """
     harm: dict[str, DrawScores] = {
         name: harms(scores[name], targets) for name in ("amnesic", *DECIDING, "mean_shift") if name in scores
     }

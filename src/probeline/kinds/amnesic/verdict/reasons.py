@@ -15,18 +15,18 @@ from probeline.stats.intervals import Contrast
 from probeline.stats.scales import LEVEL
 
 VERIFIED_BELOW = 10.0  # the residual on held-back training sentences, in per cent
-HOLDS_BELOW = 25.0  # the same on the scored text
+HOLDS_BELOW = 25.0  # the residual on the scored text, in per cent
 FAILED_BELOW = -50.0  # a probe that far behind the class prior has broken down, and proves nothing
 RUINED_BELOW = 0.25  # the share of the accuracy above chance that a control keeps
 POWER = 0.84  # standard errors to spare, so that a larger study decides four times in five
 NAMED_AT_MOST = 3
-HOPELESS = 100  # times the present size
+HOPELESS = 100  # as a multiple of the study's present size
 MOST_PLACEBOS = REPEATS - 1  # so that the p-values are whole per cents
 
 
 class Least(NamedTuple):
     effects: dict[str, float]
-    """By scale: in nats of loss, and in points of accuracy."""
+    """The least effect on each scale: in nats of loss, and in points of accuracy."""
     gain: float
 
 
@@ -35,20 +35,20 @@ class Tests(NamedTuple):
 
     controls: float
     placebos: float
-    """Also within any strata."""
+    """The p-value against the placebos, which also covers the test within any strata."""
     family: int
-    """The number of comparisons that they are corrected for."""
+    """The number of comparisons that the p-values are corrected for."""
 
     @property
     def p(self) -> float:
-        """Both must hold."""
+        """The larger of the two p-values, since both tests must pass."""
         return max(self.controls, self.placebos)
 
 
 class Reason(NamedTuple):
     text: str
     mendable: bool = False
-    """Whether more rows or draws would remove it."""
+    """Whether more rows or draws would remove this reason."""
 
 
 def _amount(value: float, scale: str) -> str:
@@ -66,7 +66,7 @@ def weakest(effect: Effect, scale: str, least: float) -> tuple[str, Contrast]:
 
 
 def _excess(effect: Effect, scale: str) -> Contrast:
-    """Beyond both random edits: over the one that bounds it lower."""
+    """Return the excess over both random edits, which is the contrast that has the lower upper bound."""
     return min((effect.excess[scale][name] for name in DECIDING), key=lambda contrast: contrast.high)
 
 
@@ -84,7 +84,7 @@ def is_absent(evidence: Evidence, least: Least) -> bool:
 
 
 def obstacles(evidence: Evidence, least: Least) -> Iterator[Reason]:
-    """What forbids both "used" and "no evidence of use"."""
+    """Yield the reasons that rule out both "used" and "no evidence of use"."""
     if not (effect := evidence.effect):
         yield Reason("the edit cannot reach the output")
     elif np.isnan(effect.kept):
@@ -129,7 +129,7 @@ def _of_the_erasure(evidence: Evidence, least: Least) -> Iterator[Reason]:
 
 
 def open_questions(evidence: Evidence, effect: Effect, tests: dict[str, Tests], least: Least) -> Iterator[Reason]:
-    """Why an erasure that is not shown to be "used" is not "no evidence of use" either, or falls short of "used"."""
+    """Yield the reasons why an erasure falls short of "used", or why it is not "no evidence of use" either."""
     large = {
         scale: size
         for scale, size in least.effects.items()
@@ -213,7 +213,10 @@ def _of_specificity(
 
 
 def _growth(contrast: Contrast, least: float, errors: float) -> float:
-    """By how much the variance must shrink to put the least effect so many standard errors from the estimate."""
+    """Return the factor by which the variance must shrink for the data to decide.
+
+    The least effect must then lie `errors` standard errors from the estimate.
+    """
     gap = max(abs(contrast.value - least), 1e-12)
     # Where no answer changes, the bound falls with the number of items, and not with its root.
     return max(((errors + POWER) * contrast.error / gap) ** 2, (contrast.high - contrast.value) / gap, 1.5)

@@ -1,4 +1,4 @@
-"""From the evidence on each erasure to a verdict (docs/verdicts.md)."""
+"""Turn the evidence on each erasure into a verdict (docs/verdicts.md)."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from probeline.stats.scales import LEVEL
 
 
 def judge(evidence: Sequence[Evidence], least: Least, seed: int = 0) -> list[dict[str, Any]]:
-    """A line for each eraser at each site, then one with no `method` for what the site's erasers say together."""
+    """Return a line for each eraser at each site, then a line with no `method` for the site's erasers together."""
     sites = defaultdict(list)
     for erasure, tests in zip(evidence, _tests(evidence, least, seed), strict=True):
         verdict, reason = _verdict(erasure, tests, least)
@@ -79,7 +79,7 @@ def _verdict(evidence: Evidence, tests: dict[str, Tests], least: Least) -> tuple
 
 
 def _together(lines: list[dict[str, Any]]) -> dict[str, Any]:
-    """An eraser that is inconclusive does not speak against one that is not."""
+    """Combine the verdicts of a site's erasers. An inconclusive eraser does not speak against one that decides."""
     decided = [line for line in lines if line["verdict"] != INCONCLUSIVE]
     if len({line["verdict"] for line in decided}) > 1:
         said = "; ".join(f"{line['method']} says '{line['verdict']}'" for line in decided)

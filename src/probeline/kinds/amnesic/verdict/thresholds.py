@@ -2,8 +2,8 @@
 
 USED, UNUSED, ABSENT, INCONCLUSIVE = "used", "encoded, no evidence of use", "not encoded", "inconclusive"
 LEAST_EFFECTS = {"loss": 0.02, "accuracy": 2.0}
-"""The defaults, in nats and in points. Both are about a fiftieth of a sure answer's probability."""
-LEAST_ITEMS, LEAST_CLUSTERS = 50, 10  # scored, for any verdict on use
-LEAST_MINORITY = 100  # held-back rows outside the commonest class, to say that a property is absent
+"""The default least effects, in nats and in points. Both are about a fiftieth of a sure answer's probability."""
+LEAST_ITEMS, LEAST_CLUSTERS = 50, 10  # Any verdict on use needs this many scored items and clusters.
+LEAST_MINORITY = 100  # "Not encoded" needs this many held-back rows outside the commonest class.
 
 LEAST_PLACEBOS = 19  # with fewer, no p-value can reach 0.05

@@ -1,4 +1,4 @@
-"""Each label's F1, beside what it is taken for."""
+"""Each label's F1, beside the labels that the probe mistakes it for."""
 
 import pandas as pd
 from matplotlib.colors import Normalize
@@ -12,7 +12,7 @@ _OTHERS = "(others)"
 
 
 def confusion(rows: pd.DataFrame, size: Size) -> Drawing | None:
-    """`rows` are those of one cell."""
+    """Draw each label's F1 and the confusion matrix. `rows` belong to one cell."""
     counts = rows[(rows.metric == "confusion") & (rows.condition == "probe")]
     if counts.empty:
         return None

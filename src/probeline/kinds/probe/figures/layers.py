@@ -21,7 +21,7 @@ _CONTROLS = {
 
 
 def by_layer(rows: pd.DataFrame, metrics: Sequence[str], size: Size) -> Drawing | None:
-    """`rows` are those of one model, dataset and view."""
+    """Draw `metrics` by layer, with their baselines. `rows` belong to one model, dataset and view."""
     mixes = bool((rows.metric == "mix_weight").any())
     rows = whole(rows[rows.metric.isin(metrics)])
     rows = rows[rows.condition.isin(CONDITIONS)]

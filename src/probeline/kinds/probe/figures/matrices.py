@@ -13,7 +13,7 @@ from probeline.kinds.shared.probed import MAIN, at_best, whole
 
 
 def transfer(rows: pd.DataFrame, size: Size) -> Drawing | None:
-    """`rows` are those of one model and view."""
+    """Draw the scores by training set and scored set. `rows` belong to one model and view."""
     crossed = rows[(rows.train_dataset != "") & rows.metric.isin(MAIN)]
     if (best := at_best(crossed[crossed.condition == "probe"], rows, "train_dataset")).empty:
         return None
@@ -69,7 +69,7 @@ def similarity(rows: pd.DataFrame, size: Size) -> Drawing | None:
 
 
 def ranking(rows: pd.DataFrame, size: Size) -> Drawing | None:
-    """`rows` are those of one cell."""
+    """Draw how each measure ranks the layers, and how far the measures agree. `rows` belong to one cell."""
     if (taus := rows[rows.metric == "rank_agreement"]).empty:
         return None
     taus = taus[taus.method == taus.method.value_counts(sort=False).idxmax()]

@@ -54,7 +54,7 @@ def by_layer(rows: pd.DataFrame, provenance: TableProvenance, size: Size) -> Dra
 
 
 def _along(scores: pd.DataFrame, keys: list[str], size: Size) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
-    """One line over `x` for each of some layers: the first seed's."""
+    """Draw the first seed's scores over `x`, with one line for each of a few layers."""
     scores = scores[scores.seed == scores.groupby(keys).seed.transform("first")]
     figure, placed = panels(scores, [*keys, *_KEYS], size, 2.3)
     layers = layer_order(scores.layer)
@@ -86,7 +86,7 @@ def checkpoints(rows: pd.DataFrame, size: Size) -> Drawing | None:
 
 
 def training_size(rows: pd.DataFrame, provenance: TableProvenance, size: Size) -> Drawing | None:
-    """For models whose configs differ in `train.sentences` alone."""
+    """Draw the scores of models whose configs differ in `train.sentences` alone."""
     sized = {}
     for name, model in provenance["models"].items():
         config, training = model["config"], model["config"].get("train") or {}

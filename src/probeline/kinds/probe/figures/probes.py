@@ -14,7 +14,7 @@ _KEYS = ["model", "dataset", "split", "view", "property"]
 
 
 def draw_dots(axes: Axes, rows: pd.DataFrame, lines: pd.Series, size: Size, share: float) -> None:
-    """One line for each value of `lines`, with a dot for each condition."""
+    """Draw one line for each value of `lines`, with a dot for each condition."""
     names = list(lines.unique())
     for shift, (condition, dots) in zip((0, 0.2, -0.2, 0.4), rows.groupby("condition", sort=False), strict=False):
         look, y = CONDITIONS[condition], lines[dots.index].map(names.index) + shift
@@ -45,7 +45,7 @@ def compared(rows: pd.DataFrame, size: Size) -> Drawing | None:
 
 
 def seeds(table: pd.DataFrame, first: pd.DataFrame, size: Size) -> Drawing | None:
-    """`first` holds the first seed's rows for one model, dataset and view."""
+    """Draw a dot for each probe seed. `first` holds the first seed's rows for one model, dataset and view."""
     layers = at_best(main_scores(first), first)[[*FIT, "layer"]].drop_duplicates()
     rows = pd.concat([main_scores(table), whole(table[table.metric == "selectivity"])])
     rows = rows[(rows.condition == "probe") & (rows.probe_seed != "")].merge(layers)

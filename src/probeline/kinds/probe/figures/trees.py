@@ -19,7 +19,7 @@ _LOOKS = {"gold": "#333333", "predicted, right": CONDITIONS["probe"].colour, "pr
 
 
 def example(rows: pd.DataFrame, table: Path, provenance: TableProvenance, size: Size) -> Drawing | None:
-    """`rows` are those of one model, dataset and view."""
+    """Draw a typical sentence's predicted and gold trees. `rows` belong to one model, dataset and view."""
     if (best := at_best(rows[(rows.metric == "uuas") & (rows.condition == "probe")], rows)).empty:
         return None
     key = best.iloc[0][["model", "dataset", "property", "view", "probe_seed"]].to_dict()

@@ -17,7 +17,7 @@ from probeline.probes.trees import spanning_tree
 from probeline.stats.intervals import Estimate
 from probeline.store.records import Record
 
-LEAST_WORDS = 20  # of a relation, on dev and on the scored split
+LEAST_WORDS = 20  # A relation needs this many words, both on dev and on the scored split.
 DIRECTIONS = ("from the dependent", "to the dependent")
 
 Weights = Iterable[tuple[int, np.ndarray]]
@@ -42,7 +42,10 @@ def parse_by_attention(job: AttentionJob) -> Record:
 
 
 def _strongest(weights: np.ndarray) -> np.ndarray:
-    """(words, layers, heads, directions): the other word that a word attends to most, and that attends most to it."""
+    """For each word, find the other word that it attends to most, and the other word that attends most to it.
+
+    The result has the shape (words, layers, heads, directions).
+    """
     others = np.where(np.eye(weights.shape[-1], dtype=bool), -1, weights)
     return np.moveaxis(np.stack([others.argmax(-1), others.argmax(-2)], -1), 2, 0).astype(np.int32)
 

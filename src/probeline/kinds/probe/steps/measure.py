@@ -33,7 +33,7 @@ def take_measure(job: MeasureJob) -> Record:
     assert isinstance(measure, OfProbe)
     trial = Trial(rows, job.method, fit, job.seed, str(choose_device(job.compute.device)))
     for name, files in job.others.items():
-        with suppress(Lacking):  # its own cell says so
+        with suppress(Lacking):  # That dataset's own cell reports that it lacks the property.
             trial.others[name] = probe_rows(
                 job.model_copy(update={**dict(files), "score_seen": job.others_score_seen[name]})
             )
@@ -101,7 +101,7 @@ def take(
 
 
 def _checked(given: object) -> Result:
-    """A user's measure may give plain tuples."""
+    """Check what a measure yields and return it as a `Result`, since a user's measure may give plain tuples."""
     if isinstance(given, tuple) and 2 <= len(given) <= len(Result._fields) and isinstance(given[0], str):
         result = Result(*given)
         value = np.asarray(result.value) if isinstance(result.value, list) else result.value

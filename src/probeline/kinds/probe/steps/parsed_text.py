@@ -1,4 +1,4 @@
-"""What the methods that read trees off the model itself start from."""
+"""The model and the parsed sentences for the methods that read trees off the model itself."""
 
 from typing import NamedTuple
 
@@ -30,10 +30,10 @@ class ParsedText:
         self.layers = [
             layer for layer in resolve_layers(job.layers, len(self.model.blocks)) if layer not in ("0", HEAD)
         ]
-        """The blocks: no word sees another in the embeddings."""
+        """The layers that are blocks. The embeddings are left out, since no word sees another there."""
 
     def read(self, role: str) -> ParsedSplit:
-        """The sentences of its dump that have a tree, and that fit in the model's window."""
+        """Return the sentences of this role's dump that have a tree and that fit in the model's window."""
         split = (annotation := self._division[role])["split"]
         extraction = Extraction(
             self.model, sentences_in(read_json(self._job.texts[split], "text")), self._job.rows[split]

@@ -38,7 +38,10 @@ def parse_by_masking(job: PerturbedMaskingJob) -> Record:
 
 
 def add_impacts(table: TreeTable, found: dict[str, list[np.ndarray]], condition: str) -> None:
-    """`found` holds, by layer, each sentence's impacts. A word's head is one that moves it far."""
+    """Decode trees from the impacts and add their scores.
+
+    `found` holds each sentence's impacts, by layer. A word's head is a word whose masking moves it far.
+    """
     words = Sample(table.cell, table.items["cluster"])
 
     def add(trees: list[np.ndarray], **key: str) -> None:

@@ -15,7 +15,7 @@ from probeline.stats.intervals import t_interval
 from probeline.store.dump import Dump
 from probeline.store.records import Record, read_json
 
-GROUPS = 20  # of sentences, each left out in turn for the interval
+GROUPS = 20  # The sentences form this many groups, and each is left out in turn for the interval.
 LEAST_ROWS = 20
 
 
@@ -48,7 +48,7 @@ def add_similarities(
     metric: str,
     condition: str,
 ) -> None:
-    """The interval is a jackknife's over groups of `units`."""
+    """Add the similarity of each pair of layers. Its interval comes from a jackknife over groups of `units`."""
     a, b = (np.stack([profile(x) for x in layers.values()]) for layers in (first, second))
     names, unit = np.unique(units, return_inverse=True)
     groups = min(GROUPS, len(names))

@@ -105,7 +105,7 @@ def _add_depths(table: TreeTable, predicted: Sequence[np.ndarray], **key: str) -
 
 
 def _add_dev_score(cell: Cell, parses: Sequence[Parse], predicted: Sequence[np.ndarray], **key: Any) -> None:
-    """That by which the best layer is picked."""
+    """Add the score on dev by which the best layer is picked."""
     if predicted[0].ndim == 2:
         metric, values = "dev_uuas", right_edges(parses, _decode(parses, predicted))
     elif not len(values := rank_correlations(parses, predicted, [depths(parse.heads) for parse in parses])):

@@ -29,7 +29,10 @@ def _grid(names: list[str], title: str, size: Size, height: float) -> tuple[Figu
 
 
 def _parts(rows: pd.DataFrame, quantities: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    """Those with the most runs, and of those one of each measure and dataset first."""
+    """Choose the quantities that get a panel, and return each with its rows.
+
+    One quantity of each measure and dataset comes first. Within such a turn, those with the most runs come first.
+    """
     parts = list(quantities[[*_WHOLE, "name"]].merge(rows, on=_WHOLE).groupby("name", sort=False))
     kinds = pd.Series([f"{part.measure.iloc[0]} {part.dataset.iloc[0]}" for _, part in parts], dtype=str)
     turns = kinds.groupby(kinds).cumcount()

@@ -12,7 +12,7 @@ _WITHIN = ("group", "property", "layer", "position", "view", "train_dataset")
 
 
 def _by_measure(rows: pd.DataFrame, columns: tuple[str, ...], prefix: str = "") -> pd.DataFrame:
-    """With a panel for each experiment, dataset and measure, whose lines differ in `columns`."""
+    """Give the rows a panel for each experiment, dataset and measure. A panel's lines differ in `columns`."""
     parts = []
     for (experiment, dataset, measure), panel_rows in rows.groupby(["experiment", "dataset", "measure"], sort=False):
         panel = f"{prefix}{MEASURES[measure].title} on {dataset}" + (
@@ -23,7 +23,7 @@ def _by_measure(rows: pd.DataFrame, columns: tuple[str, ...], prefix: str = "") 
 
 
 def seeds(rows: pd.DataFrame, size: Size) -> Drawing | None:
-    """`rows` are those of one family, experiment and dataset."""
+    """Draw every run's score, and their mean. `rows` belong to one family, experiment and dataset."""
     rows = rows[rows.metric.isin(["score", "mean"])]
     if not rows[rows.metric == "score"].duplicated(QUANTITY).any():
         return None

@@ -10,7 +10,7 @@ from probeline.exhibits.forest import MOST_LINES, lines_height, name_lines
 from probeline.exhibits.style import SERIES, Drawing, Size, add_legend, wrapped
 from probeline.kinds.reliability.spread import Spread
 
-NAMES = 0.42  # their share of the width
+NAMES = 0.42  # the share of the figure's width that the headlines' names take
 _SOURCES = {
     "share_model_seed": "model's seed",
     "share_probe_seed": "probe's seed",
@@ -26,7 +26,7 @@ _FLIPS = {
 
 
 def _table(rows: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
-    """A line for each headline and a column for each metric that has a value."""
+    """Return a table with a line for each headline and a column for each metric that has a value."""
     metric_rows = rows[rows.metric.isin(metrics)]
     table = metric_rows.pivot_table("value", "name", "metric", "max", sort=False)
     return table[[metric for metric in metrics if metric in table]][:MOST_LINES]

@@ -20,7 +20,7 @@ def chapter(table: Table, path: Path) -> Chapter:
 
 
 def answers(table: Table, path: Path, probe_seed: str) -> Iterator[tuple[str, Answers]]:
-    """None of its own: the grid asks it how stable the other kinds' answers are."""
+    """Yield no answers. The grid only asks a reliability experiment how stable the other kinds' answers are."""
     yield from ()
 
 

@@ -48,13 +48,13 @@ class Finding:
 
     @property
     def has_direction(self) -> bool:
-        """Whether it may be claimed to differ from no effect."""
+        """Whether the quantity may be claimed to differ from no effect."""
         mean, neutral = self.number("mean"), self.scale.neutral
         return neutral is not None and self.value("p_holm") <= LEVEL and (mean.low > neutral or mean.high < neutral)
 
 
 def statements(spread: Spread) -> Iterator[str]:
-    """What holds for a whole family."""
+    """Yield the statements that hold for a whole family."""
     models = spread.provenance["models"]
     repeated = repeated_seeds(models)
     for family, last in spread.provenance["last"].items():
@@ -140,7 +140,7 @@ def claim_tables(spread: Spread) -> Iterator[Summary]:
 
 
 Claim = tuple[bool, str]
-"""Whether it may be made, and the claim with its reason."""
+"""Whether the claim may be made, and its text with the reason."""
 
 
 def _direction(result: Finding) -> Iterator[Claim]:
@@ -208,7 +208,7 @@ def _methods(result: Finding) -> Iterator[Claim]:
 def _comparison(spread: Spread, first: str, second: str) -> Summary:
     lines: list[Line] = []
     losses = spread.final[(spread.final.measure == "held_out_loss") & (spread.final.metric == "difference")]
-    # Those of both, since each has its own best layer.
+    # The headlines of both families are compared, since each has its own best layer.
     both = spread.headlines[spread.headlines.model.isin([first, second])]
     both = both.assign(model=first, checkpoint=spread.provenance["last"][first]).drop_duplicates(QUANTITY)
     for quantity in [*both.to_dict("records"), *losses.to_dict("records")]:

@@ -15,7 +15,7 @@ class Family(NamedTuple):
     """The runs of one quantity."""
 
     results: dict[str, list[Measured]]
-    """By model seed, with one for each probe seed."""
+    """The results by model seed. Each list has one result for each probe seed."""
 
     @property
     def runs(self) -> Runs:
@@ -27,7 +27,10 @@ class Family(NamedTuple):
 
     @property
     def repeats(self) -> list[Measured]:
-        """What separate attempts get: each model seed with the probe seeds in turn, or one model's probe seeds."""
+        """The results that separate attempts would get.
+
+        Each model seed gives one result, taking the probe seeds in turn. A single model gives all its probe seeds.
+        """
         seeds = list(self.results.values())
         return (
             [seed_runs[number % len(seed_runs)] for number, seed_runs in enumerate(seeds)]
@@ -43,7 +46,10 @@ class Family(NamedTuple):
 
 
 def sort_results(results: Sequence[tuple[str, Measured]]) -> dict[Quantity, Family]:
-    """From each result with its experiment's name. Of seeds with the same weights, the first stands for all."""
+    """Group results, each given with its experiment's name, by quantity.
+
+    Where seeds have the same weights, the first stands for all of them.
+    """
     weights = {row["model"]: row["weights"] for _, (row, _) in results if "weights" in row}
     families: dict[Quantity, Family] = {}
     first: dict[tuple[Quantity, str], str] = {}
@@ -82,7 +88,10 @@ _LEADING = {
 def headlines(
     final: list[Quantity], families: dict[Quantity, Family], tables: dict[str, pd.DataFrame]
 ) -> list[Quantity]:
-    """Those that the report speaks of: totals, a probe's best layer on dev, and the first method on the same items."""
+    """Return the quantities that the report speaks of.
+
+    These are the totals, at a probe's best layer on dev, and by the first of the methods that score the same items.
+    """
     chosen = [
         quantity
         for quantity in final

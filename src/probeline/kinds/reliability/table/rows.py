@@ -49,7 +49,10 @@ class ReliabilityRows:
             self._tests.setdefault(together, []).append((quantity, p, versus))
 
     def add_p_values(self) -> None:
-        """Corrected over the categories, layers, properties and methods of one experiment, family and measure."""
+        """Add each test's p-value, and its value after Holm's correction.
+
+        The correction is over the categories, layers, properties and methods of one experiment, family and measure.
+        """
         for tests in self._tests.values():
             for (quantity, p, versus), adjusted in zip(tests, holm(np.array([p for _, p, _ in tests])), strict=True):
                 self._add(quantity, "p_value", p, versus=versus)
@@ -83,7 +86,7 @@ class ReliabilityRows:
         difference = self._experiment.differences.get(quantity.measure, scale.difference)
         if seeds > 1:
             sd = float(values.mean(1).std(ddof=1))
-            # Seeds that happen to tie bound nothing.
+            # Seeds that happen to tie give no bounds for the standard deviation.
             low, high = (sd if sd > 1e-9 else np.nan) * np.sqrt((seeds - 1) / chdtri(seeds - 1, [0.025, 0.975]))
             self._add(quantity, "sd", Estimate(sd, low, high, seeds))
             self._add(quantity, "seeds_needed", power.seeds_needed(sd, difference) if sd > 1e-9 else np.nan)
@@ -114,7 +117,7 @@ class ReliabilityRows:
             self._add(quantity, "kappa", agreement.over_pairs(kappa))
 
     def add_verdicts(self, experiment: str, verdicts: pd.DataFrame) -> None:
-        """Beside each eraser's excess damage over the matched control."""
+        """Add how the runs' verdicts agree, beside each eraser's excess damage over the matched control."""
         said: dict[Quantity, dict[tuple[str, str], str]] = {}
         for line in verdicts.to_dict("records"):
             row = line | {"metric": "excess_damage", "condition": "random_matched", "group": "all"}
@@ -127,7 +130,10 @@ class ReliabilityRows:
                 self._add(quantity, "runs_with_verdict", Estimate(count, n=len(runs)), versus=verdict)
 
     def add_rankings(self) -> None:
-        """Of categories, layers and properties. Such a row has `all` as its group, or no layer or property."""
+        """Add how often runs rank the categories, layers and properties differently.
+
+        Such a row has `all` as its group, or has no layer or no property.
+        """
         for field in ("group", "layer", "property"):
             ranked = [
                 quantity
@@ -154,7 +160,7 @@ class ReliabilityRows:
                     )
 
     def add_sensitivity(self) -> None:
-        """To the scoring rule, the encoding, the probe or the eraser."""
+        """Add how much each result depends on the scoring rule, the encoding, the probe or the eraser."""
         for a, b in (
             pair for alternatives in variants(self._families, "method") for pair in combinations(alternatives, 2)
         ):
@@ -171,7 +177,7 @@ class ReliabilityRows:
             self._add(a, "method_kappa", pd.Series(kappas).mean(), versus=b.method)
 
     def add_erasures(self) -> None:
-        """A change under an edit, in standard deviations of the unedited score across seeds."""
+        """Add each change under an edit, in standard deviations of the unedited score across seeds."""
         unedited = dict.fromkeys(("property", "layer", "view", "train_dataset", "eraser"), "") | {
             "condition": "vanilla"
         }
@@ -192,7 +198,7 @@ class ReliabilityRows:
             if quantity.measure == "held_out_loss" and not (
                 same_kind and a.repeats[0].measure.n == b.repeats[0].measure.n
             ):
-                continue  # another objective, or other pieces
+                continue  # The losses are not comparable: the models have different objectives or different pieces.
             twins = self._experiment.paired and a.is_twin_of(b)
             b = b.ordered_as(a) if twins else b
             ours, theirs = (paired(a.runs, b.runs), None) if twins else (a.runs, b.runs)
@@ -206,7 +212,7 @@ class ReliabilityRows:
             self._add(quantity, "order_flips", Estimate(100 * opposed.mean(), n=opposed.size), versus=second)
 
     def add_clustering(self, quantity: Quantity) -> list[dict[str, Any]]:
-        """Over the checkpoints of `quantity`. Returns each pair of members with its kappa."""
+        """Add how the runs of `quantity` cluster over its checkpoints. Return each pair of members with its kappa."""
         whole = quantity._replace(checkpoint="")
         by_checkpoint = [
             self._families[candidate] for candidate in self._families if candidate._replace(checkpoint="") == whole
