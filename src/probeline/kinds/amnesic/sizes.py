@@ -1,4 +1,4 @@
-"""Which verdicts of use a study's data are too few for, as far as the labels show before any model runs."""
+"""Warn where a study's data are too few for a verdict of use, as far as the labels show before any model runs."""
 
 import math
 from collections import Counter
@@ -19,23 +19,28 @@ ROWS_TO_FIT = 1000  # below about this, an erasure of several hundred dimensions
 
 
 def _capped(annotation: Annotation, cap: int | None) -> range:
-    """The sentences within a cap. It counts pieces, so it keeps at most as many words."""
+    """Return the sentences within a cap. The cap counts pieces, so it keeps at most as many words."""
     totals = accumulate(map(len, annotation["words"]))
     return range(sum(1 for _ in takewhile(lambda total: total <= (cap or math.inf), totals)))
 
 
 def _labels(annotation: Annotation, sentences: range, property: str, whole: bool) -> dict[int, list[str]]:
-    found = {one: [*filter(None, word_labels(annotation, one, property)[: 1 if whole else None])] for one in sentences}
+    found = {
+        sentence: [*filter(None, word_labels(annotation, sentence, property)[: 1 if whole else None])]
+        for sentence in sentences
+    }
     return {sentence: labels for sentence, labels in found.items() if labels}
 
 
 def _counts_at(annotation: Annotation, sentences: range, property: str, at: At) -> Counter[str]:
-    chosen = ((word_labels(annotation, one, property), chosen_words(annotation, one, at)) for one in sentences)
+    chosen = (
+        (word_labels(annotation, sentence, property), chosen_words(annotation, sentence, at)) for sentence in sentences
+    )
     return Counter(filter(None, (labels[word] for labels, words in chosen for word in words)))
 
 
 def size_warnings(name: str, job: AmnesicTableJob) -> Iterator[str]:
-    """For the experiment of this name, whose table this job makes."""
+    """Yield warnings about too little data for the experiment `name`, whose table `job` makes."""
     experiment = job.experiment
 
     def opened(dataset: str, split: str) -> tuple[Annotation, range, float]:
@@ -82,7 +87,7 @@ def _of_scored(
     sizes = dict.fromkeys(sentences, 1)
     if isinstance(experiment.behaviour, WordPrediction):
         carriers = _labels(annotation, sentences, property, False) or {
-            one: annotation["words"][one] for one in sentences
+            sentence: annotation["words"][sentence] for sentence in sentences
         }
         sizes = {sentence: len(words) for sentence, words in carriers.items()}
     items, units = min(sum(sizes.values()), most), len({annotation["clusters"][sentence] for sentence in sizes})

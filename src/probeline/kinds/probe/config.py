@@ -78,7 +78,7 @@ class ProbeExperiment(OnActivations):
     def _require_valid_ladder(self) -> None:
         for place, measure in enumerate(self.measures or []):
             for rung in (measure.ladder or []) if isinstance(measure, Pareto) else []:
-                for probe in (one for one in self.probes if all(map(one.takes, rung))):
+                for probe in (candidate for candidate in self.probes if all(map(candidate.takes, rung))):
                     try:
                         probe.changed(rung)
                     except ValidationError as error:
@@ -129,11 +129,11 @@ class ProbeExperiment(OnActivations):
         return [measure for measure in self.measures or [] if isinstance(measure, Similarity)]
 
     def probes_for(self, task: str) -> dict[str, ProbeMethod]:
-        """By their name in tables."""
+        """Return the probes that can predict `task`, by their name in tables."""
         return {probe.label: probe.for_task(task) for probe in self.probes if task in probe.tasks}
 
     def measures_for(self, probe: ProbeMethod, task: str) -> Iterator[OfProbe]:
-        """Those that take a job."""
+        """Yield the measures that apply to this probe and task and that need a job of their own."""
         for measure in self.measures or []:
             if isinstance(measure, OfProbe) and not measure.obstacle(probe, task):
                 yield measure
@@ -143,7 +143,7 @@ _ADVICE = {CLASSES: "linear", NUMBERS: "ridge", TREES: "structural"}
 
 
 def offered(experiment: ProbeExperiment, dataset: Dataset, property: str) -> bool:
-    """Whether the format can give it."""
+    """Whether the dataset's format can give the property."""
     try:
         dataset.require_probed(property, experiment.rows)
     except BadKey:
@@ -152,24 +152,27 @@ def offered(experiment: ProbeExperiment, dataset: Dataset, property: str) -> boo
 
 
 def require_compatible(experiment: ProbeExperiment, datasets: Mapping[str, Dataset], *at: str) -> None:
-    """Each probe must fit some property, each property some probe, and each measure some probe on some property."""
-    tasks: dict[str, str] = {}  # with a property that has it
+    """Require that each probe fits some property, and that each property has a probe that fits it.
+
+    Each measure must also fit some probe on some property.
+    """
+    tasks: dict[str, str] = {}  # Each task maps to a property that has it.
     for place, property in enumerate(experiment.properties):
         having = [datasets[name] for name in experiment.datasets if offered(experiment, datasets[name], property)]
         for name in experiment.datasets if not (having and experiment.transfers) else []:
             datasets[name].require_probed(property, experiment.rows, *at, "properties", place)
-        own = {dataset.task_of(property) for dataset in having}
-        if len(own) > 1 and experiment.transfers:
+        property_tasks = {dataset.task_of(property) for dataset in having}
+        if len(property_tasks) > 1 and experiment.transfers:
             message = f"'{property}' is `continuous` in only some of the datasets. Declare it in all, or in none."
             raise BadKey(message, *at, "properties", place)
-        tasks |= dict.fromkeys(sorted(own), property)
+        tasks |= dict.fromkeys(sorted(property_tasks), property)
     for place, probe in enumerate(experiment.probes):
         if not set(probe.tasks) & set(tasks):
             task, property = next(iter(tasks.items()))
             fix = "Write `properties: [tree]` on a CoNLL-U treebank, or remove it" if TREES in probe.tasks else ""
             raise BadKey(
-                f"`{probe.label}` predicts {' or '.join(TITLES[one] for one in probe.tasks)}, and '{property}' gives "
-                f"{TITLES[task]}. {fix or f'Use `{_ADVICE[task]}` instead'}.",
+                f"`{probe.label}` predicts {' or '.join(TITLES[probe_task] for probe_task in probe.tasks)}, "
+                f"and '{property}' gives {TITLES[task]}. {fix or f'Use `{_ADVICE[task]}` instead'}.",
                 *at,
                 "probes",
                 place,

@@ -26,7 +26,7 @@ class MeasureJob(ProbeJob):
     """If the measure scores training rows, this is the labels file on which the model was fine-tuned."""
     fit: Input[Path]
     trained_fit: Input[Path]
-    """The same probe on the trained model, whose best layer the model with random weights is measured at too."""
+    """The same probe's fit on the trained model. The model with random weights is measured at its best layer too."""
     measure: MeasureChoice
     arguments: Arguments
     study_seed: int

@@ -31,7 +31,7 @@ def tabulate(job: ProbeTableJob) -> Tabulated:
 
 
 def add_fits(cell: Cell, records: Records, experiment: ProbeExperiment) -> None:
-    """`records` are by role. Those under "findings" go by their key columns, as JSON."""
+    """Add the rows of a cell's fits. `records` are by role, and findings are keyed by the JSON of their key columns."""
     for record in chain.from_iterable(by_name.values() for by_name in records.values()):
         if "lacks" in record.info:
             if not experiment.transfers:
@@ -46,6 +46,6 @@ def add_fits(cell: Cell, records: Records, experiment: ProbeExperiment) -> None:
         add_skyline(cell, record)
     if isinstance(given := experiment.skylines.get(cell.key["property"]), float):
         reported = {row["metric"] for row in cell.rows}
-        metric = next(one for one in ("accuracy", "r2", "uuas", "root_accuracy") if one in reported)
+        metric = next(name for name in ("accuracy", "r2", "uuas", "root_accuracy") if name in reported)
         cell.add(metric, Estimate(given), condition="published")
     add_rank_agreement(cell)

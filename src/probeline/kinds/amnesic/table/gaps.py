@@ -22,23 +22,27 @@ def add_gaps(
     classes: list[str],
     key: dict[str, str],
 ) -> None:
-    """`correct` is in per cent, of (draws, items), and `before` the same without the edit."""
+    """Add each group's true-positive rate and gap for each class.
+
+    `correct` is in per cent and has the shape (draws, items). `before` is the same without the edit.
+    """
     gaps = []
     for number, name in enumerate(classes if groups else []):
-        own = (items["target"] == number) & np.any(list(groups.values()), axis=0)
+        in_class = (items["target"] == number) & np.any(list(groups.values()), axis=0)
         for group, members in groups.items():
-            if not (inside := members[own]).any():
+            if not (inside := members[in_class]).any():
                 continue
-            at, rates = key | {"group": f"{group}: {name}"}, correct[:, own]
-            rate = Bootstrap(items["cluster"][own & members], cell.seed).mean(rates[:, inside], 0, 100)
+            at, rates = key | {"group": f"{group}: {name}"}, correct[:, in_class]
+            rate = Bootstrap(items["cluster"][in_class & members], cell.seed).mean(rates[:, inside], 0, 100)
             cell.add("tpr", rate, **at)
             if not inside.all():
-                bootstrap, terms = Bootstrap(items["cluster"][own], cell.seed), gap_terms(rates, inside)
+                bootstrap, terms = Bootstrap(items["cluster"][in_class], cell.seed), gap_terms(rates, inside)
                 cell.add("tpr_gap", bootstrap.mean(terms, -100, 100), **at)
                 gaps.append(terms.mean(axis=1))
                 if before is not None:
-                    change = terms - gap_terms(before[:, own], inside)
-                    limits = () if change.any() else (-100, 100)  # where no text changes its answer, the next may
+                    change = terms - gap_terms(before[:, in_class], inside)
+                    # Even if no text changes its answer here, a further text might, so the interval needs limits.
+                    limits = () if change.any() else (-100, 100)
                     cell.add("tpr_gap_change", bootstrap.mean(change, *limits), **at)
     if gaps:
         cell.add("tpr_gap_rms", Estimate(float(np.sqrt(np.square(gaps).mean(axis=0)).mean())), **key)

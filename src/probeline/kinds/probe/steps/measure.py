@@ -33,7 +33,7 @@ def take_measure(job: MeasureJob) -> Record:
     assert isinstance(measure, OfProbe)
     trial = Trial(rows, job.method, fit, job.seed, str(choose_device(job.compute.device)))
     for name, files in job.others.items():
-        with suppress(Lacking):  # its own cell says so
+        with suppress(Lacking):  # That dataset's own cell reports that it lacks the property.
             trial.others[name] = probe_rows(
                 job.model_copy(update={**dict(files), "score_seen": job.others_score_seen[name]})
             )
@@ -101,13 +101,13 @@ def take(
 
 
 def _checked(given: object) -> Result:
-    """A user's measure may give plain tuples."""
+    """Check what a measure yields and return it as a `Result`, since a user's measure may give plain tuples."""
     if isinstance(given, tuple) and 2 <= len(given) <= len(Result._fields) and isinstance(given[0], str):
         result = Result(*given)
         value = np.asarray(result.value) if isinstance(result.value, list) else result.value
         numbers = value.dtype.kind in "biuf" if isinstance(value, np.ndarray) else isinstance(value, Real | Estimate)
         if numbers and isinstance(result.key, dict) and {*result.key} <= _COLUMNS:
-            return result._replace(value=value, key={column: str(own) for column, own in result.key.items()})
+            return result._replace(value=value, key={column: str(entry) for column, entry in result.key.items()})
     raise ProbelineError(
         f"the measure gives {given!r:.60}. Let it yield a name, numbers and perhaps a dict with `step` or `group`."
     )

@@ -1,4 +1,4 @@
-"""What the methods that read trees off the model itself start from."""
+"""The model and the parsed sentences for the methods that read trees off the model itself."""
 
 from typing import NamedTuple
 
@@ -30,16 +30,20 @@ class ParsedText:
         self.layers = [
             layer for layer in resolve_layers(job.layers, len(self.model.blocks)) if layer not in ("0", HEAD)
         ]
-        """The blocks: no word sees another in the embeddings."""
+        """The layers that are blocks. The embeddings are left out, since no word sees another there."""
 
     def read(self, role: str) -> ParsedSplit:
-        """The sentences of its dump that have a tree, and that fit in the model's window."""
+        """Return the sentences of this role's dump that have a tree and that fit in the model's window."""
         split = (annotation := self._division[role])["split"]
         extraction = Extraction(
             self.model, sentences_in(read_json(self._job.texts[split], "text")), self._job.rows[split]
         )
         pieces, parses = extraction.pieces, parses_of(annotation)
-        parses = [one for one in parses if one.sentence < len(pieces) and is_readable(self.model, pieces[one.sentence])]
+        parses = [
+            parse
+            for parse in parses
+            if parse.sentence < len(pieces) and is_readable(self.model, pieces[parse.sentence])
+        ]
         require_trees(parses, split)
         counts = tree_counts(extraction.counts, annotation, parses)
-        return ParsedSplit(parses, [pieces[one.sentence] for one in parses], counts, split)
+        return ParsedSplit(parses, [pieces[parse.sentence] for parse in parses], counts, split)

@@ -10,7 +10,7 @@ from probeline.exhibits.forest import MOST_LINES, lines_height, name_lines
 from probeline.exhibits.style import SERIES, Drawing, Size, add_legend, wrapped
 from probeline.kinds.reliability.spread import Spread
 
-NAMES = 0.42  # their share of the width
+NAMES = 0.42  # the share of the figure's width that the headlines' names take
 _SOURCES = {
     "share_model_seed": "model's seed",
     "share_probe_seed": "probe's seed",
@@ -26,9 +26,9 @@ _FLIPS = {
 
 
 def _table(rows: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
-    """A line for each headline and a column for each metric that has a value."""
-    own = rows[rows.metric.isin(metrics)]
-    table = own.pivot_table("value", "name", "metric", "max", sort=False)
+    """Return a table with a line for each headline and a column for each metric that has a value."""
+    metric_rows = rows[rows.metric.isin(metrics)]
+    table = metric_rows.pivot_table("value", "name", "metric", "max", sort=False)
     return table[[metric for metric in metrics if metric in table]][:MOST_LINES]
 
 
@@ -70,8 +70,8 @@ def variance(spread: Spread, family: str, size: Size) -> Drawing | None:
 def flips(spread: Spread, family: str, size: Size) -> Drawing | None:
     rows = spread.leading(family)
     ranks = [
-        spread.of(one, "rank_flips", **changed).assign(name=one["name"])
-        for one in spread.headlines[spread.headlines.model == family].to_dict("records")
+        spread.of(headline, "rank_flips", **changed).assign(name=headline["name"])
+        for headline in spread.headlines[spread.headlines.model == family].to_dict("records")
         for changed in ({"group": "all"}, {"layer": ""}, {"property": ""})
     ]
     rows = pd.concat([rows, *ranks])
