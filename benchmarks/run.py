@@ -1,4 +1,4 @@
-"""Run the benchmarks, each in a process of its own with the settings of a job. docs/validation.md#speed has their figures."""
+"""Run the benchmarks, each in a process of its own with the settings of a job. docs/validation.md has the figures."""
 
 import argparse
 import os

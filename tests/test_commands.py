@@ -92,7 +92,7 @@ def test_the_study_may_stand_anywhere(files, others, tmp_path, monkeypatch):
 def test_another_workflow_includes_ours_as_the_docs_say(finished, tmp_path):
     space = finished.copy(tmp_path)
     (code,) = re.findall(
-        r"```python\n(from probeline import .*?)```", (ROOT / "docs/extending.md#the-python-api").read_text(), re.DOTALL
+        r"```python\n(from probeline import .*?)```", (ROOT / "docs/extending.md").read_text(), re.DOTALL
     )
     (space.folder / "Snakefile").write_text(code)
     (space.folder / "study.yaml").rename(space.folder / "mine.yaml")
@@ -109,5 +109,5 @@ def test_snakemakes_own_report_and_its_lint(finished, tmp_path):
     page = (tmp_path / "jobs.html").read_text()
     assert all(name in page for name in ("where.tsv", "report.html", "accuracy-tiny"))
     titles = {*re.findall(r"(?m)^ +\* (.+):$", space.snakemake("--lint").stdout)}
-    excepted = re.findall(r"(?m)^\| “(.+?)” \|", (ROOT / "docs/architecture.md").read_text())
+    excepted = re.findall(r"(?m)^\| “(.+?)” \|", (ROOT / "CONTRIBUTING.md").read_text())
     assert sorted(titles) == sorted(excepted)

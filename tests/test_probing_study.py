@@ -15,7 +15,7 @@ pytestmark = pytest.mark.xdist_group("toolbox")
 @pytest.fixture(scope="module")
 def space(tmp_path_factory, folder_of):
     space = Workspace.create(tmp_path_factory.mktemp("toolbox") / "work", folder_of("bert"))
-    (code,) = re.findall(r"```python\n(# mine\.py.*?)```", (ROOT / "docs/probing.md").read_text(), re.DOTALL)
+    (code,) = re.findall(r"```python\n(# mine\.py.*?)```", (ROOT / "docs/extending.md").read_text(), re.DOTALL)
     (space.folder / "mine.py").write_text(code)
     for split in ("train", "dev"):  # the same text, so the same dumps, but without the property
         (space.folder / "bare").mkdir(exist_ok=True)

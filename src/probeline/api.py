@@ -1,4 +1,4 @@
-"""For notebooks: a study's results, and the probes and erasers as scikit-learn estimators (docs/extending.md#the-python-api)."""
+"""For notebooks: a study's results, and the probes and erasers as scikit-learn estimators (docs/extending.md)."""
 
 from pathlib import Path
 from typing import Any

@@ -114,7 +114,7 @@ class AdaptedBehaviour(Behaviour):
                 and math.isfinite(result[0])
             ):
                 raise ProbelineError(
-                    f"the behaviour's `score` gives {result!r:.60}. Return a finite loss in nats, and the model's answer."
+                    f"the behaviour's `score` gives {result!r:.60}. Return a finite loss, and the model's answer."
                 )
             losses.append(float(result[0]))
             answers.append(self._number_of(result[1]))

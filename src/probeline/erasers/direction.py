@@ -41,7 +41,7 @@ class DirectionEraser(Eraser):
                 f"the stored directions have width {width}, and the rows {x.shape[1]}. Use this model's."
             )
         self.mean_ = mean_of(x)
-        # A placebo with fewer directions would be too easy to beat, so it takes those of several meaningless properties.
+        # A placebo with fewer directions would be too easy to beat, so it joins several meaningless properties.
         self.concepts_per_twin = math.ceil(rank / (1 if is_continuous(y) else max(len(np.unique(y)) - 1, 1)))
         return Edit.projection(self.directions, self.mean_ * self.keep_mean)
 

@@ -34,7 +34,7 @@ class AdaptedEraser(Eraser):
 
 
 def as_edit(transform: Callable[[np.ndarray], Any], x: np.ndarray, seed: int = 0) -> Edit:
-    """The edit that does to any row what `transform` does. It is read off the mean of `x`, and a step along each axis."""
+    """The edit that does to any row what `transform` does. It is read off a step from the mean along each axis."""
 
     def removed(rows: np.ndarray) -> np.ndarray:
         rows = rows.astype(x.dtype)

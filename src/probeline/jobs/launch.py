@@ -1,7 +1,8 @@
 """Run a job's script in a fork of a process that has imported its libraries, which takes longer than most jobs.
 
-`python -m probeline.jobs.launch SCRIPT JOB_FILE LOG` behaves as `python SCRIPT JOB_FILE LOG`. The first job of a run starts
-the process that forks, and jobs share it only if their environments are equal, so thread counts and devices hold.
+`python -m probeline.jobs.launch SCRIPT JOB_FILE LOG` behaves as `python SCRIPT JOB_FILE LOG`.
+The first job of a run starts the process that forks. Jobs share it only if
+their environments are equal, so thread counts and devices hold.
 """
 
 import atexit

@@ -64,7 +64,8 @@ class Sizes:
 
     def maker(self, path: Path, kind: type[J]) -> J:
         """The job that writes this path."""
-        assert isinstance(job := self._makers[path], kind)
+        job = self._makers[path]
+        assert isinstance(job, kind)
         return job
 
     def rows(self, text: Path, settings: RowSettings | None = None) -> float:

@@ -46,7 +46,7 @@ class AmnesicExperiment(OnActivations):
     rows: Literal["piece", "sentence"] = "piece"
     """What the eraser is fitted on: `piece`, or `sentence` (the default for classification, with `pool: cls`)."""
     properties: AnyNumberOf[Property] = Field(default=[])
-    """What the [format](data.md#formats) gives, such as `upos` or `upos=NOUN`. Only stored directions can do without."""
+    """What the [format](data.md#formats) gives, such as `upos` or `upos=NOUN`. Only `direction` can do without."""
     erasers: Several[EraserChoice] = Field(default=[Leace(), Inlp()])
     """Each a name, or a `method` with settings."""
     behaviour: BehaviourChoice = WordPrediction()
@@ -219,8 +219,8 @@ class AmnesicExperiment(OnActivations):
         scored = [self.apply_to] if self.apply_to else self.datasets
         for name in scored:
             if (format := self.behaviour.format) and scope.datasets[name].format != format:
-                message = f"dataset '{name}' holds no {self.behaviour.title}s. Name one with `format: {format}` as `apply_to`."
-                raise BadKey(message, *at, "behaviour")
+                cause = f"dataset '{name}' holds no {self.behaviour.title}s."
+                raise BadKey(f"{cause} Name one with `format: {format}` as `apply_to`.", *at, "behaviour")
         for key, names in (("given", self.datasets), ("group_by", scored), ("target", scored)):
             for name in names if (property := getattr(self, key)) else []:
                 scope.require_classes(name, property, *at, key)

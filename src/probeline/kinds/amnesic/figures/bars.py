@@ -47,7 +47,8 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
     figure.suptitle(wrapped(title, size.width, size.font * 1.2))
     add_legend(figure, size.font)
     caption = (
-        f"{capital(behaviour.description)} accuracy after each edit, and the rise in loss. An erasure is evidence of use "
+        f"{capital(behaviour.description)} accuracy after each edit, and the rise in loss. "
+        "An erasure is evidence of use "
         "only if, on one of these scales, it hurts more than two random edits: one removes as many directions, the "
         "other moves the rows as far. Whiskers are 95% intervals over sentences and, for the controls, their draws."
     )

@@ -72,7 +72,8 @@ def _used(rows: pd.DataFrame, site: dict[Any, Any], method: str, reason: str, be
     where = place_of_layer(site["layer"]) + f", {site['position']}" * bool(site["position"])
     scored = f" on {site['dataset']}" * bool(site["train_dataset"])
     sentence = (
-        f"Erasing it at {where} ({method}) takes {behaviour.description} accuracy{scored} from {before.text}% to {after}%; "
+        f"Erasing it at {where} ({method}) takes {behaviour.description} accuracy{scored} "
+        f"from {before.text}% to {after}%; "
         f"random edits leave {' and '.join(controls)}%{placebos}."
         if after != "–"
         else f"It was erased at {where} ({method})."

@@ -1,8 +1,5 @@
 """The table of a reliability experiment, from the tables of the experiments that it studies."""
 
-from pathlib import Path
-from typing import Any
-
 import pandas as pd
 
 from probeline.corpus.division import overlap_notes
@@ -14,7 +11,7 @@ from probeline.kinds.shared.assembly import Assembly
 from probeline.kinds.shared.cell import Cell
 from probeline.stats.measure import mean_of
 from probeline.store.measures import read_measures
-from probeline.store.records import Record, read_json, read_record
+from probeline.store.records import read_json, read_record
 from probeline.store.table import AGREEMENT, Tabulated, read_table, read_verdicts
 
 
