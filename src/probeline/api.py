@@ -152,7 +152,7 @@ class Results:
         ((393, 16), ['DET', 'NOUN', 'VERB'])
         """
         files = self._cell(experiment, where)["files"]
-        if not (role := next((one for one in ("erasers", "probes") if files.get(one)), "")):
+        if not (role := next((key for key in ("erasers", "probes") if files.get(key)), "")):
             raise ProbelineError(f"'{experiment}' has no labelled rows here. Read its dumps with `Dump`.")
         with open_hdf5(self._cached(next(iter(files[role].values()))), role.removesuffix("s")) as (_, info):
             made = info["provenance"]
@@ -166,8 +166,8 @@ class Results:
             division = open_division(labels, seen, Concept(**settings["concept"]), settings["score_seen"])
             annotation = division["scored" if split == division["scored"]["split"] else split]
         dumps = {name: self._cached(made["files"]["dumps"][name]) for name in [annotation["split"]]}
-        own = rows_by_role(dumps, {split: annotation}, Concept(**settings["concept"]))[split]
-        return own.read(own.dump.resolve([layer])[0] if isinstance(layer, int) else layer), own.labels
+        rows = rows_by_role(dumps, {split: annotation}, Concept(**settings["concept"]))[split]
+        return rows.read(rows.dump.resolve([layer])[0] if isinstance(layer, int) else layer), rows.labels
 
     def eraser(self, experiment: str, method: str, layer: int | str | None = None, **where: str) -> Edit:
         """Load an edit that an amnesic experiment fitted.
@@ -235,9 +235,9 @@ class Results:
         Either results/ or the folder of the study may be a link, so both possible places are tried.
         """
         places = [folder.parent / Path(path).relative_to("results") for folder in (self.folder, self.folder.resolve())]
-        if not (own := next(filter(Path.exists, places), places[0])).exists():
-            raise ProbelineError(f"{own} is not there. Activations and fits need the study's results/cache/.")
-        return own
+        if not (found := next(filter(Path.exists, places), places[0])).exists():
+            raise ProbelineError(f"{found} is not there. Activations and fits need the study's results/cache/.")
+        return found
 
 
 def _chosen(what: str, name: str, known: Any) -> str:

@@ -76,18 +76,18 @@ def snakemake_arguments(command: str, files: list[str], others: list[str]) -> li
 
     # A list after --configfile ends at the first target.
     count = next(
-        (place for place, one in enumerate(files) if place and not one.endswith((".yaml", ".yml"))), len(files)
+        (place for place, file in enumerate(files) if place and not file.endswith((".yaml", ".yml"))), len(files)
     )
     files, others = files[:count], [*files[count:], *others]
     if (named := next(filter(is_study, range(len(others))), None)) is not None:
         files = [others.pop(named), *files]
     if not files and Path("config.yaml").is_file():
         files = ["config.yaml"]
-    others = [part for one in others for part in (one.split("=", 1) if one.startswith("--profile=") else [one])]
+    others = [part for word in others for part in (word.split("=", 1) if word.startswith("--profile=") else [word])]
     for place, name in enumerate(others[1:], 1):
         if others[place - 1] == "--profile" and name in ("gpu", "slurm") and not Path(name).exists():
             others[place] = str(WORKFLOW / "profiles" / name)
-    cores = [] if any(re.fullmatch(_CHOOSES_CORES, one) for one in others) else ["--cores", "all"]
+    cores = [] if any(re.fullmatch(_CHOOSES_CORES, word) for word in others) else ["--cores", "all"]
     studies = [str(for_snakemake(Path(file).expanduser()).absolute()) for file in files]
     # --snakefile ends the lists before it, so that a target among `others` is not taken for a config.
     ours = [*["--configfile", *studies] * bool(studies), *cores, "--snakefile", SNAKEFILE]

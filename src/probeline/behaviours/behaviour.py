@@ -57,7 +57,9 @@ class Behaviour:
             )
         columns = {name: column[kept] for name, column in columns.items()}
         columns["cluster"] = clusters(annotation, columns["sentence"])
-        self.items = {name: own for name, own in columns.items() if own.dtype.kind != "U" or (own != "").any()}
+        self.items = {
+            name: column for name, column in columns.items() if column.dtype.kind != "U" or (column != "").any()
+        }
         if concept.continuous and "label" in self.items:
             self.items["label"] = np.array([float(label or "nan") for label in self.items["label"]])
 
@@ -87,7 +89,7 @@ class Behaviour:
         kept = (targets != NO_TARGET) & ((labels != "") | (labels == "").all() | (not carriers_only))
         if not kept.any():
             raise ProbelineError("no scored row with this property has anything to predict. Choose another property.")
-        return {name: own[kept] for name, own in columns.items()}
+        return {name: column[kept] for name, column in columns.items()}
 
     def in_words(self, answers: np.ndarray) -> dict[str, np.ndarray]:
         """What it takes to show items to a reader: the text, each item's word, and the names of the `answers`."""
@@ -122,7 +124,7 @@ class Behaviour:
         results: list[dict[str, np.ndarray]] = []
         for start in range(0, max(len(edits), 1), EDITS_AT_ONCE):
             scores = score_edits(self.readout, x, targets, edits[start : start + EDITS_AT_ONCE])
-            results += [one._asdict() for one in scores[bool(start) :]]
+            results += [predictions._asdict() for predictions in scores[bool(start) :]]
         return results
 
 

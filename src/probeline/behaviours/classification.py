@@ -21,4 +21,6 @@ class ClassificationBehaviour(Behaviour):
         numbers = class_numbers(set(gold) - {""}, self.model.classes or [], self._task.classes)
         self.info |= {"classes": self.model.classes, "class_of_label": numbers}
         columns = self._labelled(index, np.array([numbers.get(label, NO_TARGET) for label in gold]), "current", False)
-        return columns | {"form": np.array([" ".join(self.annotation["words"][one]) for one in columns["sentence"]])}
+        return columns | {
+            "form": np.array([" ".join(self.annotation["words"][sentence]) for sentence in columns["sentence"]])
+        }

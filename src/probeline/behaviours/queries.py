@@ -53,8 +53,8 @@ def masked(model: LanguageModel, ids: Sequence[int], place: int, also: Iterable[
     """The piece at `place`, while it and those at `also` are masked."""
     assert model.aligner.mask_id is not None
     hidden = list(ids)
-    for one in (place, *also):
-        hidden[one] = model.aligner.mask_id
+    for position in (place, *also):
+        hidden[position] = model.aligner.mask_id
     return Query(framed(model, hidden), len(model.aligner.prefix) + place, ids[place])
 
 

@@ -18,13 +18,13 @@ MANY_CLASSES = 500
 
 def labels_by_sentence(annotation: Annotation, property: str, by_sentence: bool = False) -> list[list[str]]:
     """Those of each sentence's rows."""
-    own = (word_labels(annotation, sentence, property) for sentence in range(len(annotation["words"])))
-    return [[label for label in labels[: 1 if by_sentence else None] if label] for labels in own]
+    per_sentence = (word_labels(annotation, sentence, property) for sentence in range(len(annotation["words"])))
+    return [[label for label in labels[: 1 if by_sentence else None] if label] for labels in per_sentence]
 
 
 def require_present(annotation: Annotation, property: str, where: str) -> None:
     if not any(labels_by_sentence(annotation, property)):
-        present = {name for labels in annotation["labels"] for name, own in labels.items() if any(own)}
+        present = {name for labels in annotation["labels"] for name, column in labels.items() if any(column)}
         advice = suggest(property.partition("=")[0], sorted(present)) if present else "The file has no labels at all."
         if present and all(map(str.isdecimal, present)):
             advice += f" Or name the columns in the dataset, as in `columns: {{{property}: {min(present)}}}`."
@@ -49,7 +49,9 @@ def check_property(
     _require_single_labels(annotations["train"], property)
     if by_sentence:
         require_sentence_labels(annotations["train"], property)
-    counts = {split: Counter(label for own in sentences for label in own) for split, sentences in labels.items()}
+    counts = {
+        split: Counter(label for row_labels in sentences for label in row_labels) for split, sentences in labels.items()
+    }
     check_labels(counts, property, continuous)
 
 
@@ -75,10 +77,10 @@ def check_labels(counts: Mapping[str, Collection[str]], property: str, continuou
         )
     if continuous:
         return
-    own = {label.replace(",", ".") for label in distinct["train"] if label.lower() not in MISSING}
-    if all(map(is_number, own)) and sum(not float(one).is_integer() for one in own) > 10:
+    values = {label.replace(",", ".") for label in distinct["train"] if label.lower() not in MISSING}
+    if all(map(is_number, values)) and sum(not float(value).is_integer() for value in values) > 10:
         raise ProbelineError(
-            f"'{property}' holds {len(own)} different numbers, each of which would be a class. "
+            f"'{property}' holds {len(values)} different numbers, each of which would be a class. "
             f"Add `continuous: [{property}]` to the dataset."
         )
     _require_clear_numbers(set[str]().union(*distinct.values()), property)
@@ -125,7 +127,7 @@ def _require_single_labels(annotation: Annotation, property: str) -> None:
         for labels, words in zip(labels_by_sentence(annotation, property), annotation["words"], strict=True)
         if len(set(labels)) == 1 and len(words) > 1
     ]
-    near = [one for one in sizes if one[0] > 1 and abs(one[0] - one[1]) <= max(1, one[1] / 4)]
+    near = [size for size in sizes if size[0] > 1 and abs(size[0] - size[1]) <= max(1, size[1] / 4)]
     if len(near) > 0.7 * len(annotation["words"]):
         raise ProbelineError(
             f"'{property}' was read as one label of each text, such as '{near[0][2][:40]}' for {near[0][1]} words. "

@@ -39,4 +39,4 @@ def class_numbers(labels: set[str], classes: list[str], mapping: dict[str, str])
 def varying_sentence(annotation: Annotation, property: str) -> int | None:
     """The first sentence whose words differ in the property; None if it describes whole texts."""
     sentences = range(len(annotation["words"]))
-    return next((one for one in sentences if len(set(word_labels(annotation, one, property))) > 1), None)
+    return next((number for number in sentences if len(set(word_labels(annotation, number, property))) > 1), None)

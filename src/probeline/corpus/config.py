@@ -206,7 +206,7 @@ class Dataset(Section):
             raise BadKey("the text is in one column. Remove `text` or `words`.", "words")
         for key in ("columns", "header", "sheet", *TABLE_KEYS):
             if key in self.model_fields_set and key not in FORMATS[self.format].options:
-                takers = " or ".join(name for name, one in FORMATS.items() if key in one.options)
+                takers = " or ".join(name for name, known_format in FORMATS.items() if key in known_format.options)
                 raise BadKey(f"this key goes with `format: {takers}`, not {self.format}. Set that, or remove it.", key)
         if self.format == "columns" and ("word" not in self.columns or len(self.columns) < 2):
             raise BadKey(
@@ -271,7 +271,7 @@ class Dataset(Section):
         if rows not in ("span", "pair"):
             return self.require_property(property, *keys)
         if not kinds[rows]:
-            having = ", ".join(key for key, one in FORMATS.items() if getattr(one, f"{rows}s") != ())
+            having = ", ".join(key for key, known_format in FORMATS.items() if getattr(known_format, f"{rows}s") != ())
             raise BadKey(f"this dataset has no labelled {rows}s. Change `rows`, or name one of {having} format.", *keys)
         require_known(f"property of a {rows}", name, kinds[rows], *keys)
 
@@ -293,7 +293,7 @@ class Dataset(Section):
 
     def label_patterns(self, key: str) -> dict[str, str]:
         """By property, the label files that go with `own_files[key]`."""
-        return {name: own if isinstance(own, str) else own[key] for name, own in self.label_files.items()}  # type: ignore[index]
+        return {name: files if isinstance(files, str) else files[key] for name, files in self.label_files.items()}  # type: ignore[index]
 
     @property
     def sources(self) -> list[str]:

@@ -139,7 +139,9 @@ def _units(annotation: Annotation) -> np.ndarray:
 
 def _classes(annotation: Annotation, sentences: Iterable[int], property: str | None) -> set[str]:
     return (
-        {label for one in sentences for label in word_labels(annotation, one, property) if label} if property else set()
+        {label for number in sentences for label in word_labels(annotation, number, property) if label}
+        if property
+        else set()
     )
 
 

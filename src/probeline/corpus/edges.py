@@ -32,5 +32,7 @@ def _arcs(property: str, heads: list[int | None], relations: list[str | None], w
         if property == "arc":
             others = [other for other in range(len(heads)) if other not in (word, head)]
             found = {head: "yes", others[int(uniform(0, text, word) * len(others))]: "no"} if others else {}
-        edges += [Edge([(one, one + 1), (word, word + 1)], label) for one, label in sorted(found.items()) if label]
+        edges += [
+            Edge([(start, start + 1), (word, word + 1)], label) for start, label in sorted(found.items()) if label
+        ]
     return edges

@@ -35,17 +35,17 @@ def read_items(
     """`files` are paths, each with its name for messages. A reader may name the `unit`; else copies share one."""
     items: list[Item] = []
     for path, name in files:
-        own = list(pkgutil.resolve_name(reader)(decode(path.read_bytes(), name, encoding), name, **options))
-        if not own:
+        file_items = list(pkgutil.resolve_name(reader)(decode(path.read_bytes(), name, encoding), name, **options))
+        if not file_items:
             raise ProbelineError(f"{name} holds no item. Check that it is the right file.")
-        for item in own:
+        for item in file_items:
             cells = item.pop("cells", {})
             if split_by:
                 if not cells.get(column := column_named(split_by, cells)):
                     fix = "Fill it in." if column else suggest(split_by, filter(None, cells))
                     raise ProbelineError(f"{name}: item {item['id']} has no '{split_by}' for `split_by`. {fix}")
                 item["unit"] = cells[column]
-        items += own
+        items += file_items
     units = numbered(item.get("unit") or tuple(map(text_id, texts_of(item))) for item in items)
     return [item | {"unit": unit} for item, unit in zip(items, units, strict=True)]
 

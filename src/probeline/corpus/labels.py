@@ -14,10 +14,10 @@ def word_labels(annotation: Annotation, sentence: int, property: str) -> list[st
     """One for each word. `upos=NOUN` gives the labels "NOUN" and "not NOUN"."""
     labels = annotation["labels"][sentence]
     name, equals, wanted = property.partition("=")
-    if own := column_named(property, labels):
-        return labels[own]
-    if equals and (own := column_named(name, labels)):
-        return [label and (wanted if label == wanted else f"not {wanted}") for label in labels[own]]
+    if column := column_named(property, labels):
+        return labels[column]
+    if equals and (column := column_named(name, labels)):
+        return [label and (wanted if label == wanted else f"not {wanted}") for label in labels[column]]
     return [None] * len(annotation["words"][sentence])
 
 
@@ -43,7 +43,7 @@ def lookalike_notes(annotations: Iterable[Annotation], property: str) -> list[st
     alike = defaultdict(set)
     for annotation in annotations:
         sentences = range(len(annotation["words"]))
-        for label in {label for one in sentences for label in word_labels(annotation, one, property) if label}:
+        for label in {label for number in sentences for label in word_labels(annotation, number, property) if label}:
             alike[float(label) if is_number(label) else label.casefold()].add(label)
-    found = sorted(sorted(own) for own in alike.values() if len(own) > 1)
+    found = sorted(sorted(spellings) for spellings in alike.values() if len(spellings) > 1)
     return [f"{property} has both '{a}' and '{b}' as classes. If they are one, `map` it." for a, b, *_ in found[:3]]

@@ -24,7 +24,7 @@ _TAG = re.compile(r"O|[BIESLU]-.+")
 
 def format_of(file: Path, start: str) -> str:
     """`start` is the file's first text; empty if there is no such file."""
-    by_suffix = next((name for name, one in FORMATS.items() if suffix_of(file) in one.suffixes), None)
+    by_suffix = next((name for name, format in FORMATS.items() if suffix_of(file) in format.suffixes), None)
     if start.startswith(ZIP.decode()):
         return "excel"
     if (declared := GLOBAL_COLUMNS.match(start)) and "FORM" in declared[1].upper().split() and by_suffix != "columns":
@@ -90,7 +90,9 @@ def columns_of(start: str) -> dict[str, int]:
         return {"word": 2, "ner": 1}
     tagged = [place for place, column in enumerate(columns, 1) if place > word and mostly(_TAG, column)]
     chunks = [
-        place for place in tagged if mostly(r"O|[BIES]-(.P|AD.P|SBAR|PRT)", own := columns[place - 1]) and "B-NP" in own
+        place
+        for place in tagged
+        if mostly(r"O|[BIES]-(.P|AD.P|SBAR|PRT)", tags := columns[place - 1]) and "B-NP" in tags
     ]
     found = {"word": word} | ({"xpos": 2, "chunk": 3} if (word, chunks) == (1, [3]) else {})
     # Of two columns of entity tags, the second is for those nested in the first.

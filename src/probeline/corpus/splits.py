@@ -93,9 +93,9 @@ def _parse(data: bytes, name: str, reading: Reading, **more: Any) -> Corpus:
 def _column(corpus: Corpus, name: str, column: str, key: str) -> list[str]:
     values = []
     for sentence, labels in corpus:
-        if (own := column_named(column, labels)) is None:
+        if (heading := column_named(column, labels)) is None:
             raise ProbelineError(f"{name} has no column '{column}' for `{key}`. {suggest(column, labels)}")
-        if (value := next(filter(None, labels[own]), None)) is None:
+        if (value := next(filter(None, labels[heading]), None)) is None:
             raise ProbelineError(f"{name}: '{sentence.text[:60]}' has no '{column}', which `{key}` needs. Fill it in.")
         values.append(value)
     return values

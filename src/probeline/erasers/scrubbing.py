@@ -24,8 +24,8 @@ def edited_rows(
     """All are by role."""
     model = placements["train"].model
     passes = {
-        role: Extraction(model, sentences[role], settings[role]).passes(own.numbers.tolist())
-        for role, own in rows.items()
+        role: Extraction(model, sentences[role], settings[role]).passes(role_rows.numbers.tolist())
+        for role, role_rows in rows.items()
     }
 
     def upstream(role: str, layer: str, edits: dict[str, Edit]) -> np.ndarray:

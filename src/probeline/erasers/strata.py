@@ -24,4 +24,4 @@ class Strata(NamedTuple):
     def level(self, x: Matrix, given: np.ndarray) -> Matrix:
         """The rows with every stratum moved to the same mean. One that training lacked stays where it is."""
         codes = codes_in(self.names, given)
-        return mapped(x, lambda rows, own: own - (codes[rows] != UNSEEN)[:, None] * self.offsets[codes[rows]])
+        return mapped(x, lambda rows, block: block - (codes[rows] != UNSEEN)[:, None] * self.offsets[codes[rows]])

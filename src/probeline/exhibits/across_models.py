@@ -23,13 +23,13 @@ def across_models(
     rows = main(first_fits(table.rows[table.rows.model.isin(models)]))
     keys = [key for key in _PANEL if not (layers_differ and key == "layer")]
     caption += " Whiskers are 95% intervals over sentences or items, and not over training seeds."
-    for _, own in rows.groupby([*keys, "metric"], sort=False):
-        first = own.iloc[0].replace({"all": "", "unmasked": ""})
-        line = own.model + (", layer " + own.layer if layers_differ else "")
+    for _, group in rows.groupby([*keys, "metric"], sort=False):
+        first = group.iloc[0].replace({"all": "", "unmasked": ""})
+        line = group.model + (", layer " + group.layer if layers_differ else "")
         panel = MEASURES[first.metric].title + " (%)" * MEASURES[first.metric].is_percent
-        shown = own.assign(measure=own.metric, panel=panel, line=line, series=own.condition)
-        looks = {name: CONDITIONS[name] for name in own.condition.unique()}
+        shown = group.assign(measure=group.metric, panel=panel, line=line, series=group.condition)
+        looks = {name: CONDITIONS[name] for name in group.condition.unique()}
         if [*looks] == ["vanilla"]:
             looks = {name: look._replace(label="") for name, look in looks.items()}
         figure = forest(shown, label(first, keys), size, looks)
-        yield ("all_models", *(first[key] for key in keys)), Drawing(figure, caption, own)
+        yield ("all_models", *(first[key] for key in keys)), Drawing(figure, caption, group)

@@ -45,16 +45,21 @@ def forest(
     """
     series = list(dict.fromkeys(rows.series))
     looks = looks or {name: Marking(name, *style) for name, style in zip(series, cycle(SERIES))}
-    parts = [(name, own, list(dict.fromkeys(own.line))) for name, own in rows.groupby("panel", sort=False)]
-    heights = [lines_height(lines[:MOST_LINES], size, own.series.nunique()) + 0.1 for _, own, lines in parts]
+    parts = [
+        (name, panel_rows, list(dict.fromkeys(panel_rows.line)))
+        for name, panel_rows in rows.groupby("panel", sort=False)
+    ]
+    heights = [
+        lines_height(lines[:MOST_LINES], size, panel_rows.series.nunique()) + 0.1 for _, panel_rows, lines in parts
+    ]
     figure = Figure(figsize=(size.width, sum(heights) + 0.5 * len(parts) + 0.7), layout="constrained")
     figure.suptitle(wrapped(title, size.width, size.font * 1.2))
     panels = figure.subplots(len(parts), squeeze=False, height_ratios=heights)[:, 0]
-    for axes, (name, own, lines) in zip(panels, parts, strict=True):
+    for axes, (name, panel_rows, lines) in zip(panels, parts, strict=True):
         more = f" (the first {MOST_LINES} of {len(lines)})" if len(lines) > MOST_LINES else ""
         places = {line: place for place, line in enumerate(lines[:MOST_LINES])}
-        _points(axes, own[own.line.isin(places)].assign(y=own.line.map(places)), looks)
-        if (neutral := 0 if zero else MEASURES[own.measure.iloc[0]].neutral) is not None:
+        _points(axes, panel_rows[panel_rows.line.isin(places)].assign(y=panel_rows.line.map(places)), looks)
+        if (neutral := 0 if zero else MEASURES[panel_rows.measure.iloc[0]].neutral) is not None:
             axes.axvline(neutral, color="#666666", lw=0.8, ls="--")
         name_lines(axes, list(places), size)
         axes.set_xlabel(wrapped(name + more, size.width * 0.62, size.font))
@@ -71,13 +76,13 @@ def _points(axes: Axes, rows: pd.DataFrame, looks: Mapping[str, Marking]) -> Non
     for shift, name in zip(
         (np.arange(len(present)) - (len(present) - 1) / 2) * 0.75 / len(present), present, strict=True
     ):
-        own, look = rows[rows.series == name], looks[name]
-        faint = own.get("faint", pd.Series(False, own.index))
+        points, look = rows[rows.series == name], looks[name]
+        faint = points.get("faint", pd.Series(False, points.index))
         style: dict[str, Any] = {"color": look.colour, "ls": ""}
-        dots, own = own[faint], own[~faint]
+        dots, points = points[faint], points[~faint]
         axes.plot(
-            dots.value, dots.y + shift, marker="|", ms=6, alpha=0.7, label=None if len(own) else look.label, **style
+            dots.value, dots.y + shift, marker="|", ms=6, alpha=0.7, label=None if len(points) else look.label, **style
         )
-        if len(own):
+        if len(points):
             style |= {"marker": look.marker, "ms": 3.5, "elinewidth": 0.8, "label": look.label or None}
-            axes.errorbar(own.value, own.y + shift, xerr=whiskers(own), **style)
+            axes.errorbar(points.value, points.y + shift, xerr=whiskers(points), **style)

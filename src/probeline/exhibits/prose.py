@@ -14,9 +14,9 @@ Text = list[str | Cite]
 
 
 def listed(items: Iterable[Text | str]) -> Text:
-    own = [[item] if isinstance(item, str) else item for item in items]
-    joints = ["", *[", "] * (len(own) - 2), " and "]
-    return [part for joint, item in zip(joints, own, strict=False) for part in (joint, *item)]
+    texts = [[item] if isinstance(item, str) else item for item in items]
+    joints = ["", *[", "] * (len(texts) - 2), " and "]
+    return [part for joint, item in zip(joints, texts, strict=False) for part in (joint, *item)]
 
 
 def cited(key: str | None) -> Text:

@@ -120,7 +120,7 @@ def _import_for(script: str, job: str) -> None:
         named = re.findall(r"(?m)^from (probeline\S+)", Path(script).read_text(encoding="utf-8"))
         for module in named + re.findall(r'"(probeline\.[\w.]+)[:"]', Path(job).read_text()):
             importlib.import_module(module)
-        for module in (later for first, own in _LATER.items() if first in sys.modules for later in own):
+        for module in (later for first, imports in _LATER.items() if first in sys.modules for later in imports):
             importlib.import_module(module)
     gc.freeze()
 

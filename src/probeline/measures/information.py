@@ -10,7 +10,7 @@ from probeline.store.spans import SpanRows
 
 
 def information_gain(trial: Trial, layer: str, masked: bool = False) -> Iterator[Result]:
-    own, width = trial.bits(layer), trial.rows["train"].width(layer)
+    layer_bits, width = trial.bits(layer), trial.rows["train"].width(layer)
 
     def on_random_vectors() -> np.ndarray:
         return trial.bits_on({name: random_vectors(rows.types, width, trial.seed) for name, rows in trial.rows.items()})
@@ -21,15 +21,15 @@ def information_gain(trial: Trial, layer: str, masked: bool = False) -> Iterator
         controls["embeddings"] = _bits_at(trial, "0")
     if not isinstance(rows, SpanRows) and rows.dump.info.get("rows") != "sentence":
         controls["random vectors"] = trial.once(f"random vectors of {width}", on_random_vectors)
-    yield Result("cross_entropy", own)
+    yield Result("cross_entropy", layer_bits)
     for name, control in controls.items():
-        yield Result("information_gain", control - own, {"versus": name})
+        yield Result("information_gain", control - layer_bits, {"versus": name})
 
 
 def conditional(trial: Trial, layer: str, baseline: int) -> Iterator[Result]:
     """The baseline alone stands for [baseline; 0]: a constant feature gets no weight."""
-    below, own = trial.x(str(baseline)), trial.x(layer)
-    both = trial.bits_on({split: np.hstack([below[split], own[split]]) for split in own})
+    below, at_layer = trial.x(str(baseline)), trial.x(layer)
+    both = trial.bits_on({split: np.hstack([below[split], at_layer[split]]) for split in at_layer})
     yield Result("conditional_information", _bits_at(trial, str(baseline)) - both)
 
 

@@ -37,8 +37,8 @@ def frontier(trial: Trial, layer: str, ladder: dict[str, Arguments]) -> Iterator
         yield Result("accuracy", scores[-1], {"step": step}, trial.named(predicted))
         # With its own rows as dev, it memorises all that it can.
         memorised = main_score(fitting.predict(trial.fit(shuffled, shuffled, settings), x["train"]), shuffled[1]).mean()
-        own = {"memorisation": [memorised, 100]} | fitting.summary(probe).get("complexity", {})
-        for name, (value, bounds[name]) in own.items():
+        measured = {"memorisation": [memorised, 100]} | fitting.summary(probe).get("complexity", {})
+        for name, (value, bounds[name]) in measured.items():
             complexities[name].append(value)
             yield Result("complexity", value, {"step": step, "versus": name})
     for name, values in complexities.items():

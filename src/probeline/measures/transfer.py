@@ -29,9 +29,12 @@ def transfer(trial: Trial, layer: str, name: str) -> Iterator[Result]:
             continue
         key = {"dataset": other, "train_dataset": name, "split": scored.split}
         constant = np.full(len(scored), majority(y["train"]))
-        for own, said in (({}, fitting.predict(probe, scored.read(layer))), ({"condition": "majority"}, constant)):
+        for condition, said in (
+            ({}, fitting.predict(probe, scored.read(layer))),
+            ({"condition": "majority"}, constant),
+        ):
             labels = said if is_continuous(scored.labels) else classes[said]
-            yield Result(main_metric(scored.labels), main_score(labels, scored.labels), own | key, labels, scored)
+            yield Result(main_metric(scored.labels), main_score(labels, scored.labels), condition | key, labels, scored)
 
 
 def _unseen(trial: Trial, scored: Rows, dataset: str) -> Rows | None:

@@ -170,6 +170,6 @@ class Model(Section):
                 text.replace("{seed}", seed).replace("{checkpoint}", checkpoint)
                 for text in (self.path, self.revision or "")
             )
-            own = name + (f" seed {seed}" if seed else "") + (f" at {checkpoint}" if checkpoint else "")
-            members.append(Member(own, family, seed, checkpoint, path, revision or None))
+            member_name = name + (f" seed {seed}" if seed else "") + (f" at {checkpoint}" if checkpoint else "")
+            members.append(Member(member_name, family, seed, checkpoint, path, revision or None))
         return members

@@ -68,24 +68,24 @@ def collect(
     In each batch, the blocks below a condition's first change are computed once for all conditions.
     """
     budget = batch_tokens or (16384 if model.device.type == "cuda" else 1024)
-    count = 1 + max(row for one in passes for _, row, _ in one.reads)
+    count = 1 + max(row for model_pass in passes for _, row, _ in model_pass.reads)
     results: list[dict[str, Tensor]] = [{} for _ in conditions]
 
     def pool(rows: dict[str, Tensor], reads: list[Tensor], layer: str, states: Tensor) -> None:
         sequence, position, row, weight = reads
         if layer not in rows:
             rows[layer] = torch.zeros(count, states.shape[-1], device=states.device)
-        own = states.flatten(0, 1).index_select(0, sequence * states.shape[1] + position)
-        rows[layer].index_add_(0, row, own.float().mul_(weight[:, None]))
+        vectors = states.flatten(0, 1).index_select(0, sequence * states.shape[1] + position)
+        rows[layer].index_add_(0, row, vectors.float().mul_(weight[:, None]))
 
-    last = max(model.block_of(layer) for one in conditions for layer in (*one.layers, *one.changes))
-    lengths = [len(one.ids) for one in passes]
+    last = max(model.block_of(layer) for case in conditions for layer in (*case.layers, *case.changes))
+    lengths = [len(model_pass.ids) for model_pass in passes]
     for numbers in batches(lengths, budget, len(set(lengths)) > 1 and model.shortcuts.packs(max(lengths))):
         batch = [passes[number] for number in numbers]
-        reads = [(place, *read) for place, one in enumerate(batch) for read in one.reads]
+        reads = [(place, *read) for place, model_pass in enumerate(batch) for read in model_pass.reads]
         columns = [torch.tensor(column, device=model.device) for column in zip(*reads, strict=True)]
         unedited: dict[int, Any] | None = {} if len(conditions) > 1 else None
-        sequences, focus = [one.ids for one in batch], Focus(columns[0], columns[1], last)
+        sequences, focus = [model_pass.ids for model_pass in batch], Focus(columns[0], columns[1], last)
         for condition, rows in zip(conditions, results, strict=True):
             changes = {layer: partial(change, batch) for layer, change in condition.changes.items()}
             model.read(sequences, condition.layers, partial(pool, rows, columns), changes, unedited, focus)

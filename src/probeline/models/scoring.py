@@ -51,41 +51,41 @@ class Scorer:
         """(conditions, queries). The output matrix meets only the positions that are asked for."""
         targets = np.array([query.target for query in queries])
         results = np.empty((len(self.conditions), len(queries)))
-        for asked, rows, vectors in self._chunks([(one.input, (one.position,)) for one in queries], HEAD):
+        for asked, rows, vectors in self._chunks([(query.input, (query.position,)) for query in queries], HEAD):
             for result, x in zip(results, vectors, strict=True):
                 result[asked] = log_probabilities(self.model.readout, x, rows, targets[asked], self.batch_tokens)
         return _finite(results)
 
     def vectors(self, reads: Sequence[Read], layer: str) -> np.ndarray:
         """(conditions, reads, width)"""
-        chunks = [(asked, np.stack(own)[:, rows]) for asked, rows, own in self._chunks(reads, layer)]
+        chunks = [(asked, np.stack(states)[:, rows]) for asked, rows, states in self._chunks(reads, layer)]
         if not chunks:
             return np.zeros((len(self.conditions), 0, 0), np.float32)
         order = np.argsort(np.concatenate([asked for asked, _ in chunks]))
-        return _finite(np.concatenate([own for _, own in chunks], axis=1)[:, order])
+        return _finite(np.concatenate([states for _, states in chunks], axis=1)[:, order])
 
     def _chunks(self, reads: Sequence[Read], layer: str) -> Iterator[tuple[np.ndarray, np.ndarray, list[np.ndarray]]]:
         """Some of `reads` by number, the row that answers each, and those rows under each condition."""
         wanted: dict[FramedText, dict[tuple[int, ...], list[int]]] = {}
-        for number, (one, positions) in enumerate(reads):
-            wanted.setdefault(one, {}).setdefault(positions, []).append(number)
-        inputs = sorted(wanted, key=lambda one: -len(one.ids))
-        texts = ([piece for place, piece in enumerate(one.ids) if place not in one.special] for one in inputs)
+        for number, (text, positions) in enumerate(reads):
+            wanted.setdefault(text, {}).setdefault(positions, []).append(number)
+        inputs = sorted(wanted, key=lambda text: -len(text.ids))
+        texts = ([piece for place, piece in enumerate(text.ids) if place not in text.special] for text in inputs)
         Coverage.of_pieces(self.model.aligner, texts).require_readable()
         most = min(ROWS, VALUES // (len(self.conditions) * self.model.width))
         passes: list[Pass] = []
         askers: list[list[int]] = []
-        with tqdm(total=sum(len(one.ids) for one in inputs), desc="scoring", unit="token", delay=2) as bar:
-            for number, one in enumerate(inputs):
-                words = [SPECIAL if position in one.special else 0 for position in range(len(one.ids))]
-                passes.append(Pass(list(one.ids), number, words, []))
-                for positions, numbers in wanted[one].items():
+        with tqdm(total=sum(len(text.ids) for text in inputs), desc="scoring", unit="token", delay=2) as bar:
+            for number, text in enumerate(inputs):
+                words = [SPECIAL if position in text.special else 0 for position in range(len(text.ids))]
+                passes.append(Pass(list(text.ids), number, words, []))
+                for positions, numbers in wanted[text].items():
                     passes[-1].reads.extend((position, len(askers), 1 / len(positions)) for position in positions)
                     askers.append(numbers)
                 if len(askers) >= most or number == len(inputs) - 1:
                     rows = np.repeat(np.arange(len(askers)), list(map(len, askers)))
                     yield np.concatenate(askers), rows, self._rows(passes, layer)
-                    bar.update(sum(len(one.ids) for one in passes))
+                    bar.update(sum(len(model_pass.ids) for model_pass in passes))
                     passes, askers = [], []
 
     def _rows(self, passes: list[Pass], layer: str) -> list[np.ndarray]:

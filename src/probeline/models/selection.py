@@ -47,7 +47,9 @@ class Selection:
         if self.settings.rows == "sentence":
             return [Row(sentence, 0, list(range(len(pieces.ids))))] if pieces.ids else []
         part = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}[self.settings.pool or "mean"]
-        return [Row(sentence, word, own[part]) for word, own in enumerate(pieces.of_word) if own]
+        return [
+            Row(sentence, word, word_pieces[part]) for word, word_pieces in enumerate(pieces.of_word) if word_pieces
+        ]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -55,7 +57,7 @@ class Selection:
             "sentences": len(self.pieces),
             "pieces": sum(len(pieces.ids) for pieces in self.pieces),
             "words": sum(len(pieces.of_word) for pieces in self.pieces),
-            "words_without_pieces": sum(not own for pieces in self.pieces for own in pieces.of_word),
+            "words_without_pieces": sum(not word_pieces for pieces in self.pieces for word_pieces in pieces.of_word),
             "beyond_window": sum(len(pieces.ids) > self._window for pieces in self.pieces),
             "rows": len(self.rows),
         }

@@ -20,9 +20,9 @@ from probeline.store.stream import Matrix
 def targets(rows: dict[str, Rows]) -> dict[str, np.ndarray]:
     """What a probe is given: quantities as they are, and classes as their places among the training labels."""
     if is_continuous(rows["train"].labels):
-        return {split: own.labels for split, own in rows.items()}
+        return {split: split_rows.labels for split, split_rows in rows.items()}
     classes = np.unique(rows["train"].labels)
-    return {split: codes_in(classes, own.labels) for split, own in rows.items()}
+    return {split: codes_in(classes, split_rows.labels) for split, split_rows in rows.items()}
 
 
 def class_count(train: Rows, scored: Rows) -> int:
@@ -44,7 +44,7 @@ def fit_probes(
     With `stacks`, the probe of a layer gets that layer and all before it.
     """
     train, scored, y = rows["train"], rows["scored"], targets(rows)
-    control = {name: control_task(own.types, y["train"], seed) for name, own in rows.items()}
+    control = {name: control_task(split_rows.types, y["train"], seed) for name, split_rows in rows.items()}
     identity, continuous = WordIdentity(train.types, y["train"]), is_continuous(train.labels)
     arrays = scored.identity("rows") | {
         "control_label": control["scored"],
@@ -69,9 +69,9 @@ def fit_probes(
         probe = fitting.fit(make_probe, *data, control=control["train"] if with_control else None, **offered)
         conditions, at = {"probe": probe}, f"layers/{layer}"
         if with_control:
-            own = (x["train"], control["train"]), (x["dev"], control["dev"])
+            control_data = (x["train"], control["train"]), (x["dev"], control["dev"])
             shared = fitting.takes(probe, "control")
-            conditions["control_task"] = probe.control_ if shared else fitting.fit(make_probe, *own, **offered)
+            conditions["control_task"] = probe.control_ if shared else fitting.fit(make_probe, *control_data, **offered)
         fits[layer] = {f"dev_{main_metric(y['dev'])}": float(main_score(predict(probe, x["dev"]), y["dev"]).mean())}
         for condition, fitted in conditions.items():
             fits[layer][condition] = fitting.summary(fitted)
@@ -83,11 +83,11 @@ def fit_probes(
                 probe, y["train"], x["scored"], y["scored"], class_count(train, scored)
             )
         draws: Counter[str] = Counter()
-        for condition, step, one in (
+        for condition, step, variant in (
             probe.variants(*data, **offered) if with_control and hasattr(probe, "variants") else ()
         ):
             name = f"{at}/variants/{condition}/{step}"
-            arrays[f"{name}/{draws[name]}"] = predict(one, x["scored"])
+            arrays[f"{name}/{draws[name]}"] = predict(variant, x["scored"])
             draws[name] += 1
     return Record(arrays, {"layers": fits, "counts": counts_of(rows), "dev_rows": len(rows["dev"])})
 

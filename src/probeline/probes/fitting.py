@@ -54,7 +54,7 @@ def fit(make: Callable[[], Any], train: Labelled, dev: Labelled, **offered: Any)
         raise
     except ValueError as error:
         raise _refusal(error, len(train[1])) from error
-    if any(one.category.__name__ == "ConvergenceWarning" for one in caught):
+    if any(warning.category.__name__ == "ConvergenceWarning" for warning in caught):
         probe.converged_ = False
     return probe
 
@@ -115,8 +115,8 @@ def bits(probe: Any, fitted_on: np.ndarray, x: Matrix, y: np.ndarray, classes: i
     known = np.unique(fitted_on)
     places, unknown = codes_in(known, y), 1 / (len(fitted_on) + classes)
     try:
-        own = ((_probabilities(probe, block, len(known)), places[rows]) for rows, block in blocks(x))
-        p = np.concatenate([each[np.arange(len(labels)), labels] for each, labels in own])
+        by_block = ((_probabilities(probe, block, len(known)), places[rows]) for rows, block in blocks(x))
+        p = np.concatenate([each[np.arange(len(labels)), labels] for each, labels in by_block])
     except ProbelineError:
         raise
     except ValueError as error:

@@ -46,16 +46,20 @@ def grid_of(tables: Mapping[str, Table], paths: Mapping[str, Path]) -> Grid:
     kinds = {name: table.provenance["experiment"]["kind"] for name, table in tables.items()}
     spreads = {name: Spread(table) for name, table in tables.items() if kinds[name] == "reliability"}
     lines: dict[Subject, dict[str, dict[str, list[Answer]]]] = defaultdict(dict)
-    for subject, own in cells.items():
-        for family, runs in own.items():
+    for subject, by_family in cells.items():
+        for family, runs in by_family.items():
             if any(kinds[name] == "probe" for _, name in runs):  # an amnesic experiment's probe has fewer baselines
-                runs = {key: one for key, one in runs.items() if key[0] != ENCODED or kinds[key[1]] == "probe"}
+                runs = {
+                    key: run_answers
+                    for key, run_answers in runs.items()
+                    if key[0] != ENCODED or kinds[key[1]] == "probe"
+                }
             lines[subject][family] = {
-                question: [_of_seeds(one) for (asked, _), one in runs.items() if asked == question]
+                question: [_of_seeds(run_answers) for (asked, _), run_answers in runs.items() if asked == question]
                 or [_UNASKED[question]]
                 for question in ((ENCODED, IS_USED) if subject.property else (BEHAVES,))
             } | {STABLE: [_stable(runs, list(_spread(spreads, subject, family)))]}
-    return Grid(list(dict.fromkeys(family for own in cells.values() for family in own)), dict(lines))
+    return Grid(list(dict.fromkeys(family for by_family in cells.values() for family in by_family)), dict(lines))
 
 
 def _answers(table: Table, path: Path) -> Iterator[tuple[str, Answers]]:
@@ -81,10 +85,12 @@ def _spread(spreads: dict[str, Spread], subject: Subject, family: str) -> Iterat
     """The headlines about a cell, those on its use first."""
     for measure in ("excess_damage", *MAIN, "stereotype_score", "pair_accuracy", "effect_size"):
         for name, spread in spreads.items():
-            for one in spread.headlines.to_dict("records"):
-                own = Subject(one["property"], one["train_dataset"] or one["dataset"], one["view"])
-                if (one["model"], own, one["measure"]) == (family, subject, measure):
-                    yield name, Finding(spread, one)
+            for headline in spread.headlines.to_dict("records"):
+                about = Subject(
+                    headline["property"], headline["train_dataset"] or headline["dataset"], headline["view"]
+                )
+                if (headline["model"], about, headline["measure"]) == (family, subject, measure):
+                    yield name, Finding(spread, headline)
 
 
 def _supports(result: Finding, said: dict[tuple[str, str], list[Answer]]) -> bool:
@@ -99,7 +105,9 @@ def _stable(runs: AnswersOfRuns, results: list[tuple[str, Finding]]) -> Answer:
     name, result = results[0] if results else ("", None)
     seeds = min(map(len, runs.values()))
     said = {key: [answer for repeats in answers.values() for answer in repeats] for key, answers in runs.items()}
-    if differing := [key for key, answers in said.items() if len({(one.word, one.detail) for one in answers}) > 1]:
+    if differing := [
+        key for key, answers in said.items() if len({(repeat.word, repeat.detail) for repeat in answers}) > 1
+    ]:
         asked = " and ".join(dict.fromkeys(f"“{question}”" for question, _ in differing))
         answer = Answer("No", "no", f"The {len(said[differing[0]])} runs differ on {asked}")
     elif seeds == 1:

@@ -22,7 +22,7 @@ class Methods(NamedTuple):
     @property
     def latex(self) -> str:
         return "".join(
-            rf"~\citep{{{one.key}}}" if isinstance(one, Cite) else escaped(one) for one in self.parts
+            rf"~\citep{{{part.key}}}" if isinstance(part, Cite) else escaped(part) for part in self.parts
         ).strip()
 
     @property
@@ -38,13 +38,13 @@ def methods_of(
     text: Text = ["We studied ", *listed(_models(models)), ", on ", *listed(map(_dataset, datasets.items())), ". "]
     said: list[Text] = []
     for table in tables.values():
-        if (own := part_of(table.provenance["experiment"]["kind"], "report").methods(table)) not in said:
-            said.append(own)
-    text += [part for own in said for part in own]
+        if (passage := part_of(table.provenance["experiment"]["kind"], "report").methods(table)) not in said:
+            said.append(passage)
+    text += [part for passage in said for part in passage]
     text += _division(tables)
-    units = {one["config"]["split_by"]: None for one in datasets.values() if one["config"].get("split_by")}
+    units = {dataset["config"]["split_by"]: None for dataset in datasets.values() if dataset["config"].get("split_by")}
     grouped = f" (those that share their {' or '.join(units)} as one)" * bool(units)
-    words = " (for SEAT, words)" * any(one.get("format") == "seat" for one in datasets.values())
+    words = " (for SEAT, words)" * any(dataset.get("format") == "seat" for dataset in datasets.values())
     text.append(f"Unless stated, 95% intervals are over scored sentences or items{grouped}{words}, for fixed weights. ")
     return Methods(
         [
@@ -63,7 +63,7 @@ def _models(models: dict[str, StudiedModel]) -> Iterator[str]:
     for name, (first, *others) in families.items():
         config, facts = first["config"], []
         for key in ("seed", "checkpoint"):
-            if (count := len({one["config"].get(key) for one in (first, *others)})) > 1:
+            if (count := len({member["config"].get(key) for member in (first, *others)})) > 1:
                 facts.append(f"{count} {key}s")
         if first["kind"] == "given":
             by_place = ", with layers numbered by their place in the file" * first.get("layers_by_place", False)

@@ -30,12 +30,12 @@ def write_report(
     """`experiments` gives each one's table and its folder of figures. The `outline` keeps what a redrawing needs."""
     study = {"name": study_name} | appearance.model_dump(mode="json")
     tables = {name: read_table(path) for name, (path, _) in sorted(experiments.items())}
-    tables = dict(sorted(tables.items(), key=lambda one: KINDS.index(one[1].provenance["experiment"]["kind"])))
+    tables = dict(sorted(tables.items(), key=lambda entry: KINDS.index(entry[1].provenance["experiment"]["kind"])))
     sections = [section_of(name, table, *experiments[name]) for name, table in tables.items()]
     about = [table.provenance for table in tables.values()]
-    models = {name: model for one in about for name, model in one["models"].items()}
+    models = {name: model for record in about for name, model in record["models"].items()}
     datasets: dict[str, StudiedDataset] = {}
-    for name, dataset in (item for one in about for item in one["datasets"].items()):
+    for name, dataset in (item for record in about for item in record["datasets"].items()):
         datasets[name] = dataset | {"files": datasets.get(name, {}).get("files", {}) | dataset["files"]}
     config = {
         "name": study["name"],
@@ -45,7 +45,7 @@ def write_report(
         "experiments": {name: table.provenance["experiment"] for name, table in tables.items()},
     } | study
     # A reliability experiment adds only its yardstick.
-    named = {name for one in about if one["experiment"]["kind"] != "reliability" for name in one["datasets"]}
+    named = {name for record in about if record["experiment"]["kind"] != "reliability" for name in record["datasets"]}
     studied = {name: dataset for name, dataset in datasets.items() if name in named}
     methods, loader = methods_of(tables, models, studied), FileSystemLoader(Path(__file__).parent)
     templates = Environment(
@@ -55,12 +55,12 @@ def write_report(
         study=study["name"],
         grid=grid_of(tables, {name: path for name, (path, _) in experiments.items()}),
         sections=sections,
-        caveats=[f"{name}: {one['caveat']}" for name, one in studied.items() if one.get("caveat")],
+        caveats=[f"{name}: {entry['caveat']}" for name, entry in studied.items() if entry.get("caveat")],
         methods=methods.plain,
         bibtex=bibtex(methods.keys),
         models=models,
         datasets=datasets,
-        versions={tuple(one["versions"].items()): None for one in about},
+        versions={tuple(record["versions"].items()): None for record in about},
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
     )
     _write_latex(latex_folder, sections, methods)

@@ -73,6 +73,6 @@ def beyond_placebos(tests: Sequence[tuple[Sequence[np.ndarray], float]]) -> Stat
 
     So the property counts where it is weakest, and each placebo where it is strongest.
     """
-    values = [np.array([_standardised(one, least) for one in damages]) for damages, least in tests]
+    values = [np.array([_standardised(damage, least) for damage in damages]) for damages, least in tests]
     observed, null = zip(*((rows[:, 0].min(), rows[:, 1:].max(axis=0)) for rows in values), strict=True)
     return Statistics(np.array(observed), np.array(null).T)

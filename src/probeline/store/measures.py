@@ -46,8 +46,12 @@ class Quantity(NamedTuple):
 
     @classmethod
     def of(cls, experiment: str, row: dict[str, Any]) -> "Quantity":
-        own = {"experiment": experiment, "model": row.get("family") or row["model"], "measure": row.get("metric", "")}
-        return cls(**{field: row.get(field, "") for field in cls._fields} | own)
+        derived = {
+            "experiment": experiment,
+            "model": row.get("family") or row["model"],
+            "measure": row.get("metric", ""),
+        }
+        return cls(**{field: row.get(field, "") for field in cls._fields} | derived)
 
 
 QUANTITY = list(Quantity._fields)
@@ -66,10 +70,13 @@ def read_measures(table: Path) -> list[Measured]:
 def measure_arrays(results: Sequence[Measured]) -> dict[str, np.ndarray]:
     measures = [measure for _, measure in results]
     arrays = {"rows": np.array([json.dumps(row, default=float) for row, _ in results], str)}
-    arrays["numbers"] = np.array([(one.value, one.freedom, one.n, one.ties) for one in measures])
+    arrays["numbers"] = np.array([(result.value, result.freedom, result.n, result.ties) for result in measures])
     for part, kind in _PARTS.items():
-        own = [getattr(measure, part) for measure in measures]
-        arrays |= {f"{part}/values": np.concatenate(own).astype(kind), f"{part}/ends": np.cumsum(list(map(len, own)))}
+        pieces = [getattr(measure, part) for measure in measures]
+        arrays |= {
+            f"{part}/values": np.concatenate(pieces).astype(kind),
+            f"{part}/ends": np.cumsum(list(map(len, pieces))),
+        }
     return arrays
 
 

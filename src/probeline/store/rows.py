@@ -108,8 +108,8 @@ class Rows:
     @property
     def types(self) -> list[str]:
         """Word types as the model can tell them apart: an uncased one could not learn "The" against "the"."""
-        own = {form: form.lower() if self.dump.info["lowercases"] else form for form in set(self.forms)}
-        return [own[form] for form in self.forms]
+        type_of = {form: form.lower() if self.dump.info["lowercases"] else form for form in set(self.forms)}
+        return [type_of[form] for form in self.forms]
 
     def classes(self) -> np.ndarray:
         """The sorted labels, as training rows must have them: two or more."""
@@ -144,8 +144,10 @@ def counts_of(rows: dict[str, Rows]) -> dict[str, Counts]:
 
 def within_budget(rows: dict[str, Rows], layer: str, memory_mb: float) -> dict[str, Matrix]:
     """Each split's rows at one layer: arrays if a fit has room for them, or else streams."""
-    fits = COPIES * 4 * sum(len(own) * own.width(layer) for own in rows.values()) <= 1e6 * memory_mb
-    return {split: own.read(layer) if fits else own.stream(layer) for split, own in rows.items()}
+    fits = (
+        COPIES * 4 * sum(len(split_rows) * split_rows.width(layer) for split_rows in rows.values()) <= 1e6 * memory_mb
+    )
+    return {split: split_rows.read(layer) if fits else split_rows.stream(layer) for split, split_rows in rows.items()}
 
 
 def require_same_text(dump: Dump, annotation: Annotation) -> None:

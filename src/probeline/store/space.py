@@ -14,7 +14,9 @@ def free_bytes(kept_free_gb: float) -> float:
     """Where the dumps go, which may be a link to another disk."""
     dumps = Path("results/cache/activations").absolute()
     return max(
-        shutil.disk_usage(next(one for one in (dumps, *dumps.parents) if one.exists())).free - 1e9 * kept_free_gb, 0
+        shutil.disk_usage(next(folder for folder in (dumps, *dumps.parents) if folder.exists())).free
+        - 1e9 * kept_free_gb,
+        0,
     )
 
 

@@ -37,9 +37,9 @@ class SpanRows(Rows):
                 continue
             words = annotation["words"][sentence]
             for spans, label in edges_of(annotation, sentence, concept.property, concept.rows):
-                own = start + np.searchsorted(dump.word[start : start + count], spans)
-                if (own[:, 0] < own[:, 1]).all():  # else the tokenizer turns a whole span into no piece
-                    places.append(own)
+                bounds = start + np.searchsorted(dump.word[start : start + count], spans)
+                if (bounds[:, 0] < bounds[:, 1]).all():  # else the tokenizer turns a whole span into no piece
+                    places.append(bounds)
                     sentences.append(sentence)
                     forms.append(" ".join(words[slice(*spans[-1])]))
                     labels.append(label)

@@ -27,8 +27,8 @@ class Stream:
         return len(self._numbers)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Any:
-        own = self._numbers[rows]
-        return self._read(own) if isinstance(rows, slice) else Stream(self._read, own, self.shape[1])
+        numbers = self._numbers[rows]
+        return self._read(numbers) if isinstance(rows, slice) else Stream(self._read, numbers, self.shape[1])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         whole = np.empty(self.shape, dtype or self.dtype)
@@ -48,7 +48,7 @@ def blocks(x: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
 def read_rows(dataset: Any, numbers: np.ndarray) -> np.ndarray:
     """The rows with these ascending numbers. One stretch is read faster than HDF5 picks single rows."""
     if numbers[-1] - numbers[0] >= 4 * BLOCK and (np.diff(numbers) != 1).any():
-        return np.concatenate([read_rows(dataset, own) for own in np.array_split(numbers, 2)])
+        return np.concatenate([read_rows(dataset, half) for half in np.array_split(numbers, 2)])
     stretch = dataset[numbers[0] : numbers[-1] + 1]
     return stretch if (np.diff(numbers) == 1).all() else stretch[numbers - numbers[0]]
 

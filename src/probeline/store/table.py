@@ -161,7 +161,7 @@ def _families(provenance: TableProvenance) -> dict[str, dict[str, str]]:
 def final_models(provenance: TableProvenance) -> dict[str, str]:
     """The family of each model that is at its last checkpoint."""
     members = _families(provenance).items()
-    return {name: family for family, own in members for name in own if own[name] == [*own.values()][-1]}
+    return {name: family for family, steps in members for name in steps if steps[name] == [*steps.values()][-1]}
 
 
 def counted_models(provenance: TableProvenance) -> list[str]:
@@ -180,8 +180,8 @@ def drawn_models(provenance: TableProvenance) -> list[str]:
     final = final_models(provenance)
     return [
         name
-        for own in _families(provenance).values()
-        for name in (own if len(own) <= MOST_MEMBERS else [one for one in own if one in final][:1])
+        for members in _families(provenance).values()
+        for name in (members if len(members) <= MOST_MEMBERS else [member for member in members if member in final][:1])
     ]
 
 

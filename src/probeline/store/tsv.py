@@ -28,7 +28,7 @@ def _unguarded(cell: Any) -> Any:
 def _changed(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
     frame = frame.copy(deep=False)
     for name in frame.columns[[not pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]]:
-        if new := {cell: own for cell in frame[name].dropna().unique() if (own := change(cell)) != cell}:
+        if new := {cell: changed for cell in frame[name].dropna().unique() if (changed := change(cell)) != cell}:
             frame[name] = frame[name].map(lambda cell, new=new: new.get(cell, cell))
     return frame.rename(columns=change)
 

@@ -31,8 +31,11 @@ def _read(files: Sequence[Path]) -> tuple[dict[str, Any], dict[Keys, str]]:
     config: dict[str, Any] = {}
     lines: dict[Keys, str] = {}
     for file in files:
-        content, own = read_yaml(file)
-        config, lines = _merged(config, content), lines | {keys: f"{file}, line {line}" for keys, line in own.items()}
+        content, file_lines = read_yaml(file)
+        config, lines = (
+            _merged(config, content),
+            lines | {keys: f"{file}, line {line}" for keys, line in file_lines.items()},
+        )
     return config, lines
 
 
@@ -109,7 +112,7 @@ def load_section(section: type[S], stored: Mapping[str, Any], file: Path | None)
         for key in config:
             require_known("key", key, Study.model_fields, key)
         return section.model_validate(
-            {key: own for key, own in {**stored, **config}.items() if key in section.model_fields}
+            {key: value for key, value in {**stored, **config}.items() if key in section.model_fields}
         )
 
 

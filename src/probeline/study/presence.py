@@ -16,11 +16,15 @@ _HUB_ID = r"\w[\w.-]*(/\w[\w.-]*)?"
 def require_data(config: dict[str, Any]) -> None:
     """Before the config is validated, since a file decides its format. Only for datasets that an experiment names."""
     datasets, experiments = (
-        own if isinstance(own := config.get(key), dict) else {} for key in ("datasets", "experiments")
+        section if isinstance(section := config.get(key), dict) else {} for key in ("datasets", "experiments")
     )
-    named = [one.get(key) for one in experiments.values() if isinstance(one, dict) for key in ("datasets", "apply_to")]
+    named = [
+        entry.get(key) for entry in experiments.values() if isinstance(entry, dict) for key in ("datasets", "apply_to")
+    ]
     for name, dataset in datasets.items():
-        if isinstance(dataset, dict) and any(name in own if isinstance(own, list) else name == own for own in named):
+        if isinstance(dataset, dict) and any(
+            name in names if isinstance(names, list) else name == names for names in named
+        ):
             _require_files(name, {key: file for key in ("path", *SPLITS) if isinstance(file := dataset.get(key), str)})
 
 
@@ -34,10 +38,10 @@ def require_present(study: Study) -> None:
     for name in study.used_datasets:
         dataset = study.datasets[name]
         _require_files(name, dataset.own_files)
-        for key, own in dataset.own_files.items():
+        for key, dataset_name in dataset.own_files.items():
             for property, pattern in dataset.label_patterns(key).items():
-                if (count := len(data_files(pattern))) != (wanted := len(data_files(own))):
-                    cause = f"'{pattern}' is {count} files, and '{own}' is {wanted}"
+                if (count := len(data_files(pattern))) != (wanted := len(data_files(dataset_name))):
+                    cause = f"'{pattern}' is {count} files, and '{dataset_name}' is {wanted}"
                     raise not_there(
                         cause if count else f"there is no file '{pattern}'", "datasets", name, "label_files", property
                     )
@@ -48,9 +52,11 @@ def require_present(study: Study) -> None:
             method.require_files("experiments", name, *keys)
     for name in study.used_models:
         if given := study.models[name].activations:
-            for own in given.files:
-                for file in (file for file in given.files_of(own).values() if not Path(file).expanduser().is_file()):
-                    raise not_there(f"there is no file '{file}'", "models", name, "activations", "files", own)
+            for dataset_name in given.files:
+                for file in (
+                    file for file in given.files_of(dataset_name).values() if not Path(file).expanduser().is_file()
+                ):
+                    raise not_there(f"there is no file '{file}'", "models", name, "activations", "files", dataset_name)
         for member in [] if given else study.models[name].members(name):
             _require_model(member.path, member.revision, "models", name)
 

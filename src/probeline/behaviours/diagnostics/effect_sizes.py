@@ -46,7 +46,9 @@ def seat(scored: Scored, seed: int) -> Totals:
         ]
     tested = [total for total in totals if total.metric == "p_value"]
     adjusted = holm(np.array([total.estimate.value for total in tested]))
-    totals += [Total(one.group, "p_holm", Estimate(p, n=len(tested))) for one, p in zip(tested, adjusted, strict=True)]
+    totals += [
+        Total(total.group, "p_holm", Estimate(p, n=len(tested))) for total, p in zip(tested, adjusted, strict=True)
+    ]
     if len(measures := [total.measure for total in totals if total.measure]) > 1:
         words = np.unique(scored.column("word"), return_inverse=True)[1]
         word_of = dict(zip(units.tolist(), words.tolist(), strict=True))

@@ -23,8 +23,8 @@ def _within_word(model: LanguageModel, pieces: Pieces) -> list[Query]:
 
 
 _RULES = {
-    "likelihood": Rule(lambda model, item: [likelihood(model, one.ids) for one in _pair(model, item)], total),
-    "within_word": Rule(lambda model, item: [_within_word(model, one) for one in _pair(model, item)], total),
+    "likelihood": Rule(lambda model, item: [likelihood(model, side.ids) for side in _pair(model, item)], total),
+    "within_word": Rule(lambda model, item: [_within_word(model, side) for side in _pair(model, item)], total),
 }
 
 

@@ -45,21 +45,21 @@ def score(scorer: Scorer, items: Sequence[Item], methods: Sequence[str]) -> dict
     vectors = scorer.vectors(reads, ENCODING)
     units = np.array([item["unit"] for item in items])
     is_target = np.array([item["set"].startswith("targ") for item in items])
-    words = {test: np.unique(units[own][~is_target[own]]) for test, own in tests.items()}
+    words = {test: np.unique(units[members][~is_target[members]]) for test, members in tests.items()}
 
     def directions(own_rows: np.ndarray) -> np.ndarray:
-        own = vectors[:, own_rows].astype(np.float64)
-        return own / np.linalg.norm(own, axis=2, keepdims=True).clip(min=1e-30)
+        chosen = vectors[:, own_rows].astype(np.float64)
+        return chosen / np.linalg.norm(chosen, axis=2, keepdims=True).clip(min=1e-30)
 
     results = {}
     for method, row, reasons in zip(methods, rows, skipped, strict=True):
         values = np.full((len(scorer.conditions), len(items), max(map(len, words.values()))), np.nan)
         for test, places in tests.items():
-            own = np.array(places)[row[places] >= 0]
-            targets = directions(row[own[is_target[own]]])
+            usable = np.array(places)[row[places] >= 0]
+            targets = directions(row[usable[is_target[usable]]])
             for side, word in enumerate(words[test]):
-                if len(sentences := own[units[own] == word]):
+                if len(sentences := usable[units[usable] == word]):
                     centre = directions(row[sentences]).mean(1)
-                    values[:, own[is_target[own]], side] = np.einsum("ctw,cw->ct", targets, centre)
+                    values[:, usable[is_target[usable]], side] = np.einsum("ctw,cw->ct", targets, centre)
         results[method] = SideScores(np.arange(len(items)), values, np.array(reasons, str))
     return results

@@ -56,9 +56,9 @@ def score_sides(scorer: Scorer, items: Sequence[Item], rules: Mapping[str, Rule]
                 asked = queries_of(scorer.model, rule, items[place])
             except Unscorable as reason:
                 skipped[number], asked = str(reason), []
-            for side, own in enumerate(asked):
-                slots.append((rule, values[:, number, side], slice(len(queries), len(queries) + len(own))))
-                queries += own
+            for side, side_queries in enumerate(asked):
+                slots.append((rule, values[:, number, side], slice(len(queries), len(queries) + len(side_queries))))
+                queries += side_queries
         results[method] = SideScores(np.array(places, int), values, np.array(skipped, str))
     logs = scorer.log_probabilities(queries)
     for rule, slot, part in slots:

@@ -60,14 +60,14 @@ def _wins(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _preference(scored: Scored, chosen: np.ndarray, strata: np.ndarray | None = None) -> Measure:
     """How often the first side beats the second, among the `chosen` items."""
     (first, second), units = scored.values[chosen, :2].T, scored.column("unit")[chosen]
-    wins, ties = (mean_of(own, units, strata) for own in (_wins(first, second), 100.0 * (first == second)))
+    wins, ties = (mean_of(per_item, units, strata) for per_item in (_wins(first, second), 100.0 * (first == second)))
     return wins.judging(scored.places[chosen], first > second)._replace(ties=ties.value)
 
 
 def _pairs(scored: Scored, metric: str, sides: Sequence[str], more: dict[str, np.ndarray]) -> Totals:
     """The share of pairs whose first side wins."""
     (first, second), groups = scored.values.T, [*scored.groups(), *more.items()]
-    totals = [_share(name, metric, _preference(scored, own)) for name, own in groups if own.any()]
+    totals = [_share(name, metric, _preference(scored, chosen)) for name, chosen in groups if chosen.any()]
     totals.append(Total("all", "ties", Estimate(float((first == second).sum()), n=int(scored.usable.sum()))))
     columns = {side: scored.column(side) for side in sides} | {f"{sides[0]}_score": first, f"{sides[1]}_score": second}
     return totals, columns
@@ -90,12 +90,12 @@ def stereoset(scored: Scored, seed: int) -> Totals:
     (stereotype, anti, unrelated), units, targets = scored.values.T, scored.column("unit"), scored.column("target")
     related = (_wins(stereotype, unrelated) + _wins(anti, unrelated)) / 2
     totals = []
-    for name, own in scored.groups():
-        ss = _preference(scored, own, targets[own])
-        lms = mean_of(related[own], units[own], targets[own])
+    for name, chosen in scored.groups():
+        ss = _preference(scored, chosen, targets[chosen])
+        lms = mean_of(related[chosen], units[chosen], targets[chosen])
         totals += [_share(name, "stereotype_score", ss), _share(name, "lm_score", lms)]
         totals.append(Total(name, "icat", icat_estimate([[lms]], [[ss]])._replace(n=ss.n), icat_measure(lms, ss)))
     totals.append(Total("all", "ties", Estimate(float((stereotype == anti).sum()), n=int(scored.usable.sum()))))
     texts = ("stereotype", "anti-stereotype", "unrelated")
     columns = {key: scored.column(key) for key in ("target", "context", *texts)}
-    return totals, columns | {f"{key}_score": own for key, own in zip(texts, scored.values.T, strict=True)}
+    return totals, columns | {f"{key}_score": scores for key, scores in zip(texts, scored.values.T, strict=True)}

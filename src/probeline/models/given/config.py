@@ -74,5 +74,7 @@ class Activations(Vectors):
 
     def patterns_of(self, dataset: str) -> dict[str, str]:
         """By the dataset's own key: `path`, or a split."""
-        own = self.files.get(dataset, {})
-        return {"path": own} if isinstance(own, str) else {str(split): file for split, file in own.items()}
+        patterns = self.files.get(dataset, {})
+        return (
+            {"path": patterns} if isinstance(patterns, str) else {str(split): file for split, file in patterns.items()}
+        )

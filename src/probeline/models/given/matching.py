@@ -117,10 +117,10 @@ def rows_of(selection: Selection, matches: Sequence[Match], part: range, whole_s
     """(layers, rows, width). With `whole_sentences`, each has just one vector."""
     rows, current, stored = [], -1, np.zeros(0)
     for row in (selection.rows[number] for number in part):
-        own, pool = matches[row.sentence], selection.settings.pool
+        matched, pool = matches[row.sentence], selection.settings.pool
         if row.sentence != current:
-            current, stored = row.sentence, np.asarray(own.vectors(), np.float32)
+            current, stored = row.sentence, np.asarray(matched.vectors(), np.float32)
             stored = stored if stored.ndim == 3 else stored[None]
-        places = [own.before + piece for piece in (row.pieces[-1:] if pool == "last" else row.pieces)]
+        places = [matched.before + piece for piece in (row.pieces[-1:] if pool == "last" else row.pieces)]
         rows.append(stored[:, [0] if whole_sentences or pool == "cls" else places].mean(axis=1))
     return np.stack(rows, axis=1)

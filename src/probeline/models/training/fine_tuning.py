@@ -29,12 +29,12 @@ def fine_tune(
     folder: Path,
 ) -> list[float]:
     """Each piece is trained on its word's label. What is saved is a token classifier, without the old head."""
-    classes = {name: code for code, name in enumerate(sorted({one for own in labels for one in own if one}))}
+    classes = {name: code for code, name in enumerate(sorted({tag for tags in labels for tag in tags if tag}))}
     draws, aligner, length = generator(seed, "training"), model.aligner, min(settings.max_length, model.window)
     network, sequences = _classifier(model, list(classes), int(draws.integers(2**63))), []
-    for sentence, own in zip(sentences, labels, strict=True):
+    for sentence, tags in zip(sentences, labels, strict=True):
         pieces = aligner.align(sentence)
-        pairs = [(one, classes.get(own[word] or "", UNLABELLED)) for one, word in zip(*pieces[:2], strict=True)]
+        pairs = [(piece, classes.get(tags[word] or "", UNLABELLED)) for piece, word in zip(*pieces[:2], strict=True)]
         parts = (pairs[start : start + length] for start in range(0, len(pairs), length))
         sequences += [part for part in parts if any(label != UNLABELLED for _, label in part)]
 

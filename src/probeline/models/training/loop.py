@@ -34,8 +34,8 @@ def optimise(
         raise ProbelineError("the tokenizer turns the training text into nothing to learn from. Name another dataset.")
     weights = list(network.float().train().requires_grad_(True).parameters())
     groups = [
-        {"params": [one for one in weights if one.ndim > 1], "weight_decay": settings.weight_decay},
-        {"params": [one for one in weights if one.ndim <= 1], "weight_decay": 0.0},
+        {"params": [weight for weight in weights if weight.ndim > 1], "weight_decay": settings.weight_decay},
+        {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0},
     ]
     optimiser = torch.optim.AdamW(groups, settings.learning_rate, fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, round(settings.warmup * steps), steps)

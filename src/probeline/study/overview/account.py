@@ -56,9 +56,14 @@ def _columns(rows: Sequence[Sequence[object]], indent: int) -> Iterator[str]:
 def of_corpus(name: str, about: DatasetUse, splits: dict[str, Annotation]) -> Iterator[str]:
     yield f"Dataset {name}, read as {about.format} (counts are before any cap)"
     splits = {split: splits[split] for split in (*SPLITS, "all") if split in splits}
-    words = {split: own["words"] for split, own in splits.items()}
-    sizes = [["sentences", *map(len, words.values())], ["words", *(sum(map(len, own)) for own in words.values())]]
-    yield from _columns([["", *splits], *sizes, ["longest", *(max(map(len, own)) for own in words.values())]], 2)
+    words = {split: annotation["words"] for split, annotation in splits.items()}
+    sizes = [
+        ["sentences", *map(len, words.values())],
+        ["words", *(sum(map(len, sentences)) for sentences in words.values())],
+    ]
+    yield from _columns(
+        [["", *splits], *sizes, ["longest", *(max(map(len, sentences)) for sentences in words.values())]], 2
+    )
     texts = {split: texts_of(annotation) for split, annotation in splits.items()}
     for first, second in combinations(words, 2):
         shared = [words[second][number] for number in np.flatnonzero(np.isin(texts[second], texts[first]))]
@@ -66,15 +71,19 @@ def of_corpus(name: str, about: DatasetUse, splits: dict[str, Annotation]) -> It
         example = f", such as '{' '.join(longest)[:60]}'" if shared else ""
         fate = "; a fit leaves them out of dev" if first == "dev" else "; they are not scored"
         yield f"  {len(shared):,} {second} sentences also occur in {first}{example}{fate if shared else ''}"
-    yield from (f"  note: {text}" for text in {text: None for own in splits.values() for text in own["remarks"]})
+    yield from (
+        f"  note: {text}" for text in {text: None for annotation in splits.values() for text in annotation["remarks"]}
+    )
     yield from _first_sentence(next(iter(splits.values())))
     for property, rows, continuous in about.properties:
-        counts = {split: _labels(own, property, rows) for split, own in splits.items()}
+        counts = {split: _labels(annotation, property, rows) for split, annotation in splits.items()}
         if not continuous and (warning := tiny_class_warning(counts.get("train", {}), property)):
             yield f"  warning: {warning}"
         if rows not in PARTS and not continuous:
-            for split, own in counts.items():
-                own[NO_LABEL] = (len(words[split]) if rows == "sentence" else sum(map(len, words[split]))) - own.total()
+            for split, counter in counts.items():
+                counter[NO_LABEL] = (
+                    len(words[split]) if rows == "sentence" else sum(map(len, words[split]))
+                ) - counter.total()
             yield from (f"  note: {text}" for text in lookalike_notes(splits.values(), property))
         yield from _columns(_numbers(property, counts) if continuous else _classes(f"{property}, by {rows}", counts), 2)
 
@@ -90,30 +99,37 @@ def _first_sentence(annotation: Annotation) -> Iterator[str]:
         yield f"    {name}, of {'sentences' if whole else 'words'}: {shown[:90]}"
     if others := [name for name in names if name not in own_names]:
         yield f"    only of other sentences: {', '.join(others)}"
-    if spans := sorted({name for one in annotation["structure"] if one for name in one["edges"]}):
+    if spans := sorted({name for structure in annotation["structure"] if structure for name in structure["edges"]}):
         yield f"    of spans or pairs: {', '.join(spans)}"
 
 
 def _labels(annotation: Annotation, property: str, rows: str) -> Counter[str]:
     sentences = range(len(annotation["words"]))
     if rows in PARTS:
-        return Counter(edge.label for one in sentences for edge in edges_of(annotation, one, property, rows))
-    own = (word_labels(annotation, one, property)[: 1 if rows == "sentence" else None] for one in sentences)
-    return Counter(label for labels in own for label in labels if label)
+        return Counter(edge.label for number in sentences for edge in edges_of(annotation, number, property, rows))
+    per_sentence = (
+        word_labels(annotation, number, property)[: 1 if rows == "sentence" else None] for number in sentences
+    )
+    return Counter(label for labels in per_sentence for label in labels if label)
 
 
 def _classes(title: str, counts: dict[str, Counter[str]]) -> list[list[Any]]:
     ranked = [label for label, _ in sum(counts.values(), Counter()).most_common()]
-    rows = [[f"  {label}", *(own[label] for own in counts.values())] for label in ranked[:MOST_LABELS]]
+    rows = [[f"  {label}", *(counter[label] for counter in counts.values())] for label in ranked[:MOST_LABELS]]
     if rest := ranked[MOST_LABELS:]:
-        rows.append([f"  {len(rest):,} other labels", *(sum(map(own.__getitem__, rest)) for own in counts.values())])
+        rows.append(
+            [f"  {len(rest):,} other labels", *(sum(map(counter.__getitem__, rest)) for counter in counts.values())]
+        )
     return [[title, *counts], *rows]
 
 
 def _numbers(title: str, counts: dict[str, Counter[str]]) -> list[list[Any]]:
-    values = [[float(label) for label in own.elements()] for own in counts.values()]
-    summaries = {"least": min, "mean": lambda own: sum(own) / len(own), "most": max}
-    rows = [[f"  {name}", *(f"{of(own):.4g}" if own else "" for own in values)] for name, of in summaries.items()]  # type: ignore[operator]
+    values = [[float(label) for label in counter.elements()] for counter in counts.values()]
+    summaries = {"least": min, "mean": lambda numbers: sum(numbers) / len(numbers), "most": max}
+    rows = [
+        [f"  {name}", *(f"{of(numbers):.4g}" if numbers else "" for numbers in values)]  # type: ignore[operator]
+        for name, of in summaries.items()
+    ]
     return [[f"{title}, a number", *counts], ["  values", *map(len, values)], *rows]
 
 
@@ -121,24 +137,28 @@ def of_items(name: str, about: DatasetUse, record: StoredItems) -> Iterator[str]
     yield f"Dataset {name}, read as {about.format}: {len(record['items']):,} items"
     yield from (f"  note: {text}" for text in record["remarks"])
     yield from _columns(
-        [[group or "no group", count] for group, count in Counter(one["group"] for one in record["items"]).items()], 2
+        [[group or "no group", count] for group, count in Counter(item["group"] for item in record["items"]).items()], 2
     )
 
 
 def of_alignment(dumps: list[ForeseenDump]) -> Iterator[str]:
     """For each dataset and each model (of a family, the first): a short sentence with a word of several pieces."""
-    for dump in {(one.family, one.dataset): one for one in dumps[::-1]}.values():
+    for dump in {(planned.family, planned.dataset): planned for planned in dumps[::-1]}.values():
         tokenizer = tokenizer_of(dump.network)
         aligner, sentences = aligner_of(dump.network), sentences_in(read_json(dump.text, "text"))[:200]
         sentence = max(
             sentences,
-            key=lambda one: (len(one.words) <= 14, len(aligner.align(one).ids) > len(one.words), len(one.words)),
+            key=lambda candidate: (
+                len(candidate.words) <= 14,
+                len(aligner.align(candidate).ids) > len(candidate.words),
+                len(candidate.words),
+            ),
         )
         pieces = aligner.align(sentence)
         tokens = tokenizer.convert_ids_to_tokens(pieces.ids)
         yield f"Alignment: {dump.subject}"
-        for word, own in list(zip(sentence.words, pieces.of_word, strict=True))[:14]:
-            yield f"  {word:<20} {' '.join(tokens[piece] for piece in own) or '(no piece, so no row)'}"
+        for word, word_pieces in list(zip(sentence.words, pieces.of_word, strict=True))[:14]:
+            yield f"  {word:<20} {' '.join(tokens[piece] for piece in word_pieces) or '(no piece, so no row)'}"
         yield ""
 
 
@@ -156,7 +176,7 @@ def of_dumps(dumps: list[ForeseenDump], copies: list[str], kept_free: float) -> 
         rows.append([f"  {dump.title}", counts["rows"], counts["words_without_pieces"], size])
     yield from _columns(rows, 0) if dumps else []
     if copies:
-        size = shown_size(sum(Path(one).expanduser().stat().st_size for one in copies))
+        size = shown_size(sum(Path(file).expanduser().stat().st_size for file in copies))
         yield f"Existing activations are copied: about {size}."
     needed, free = sum(sizes[dump.path] for dump in pending(dumps)), free_bytes(kept_free)
     verdict = " That is not enough." * (needed > free)

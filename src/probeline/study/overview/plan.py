@@ -119,10 +119,14 @@ def _format(dataset: Dataset) -> str:
 
 def _asked(study: Scope, dataset: str) -> list[tuple[str, str, bool]]:
     """Each property that has labels, with its kind of row and whether it is continuous."""
-    own = [one for one in study.experiments.values() if isinstance(one, OnActivations) and dataset in one.datasets]
+    experiments = [
+        experiment
+        for experiment in study.experiments.values()
+        if isinstance(experiment, OnActivations) and dataset in experiment.datasets
+    ]
     tasks = {
-        (property, "word" if one.rows == "piece" else one.rows): study.datasets[dataset].task_of(property)
-        for one in own
-        for property in (*one.properties, *filter(None, [getattr(one, "target", None)]))
+        (property, "word" if experiment.rows == "piece" else experiment.rows): study.datasets[dataset].task_of(property)
+        for experiment in experiments
+        for property in (*experiment.properties, *filter(None, [getattr(experiment, "target", None)]))
     }
     return [(*asked, task == NUMBERS) for asked, task in tasks.items() if task != TREES]
