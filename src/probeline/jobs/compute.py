@@ -27,4 +27,4 @@ class Compute(Section):
 
     @property
     def largest_shard_mb(self) -> float:
-        return min(self.shard_mb, self.memory_mb / 4)  # one is computed while another is converted and written
+        return min(self.shard_mb, self.memory_mb / 4)  # one shard is computed while another is converted and written

@@ -27,7 +27,7 @@ def _aligner(tokenizer: str | None) -> Aligner | None:
 
 
 def describe_match(paths: list[str], given: Vectors, text: StoredText) -> str:
-    """Refuses what `copy` would, without reading a vector."""
+    """Describe the match without reading a vector. Refuse whatever `copy` would refuse."""
     with opened(paths, given.format) as file:
         matches = match(file, given.format, given.vectors, text, _aligner(given.tokenizer))
     count, width = file.shape

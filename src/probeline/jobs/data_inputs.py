@@ -1,4 +1,4 @@
-"""Find the data files that a job is given, and test that they are those that it was planned for."""
+"""Find the data files that a job is given, and test that they are the files that it was planned for."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from probeline.jobs.data_jobs import OnFiles
 
 
 def files_of(job: OnFiles) -> tuple[list[tuple[Path, str]], Origin]:
-    """Each file with its name for messages, and the checksums to store."""
+    """Return each file with its name for messages, and the checksums to store."""
     paths = job.files or [Path(path).expanduser() for path in job.shown]
     found = [sha256(path) for path in paths]
     for name, now, planned in zip(job.shown, found, job.sha256 or found, strict=True):

@@ -31,9 +31,12 @@ class OnFiles(Job):
 
     files: Input[list[Path]] = []
     sha256: list[str] = []
-    """Those of the user's own files. They are no inputs for Snakemake: a time stamp can miss or invent a change."""
+    """The checksums of the user's own files.
+
+    These files are not Snakemake inputs, because a time stamp can miss or invent a change.
+    """
     shown: Context[list[str]]
-    """The files' names in messages. Those of the user's own files are their paths."""
+    """The files' names in messages. The user's own files are named by their paths."""
 
 
 class ParseJob(OnFiles):
@@ -52,7 +55,7 @@ class RelabelJob(Job):
 
     labels: Input[Path]
     other_splits: Input[list[Path]]
-    """Each file may show the decimal sign that another leaves in doubt."""
+    """The dataset's other splits, since one file may show the decimal sign that another leaves in doubt."""
     edits: dict[str, LabelEdit]
     continuous: list[str]
     decimal: str | None

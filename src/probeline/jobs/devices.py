@@ -25,7 +25,10 @@ _used = "cpu"
 
 @cache
 def choose_device(name: str = "auto") -> "torch.device":
-    """Of several GPUs, `auto` and `cuda` take one that no other job in this working directory has."""
+    """Choose the device.
+
+    If there are several GPUs, `auto` and `cuda` take one that no other job in this working directory has.
+    """
     import torch
 
     global _used
@@ -44,7 +47,10 @@ def choose_device(name: str = "auto") -> "torch.device":
 
 
 def used_device() -> str:
-    """What `choose_device` gave this job, as in "cuda (NVIDIA A100)". It is "cpu" for a job that never asked."""
+    """Return the device that `choose_device` gave this job, as in "cuda (NVIDIA A100)".
+
+    It is "cpu" for a job that never asked.
+    """
     return _used
 
 
@@ -57,7 +63,7 @@ def torch_has_cuda() -> bool:
 
 
 def claim(count: int) -> int:
-    """A number below `count`, which is this process's own until it ends, unless all are taken."""
+    """Claim a number below `count`. No other process gets it until this one ends, unless all numbers are taken."""
     for number in range(count):
         lock = FileLock(SCRATCH / f"gpu-{socket.gethostname()}-{number}")
         with suppress(OSError):  # another job holds it

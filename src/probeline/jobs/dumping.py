@@ -14,7 +14,10 @@ from probeline.store.space import require_space
 
 
 def dump(job: ActivationsJob, shard_mb: float, part: tuple[int, int] = (0, 1)) -> None:
-    """A part is a run of the whole dump's shards, so its batches and its digits are those of a single job."""
+    """Write a dump or one part of it.
+
+    A part is a run of the whole dump's shards, so its batches and its digits are the same as in a single job.
+    """
     manifest, text = read_json(job.manifest, "manifest"), read_json(job.text, "text")
     model, sentences = model_of(job, job.random_seed), sentences_in(text)
     Coverage.of_text(model.aligner, sentences).require_readable()
@@ -24,7 +27,7 @@ def dump(job: ActivationsJob, shard_mb: float, part: tuple[int, int] = (0, 1)) -
     shards = list(extraction.parts(4 * model.width * len(layers), 1e6 * shard_mb))
     number, parts = part
     if not (shards := shards[len(shards) * number // parts : len(shards) * (number + 1) // parts]):
-        return job.output.mkdir(parents=True)  # the plan took the text for longer than it is
+        return job.output.mkdir(parents=True)  # the plan overestimated the length of the text
     first, stop = shards[0].start, shards[-1].stop
     info = {
         "rows": job.rows.rows,

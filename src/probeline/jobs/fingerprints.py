@@ -13,7 +13,7 @@ from probeline.errors import ProbelineError
 from probeline.files import atomic, digest, sha256
 
 SOURCE = Path(__file__).parents[2]
-# These shape no result: a job's resolved settings are hashed as data.
+# These modules do not affect results: a job's resolved settings are hashed as data.
 _INERT = {
     f"probeline.{name}"
     for name in (
@@ -45,7 +45,7 @@ class Fingerprints:
                 partial.write_text(json.dumps(self._memo))
 
     def remembered(self, path: Path, compute: Callable[[Path], Any]) -> Any:
-        """`compute(path)`, which must be JSON data."""
+        """Return `compute(path)`, and remember it until the file changes. The value must be JSON data."""
         try:
             status = path.stat()
             # The change time catches a replacement that keeps the size and the modification time.

@@ -15,7 +15,7 @@ def division_of(job: FitJob) -> Division:
 
 
 def probe_rows(job: ProbeJob) -> dict[str, Rows]:
-    """Each role's rows, with training cut to its `train_share`."""
+    """Open each role's rows, with the training rows cut to the job's `train_share`."""
     rows = rows_by_role(job.dumps, division_of(job), job.concept)
     rows["train"] = rows["train"].where(in_share(rows["train"].clusters, job.train_share, job.seed))
     if not np.isin(rows["dev"].labels, rows["train"].classes()).any() and not job.concept.continuous:

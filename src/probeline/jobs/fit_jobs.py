@@ -19,7 +19,7 @@ class FitJob(HeavyJob):
     seen: Input[list[Path]]
     """The labels files of other texts that a model was fitted on, which are not scored."""
     tuned_on: Input[list[Path]] = []
-    """If the job scores training rows too: the labels file on which its model was fine-tuned."""
+    """The labels file on which the model was fine-tuned. It is given only if the job scores training rows too."""
     concept: Concept
     score_seen: bool
     layers: list[Layer]

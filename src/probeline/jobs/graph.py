@@ -28,12 +28,15 @@ class Planned:
     key: str
     """A hash of the inputs' paths, the settings and the code."""
     draft: Path | None
-    """Where a job that publishes writes first. Snakemake deletes a job's outputs before it runs, and users keep files
-    of their own in the study's folder, so the draft is all that Snakemake knows of."""
+    """The folder in which a job that publishes writes first.
+
+    Snakemake deletes a job's outputs before it runs, and users keep files of their own in the study's folder, so the
+    draft is all that Snakemake knows of.
+    """
 
     @property
     def entry(self) -> str:
-        """Its name in the record of written files."""
+        """The job's name in the record of written files."""
         return entry_name(self.job.rule, self.name)
 
     @property
@@ -42,7 +45,9 @@ class Planned:
 
 
 class Graph:
-    """A cached job's path holds its key, so it reruns exactly when what it is made of changes.
+    """The planned jobs of a study.
+
+    A cached job's path holds its key, so it reruns exactly when what it is made of changes.
 
     A study's tables, figures and report have fixed paths. Their jobs take a stamp as an input, which is new unless the
     record of written files shows that job's key and all its files whole.
@@ -52,14 +57,14 @@ class Graph:
         """`main` is False within a cluster's job, which leaves the stamps alone."""
         self.fingerprints = Fingerprints(SCRATCH / "fingerprints.json")
         self.planned: dict[tuple[str, str], Planned] = {}
-        """By rule and name."""
+        """The planned jobs, by rule and name."""
         self.folder = Path("results", study)
         self._study, self._scripts, self._main = study, scripts, main
         self._publishers: dict[Path, Planned] = {}
         self._stamp = cache(self._set_stamp)
 
     def add(self, job: J, *title: object) -> J:
-        """Plan a job, unless an equal one is planned. Gives it back with its outputs."""
+        """Plan a job, unless an equal one is planned. Return it with its outputs."""
         if len(self.planned) >= JOBS:  # counts that are each allowed can still multiply
             raise ProbelineError(
                 f"this study has over {JOBS:,} jobs. Lower `probe_seeds`, or name fewer seeds, checkpoints, "
@@ -97,7 +102,7 @@ class Graph:
         return [self._publishers[path] for path in job.input_paths() if path in self._publishers]
 
     def draft_of(self, path: Path) -> Path:
-        """What Snakemake must make for `path` to be there."""
+        """Return the draft that Snakemake must make for `path` to exist."""
         return self._publishers[path].draft or path if path in self._publishers else path
 
     def in_draft(self, path: Path) -> Path:
@@ -105,11 +110,14 @@ class Graph:
         return self.draft_of(path) / path.relative_to(self.folder)
 
     def find(self, rule: str, wildcards: Any) -> Planned | None:
-        """A rule with one job has no `name` wildcard."""
+        """Find the planned job for a rule's wildcards. A rule with a single job has no `name` wildcard."""
         return self.planned.get((rule, getattr(wildcards, "name", rule)))
 
     def input(self, rule: str, field: str) -> Callable[[Any], list[str]]:
-        """For a rule's `input:`. The paths in that field of its job; none if this job has no such field."""
+        """Make a rule's `input:` function.
+
+        It gives the paths in the job's `field`, or none if the job has no such field.
+        """
 
         def paths(wildcards: Any) -> list[str]:
             if (planned := self.find(rule, wildcards)) is None:
@@ -119,11 +127,14 @@ class Graph:
         return paths
 
     def stamp(self, rule: str) -> Callable[[Any], list[str]]:
-        """For the `input:` of a rule that publishes."""
+        """Make the `input:` function that gives the stamp of a rule that publishes."""
         return lambda wildcards: [self._stamp(rule, found.name)] if (found := self.find(rule, wildcards)) else []
 
     def _set_stamp(self, rule: str, name: str) -> str:
-        """Snakemake does not miss a file that is no target, but it always follows an input that is newer."""
+        """Renew the job's stamp unless its files are up to date, and return the stamp's path.
+
+        Snakemake does not notice a missing file that is not a target, but it always reruns a job whose input is newer.
+        """
         planned, stamp = self.planned[rule, name], STAMPS / self._study / f"{rule}-{name}"
         if self._main:
             drafted = Path(str(planned.draft), DRAFT_KEY)
@@ -136,7 +147,7 @@ class Graph:
         return str(stamp)
 
     def job_file(self, rule: str) -> Callable[[Any], str]:
-        """For a rule's `params:`. It writes the file that the script reads."""
+        """Make a rule's `params:` function, which writes the file that the script reads."""
         return lambda wildcards: self._write(found) if (found := self.find(rule, wildcards)) else ""
 
     def _write(self, planned: Planned) -> str:

@@ -19,7 +19,7 @@ T = TypeVar("T")
 Input = Annotated[T, "input"]
 """The paths of other jobs' outputs, nested in any way. The rule names the field among its inputs."""
 Context = Annotated[T, "context"]
-"""What the step needs that does not shape its result, such as the device."""
+"""A value that the step needs but that does not affect its result, such as the device."""
 
 
 class Job(BaseModel):
@@ -45,12 +45,12 @@ class Job(BaseModel):
 
     @property
     def methods(self) -> list[Method]:
-        """The probes, erasers, measures and behaviours that it runs."""
+        """The probes, erasers, measures and behaviours that the job runs."""
         return [value for _, value in self if isinstance(value, Method)]
 
     @property
     def code(self) -> list[str]:
-        """The modules, or `module:Name`s, that it runs although its script does not import them."""
+        """The modules, or `module:Name`s, that the job runs although its script does not import them."""
         names = (
             name for method in self.methods for name in (type(method).__module__, getattr(method, "implementation", ""))
         )
@@ -67,7 +67,7 @@ class Job(BaseModel):
         return self.model_dump(mode="json", include=self.fields_of(role))
 
     def input_paths(self, *fields: str) -> list[Path]:
-        """Those of some fields, or else of all."""
+        """Return the paths in the given input fields, or in all input fields if none is given."""
         inputs = self.fields_of("input")
         return [path for name, value in self if name in inputs and name in (fields or inputs) for path in _paths(value)]
 
@@ -108,7 +108,7 @@ class OnModel(HeavyJob):
 
 
 class Check(Job):
-    """A light job that refuses what does not fit, before any heavy one starts."""
+    """A light job that refuses unsuitable settings or inputs before any heavy job starts."""
 
     rule, writes = "check", ("results/cache/checks/{name}.json",)
     step: ClassVar[str]

@@ -1,7 +1,8 @@
 """Run a job's script in a fork of a process that has imported its libraries, which takes longer than most jobs.
 
-`python -m probeline.jobs.launch SCRIPT JOB_FILE LOG` behaves as `python SCRIPT JOB_FILE LOG`. The first job of a run starts
-the process that forks, and jobs share it only if their environments are equal, so thread counts and devices hold.
+`python -m probeline.jobs.launch SCRIPT JOB_FILE LOG` behaves as `python SCRIPT JOB_FILE LOG`. The first job of a run
+starts the process that forks, and jobs share it only if their environments are equal, so thread counts and devices
+hold.
 """
 
 import atexit
@@ -35,8 +36,11 @@ ALLOCATOR = {
     "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
     "THP_MEM_ALLOC_ENABLE": "1",
 }
-"""A job's environment. Page faults are dear: glibc keeps a batch's memory for the next, and torch takes huge pages."""
-# What a module goes on to import when it is used.
+"""The allocator settings in a job's environment.
+
+Page faults are slow, so glibc keeps a batch's memory for the next batch, and torch uses huge pages.
+"""
+# The modules that each module imports later, when it is used.
 _LATER = {
     "transformers": (
         "transformers.modeling_layers",
@@ -49,14 +53,14 @@ _LATER = {
 
 
 def allow_forks(allowed: bool) -> None:
-    """For the jobs that this process starts. On macOS, a fork after these imports is not safe."""
+    """Set whether the jobs that this process starts may be forked. On macOS, a fork after these imports is not safe."""
     os.environ.pop(FOLDER, None)
     if allowed and sys.platform == "linux" and os.environ.get(SWITCH) != "0":
         os.environ[FOLDER] = os.environ.get(SHARED) or socket_folder()
 
 
 def socket_folder() -> str:
-    """One that is open to this user alone. Whatever listens in it ends with this process."""
+    """Make a folder for sockets that only this user can open. Any process that listens in it ends with this process."""
     folder = tempfile.mkdtemp(prefix=f"probeline-{os.getpid()}-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
@@ -115,7 +119,10 @@ def _serve() -> None:
 
 
 def _import_for(script: str, job: str) -> None:
-    """A failure is left for the job to meet, which can report it."""
+    """Import the modules that a job needs.
+
+    A failed import is ignored here, so that the job meets it and can report it.
+    """
     with suppress(Exception):
         named = re.findall(r"(?m)^from (probeline\S+)", Path(script).read_text(encoding="utf-8"))
         for module in named + re.findall(r'"(probeline\.[\w.]+)[:"]', Path(job).read_text()):

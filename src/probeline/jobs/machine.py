@@ -1,4 +1,4 @@
-"""What a study runs on."""
+"""The machine or cluster that a study runs on."""
 
 import os
 import subprocess
@@ -12,16 +12,16 @@ from probeline.errors import ProbelineError
 class Machine(NamedTuple):
     cores: int = 1
     gpus: int = 0
-    """Those that local jobs share out."""
+    """The number of GPUs that local jobs share."""
     cluster: bool = False
     main: bool = True
-    """False within a cluster's job, which plans the study again."""
+    """It is False within a cluster's job, which plans the study again."""
     wants_gpus: bool = False
     """Whether a local run limits the resource `gpu`, as profiles/gpu does."""
 
     @classmethod
     def of(cls, workflow: Any) -> "Machine":
-        """`workflow` is Snakemake's. Its scheduler is told how many GPUs there are."""
+        """Describe the machine for Snakemake's `workflow`, and tell its scheduler how many GPUs there are."""
         cores, limits = workflow.resource_settings.cores or 1, workflow.global_resources
         if workflow.remote_exec or limits.get("cluster").value or _submits_jobs():
             return cls(cores, cluster=True, main=workflow.is_main_process)
@@ -36,14 +36,15 @@ class Machine(NamedTuple):
 def _submits_jobs() -> bool:
     """Whether Snakemake's command line or profile names an executor other than the local one.
 
-    The workflow is told only after the Snakefile is read, so this asks the function that is having it read.
+    The workflow is told only after the Snakefile is read, so this inspects the calling function, which asked for the
+    Snakefile to be read.
     """
     callers = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "args_to_api")
     return any(not frame.f_locals["executor_plugin"].common_settings.local_exec for frame in callers)
 
 
 def visible_gpus() -> int:
-    """Without torch, which takes seconds to import."""
+    """Count the visible GPUs without torch, which takes seconds to import."""
     if (named := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return sum(name.strip() not in ("", "-1") for name in named.split(","))
     with suppress(OSError):

@@ -12,13 +12,16 @@ from probeline.jobs.model_jobs import DumpJob, ModelJob, TrainJob
 
 
 def damaged_outputs(graph: Graph) -> Iterator[Path]:
-    """A file is read once, and again whenever its size or one of its times has changed."""
+    """Find the damaged outputs.
+
+    A file is read once, and again whenever its size or one of its times has changed.
+    """
     for job in graph.jobs(Job):
         for output in () if job.publishes else job.outputs:
             if output.exists() and _is_damaged(job, output, graph.fingerprints):
                 yield output
             elif output.exists() and isinstance(job, ModelJob) and job.trained:
-                # Only the manifest has a checkpoint's checksums. One that is absent may have been pruned on purpose.
+                # Only the manifest has a checkpoint's checksums. An absent one may have been pruned on purpose.
                 checksums = json.loads(output.read_bytes())["files"]
                 files = (file for name in checksums if (file := Path(job.path, name)).is_file())
                 if any(graph.fingerprints.content(file) != checksums[file.name] for file in files):

@@ -12,7 +12,7 @@ from probeline.sites import Layer
 
 
 class ModelJob(Job):
-    """The model is on the hub, in the user's folder, or in the folder of a training."""
+    """A job that brings in a model. The model is on the hub, in the user's folder, or in the folder of a training."""
 
     rule, writes = "model", ("results/cache/models/{name}.json",)
 
@@ -72,16 +72,16 @@ class ActivationsJob(DumpJob, OnModel):
     rule, writes = "activations", ("results/cache/activations/{name}",)
 
     random_seed: int | None
-    """That of the random weights, if the model gets some."""
+    """The seed of the random weights, if the model is given random weights."""
     parts: Input[list[Path]] = []
-    """If there are any, the job only joins them."""
+    """The parts of the dump. If there are any, the job only joins them."""
 
 
 class ActivationsPartJob(ActivationsJob):
     rule, writes = "activations_part", ("results/cache/parts/{name}",)
 
     part: tuple[int, int]
-    """Its number from 0, and how many there are."""
+    """The part's number, counted from 0, and the number of parts."""
     shard_mb: float
 
 

@@ -12,13 +12,16 @@ from probeline.jobs.recovery import LOCKS
 from probeline.jobs.workload import Sizes
 
 CLUSTER_TOKENS = 1_000_000
-MOST_PARTS = 32  # each tokenises the whole text
+MOST_PARTS = 32  # each part tokenises the whole text
 _CHOICES = SCRATCH / "parts.json"
 
 
 def spread_dumps(graph: Graph, job_tokens: int | None, machine: Machine) -> None:
-    """The choice for a dump stands once work on it has begun, and while a run is alive: a cluster's jobs must find the
-    same one, and Snakemake would make a dump again if its inputs changed."""
+    """Choose which dumps are made in parts.
+
+    The choice for a dump stays fixed once work on it has begun, and while a run is alive: a cluster's jobs must find
+    the same one, and Snakemake would make a dump again if its inputs changed.
+    """
     chosen = json.loads(_CHOICES.read_bytes()) if _CHOICES.is_file() else {}
     job_tokens = job_tokens or (CLUSTER_TOKENS if machine.cluster else None)
     if not (chosen or job_tokens):

@@ -12,7 +12,7 @@ _PACKAGES = ("probeline", "torch", "transformers", "tokenizers", "numpy", "scipy
 
 
 def provenance_of(job: Job) -> Provenance:
-    """Ask for it once the job has chosen its device."""
+    """Return the job's provenance. Call this only after the job has chosen its device."""
     # A folder is known by its index, which holds the checksums of what it was made from.
     files = {path: min(path.glob("index.*"), default=path) for path in job.input_paths()}
     return {

@@ -1,4 +1,4 @@
-"""A sign of life from each process of a run, by which the next run knows the lock of one that was killed."""
+"""Each process of a run holds a shared lock, so that the next run can recognise the locks of a killed run."""
 
 import fcntl
 import shutil
@@ -19,7 +19,7 @@ def sign_in(lift_stale_locks: bool = False) -> None:
     Snakemake's own locks are stale if nobody holds it, and the last run started on this host: some network file
     systems do not show another host's locks.
     """
-    with suppress(OSError):  # a file system without locks leaves it to `snakemake --unlock`
+    with suppress(OSError):  # on a file system without locks, the user must run `snakemake --unlock`
         _ALIVE.parent.mkdir(parents=True, exist_ok=True)
         _held.append(file := _ALIVE.open("a+"))
         if lift_stale_locks:

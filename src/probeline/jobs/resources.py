@@ -18,13 +18,15 @@ MOST_THREADS, THREAD_MINUTES, GPU_THREADS = 16, 10, 4
 
 
 class Resources:
-    """On one machine a heavy job takes all cores, and a GPU is used by one job at a time.
+    """Decides the resources of each job.
+
+    On one machine a heavy job takes all cores, and a GPU is used by one job at a time.
 
     On a cluster each job asks for what its workload suggests, and every new attempt for twice the memory and time.
     """
 
     def __init__(self, graph: Graph, compute: Compute, machine: Machine) -> None:
-        """Also tells each job its device, so that none looks for a GPU which it has not asked for."""
+        """Tell each job its device, so that no job looks for a GPU which it has not asked for."""
         self._graph, self._compute, self._machine = graph, compute, machine
         self._sizes = Sizes(graph)
         device = _device(compute.device, machine)
@@ -74,7 +76,7 @@ class Resources:
 
 
 def _device(name: str, machine: Machine) -> str:
-    """What `compute.device` comes to on this machine."""
+    """Resolve `compute.device` on this machine."""
     if machine.cluster:
         return name.partition(":")[0]  # the scheduler chooses the GPU
     if not machine.wants_gpus or name == "cpu":

@@ -56,7 +56,10 @@ def run(main: Callable[[Any], None]) -> None:
 
 
 def _require_planned_methods(job: Job) -> None:
-    """A result must not be stored under the key of code that has been edited since."""
+    """Refuse methods that changed after planning.
+
+    A result must not be stored under the key of code that has been edited since.
+    """
     for method, planned in zip(job.methods, job.checksums, strict=True):
         if method.checksum() != planned:
             raise ProbelineError(f"the file of {method.label} changed while the study was running. Run it again.")
@@ -64,13 +67,16 @@ def _require_planned_methods(job: Job) -> None:
 
 def _publish(draft: str, folder: str, name: str, key: str, reads: list[str]) -> None:
     publish(Path(draft), Path(folder), name, key, reads)
-    for file in (*Path(draft).rglob("*.gz"), *Path(draft).rglob("*.h5")):  # large, and never read from a draft
+    for file in (*Path(draft).rglob("*.gz"), *Path(draft).rglob("*.h5")):  # drafts of these are large and never read
         file.unlink()
     Path(draft, DRAFT_KEY).write_text(key)
 
 
 def _in_batches_that_fit(main: Callable[[Job], None], job: Job) -> None:
-    """Starts the job again, since a batch that broke off may have added to some sums already."""
+    """Run the job, with smaller batches if memory runs out.
+
+    The whole job starts again, since an interrupted batch may already have added to some sums.
+    """
     while True:
         try:
             return main(job)
@@ -89,7 +95,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _discard_damaged(error: BaseException, job: Job) -> str:
-    """Remove the cached input in which the job met damage, so that the next run makes it again. Gives the message."""
+    """Remove the cached input in which the job met damage, so that the next run makes it again. Return the message."""
     for damaged in (cause.path for cause in _causes(error) if isinstance(cause, Damaged) and cause.path):
         for path in job.input_paths():
             if path.is_relative_to(CACHE) and damaged.is_relative_to(path) and path.exists():

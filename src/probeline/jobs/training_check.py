@@ -1,4 +1,4 @@
-"""Refuse a training that its data or its model cannot serve, before any heavy job."""
+"""Refuse a training run whose data or model is unsuitable, before any heavy job starts."""
 
 from probeline.corpus.annotation import Annotation
 from probeline.corpus.checks import check_property, require_present

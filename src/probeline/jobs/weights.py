@@ -6,24 +6,30 @@ from pathlib import Path
 
 from probeline.models.files import WEIGHTS, model_folder, weight_files
 
-STAND_IN = 750_000_000  # parameters, where nothing tells
+STAND_IN = 750_000_000  # the number of parameters that is assumed if it cannot be found
 HUB_SECONDS = 10
 
 
 def parameters_of(path: str, revision: str | None, on_hub: bool) -> float:
-    """At most. From the model's folder, the hub's list of its files, or without a network the Hugging Face cache."""
+    """Return an upper bound on the number of parameters.
+
+    It comes from the model's folder, the hub's list of its files, or without a network the Hugging Face cache.
+    """
     if on_hub:
         return _of_hub_model(path, revision) or STAND_IN
     return (_in_folder(folder) if (folder := model_folder(path)) else 0) or STAND_IN
 
 
 def _in_folder(folder: Path) -> float:
-    """A weight takes two bytes, or more."""
+    """Bound the number of parameters by the size of the files. A weight takes at least two bytes."""
     return sum(file.stat().st_size for file in weight_files(folder)) / 2
 
 
 _listed: dict[str, float] = {}
-"""By hub id. A family's checkpoints are revisions of one size, so the hub is asked about one of them."""
+"""The sizes that the hub has listed, by hub id.
+
+A family's checkpoints are revisions of one size, so the hub is asked about one of them.
+"""
 
 
 def _of_hub_model(path: str, revision: str | None) -> float:

@@ -28,18 +28,18 @@ from probeline.store.contents import Manifest
 
 MASKED = 30  # tokens through the model for each masked row
 PROBE_OPERATIONS, ERASER_OPERATIONS = 8e4, 2.5e5
-EDITED_BYTES = 2e9  # of edited rows that a job holds at once
+EDITED_BYTES = 2e9  # the bytes of edited rows that a job holds at once
 TRIAL_TOKENS = 2000  # stands for fetching a model, loading it and trying it out
 
 
 class Workload(NamedTuple):
     operations: float = 0
     bytes: float = 0
-    """Beyond those of the libraries."""
+    """The memory that the job needs in addition to that of its libraries."""
 
 
 def size_of(path: str | Path) -> int:
-    """0 for what is not there yet."""
+    """Return the size in bytes, or 0 if the path does not exist yet."""
     with suppress(OSError):
         path = Path(path).expanduser()
         return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
@@ -50,13 +50,13 @@ _BERT = Manifest(parameters=110_000_000, width=768, depth=12, dtype="float32")
 
 
 def can_use_gpu(job: Job) -> bool:
-    """It cannot if it only joins a dump's parts, or spends its time in scikit-learn."""
+    """Whether the job can use a GPU. It cannot if it only joins a dump's parts, or spends its time in scikit-learn."""
     joins = isinstance(job, ActivationsJob) and job.parts
     return isinstance(job, HeavyJob) and not joins and all(method.uses_gpu for method in job.methods)
 
 
 class Sizes:
-    """What can be told of the models and texts that a study's jobs will meet."""
+    """Estimates the sizes of the models and texts that a study's jobs will read."""
 
     def __init__(self, graph: Graph) -> None:
         self._makers = {path: job for job in graph.jobs(Job) for path in job.outputs}
@@ -67,7 +67,7 @@ class Sizes:
         return job
 
     def rows(self, text: Path, settings: RowSettings | None = None) -> float:
-        """Of pieces; 0 if nothing tells."""
+        """Estimate the number of piece rows in a text. Return 0 if there is nothing to estimate it from."""
         parse = self.maker(text, ParseJob)
         bytes_a_piece = 45 if "conll" in parse.reading.reader else 8
         whole = size_of(text) / 18 or sum(map(size_of, parse.files or parse.shown)) / bytes_a_piece
@@ -75,7 +75,7 @@ class Sizes:
         return min(filter(None, [whole, *caps]), default=0)
 
     def tokens(self, text: Path, settings: RowSettings) -> float:
-        """Those that go through the model for these rows."""
+        """Estimate the number of tokens that go through the model for these rows."""
         return self.rows(text, settings) * (MASKED if settings.view == "masked" else 1)
 
     def model(self, manifest: Path) -> Manifest:
@@ -87,13 +87,19 @@ class Sizes:
         return len(layers) + self.model(manifest)["depth"] * ("all" in layers)
 
     def passes(self, job: OnModel, tokens: float, *texts: Path, copies: int = 2, more_bytes: float = 0) -> Workload:
-        """That of a job which sends so many tokens through its model, and holds `texts` and copies of the weights."""
+        """Estimate the workload of a job that sends `tokens` through its model.
+
+        The job holds `texts`, and `copies` copies of the weights.
+        """
         model = self.model(job.manifest)
         held = 1e3 * sum(map(self.rows, texts)) + 1e9 + copies * _bytes_of(model["parameters"], model["dtype"])
         return Workload(2 * model["parameters"] * tokens, held + more_bytes)
 
     def fit(self, job: ProbeJob | EraserJob, operations: float, streams: bool, stacks: bool = False) -> Workload:
-        """`operations` are those for each number in a layer: about passes × classes × 4."""
+        """Estimate the workload of a fit.
+
+        `operations` is the number of operations for each value in a layer: about passes × classes × 4.
+        """
         dumps = [self.maker(path, DumpJob) for path in job.dumps.values()]
         rows, layers = (
             sum(self.rows(dump.text, dump.rows) for dump in dumps),
@@ -112,7 +118,7 @@ def _bytes_of(parameters: float, dtype: str | None) -> float:
 
 @singledispatch
 def workload(job: Job, sizes: Sizes) -> Workload:
-    """A light job reads its files once. Each kind's plan registers its heavy jobs."""
+    """Estimate a job's workload. A light job reads its files once. Each kind's plan registers its heavy jobs."""
     size = sum(map(size_of, {*job.input_paths(), *map(Path, job.shown if isinstance(job, OnFiles) else [])}))
     return Workload(2e3 * size, size if isinstance(job, GivenActivationsJob) else 25 * size)
 

@@ -21,13 +21,13 @@ class ReportJob(Job):
 
     tables: Input[dict[str, Path]]
     figures: Input[dict[str, Path]]
-    """Their drafts, which nobody has edited."""
+    """The drafts of the figures, which nobody has edited."""
     name: str
     appearance: Appearance
     templates: dict[str, str]
     """The checksums of the page's HTML, CSS, script and bibliography."""
     modules: list[str]
-    """Those of the study's kinds and methods, whose words the report uses."""
+    """The modules of the study's kinds and methods, whose wording the report uses."""
 
     @property
     def code(self) -> list[str]:

@@ -27,7 +27,7 @@ def _merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any
 
 
 def _read(files: Sequence[Path]) -> tuple[dict[str, Any], dict[Keys, str]]:
-    """Their merged content, in which the last one wins, and where each key stands."""
+    """Return the files' merged content, in which the last file wins, and the file and line of each key."""
     config: dict[str, Any] = {}
     lines: dict[Keys, str] = {}
     for file in files:
@@ -60,7 +60,7 @@ def _leaves(value: Any, at: Keys = ()) -> Iterator[Keys]:
 
 
 def typed_overrides(entries: Sequence[str]) -> dict[str, Any]:
-    """`--config`'s `key=value` entries, read as in a file. Snakemake leaves every nested value as text."""
+    """Read `--config`'s `key=value` entries as if they were in a file. Snakemake leaves every nested value as text."""
     overrides: dict[str, Any] = {}
     for key, _, value in (entry.partition("=") for entry in entries):
         content, _ = parse_yaml(f"{key}:\n{textwrap.indent(value, ' ')}", Path(f"{_OPTION} {key}"))
@@ -69,25 +69,25 @@ def typed_overrides(entries: Sequence[str]) -> dict[str, Any]:
 
 
 def retyped(given: Any, typed: Any) -> Any:
-    """`typed`, except for a None that Snakemake's Python API was `given`, which it has written as a word."""
+    """Return `typed`, but restore each None that Snakemake's Python API was `given` and has turned into text."""
     if isinstance(given, Mapping) and isinstance(typed, dict):
         return {key: retyped(given.get(key, part), part) for key, part in typed.items()}
     return None if given is None else typed
 
 
 def _default_name(files: Sequence[Path]) -> str:
-    """The whole stem, in any script."""
+    """Return the default name of a study: its file's whole stem, in any writing system."""
     stem = unicodedata.normalize("NFC", files[-1].stem) if files else "study"
     return re.sub(r"[^\w.-]+", "_", stem).strip("._-") or "unnamed"
 
 
 def name_in(files: Sequence[Path]) -> str:
-    """That of the study in `files`, which need not be valid."""
+    """Return the name of the study in `files`. The study need not be valid."""
     return str(_read(files)[0].get("name") or _default_name(files))
 
 
 def naming_file(files: Sequence[Path]) -> Path:
-    """The one whose `name` or stem names the study."""
+    """Return the file whose `name` or stem names the study."""
     return next((file for file in reversed(files) if read_yaml(file)[0].get("name")), files[-1])
 
 
@@ -106,7 +106,7 @@ def load_study(overrides: Mapping[str, Any], files: Sequence[Path]) -> Study:
 
 
 def load_section(section: type[S], stored: Mapping[str, Any], file: Path | None) -> S:
-    """Some of a study's keys: those that `file` has, or else the `stored` ones."""
+    """Load some of a study's keys. Each is taken from `file` if it is there, and otherwise from `stored`."""
     config, lines = _read(files := [file] if file else [])
     with _explained(lines, files):
         for key in config:
@@ -139,7 +139,10 @@ def _explain(error: Any) -> tuple[Keys, str]:
 
 
 def for_snakemake(file: Path) -> Path:
-    """Snakemake reads a config before the Snakefile can, names no line if it is not YAML, and takes only UTF-8."""
+    """Prepare a config file for Snakemake.
+
+    Snakemake reads a config before the Snakefile can, names no line if it is not YAML, and takes only UTF-8.
+    """
     read_yaml(file)
     try:
         if "\0" not in file.read_bytes().decode():

@@ -17,12 +17,15 @@ def _owner_file(folder: Path) -> Path:
 
 
 def _identity(configs: Sequence[Path]) -> list[Path]:
-    """The first file and the one that gives the name. Any other only overrides settings."""
+    """Return the files that identify a study: the first, and the one that names it. Others only override settings."""
     return list(dict.fromkeys([configs[0], naming_file(configs)])) if configs else []
 
 
 def require_unclaimed(folder: Path, configs: Sequence[Path]) -> None:
-    """A claim has lapsed if its config is gone or has another `name` now. So a config may be renamed or moved."""
+    """Refuse a folder that another config has claimed.
+
+    A claim has lapsed if its config is gone or has another `name` now, so a config may be renamed or moved.
+    """
     if not _owner_file(folder).is_file() or not any(read_entry(folder, name).files for name in entry_names(folder)):
         return
     name, *lines = _owner_file(folder).read_text(encoding="utf-8").split("\n")
@@ -41,7 +44,10 @@ def require_unclaimed(folder: Path, configs: Sequence[Path]) -> None:
 
 
 def claim(folder: Path, configs: Sequence[Path], take_over: bool = True) -> None:
-    """Paths are relative to the folder itself, so a project can be moved, and two can link to one results/."""
+    """Record that the folder belongs to these configs.
+
+    Paths are relative to the folder itself, so a project can be moved, and two projects can link to one results/.
+    """
     start_record(folder)
     if configs and (take_over or not _owner_file(folder).exists()):
         lines = [name_in(configs), *(os.path.relpath(file.resolve(), folder.resolve()) for file in _identity(configs))]

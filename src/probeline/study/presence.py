@@ -14,7 +14,10 @@ _HUB_ID = r"\w[\w.-]*(/\w[\w.-]*)?"
 
 
 def require_data(config: dict[str, Any]) -> None:
-    """Before the config is validated, since a file decides its format. Only for datasets that an experiment names."""
+    """Check that the data files exist, for the datasets that an experiment names.
+
+    This runs before the config is validated, since a dataset's file decides its format.
+    """
     datasets, experiments = (
         section if isinstance(section := config.get(key), dict) else {} for key in ("datasets", "experiments")
     )

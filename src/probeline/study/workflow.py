@@ -47,7 +47,7 @@ class Plan(Graph):
         tables = {name: planning.table(name) for name in sorted(study.experiments)}
         self.report = self._report(tables)
         self.exhibits = {name: self._exhibit(name, tables) for name in study.exhibits}
-        """The draft of each, by its target's name."""
+        """The draft of each exhibit, by its target's name."""
         publishing = [planned for planned in self.planned.values() if planned.draft]
         self.drafts = [str(planned.draft) for planned in publishing]
         self._files = {file: planned for planned in publishing for file in _files_of(planned.job)}
@@ -113,7 +113,7 @@ class Plan(Graph):
 
 
 def _files_of(job: Job) -> list[Path]:
-    """Those that it always writes. Its one output without a suffix is a folder."""
+    """Return the files that the job always writes. Its one output without a suffix is a folder."""
     within = {"table": ["provenance.json"], "figures": ["captions.json"], "report": ["methods.tex", "references.bib"]}
     return [
         file for path in job.outputs for file in ([path] if path.suffix else [path / name for name in within[job.rule]])
@@ -121,7 +121,7 @@ def _files_of(job: Job) -> list[Path]:
 
 
 def _study(workflow: Any) -> tuple[Study, list[Path]]:
-    """The study and its files. These and `--config` are read again, as YAML 1.2 and with their lines."""
+    """Return the study and its files. The files and `--config` are read again, as YAML 1.2 and with their lines."""
     if workflow.modifier.parent_modifier:  # a module has nothing but what its `config` gives it
         config = dict(workflow.modifier.globals["config"])
         files = [Path(config.pop("configfile"))] if "configfile" in config else []
@@ -144,7 +144,10 @@ def _require_folders(*folders: Path) -> None:
 
 
 def _prepare(plan: Plan, configs: list[Path], dry: bool) -> None:
-    """A dry run changes nothing under results/, and no run takes anything from another that is at work."""
+    """Prepare results/ for a run.
+
+    A dry run changes nothing there, and no run takes anything from another active run.
+    """
     results = plan.folder.parent
     _require_folders(results, CACHE, results / "logs", plan.folder, *CACHE.glob("activations"))
     require_unclaimed(plan.folder, configs)
@@ -152,11 +155,11 @@ def _prepare(plan: Plan, configs: list[Path], dry: bool) -> None:
     plan.mend(dry or not is_alone)
     if not dry:
         claim(plan.folder, configs, take_over=is_alone)
-    atexit.register(plan.fingerprints.save)  # by when the jobs' input functions have hashed the written files
+    atexit.register(plan.fingerprints.save)  # at exit, the jobs' input functions have hashed the written files
 
 
 def plan_study(workflow: Any) -> Plan:
-    """The plan for Snakemake's `workflow`, or an exit with one line."""
+    """Return the plan for Snakemake's `workflow`, or exit with a one-line message."""
     try:
         machine = Machine.of(workflow)
         study, configs = _study(workflow)

@@ -41,7 +41,7 @@ _Loader.add_constructor(_TAG + "float", _number)
 
 
 def read_yaml(file: Path) -> tuple[dict[str, Any], dict[Keys, int]]:
-    """The content, and the line of each key."""
+    """Return the file's content, and the line of each key."""
     return parse_yaml(text_of(file), file)
 
 
@@ -80,7 +80,7 @@ def _too_deep(file: Path) -> ProbelineError:
 
 
 def _walk(node: yaml.Node, at: Keys, file: Path) -> Iterator[tuple[Keys, int]]:
-    """Makes each key a text, as it is written."""
+    """Walk the YAML tree, and turn each key into a string, exactly as it is written."""
     if len(at) > limits.CONFIG_DEPTH:
         raise _too_deep(file)
     if isinstance(node, yaml.SequenceNode):

@@ -34,7 +34,7 @@ class PlannedItems(NamedTuple):
 
 
 class _DataFiles(NamedTuple):
-    """A dataset's files, as a job that is `OnFiles` takes them."""
+    """A dataset's files, in the form that an `OnFiles` job takes."""
 
     title: str
     shown: list[str]
@@ -44,14 +44,17 @@ class _DataFiles(NamedTuple):
 
 
 class DataPlan:
-    """Readable names come from a file or a hub id, never from the study's own name for it, so studies share jobs."""
+    """Plans the jobs for a study's data.
+
+    Readable names come from a file or a hub id, never from the study's own name for it, so studies share jobs.
+    """
 
     def __init__(self, datasets: Mapping[str, Dataset], seed: int, graph: Graph) -> None:
         self._seed, self._graph = seed, graph
         self.split, self.items = cache(self._split), cache(self._items)
         self.datasets = {SAMPLE: Dataset(source="sample"), **datasets}
         self.planned_labels: dict[str, dict[str, Path]] = defaultdict(dict)
-        """By dataset and split."""
+        """The planned labels, by dataset and split."""
         self.planned_items: dict[str, Path] = {}
 
     def describe(self, name: str) -> StudiedDataset:
@@ -92,7 +95,7 @@ class DataPlan:
         return _DataFiles(Path(path).name, [f"{path} (exported as {exported})"], [exported], [])
 
     def _files(self, dataset: Dataset, source: str) -> _DataFiles:
-        """`source` is a split, or `path`."""
+        """Return the dataset's files for `source`, which is the name of a split or `path`."""
         if dataset.huggingface:
             return self._exported(dataset, dataset.huggingface)
         entry = dataset.entry
@@ -136,7 +139,11 @@ class DataPlan:
         return PlannedSplit(text, labels, title)
 
     def _split(self, name: str, split: Split, whole: bool = False, capped: bool = True) -> PlannedSplit:
-        """`whole` leaves a single file unsplit. What is not `capped` stays in its file's order, whatever the caps."""
+        """Plan one split.
+
+        With `whole`, a single file is not divided. A split that is not `capped` keeps its file's order, whatever the
+        caps are.
+        """
         dataset, parsed = self.datasets[name], self._parsed(name, split, whole, capped)
         if dataset.labels or dataset.continuous:
             others = [other for other in SPLITS if other in dataset.own_files and other != dataset.source_of(split)[0]]
@@ -155,7 +162,7 @@ class DataPlan:
         return parsed
 
     def _items(self, name: str) -> PlannedItems:
-        """A diagnostic's items are the one file whole, or else the test file."""
+        """Plan a diagnostic's items. They are the whole of the dataset's single file, or else its test file."""
         dataset = self.datasets[name]
         found = self._files(
             dataset, next(source for source in ("path", "test", "dev", "train") if source in dataset.sources)

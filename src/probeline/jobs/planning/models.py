@@ -30,7 +30,7 @@ from probeline.store.contents import StoredConfig
 class PlannedModel(NamedTuple):
     manifest: Path
     path: str
-    """The hub id or the folder from which it is loaded."""
+    """The hub id or the folder from which the model is loaded."""
     title: str
 
 
@@ -42,7 +42,7 @@ class PlannedDump(NamedTuple):
 
 
 class ModelPlan:
-    """Models go by their names as members of their families."""
+    """Plans the jobs for a study's models. Each model is known by its name as a member of its family."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class ModelPlan:
         self._training_checks: dict[str, Path] = {}
         self.model = cache(self._model)
         self.dumps: dict[Path, PlannedDump] = {}
-        """Those that a model will make, by their paths."""
+        """The dumps that a model will make, by their paths."""
 
     def config(self, name: str) -> Model:
         return self._members[name][1]
@@ -72,7 +72,10 @@ class ModelPlan:
         return described | member.columns | {"path": member.path, "revision": member.revision}
 
     def training_checks(self, names: Iterable[str]) -> list[Path]:
-        """A table waits for these. If a training did, an edit to a check would train the model again."""
+        """Return the checks of these models' training.
+
+        Tables wait for these checks. If the training waited for them, an edit to a check would train the model again.
+        """
         return [self._training_checks[name] for name in names if self.model(name) and name in self._training_checks]
 
     def _model(self, name: str) -> PlannedModel:
@@ -145,7 +148,7 @@ class ModelPlan:
         return PlannedModel(self._graph.add(job, paths[0].stem).output, "", paths[0].stem)
 
     def row_settings(self, dataset: str, split: Split, view: str, kind: RowSettings) -> RowSettings:
-        """`kind` says what a row is. This adds the view, and the dataset's caps for the split."""
+        """Return the row settings `kind`, with the view and the dataset's caps for the split added."""
         config = self._data.datasets[dataset]
         cap = config.max_masked_rows.get(split) if view == "masked" else None
         return replace(
@@ -157,7 +160,7 @@ class ModelPlan:
         )
 
     def dump(self, name: str, dataset: str, split: Split, view: str, kind: RowSettings, random: bool = False) -> Path:
-        """With `random`, of the same architecture with random weights."""
+        """Plan a dump. With `random`, it comes from the same architecture with random weights."""
         (member, config), model, corpus = self._members[name], self.model(name), self._data.split(dataset, split)
         rows, subject = self.row_settings(dataset, split, view, kind), f"model '{name}' on {dataset} ({split})"
         title = model.title, "random" if random else "", corpus.title, view, kind.rows

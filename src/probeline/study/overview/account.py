@@ -89,7 +89,7 @@ def of_corpus(name: str, about: DatasetUse, splits: dict[str, Annotation]) -> It
 
 
 def _first_sentence(annotation: Annotation) -> Iterator[str]:
-    """With each property, and whether it was read as one of sentences, words or spans."""
+    """Show the first sentence with each property, and whether that is a property of sentences, words or spans."""
     yield f"  first sentence: {' | '.join(annotation['words'][0])[:100]}"
     names = sorted({name for labels in annotation["labels"] for name in labels})
     own_names = [name for name in names if any(word_labels(annotation, 0, name))]
@@ -142,7 +142,7 @@ def of_items(name: str, about: DatasetUse, record: StoredItems) -> Iterator[str]
 
 
 def of_alignment(dumps: list[ForeseenDump]) -> Iterator[str]:
-    """For each dataset and each model (of a family, the first): a short sentence with a word of several pieces."""
+    """Show a short sentence that has a word of several pieces, for each dataset and each family's first model."""
     for dump in {(planned.family, planned.dataset): planned for planned in dumps[::-1]}.values():
         tokenizer = tokenizer_of(dump.network)
         aligner, sentences = aligner_of(dump.network), sentences_in(read_json(dump.text, "text"))[:200]
@@ -168,7 +168,7 @@ def of_coverage(coverages: Iterable[tuple[str, Coverage]]) -> Iterator[str]:
 
 
 def of_dumps(dumps: list[ForeseenDump], copies: list[str], kept_free: float) -> Iterator[str]:
-    """`copies` are the files of existing activations."""
+    """Describe the sizes of the dumps. `copies` are the files of existing activations."""
     sizes = {dump.path: dump_bytes(dump) for dump in dumps}
     rows: list[list[Any]] = [["Dumps", "rows", "words without a piece", "size"]]
     for dump in dumps:
@@ -185,5 +185,5 @@ def of_dumps(dumps: list[ForeseenDump], copies: list[str], kept_free: float) -> 
 
 
 def printable(line: str) -> str:
-    """A label's control characters must not steer the terminal."""
+    """Make a line safe to print, so that a label's control characters cannot control the terminal."""
     return "".join(sign if sign.isprintable() else repr(sign)[1:-1] for sign in line)

@@ -12,7 +12,10 @@ from probeline.study.overview.jobs import DiskCheck, ForeseenDump
 
 
 def pending(dumps: list[ForeseenDump]) -> list[ForeseenDump]:
-    """A dump that was deleted is made again only if something that reads it is missing too."""
+    """Return the dumps that are still to be made.
+
+    A dump that was deleted is made again only if something that reads it is missing too.
+    """
     return [dump for dump in dumps if not dump.path.exists() and not all(map(Path.exists, dump.readers))]
 
 
@@ -25,7 +28,7 @@ def check_disk(job: DiskCheck) -> None:
 
 
 def _at_most(dump: ForeseenDump) -> float:
-    """No text has more pieces than its file has bytes."""
+    """Return an upper bound on the size of a dump. No text has more pieces than its file has bytes."""
     manifest, rows = (
         read_json(dump.manifest, "manifest"),
         min(dump.text.stat().st_size, dump.rows.max_tokens or math.inf),

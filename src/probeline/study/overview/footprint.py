@@ -34,7 +34,7 @@ def aligner_of(network: Network) -> Aligner:
 
 
 def config_of(network: Network) -> Any:
-    """With the changes of its `architecture`, if it is trained here."""
+    """Load the model's config. If the model is trained here, apply the changes in its `architecture`."""
     config = load_config(_described(network)[0], network.remote_code)
     config.update(network.architecture)
     return config

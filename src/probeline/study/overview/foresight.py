@@ -1,4 +1,4 @@
-"""What can be refused from the models' configs and tokenizers alone, before any weights are fetched."""
+"""The checks that need only the models' configs and tokenizers alone, before any weights are fetched."""
 
 import pkgutil
 import tempfile
@@ -21,7 +21,7 @@ from probeline.study.overview.jobs import ForeseenText, Network
 
 
 def outline(model: Network) -> Manifest:
-    """The manifest as far as the config shows it. Whatever only the weights can deny is granted."""
+    """Build the manifest as far as the config shows it. Any ability that only the weights could rule out is assumed."""
     config, aligner = config_of(model), aligner_of(model)
     both_ways = getattr(config, "use_bidirectional_attention", None) in (True, "all")
     sees_ahead = kind_of(config) == "causal" and (both_ways or getattr(config, "is_causal", None) is False)
@@ -49,7 +49,7 @@ def check_ahead(check: Check, model: Network) -> None:
 
 
 def coverages(readings: list[ForeseenText]) -> Iterator[tuple[str, Coverage]]:
-    """For each model and each `text` or set of `items` that it reads. Refuses one that it cannot read."""
+    """Measure each model's coverage of each `text` or set of `items` that it reads. Refuse any that it cannot read."""
     for reading in readings:
         if reading.format == "text":
             sentences = sentences_in(read_json(reading.file, "text"))

@@ -19,9 +19,9 @@ class Network:
     revision: str | None
     remote_code: bool
     architecture: dict[str, bool | int | float | str] = field(default_factory=dict, hash=False, compare=False)
-    """What training changes in its config."""
+    """The changes that training makes to the model's config."""
     is_tagger: bool = field(default=False, compare=False)
-    """Whether training replaces its head."""
+    """Whether training replaces the model's head."""
 
 
 class ForeseenDump(Section):
@@ -63,7 +63,7 @@ class DiskCheck(Check):
     texts: Input[list[Path]]
     manifest: Input[list[Path]]
     paths: list[Path]
-    """Those of the dumps, so that the check runs again when there are others."""
+    """The paths of the dumps, so that the check runs again when they change."""
     dumps: Context[list[ForeseenDump]]
     readings: Context[list[ForeseenText]]
     keep_free_gb: Context[float]
@@ -79,7 +79,7 @@ class OverviewJob(Job):
     """The outputs of the checks that need no weights, and the inputs of the `model_checks`."""
     datasets: dict[str, DatasetUse]
     model_checks: list[tuple[PackedJob, Network]]
-    """Those that need a model's manifest, which are run on what its config shows."""
+    """The checks that need a model's manifest. They are run on what the model's config shows."""
     erasures: dict[str, AmnesicTableJob]
     dumps: list[ForeseenDump]
     readings: list[ForeseenText]

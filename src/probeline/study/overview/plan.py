@@ -17,7 +17,7 @@ from probeline.study.overview.jobs import DatasetUse, DiskCheck, ForeseenDump, F
 
 
 def plan_overview(planning: Planning) -> list[str]:
-    """After all other jobs are planned. Gives the disk check's file, if the study has dumps."""
+    """Plan the overview, after all other jobs are planned. Return the disk check's file, if the study has dumps."""
     graph, data, keep_free_gb = planning.graph, planning.data, planning.compute.keep_free_gb
     networks, bases = _networks(graph)
     dumps, readings = _dumps(planning, networks, bases), _readings(graph, networks)
@@ -62,7 +62,7 @@ def plan_overview(planning: Planning) -> list[str]:
 
 
 def _networks(graph: Graph) -> tuple[dict[Path, Network], dict[Path, Path]]:
-    """Each model by its manifest; and for one that is trained here, the manifest of the model that it starts from."""
+    """Return each model by its manifest, and for each model trained here, the manifest of its starting model."""
     trainings = {job.output: job for job in graph.jobs(TrainJob)}
     networks: dict[Path, Network] = {}
     bases = {}
@@ -118,7 +118,7 @@ def _format(dataset: Dataset) -> str:
 
 
 def _asked(study: Scope, dataset: str) -> list[tuple[str, str, bool]]:
-    """Each property that has labels, with its kind of row and whether it is continuous."""
+    """Return each property that has labels, with its kind of row and whether it is continuous."""
     experiments = [
         experiment
         for experiment in study.experiments.values()
