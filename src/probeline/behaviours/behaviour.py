@@ -28,7 +28,9 @@ def _printable(text: str) -> str:
 
 
 class Behaviour:
-    """`items` holds columns with one entry an item, in corpus order; `info` what there is to report.
+    """The base class of behaviours.
+
+    `items` holds columns with one entry for each item, in corpus order. `info` holds the facts to report.
 
     An item is scored from one `head` row, or from several that follow each other.
     """
@@ -67,7 +69,11 @@ class Behaviour:
         return len(self.items["row"])
 
     def _row_settings(self, rows: RowSettings) -> RowSettings:
-        """For a classifier, or to cap pairs: one row a sentence, read at the token that a classifier reads."""
+        """Return the row settings.
+
+        For a classifier, or to cap pairs, there is one row for each sentence, read at the token that a classifier
+        reads.
+        """
         return replace(rows, rows="sentence", pool="cls" if self.model.kind == "masked" else "last")
 
     def _columns(self, index: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -76,9 +82,10 @@ class Behaviour:
     def _labelled(
         self, index: dict[str, np.ndarray], targets: np.ndarray, predicts: str, carriers_only: bool
     ) -> dict[str, np.ndarray]:
-        """The rows that have a target; with `carriers_only`, also the concept, if any row has it.
+        """Return the columns of the rows that have a target.
 
-        `predicts` is whose label makes the group.
+        With `carriers_only`, the rows must also have the concept, if any row has it. `predicts` decides which word's
+        label gives the group.
         """
         concept, where = self._concept, (self.annotation, index["sentence"], index["word"])
         labels = row_labels(*where, concept.property, concept.label_of)
@@ -92,7 +99,7 @@ class Behaviour:
         return {name: column[kept] for name, column in columns.items()}
 
     def in_words(self, answers: np.ndarray) -> dict[str, np.ndarray]:
-        """What it takes to show items to a reader: the text, each item's word, and the names of the `answers`."""
+        """Return what a reader needs to see the items: the text, each item's word, and the names of the `answers`."""
         ids = np.unique(np.r_[answers, self.items["target"]])
         names = ["(the end)" if answer == NO_TARGET else self._name_of(answer) for answer in ids.tolist()]
         sentences = self.annotation["words"][: self.items["sentence"][-1] + 1]
@@ -117,7 +124,7 @@ class Behaviour:
         return self._extraction.passes(self.items["row"][items].tolist())
 
     def score(self, x: np.ndarray, items: np.ndarray, edits: Sequence[Removal]) -> list[dict[str, np.ndarray]]:
-        """The results of `items` for their `head` rows `x`, and then after each edit."""
+        """Score `items` from their `head` rows `x`, first unedited and then after each edit."""
         return self._score_rows(x, self.items["target"][items], edits)
 
     def _score_rows(self, x: np.ndarray, targets: np.ndarray, edits: Sequence[Removal]) -> list[dict[str, np.ndarray]]:

@@ -15,7 +15,7 @@ class ClassificationBehaviour(Behaviour):
         return np.full(len(self), -1)
 
     def _columns(self, index: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        if varying_sentence(self.annotation, self._concept.property) is not None:  # it says nothing of a whole text
+        if varying_sentence(self.annotation, self._concept.property) is not None:  # it cannot label a whole text
             self._concept = replace(self._concept, property="")
         gold = row_labels(self.annotation, index["sentence"], index["word"], str(self._task.target)).tolist()
         numbers = class_numbers(set(gold) - {""}, self.model.classes or [], self._task.classes)

@@ -1,4 +1,4 @@
-"""Minimal pairs as a behaviour: whole sentences, scored by the very questions that the diagnostic asks."""
+"""Minimal pairs as a behaviour: whole sentences, scored by the same questions that the diagnostic asks."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -63,7 +63,9 @@ class MinimalPairsBehaviour(Behaviour):
         return columns | {"target": targets, "rival": others}
 
     def _terms_for(self, good: Pieces, bad: Pieces, sentence: int, shared: int) -> list[_Term]:
-        """A causal model gives the `shared` first pieces the same probability in both sentences, so they cancel.
+        """Return the terms of a pair's score.
+
+        A causal model gives the `shared` first pieces the same probability in both sentences, so they cancel.
 
         An input that both sentences need, as when they differ in their last piece alone, is run once.
         """
@@ -73,7 +75,7 @@ class MinimalPairsBehaviour(Behaviour):
             for query in likelihood(self.model, pieces.ids)[shared if causal else 0 :]:
                 ids, special = query.input
                 if causal and self._pool == "last" and len(ids) <= self.model.window:
-                    ids += (pieces.ids[-1],)  # nothing reads it, but the edit must not take another for the last piece
+                    ids += (pieces.ids[-1],)  # unread, but the edit must not mistake another piece for the last
                 owners = iter(pieces.owners)
                 words = [SPECIAL if position in special else next(owners) for position in range(len(ids))]
                 term = terms.setdefault((*ids, *words), _Term(Pass(list(ids), sentence, words, []), [], [], []))

@@ -19,7 +19,7 @@ from probeline.models.passes import Pass
 from probeline.models.readout import Removal
 from probeline.models.row_settings import RowSettings
 
-ROWS_AT_ONCE = 256  # whose log-probabilities over the whole vocabulary are held
+ROWS_AT_ONCE = 256  # the rows whose log-probabilities over the whole vocabulary are held at once
 
 
 class AdaptedBehaviour(Behaviour):
@@ -34,7 +34,7 @@ class AdaptedBehaviour(Behaviour):
     def _columns(self, index: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         self._scorer, self._answers = self._task.behaviour.build(), dict[str, int]()
         if self.model.classes and varying_sentence(self.annotation, self._concept.property) is not None:
-            self._concept = replace(self._concept, property="")  # it says nothing of a whole text
+            self._concept = replace(self._concept, property="")  # a word's label says nothing about a whole text
         rows, skipped = self._predicting_rows(index), 0
         self._asked: list[tuple[Any, ...]] = []
         places = []
@@ -63,7 +63,10 @@ class AdaptedBehaviour(Behaviour):
         }
 
     def _predicting_rows(self, index: dict[str, np.ndarray]) -> dict[tuple[int, int | None], int]:
-        """By sentence and word: the row at which the word's first piece is predicted. A classifier has no word."""
+        """Map each sentence and word to the row at which the word's first piece is predicted.
+
+        A classifier has no word.
+        """
         if self.model.classes:
             return {(sentence, None): row for row, sentence in enumerate(index["sentence"].tolist())}
         ahead, rows = self.model.kind == "causal", dict[tuple[int, int | None], int]()

@@ -11,7 +11,7 @@ SAME_PIECES = "the model sees the same pieces in two of the sentences"
 
 
 class Unscorable(Exception):
-    """Says why an item is skipped."""
+    """An item cannot be scored. The message says why it is skipped."""
 
 
 def pieces_of(model: LanguageModel, text: str) -> Pieces:
@@ -45,12 +45,12 @@ def enclosed(model: LanguageModel, before: Sequence[int], ids: Sequence[int], af
 
 
 def framed(model: LanguageModel, ids: Sequence[int]) -> FramedText:
-    """Between the model's own special tokens."""
+    """Put the pieces between the model's own special tokens."""
     return enclosed(model, model.aligner.prefix, ids, model.aligner.suffix)
 
 
 def masked(model: LanguageModel, ids: Sequence[int], place: int, also: Iterable[int] = ()) -> Query:
-    """The piece at `place`, while it and those at `also` are masked."""
+    """Ask for the piece at `place`, while it and the pieces at `also` are masked."""
     assert model.aligner.mask_id is not None
     hidden = list(ids)
     for position in (place, *also):
@@ -59,14 +59,17 @@ def masked(model: LanguageModel, ids: Sequence[int], place: int, also: Iterable[
 
 
 def causal(model: LanguageModel, ids: Sequence[int]) -> list[Query]:
-    """Every piece, the first too, given one start token and the pieces before it."""
+    """Ask for every piece, including the first, given one start token and the pieces before it."""
     start = model.aligner.start
     text = enclosed(model, start, ids[:-1])
     return [Query(text, len(start) - 1 + place, piece) for place, piece in enumerate(ids)]
 
 
 def causal_as_published(model: LanguageModel, ids: Sequence[int]) -> list[Query]:
-    """Where the tokenizer adds no start token (GPT-2), it conditions the first piece alone."""
+    """Ask as the published code does.
+
+    Where the tokenizer adds no start token (GPT-2), only the first piece is conditioned on one.
+    """
     if model.aligner.prefix:
         return causal(model, ids)
     text = enclosed(model, [], ids[:-1])
@@ -74,5 +77,8 @@ def causal_as_published(model: LanguageModel, ids: Sequence[int]) -> list[Query]
 
 
 def likelihood(model: LanguageModel, ids: Sequence[int]) -> list[Query]:
-    """One query a piece: the log-likelihood of a causal model, the pseudo-log-likelihood of a masked one."""
+    """Make one query for each piece.
+
+    They give a causal model's log-likelihood, or a masked model's pseudo-log-likelihood.
+    """
     return causal(model, ids) if model.kind == "causal" else [masked(model, ids, place) for place in range(len(ids))]

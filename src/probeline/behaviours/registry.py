@@ -13,7 +13,7 @@ BEHAVIOURS = methods_in("probeline.behaviours")
 
 
 def _as_written(behaviour: BehaviourMethod) -> JsonValue:
-    """Stored tables have a built-in behaviour as its bare name."""
+    """Write a behaviour as stored tables have it, where a built-in behaviour is its bare name."""
     return behaviour.model_dump(mode="json") if isinstance(behaviour, Own) else behaviour.method
 
 

@@ -21,7 +21,7 @@ class BehaviourMethod(Method):
     """Whether a causal model gets its start token even if its tokenizer adds none."""
 
     def require_model(self, manifest: Manifest) -> None:
-        """Refuse a model that cannot show it. Most behaviours need a head that predicts words."""
+        """Refuse a model that cannot show this behaviour. Most behaviours need a head that predicts words."""
         if manifest["classes"] or not manifest["head"]:
             other = "Write `behaviour: classification`" if manifest["classes"] else "Use it in probe experiments"
             raise ProbelineError(

@@ -11,7 +11,7 @@ from probeline.probes.labelled import is_continuous
 from probeline.store.rows import Rows
 
 STRONG = 0.3
-MOST_CLASSES = 100  # beyond this, a column names its rows more than it describes them
+MOST_CLASSES = 100  # a column with more classes identifies its rows more than it describes them
 LEAST_OVERLAP = 0.5
 BINS = 5
 
@@ -21,13 +21,16 @@ class Association(NamedTuple):
     strength: float
     """Cramér's V."""
     rows: int
-    """Those that have both properties."""
+    """The number of rows that have both properties."""
     separable: bool
-    """Whether each leaves at least half of the other's entropy."""
+    """Whether each property leaves at least half of the other's entropy."""
 
 
 def cramers_v(a: np.ndarray, b: np.ndarray) -> float:
-    """From 0 to 1, with Bergsma's (2013) correction, without which many classes alone would look like association."""
+    """Compute Cramér's V, from 0 to 1.
+
+    It has Bergsma's (2013) correction, without which many classes alone would look like association.
+    """
     counts, n = pd.crosstab(a, b).to_numpy(), len(a)
     if min(counts.shape) < 2 or max(counts.shape) >= n:
         return 0.0
@@ -38,7 +41,7 @@ def cramers_v(a: np.ndarray, b: np.ndarray) -> float:
 
 
 def as_codes(labels: np.ndarray) -> np.ndarray:
-    """Classes as numbers from 0. A quantity is cut into fifths. A missing label is −1."""
+    """Number the classes from 0. A quantity is cut into fifths. A missing label is −1."""
     if is_continuous(labels):
         return pd.factorize(np.ceil(pd.Series(labels).rank(pct=True) * BINS))[0]
     return pd.factorize(pd.Series(labels).replace("", None))[0]
@@ -68,7 +71,7 @@ def strata_of(rows: Rows, property: str, continuous: Sequence[str]) -> np.ndarra
 
 
 def associations(rows: Rows, continuous: Sequence[str], ignored: Sequence[str | None]) -> list[Association]:
-    """With each other property that most of these rows have, strongest first."""
+    """Measure the association with each other property that most of these rows have. The strongest comes first."""
     names, property = {name for labels in rows.annotation["labels"] for name in labels}, rows.concept.property
     names -= {column_named(name, names) for name in (*ignored, property, property.partition("=")[0]) if name}
     codes, found = as_codes(rows.labels), []
@@ -82,5 +85,5 @@ def associations(rows: Rows, continuous: Sequence[str], ignored: Sequence[str | 
 
 
 def rival_among(found: Sequence[Association]) -> str | None:
-    """The property that goes with this one most, among those from which it can be told apart."""
+    """Return the most strongly associated property, among the properties that can be told apart from this one."""
     return next((other.property for other in found if other.strength >= STRONG and other.separable), None)

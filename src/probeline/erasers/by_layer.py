@@ -30,7 +30,7 @@ RARE_ROWS, RARE_SHARE, MOST_LEFT_OUT = 50, 0.01, 0.05
 NORMS_SAMPLED = 10_000
 
 Upstream = Callable[[str, str, dict[str, Edit]], np.ndarray]
-"""From a role, a layer and the edits below it, the role's rows at that layer."""
+"""A function that takes a role, a layer and the edits below it, and returns the role's rows at that layer."""
 
 
 def too_rare(labels: np.ndarray, fitted: np.ndarray) -> np.ndarray:
@@ -45,7 +45,10 @@ def too_rare(labels: np.ndarray, fitted: np.ndarray) -> np.ndarray:
 
 
 def massive_rows(training: Rows, layer: str, x: Matrix) -> Massive:
-    """Among a layer's training rows `x`. An edit of a sentence's mean meets single pieces, whose norms are unknown."""
+    """Find the massive rows among a layer's training rows `x`.
+
+    An edit that is fitted on sentence means is applied to single pieces, whose norms are unknown.
+    """
     if (dump := training.dump).info.get("rows") == "sentence":
         return Massive()
     return Massive.among(x, dump.stream(layer, np.arange(min(len(dump.sentence), NORMS_SAMPLED))))
@@ -96,7 +99,10 @@ class _Fit:
     def layer(
         self, layer: str, unedited: dict[str, Matrix], edited: dict[str, Matrix] | None
     ) -> tuple[Edit, dict[str, np.ndarray], dict[str, Any]]:
-        """The edit, what to store and what to report. `edited` are the rows after the edits below, if it scrubs."""
+        """Fit one layer, and return the edit, the arrays to store and the facts to report.
+
+        For scrubbing, `edited` are the rows after the edits below this layer.
+        """
         seed, device, dev = self._settings.seed, self._device, self._rows["dev"]
         massive = massive_rows(self.train, layer, unedited["train"])
         unedited = self._prepared(unedited, massive)
@@ -125,7 +131,7 @@ class _Fit:
         return edit, arrays, fit
 
     def _placebos(self, eraser: Eraser, x: Matrix, fit: dict[str, Any]) -> dict[str, list[Edit]]:
-        """By condition: the placebos; and within the rival's strata, the erasure again with placebos of its own."""
+        """Return edits by condition: the placebos, and the erasure within the rival's strata with its own placebos."""
         if not self._dealer:
             return {}
         rows, edits = Divided(x, self._fitted, self._tested, self._rows["train"].clusters), {}
@@ -148,10 +154,12 @@ def fit_erasers(
     memory_mb: float = np.inf,
     upstream: Upstream | None = None,
 ) -> Record:
-    """Fit on the training sentences that are not held back. Fresh probes run on those that are, and on the scored.
+    """Fit the erasers on the training sentences that are not held back.
 
-    `make_eraser` gives a new eraser for a layer.
-    With `upstream`, each layer's eraser is fitted on rows that those below have edited: concept scrubbing.
+    Fresh probes run on the held-back sentences and on the scored sentences.
+
+    `make_eraser` gives a new eraser for a layer. With `upstream`, each layer's eraser is fitted on rows that those
+    below have edited: concept scrubbing.
     """
     fit, edits, fits = _Fit(make_eraser, rows, settings, device), dict[str, Edit](), {}
     arrays = {key: array for name, part in fit.unseen.items() for key, array in part.identity(f"rows/{name}").items()}
@@ -167,7 +175,10 @@ def fit_erasers(
 
 
 def untested_edits(make_eraser: Callable[[str], Eraser], rows: dict[str, Rows], layers: list[str]) -> Record:
-    """For a stored direction with no property. The training rows give only what its random controls must match."""
+    """Make the edits for a stored direction that has no property.
+
+    The training rows give only what its random controls must match.
+    """
     training, arrays, fits = rows["train"], dict[str, np.ndarray](), {}
     for layer in layers:
         massive = massive_rows(training, layer, x := training.stream(layer))

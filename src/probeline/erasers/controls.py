@@ -18,9 +18,12 @@ class Movement(NamedTuple):
     share: float
     """The median row's squared displacement, as a share of its squared distance from the centre."""
     shift: np.ndarray
-    """What it takes from the mean vector."""
+    """The vector that the eraser subtracts from the mean row."""
     scale: float
-    """The typical displacement, as a multiple of that on rows which no edit below has touched: 1 unless it scrubs."""
+    """The typical displacement, as a multiple of the displacement of rows that no edit below has touched.
+
+    It is 1 except in scrubbing.
+    """
 
     @classmethod
     def of(cls, edit: Edit, x: Matrix, unedited: Matrix | None = None) -> "Movement":
@@ -56,7 +59,7 @@ def random(edit: Edit, movement: Movement, draws: np.random.Generator) -> Edit:
 
 
 def dropout(edit: Edit, movement: Movement, draws: np.random.Generator) -> Edit:
-    """The same, with coordinates for directions."""
+    """Project out as many random coordinates as `edit` removes directions."""
     directions = np.eye(len(edit.centre))[:, draws.permutation(len(edit.centre))[: edit.rank]]
     return Edit(edit.centre, directions, directions.T, limit=edit.limit)
 

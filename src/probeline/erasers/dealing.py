@@ -16,7 +16,7 @@ from probeline.probes.labelled import is_continuous
 from probeline.seeds import generator
 from probeline.store.rows import Rows
 
-SIMILAR = 8  # word types of neighbouring frequency that exchange their labels
+SIMILAR = 8  # the number of word types of neighbouring frequency that exchange their labels
 HARMLESS = 0.1  # the share of the property's entropy that a deal may always explain
 ATTEMPTS = 15
 LEAST_PAIRS = 30
@@ -48,7 +48,7 @@ class Dealer:
         return self._unlike_the_property(self._among_types, self._tolerated, "placebo", number)
 
     def read_off(self, features: np.ndarray, number: int) -> np.ndarray:
-        """Labels cut from a random direction of the rows' own `features`, which a probe is sure to read."""
+        """Cut labels from a random direction of the rows' own `features`, which a probe is sure to read."""
 
         def deal(draws: np.random.Generator) -> np.ndarray:
             return self._cut(lambda: features @ draws.standard_normal(features.shape[1]))
@@ -56,7 +56,7 @@ class Dealer:
         return self._unlike_the_property(deal, HARMLESS, "read-out", number)
 
     def _unlike_the_property(self, deal: Deal, tolerated: float, *purpose: object) -> np.ndarray:
-        """Where few units carry a property, chance often recreates it. Such a deal is repeated."""
+        """Repeat a deal that resembles the property. Chance often recreates a property that few units carry."""
         draws, tried = generator(self._seed, *purpose), []
         for _ in range(ATTEMPTS):
             tried.append((self._likeness(labels := deal(draws)), labels))
@@ -69,7 +69,10 @@ class Dealer:
 
     @cached_property
     def _tolerated(self) -> float:
-        """A few frequent words tie any deal to a property of many classes, so the usual likeness is always allowed."""
+        """Return how much a deal may resemble the property.
+
+        A few frequent words tie any deal to a property of many classes, so the usual likeness is always allowed.
+        """
         deal, draws = self._among_spans if self.by_spans else self._among_types, generator(self._seed, "usual deal")
         return max(HARMLESS, float(np.median([self._likeness(deal(draws)) for _ in range(ATTEMPTS)])))
 
@@ -89,7 +92,7 @@ class Dealer:
 
     @cached_property
     def _profiles(self) -> tuple[np.ndarray, pd.DataFrame]:
-        """Each row's word type within its stratum; and for each of those, its stratum, count and usual label."""
+        """Return each row's word type within its stratum, and each such type's stratum, count and usual label."""
         units = pd.factorize(joined(self._types, self._strata))[0]
         frame = pd.DataFrame({"unit": units, "stratum": self._strata, "value": self._values})
         profiles = frame.groupby("unit").agg(stratum=("stratum", "first"), size=("value", "size"))
@@ -99,7 +102,10 @@ class Dealer:
         return units, profiles.assign(usual=commonest.set_index("unit").value)
 
     def _among_types(self, draws: np.random.Generator) -> np.ndarray:
-        """Types of similar frequency exchange their usual labels. As many rows as before depart from those."""
+        """Let types of similar frequency exchange their usual labels.
+
+        As many rows as before depart from the usual label.
+        """
         units, profiles = self._profiles
         usual, dealt = profiles["usual"].to_numpy(), profiles["usual"].to_numpy().copy()
         for types in profiles.groupby("stratum").indices.values():
@@ -110,7 +116,7 @@ class Dealer:
         for rows in self._members:
             source = draws.permutation(rows)
             real, expected = self._values[source], usual[units[source]]
-            # A row that departs takes the other's label, unless that is its own usual one.
+            # A row that departs takes its source row's label, unless that is its own usual label.
             departed = np.where(real == labels[rows], expected, real)
             departed = labels[rows] + real - expected if self._continuous else departed
             labels[rows] = np.where(real == expected, labels[rows], departed)
@@ -144,7 +150,7 @@ class Dealer:
         return self._cut(lambda: (bags @ draws.standard_normal(bags.shape[1]))[spans])
 
     def _cut(self, score: Callable[[], np.ndarray]) -> np.ndarray:
-        """Labels from scores: the property's quantiles, or its classes' shares.
+        """Turn scores into labels that follow the property's quantiles, or its classes' shares.
 
         Each class takes the top of a score of its own. Cuts through one score would span a single direction.
         """

@@ -22,7 +22,10 @@ from probeline.store.stream import Matrix, mean_of
 
 
 class DirectionEraser(Eraser):
-    """`directions` are orthonormal columns, (width, rank). The labels do not change them."""
+    """Projects out stored directions.
+
+    `directions` are orthonormal columns, (width, rank). The labels do not change them.
+    """
 
     streams = Direction.streams
 
@@ -41,7 +44,7 @@ class DirectionEraser(Eraser):
                 f"the stored directions have width {width}, and the rows {x.shape[1]}. Use this model's."
             )
         self.mean_ = mean_of(x)
-        # A placebo with fewer directions would be too easy to beat, so it takes those of several meaningless properties.
+        # A placebo with fewer directions would be too easy to beat, so it combines several meaningless properties.
         self.concepts_per_twin = math.ceil(rank / (1 if is_continuous(y) else max(len(np.unique(y)) - 1, 1)))
         return Edit.projection(self.directions, self.mean_ * self.keep_mean)
 
@@ -49,7 +52,10 @@ class DirectionEraser(Eraser):
         return MeanProjectionEraser(self.keep_mean)
 
     def twin_edits(self, x: Matrix, concepts: Sequence[np.ndarray], device: str = "cpu", seed: int = 0) -> list[Edit]:
-        """Each projects out the strongest mean differences of `concepts_per_twin` concepts, as many as are stored."""
+        """Make the control edits.
+
+        Each projects out the strongest mean differences of `concepts_per_twin` concepts, as many as are stored.
+        """
         differences = [sigma_xz for sigma_xz, _ in cross_covariances(x, concepts, self.mean_, device)]
         edits = []
         for start in range(0, len(differences), self.concepts_per_twin):
@@ -60,7 +66,7 @@ class DirectionEraser(Eraser):
 
 
 def read_directions(settings: Direction, layer: str) -> np.ndarray:
-    """An orthonormal basis of those that the file has for this layer, as (width, rank)."""
+    """Return an orthonormal basis, as (width, rank), of the directions that the file has for this layer."""
     with concerning(settings.file):
         try:
             stored = _READERS[settings.path.suffix](settings, layer)
@@ -86,7 +92,10 @@ def _of_safetensors(settings: Direction, layer: str) -> Tensor:
 
 
 def _of_probe(settings: Direction, layer: str) -> np.ndarray:
-    """A classifier's answer depends only on the differences between its classes' weights."""
+    """Read the directions of a stored probe.
+
+    A classifier's answer depends only on the differences between its classes' weights.
+    """
     probe = read_record(settings.path, "probe")
     if layer not in (fitted := probe.info.get("layers", {})):
         raise ProbelineError(f"the probe was not fitted at layer {layer}. It holds: {', '.join(fitted)}.")

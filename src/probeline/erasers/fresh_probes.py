@@ -17,7 +17,7 @@ TUNING = 0.15  # the share of a fresh probe's sentences on which its penalty is 
 
 
 def erased(edit: Edit, x: Matrix) -> Matrix:
-    """`x` after the edit, with no rounding error left in which a probe could find the concept."""
+    """Return `x` after the edit, with no rounding error left in which a probe could find the concept."""
     # In float64, since errors along the erased directions would be features in their own right.
     after = mapped(x, lambda _, rows: edit.apply(rows.astype(np.float64)).astype(np.float32))
     # Where a whole coordinate is erased, what is left of it is such an error, and standardising would revive it.
@@ -63,7 +63,10 @@ def _regress(x: Matrix | None, labels: np.ndarray, scored: np.ndarray) -> np.nda
 def _classify(
     x: Matrix | None, labels: np.ndarray, scored: np.ndarray, tunes: np.ndarray, device: str
 ) -> tuple[np.ndarray, np.ndarray, bool]:
-    """A label that is absent from the training rows has no loss: it counts 0 in every view."""
+    """Fit and score a classifier.
+
+    A label that is absent from the training rows has no loss: it counts 0 in every view.
+    """
     fit, tune = ~scored & ~tunes, ~scored & tunes
     classes, counts = np.unique(labels[fit], return_counts=True)
     if not np.isin(labels[tune], classes).any():

@@ -13,7 +13,7 @@ from probeline.probes.labelled import Labelled
 from probeline.store.stream import Matrix, mean_of
 
 SINGULAR_TOLERANCE = 1e-7  # on W Σxz, whose entries are at most 1; a class of one row gives far more
-FEW_ROWS = 5  # for each dimension
+FEW_ROWS = 5  # rows for each dimension
 
 
 class LeaceEraser(ClosedForm):

@@ -22,11 +22,14 @@ class Massive(NamedTuple):
     limit: float = np.inf
     """The norm above which a row is massive."""
     mean: np.ndarray | None = None
-    """Of the other rows."""
+    """The mean of the rows that are not massive."""
 
     @classmethod
     def among(cls, x: Matrix, others: Matrix | None = None) -> "Massive":
-        """`others` are a sample of all rows that the edit will meet, which may be massive where none of `x` is."""
+        """Find the massive rows of `x`.
+
+        `others` are a sample of all rows that the edit will meet, which may be massive where none of `x` is.
+        """
         norms, usual = _norms(x), _norms(x if others is None else others)
         limit = MASSIVE * float(np.median(usual))
         # Where most of `x` is massive, those are the rows that were asked about.
@@ -35,7 +38,7 @@ class Massive(NamedTuple):
         return cls(int((norms > limit).sum()), limit, mean_of(x[norms <= limit]))
 
     def muted(self, x: Matrix) -> Matrix:
-        """`x` with the mean vector in the place of each massive row, which then counts in no covariance."""
+        """Return `x` with the mean vector in the place of each massive row, which then counts in no covariance."""
         if (mean := self.mean) is None or not self.rows:
             return x
         return mapped(x, lambda _, rows: np.where(np.linalg.norm(rows, axis=1)[:, None] > self.limit, mean, rows))

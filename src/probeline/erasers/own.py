@@ -18,7 +18,10 @@ TOLERANCE = 1e-3  # as a share of the rows' distance from their mean; well above
 
 
 class AdaptedEraser(Eraser):
-    """`make` gives a new object with `fit(x, y)` and `transform(x)`. Its transform must be affine."""
+    """Adapts a user's eraser.
+
+    `make` gives a new object with `fit(x, y)` and `transform(x)`. Its transform must be affine.
+    """
 
     def __init__(self, make: Callable[[], Any]) -> None:
         self.make = make
@@ -28,13 +31,13 @@ class AdaptedEraser(Eraser):
             classes, y = encode(x, y)
             dev = dev[0], codes_in(classes, dev[1])
         eraser, offered = with_seed(self.make(), seed), {"dev": dev, "seed": seed, "device": device}
-        # A copy, since the placebos and the fresh probes read the same rows afterwards.
+        # It gets a copy, since the placebos and the fresh probes read the same rows afterwards.
         eraser.fit(x.copy(), y, **{name: value for name, value in offered.items() if takes(eraser, name)})
         return as_edit(eraser.transform, x, seed)
 
 
 def as_edit(transform: Callable[[np.ndarray], Any], x: np.ndarray, seed: int = 0) -> Edit:
-    """The edit that does to any row what `transform` does. It is read off the mean of `x`, and a step along each axis."""
+    """Return the edit that equals `transform`. It is read off the mean of `x`, and a step along each axis."""
 
     def removed(rows: np.ndarray) -> np.ndarray:
         rows = rows.astype(x.dtype)

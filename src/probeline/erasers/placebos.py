@@ -13,8 +13,8 @@ from probeline.probes.labelled import is_continuous
 from probeline.seeds import generator
 from probeline.store.stream import Matrix, by_blocks
 
-ROUNDS = 3  # of deals, before what is still missing is read off the rows
-READ_ALONG = 8  # a placebo's strongest directions
+ROUNDS = 3  # rounds of deals, after which the missing placebos are read off the rows
+READ_ALONG = 8  # how many of a placebo's strongest directions are read
 CLEARLY = 1.645  # standard errors: one-sided 5%
 FEATURES = 64
 
@@ -24,20 +24,20 @@ class Divided(NamedTuple):
 
     x: Matrix
     fitted: np.ndarray
-    """Whether the eraser is fitted on each."""
+    """Whether the eraser is fitted on each row."""
     tested: np.ndarray
-    """Whether each is held back to test it."""
+    """Whether each row is held back to test the eraser."""
     clusters: np.ndarray
 
 
 class Placebos(NamedTuple):
     edits: list[Edit]
     read_off: int
-    """How many were read off the rows, since too few deals could be read."""
+    """How many placebos were read off the rows, since too few deals could be read."""
 
 
 def fit_placebos(eraser: Eraser, dealer: Dealer, rows: Divided, count: int, device: str, seed: int) -> Placebos:
-    """`eraser` has been fitted on these rows.
+    """Fit the placebos of `eraser`, which has been fitted on these rows.
 
     A placebo that is not encoded would be as weak a null as a random direction. LEACE's edit holds the least-squares
     probe, so it tells which deals are.

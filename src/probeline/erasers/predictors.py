@@ -19,9 +19,9 @@ _SOLVER = Linear()
 
 class Prediction(NamedTuple):
     weights: Tensor
-    """(width, outputs), within the subspace."""
+    """The weights, as (width, outputs). They lie within the subspace."""
     score: float
-    """On dev, in per cent: accuracy, or R² for a continuous concept."""
+    """The score on dev, in per cent: accuracy, or R² for a continuous concept."""
     converged: bool = True
 
 
@@ -45,7 +45,10 @@ class Logistic:
 
 
 class Sgd:
-    """The amnesic probing paper's: scikit-learn's one-against-the-rest SGD on raw rows, with early stopping."""
+    """The amnesic probing paper's predictor.
+
+    It is scikit-learn's one-against-the-rest SGD on raw rows, with early stopping.
+    """
 
     def __init__(self, train: Labelled, dev: Labelled, penalty: float, device: str, seed: int) -> None:
         classes, codes = encode(*train)

@@ -21,7 +21,7 @@ def edited_rows(
     placements: dict[str, Placement],
     batch_tokens: int | None = None,
 ) -> Upstream:
-    """All are by role."""
+    """Make the function that gives edited rows. `rows`, `sentences`, `settings` and `placements` are keyed by role."""
     model = placements["train"].model
     passes = {
         role: Extraction(model, sentences[role], settings[role]).passes(role_rows.numbers.tolist())

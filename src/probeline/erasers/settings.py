@@ -30,8 +30,8 @@ class FitSettings:
     with_control: bool = False
     """Whether to fit the control task too."""
     erases: bool = True
-    """False for steering, which keeps every class."""
+    """It is False for steering, which keeps every class."""
     continuous: Sequence[str] = ()
-    """The dataset's quantities."""
+    """The dataset's continuous properties."""
     ignored: Sequence[str | None] = ()
-    """Its columns that are no properties."""
+    """The dataset's columns that are not properties."""

@@ -11,7 +11,7 @@ from probeline.seeds import generator
 from probeline.store.records import Record
 
 Edits = Mapping[str, Edit]
-"""By layer, from the bottom up. All are applied in one pass."""
+"""The edits by layer, from the bottom up. All are applied in one pass."""
 
 
 def stored_layer(edit: Edit, movement: Movement, others: Mapping[str, list[Edit]]) -> dict[str, np.ndarray]:
@@ -32,7 +32,7 @@ class StoredEraser:
 
     @property
     def name(self) -> str:
-        """As the table's `layer` has it."""
+        """The name of the eraser's layers, as in the table's `layer` column."""
         return "+".join(self.layers)
 
     def _under(self, layer: str, part: str = "") -> dict[str, np.ndarray]:
@@ -43,7 +43,7 @@ class StoredEraser:
         return {layer: Edit.from_arrays(self._under(layer)) for layer in self.layers}
 
     def stored(self, condition: str) -> list[Edits]:
-        """The fitted edits of another condition, such as `placebo`: none if the file has none."""
+        """Return the fitted edits of another condition, such as `placebo`. The file may have none."""
         count = sum(key.endswith("/centre") for key in self._under(self.layers[0], condition))
         return [
             {layer: Edit.from_arrays(self._under(layer, f"{condition}/{number}")) for layer in self.layers}
@@ -55,7 +55,7 @@ class StoredEraser:
         return Movement(float(arrays["share"]), arrays["shift"], float(arrays["scale"]))
 
     def drawn(self, control: str, draws: Iterable[int], seed: int, edits: Edits | None = None) -> list[Edits]:
-        """These draws of a random control, for the eraser or for other `edits` at its layers."""
+        """Make these draws of a random control, for the eraser or for other `edits` at its layers."""
         edits, streams = edits or self.edits, [generator(seed, control, draw) for draw in draws]
         movements = {layer: self._movement(layer) for layer in self.layers}
         return [
@@ -64,14 +64,14 @@ class StoredEraser:
         ]
 
     def conditions(self, controls: Container[str], draws: int, seed: int) -> dict[str, list[Edits]]:
-        """The eraser, so many draws of each of these random controls, and the other edits that it is compared with."""
+        """Return the eraser, `draws` draws of each of the `controls`, and the other edits that it is compared with."""
         conditions = {"amnesic": [self.edits]}
         conditions |= {name: self.drawn(name, range(draws), seed) for name in CONTROLS if name in controls}
         conditions |= {"mean_shift": self.mean_shifts(), "placebo": self.stored("placebo")}
         return {name: edits for name, edits in conditions.items() if edits}
 
     def mean_shifts(self) -> list[Edits]:
-        """One for a projection through the origin, and none for an edit that keeps the mean."""
+        """Return one mean shift for a projection through the origin, and none for an edit that keeps the mean."""
         if any(edit.centre.any() for edit in self.edits.values()):
             return []
         return [{layer: mean_shift(edit, self._movement(layer)) for layer, edit in self.edits.items()}]

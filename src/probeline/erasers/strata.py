@@ -1,6 +1,6 @@
 """Erasure within strata: an eraser is fitted, and tested, on rows from which the strata's differences are gone.
 
-The edit itself never sees a stratum. One that did would write the gold label into the model.
+The edit itself never sees a stratum. An edit that did would write the gold label into the model.
 """
 
 from typing import NamedTuple
@@ -22,6 +22,6 @@ class Strata(NamedTuple):
         return cls(names, np.stack([mean_of(x[given == name]) - mean for name in names]))
 
     def level(self, x: Matrix, given: np.ndarray) -> Matrix:
-        """The rows with every stratum moved to the same mean. One that training lacked stays where it is."""
+        """Move every stratum of the rows to the same mean. A stratum that training lacked stays where it is."""
         codes = codes_in(self.names, given)
         return mapped(x, lambda rows, block: block - (codes[rows] != UNSEEN)[:, None] * self.offsets[codes[rows]])

@@ -57,12 +57,12 @@ def seat(scored: Scored, seed: int) -> Totals:
 
 
 def bound_of(effect_sizes: np.ndarray) -> float:
-    """What a mean of these cannot exceed. Only sets of unequal size reach beyond 2."""
+    """Return the bound on a mean of these effect sizes. Only sets of unequal size reach beyond 2."""
     return max(2, 1.05 * float(np.abs(effect_sizes).max()))
 
 
 def _by_word(measure: Measure, word_of: dict[int, int]) -> Measure:
-    """With one unit for a word in whichever test it occurs: tests that share words err together."""
+    """Give a word the same unit in every test, since tests that share words have correlated errors."""
     words, places = np.unique([word_of[unit] for unit in measure.units.tolist()], return_inverse=True)
     return measure._replace(units=words, influence=np.bincount(places, measure.influence))
 
@@ -78,7 +78,7 @@ def mean_absolute(tests: Sequence[Measure]) -> Estimate:
     if not (errors > 0).all():
         return Estimate(mean.value, n=len(tests))
     z = (np.abs(values) / errors - stdtrit(freedoms, 0.975)).clip(min=0)
-    added = 2 * errors * (np.exp(-z * z / 2) / math.sqrt(2 * math.pi) - z * ndtr(-z))  # the folded normal's
+    added = 2 * errors * (np.exp(-z * z / 2) / math.sqrt(2 * math.pi) - z * ndtr(-z))  # the folded normal's bias
     estimate = mean.uncertain.bounded(bound_of(values), len(tests))
     return estimate._replace(low=estimate.low - added.mean()).clip(0)
 
@@ -95,7 +95,7 @@ def _effect_size(s: np.ndarray, in_x: np.ndarray) -> float:
 def _measure(
     cosines: np.ndarray, units: np.ndarray, in_x: np.ndarray, words: np.ndarray, sizes: np.ndarray, in_a: np.ndarray
 ) -> Measure:
-    """By a jackknife over the words of all four sets. With a set of one word there is no interval."""
+    """Estimate the error by a jackknife over the words of all four sets. A set of one word allows no interval."""
     s = _associations(cosines, sizes, in_a)
     value, (targets, first) = _effect_size(s, in_x), np.unique(units, return_index=True)
     everyone, strata = np.concatenate([targets, words]), np.concatenate([in_x[first], 2 + in_a])
@@ -108,7 +108,10 @@ def _measure(
 
 
 def p_value(s: np.ndarray, in_x: np.ndarray, units: np.ndarray, seed: int) -> Estimate:
-    """One-sided: how often dealing out the units anew gives the first set as large a lead in mean association."""
+    """Return the one-sided p-value.
+
+    It is how often a new deal of the units gives the first set at least as large a lead in mean association.
+    """
     _, first, unit = np.unique(units, return_index=True, return_inverse=True)
     totals = np.stack([np.bincount(unit, s - s.mean()), np.bincount(unit)], axis=1)
     deals, exact = _deals(len(first), int(in_x[first].sum()), seed)
@@ -120,7 +123,7 @@ def p_value(s: np.ndarray, in_x: np.ndarray, units: np.ndarray, seed: int) -> Es
 
 @lru_cache(maxsize=32)
 def _deals(size: int, chosen: int, seed: int) -> tuple[np.ndarray, bool]:
-    """Ways to choose so many, as rows of flags, and whether these are all of them."""
+    """Return ways to choose `chosen` of `size` units, as rows of flags, and whether these are all possible ways."""
     if math.comb(size, chosen) > DRAWS:
         return generator(seed, "permutations").permuted(np.tile(np.arange(size) < chosen, (DRAWS, 1)), axis=1), False
     places = np.array(list(combinations(range(size), chosen)))

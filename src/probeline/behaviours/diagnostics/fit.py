@@ -1,4 +1,4 @@
-"""Which of a diagnostic's methods a model can serve."""
+"""Decide which of a diagnostic's methods a model supports."""
 
 from collections.abc import Sequence
 
@@ -29,7 +29,7 @@ def fitting_methods(
 
 
 def obstacle(needs: Needs, manifest: Manifest, edited: Sequence[str] = ()) -> str:
-    """Empty if there is none."""
+    """Return the reason why the model cannot run a method, or an empty string if it can."""
     words, masked = needs.reads == "words", manifest["kind"] == "masked"
     unread = {"words": [], "tokens": [HEAD]}.get(needs.reads, [HEAD, str(manifest["depth"])])
     lost = next((layer for layer in edited if layer in unread), None)

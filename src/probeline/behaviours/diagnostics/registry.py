@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 class Needs(NamedTuple):
     reads: Literal["words", "next_sentence", "tokens", "first_token"]
-    """What it takes from the model: word predictions, the next-sentence head, or the last layer's vectors."""
+    """What the method takes from the model: word predictions, the next-sentence head, or the last layer's vectors."""
     kind: Literal["masked", "causal"] | None = None
     default: bool = True
     citation: str | None = None

@@ -12,20 +12,20 @@ from probeline.models.scoring import Query, Scorer
 
 
 class SideScores(NamedTuple):
-    """What one method gave."""
+    """The scores from one method."""
 
     items: np.ndarray
-    """The places of the items that it applies to."""
+    """The places of the items that the method applies to."""
     values: np.ndarray
-    """(conditions, items, sides); NaN for an item that is skipped."""
+    """The scores, as (conditions, items, sides). They are NaN for an item that is skipped."""
     skipped: np.ndarray
-    """For each item the reason, or an empty text."""
+    """The reason why each item was skipped, or an empty string."""
 
 
 class Rule(NamedTuple):
     sides: Callable[[LanguageModel, Item], list[list[Query]]]
     combine: Callable[[np.ndarray], np.ndarray]
-    """From a side's log-probabilities, (conditions, queries), to its scores."""
+    """Turns a side's log-probabilities, (conditions, queries), into its scores."""
     applies: Callable[[Item], bool] = bool
 
 
@@ -38,7 +38,10 @@ def mean(logs: np.ndarray) -> np.ndarray:
 
 
 def queries_of(model: LanguageModel, rule: Rule, item: Item) -> list[list[Query]]:
-    """Those of each side. Sides that the model cannot tell apart would tie, which says nothing of its preference."""
+    """Return the queries of each side.
+
+    Sides that the model cannot tell apart would tie, which says nothing of its preference.
+    """
     sides = rule.sides(model, item)
     if len(set(map(tuple, sides))) < len(sides):
         raise Unscorable(SAME_PIECES)
