@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 
 def window_start(piece: int, length: int, window: int, causal: bool) -> int:
-    """Where the window begins from which `piece` is read, in a sentence of `length` pieces.
+    """Return the start of the window from which `piece` is read, in a sentence of `length` pieces.
 
     Windows overlap by half, and a piece is read from the one that gives it the most context.
     """
@@ -18,7 +18,7 @@ def window_start(piece: int, length: int, window: int, causal: bool) -> int:
 def batches(lengths: Sequence[int], budget: int, packed: bool = False) -> Iterator[list[int]]:
     """Indices of sequences, longest first, in batches of at most `budget` tokens (or one sequence).
 
-    A batch also ends when its padding would cost more than starting another one. A `packed` one computes no padding,
+    A batch also ends when its padding would cost more than starting another one. A `packed` batch computes no padding,
     and holds it only while a layer is read.
     """
     batch: list[int] = []

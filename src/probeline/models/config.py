@@ -158,7 +158,7 @@ class Model(Section):
 
     @property
     def kept_steps(self) -> list[int]:
-        """Those at which training saves the model."""
+        """The steps at which training saves the model."""
         return sorted({*map(int, self.checkpoints or []), self.train.steps}) if self.train else []
 
     def members(self, name: str, last_only: bool = False) -> list[Member]:

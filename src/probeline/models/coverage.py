@@ -22,7 +22,10 @@ class Coverage(NamedTuple):
 
     @classmethod
     def of_text(cls, aligner: Aligner, sentences: Sequence[Sentence]) -> "Coverage":
-        """A bare space is always known, so it does not count. A word that the tokenizer drops is one unknown piece."""
+        """Measure the coverage of a text.
+
+        A bare space is always known, so it does not count. A word that the tokenizer drops is one unknown piece.
+        """
         sequences, dropped = [], 0
         for sentence in sentences[:: 1 + (len(sentences) - 1) // MOST_SENTENCES or 1]:
             pieces = aligner.align(sentence)
@@ -35,7 +38,7 @@ class Coverage(NamedTuple):
 
     @property
     def share(self) -> float:
-        """In per cent."""
+        """The share of unknown pieces, in per cent."""
         return 100 * self.unknown / max(self.pieces, 1)
 
     def require_readable(self) -> None:

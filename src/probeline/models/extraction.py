@@ -1,4 +1,4 @@
-"""From sentences to rows of activations."""
+"""Turn sentences into rows of activations."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
@@ -29,7 +29,7 @@ class Extraction(Selection):
 
     @property
     def layers(self) -> list[str]:
-        """Those that have such rows: a classifier's `head` has one vector a sentence."""
+        """The layers that have rows of this kind. A classifier's `head` has only one vector for each sentence."""
         by_word = self._model.classes and self.settings.rows != "sentence"
         return [layer for layer in self._model.layers if not (layer == HEAD and by_word)]
 
@@ -41,7 +41,10 @@ class Extraction(Selection):
         start: int = 0,
         stop: int | None = None,
     ) -> Iterator[dict[str, np.ndarray]]:
-        """For consecutive rows from `start` to `stop`, a float32 array of (rows, width) for each layer."""
+        """Yield the rows from `start` to `stop` in shards.
+
+        A shard has a float32 array of (rows, width) for each layer.
+        """
         row_bytes, stop = 4 * self._model.width * len(layers), stop or len(self.rows)
         look = {"desc": "activations", "unit": "row", "unit_scale": True, "delay": 2, "mininterval": 1}
         with tqdm(total=stop - start, **look) as bar:
@@ -50,7 +53,10 @@ class Extraction(Selection):
                 yield collect(self._model, passes, [Condition({}, layers)], batch_tokens, bar)[0]
 
     def passes(self, numbers: Iterable[int]) -> list[Pass]:
-        """The inputs that these rows need: one a window, or one a masked piece. Reads count the rows given."""
+        """Return the inputs that these rows need: one for each window, or one for each masked piece.
+
+        Their reads number the rows by their place in `numbers`.
+        """
         model, masked = self._model, self.settings.view == "masked"
         passes: dict[tuple[int, int, int | None], Pass] = {}
         for place, number in enumerate(numbers):

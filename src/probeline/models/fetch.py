@@ -11,7 +11,7 @@ from probeline.models.files import WEIGHTS, descriptions, model_folder, weight_f
 
 
 def fetch(path: str, revision: str | None = None, remote_code: bool = False) -> Path:
-    """The folder that holds the model. For a hub id, its name is the commit."""
+    """The folder that holds the model. For a hub id, the folder's name is the commit."""
     folder = model_folder(path) or _download(path, revision, _choices(remote_code))
     if not weight_files(folder):
         raise ProbelineError(f"model '{path}' has no weights ({' or '.join(WEIGHTS)}). Name a PyTorch model.")
@@ -39,7 +39,7 @@ def locate(path: str, commit: str | None, remote_code: bool = False) -> Path:
 
 
 def licence_of(path: str, commit: str | None) -> str | None:
-    """As the model card states it."""
+    """Return the licence that the model card states."""
     with suppress(Exception):  # there may be no card, no network, or anything in its header
         card = (
             folder / "README.md"

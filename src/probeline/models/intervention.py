@@ -24,14 +24,14 @@ class Placement:
 
     model: LanguageModel
     annotation: Annotation = field(default_factory=Annotation)
-    """That of the sentences, in which `at` finds its words."""
+    """The annotation of the sentences, in which `at` finds its words."""
     pool: str | None = None
-    """That of the sentence rows on which the edit was fitted; None for piece rows."""
+    """The pooling of the sentence rows on which the edit was fitted. It is None for piece rows."""
     at: At | None = None
     pieces_only: bool = False
     """Whether to leave alone the token that a classifier reads, as a diagnostic does."""
     _last: dict[str, tuple[list[Pass], Tensor]] = field(default_factory=dict, repr=False, compare=False)
-    """By layer: the latest batch with its edited places, since dozens of conditions meet it in a row."""
+    """Each layer's latest batch with its edited places. It is kept because dozens of conditions use it in a row."""
 
     def _chosen(self, text: Pass) -> list[int]:
         content = [position for position, word in enumerate(text.words) if word != SPECIAL]
@@ -45,7 +45,10 @@ class Placement:
         return content
 
     def positions(self, text: Pass, layer: str) -> list[int]:
-        """Those that have a path to the output. The others would only distort the match of a control."""
+        """Return the positions to edit.
+
+        Only positions with a path to the output are edited. The others would only distort the match of a control.
+        """
         chosen, read = self._chosen(text), {position for position, *_ in text.reads}
         if layer == HEAD and self.model.classes:  # one vector for the whole text, which has no words to choose
             return [] if self.at else sorted(read)
@@ -61,7 +64,7 @@ class Placement:
         return known[1]
 
     def at_head(self, passes: Sequence[Pass]) -> np.ndarray:
-        """For each row that `passes` read: whether it is edited at `head`."""
+        """Return whether each row that `passes` read is edited at `head`."""
         rows: dict[int, bool] = {}
         for text in passes:
             edited = set(self.positions(text, HEAD))

@@ -40,7 +40,7 @@ def describe(model: LanguageModel) -> Manifest:
 
 
 def reopen(path: str, manifest: Manifest, device: torch.device, random_seed: int | None = None) -> LanguageModel:
-    """The very model that `manifest` describes."""
+    """Load exactly the model that `manifest` describes."""
     remote_code = manifest.get("remote_code", False)
     folder = locate(path, manifest["revision"], remote_code)
     model = LanguageModel(folder, str(manifest["dtype"]), device, random_seed, remote_code)
@@ -60,7 +60,10 @@ def require_unchanged(folder: Path, checksums: dict[str, str], remote_code: bool
 
 
 def _digest(model: LanguageModel) -> str:
-    """Of the weights' values, whichever files they were saved in. Those that loading drew at random are left out."""
+    """Hash the weights' values, whichever files they were saved in.
+
+    Weights that loading drew at random are left out.
+    """
     digest = hashlib.sha256()
     for name, weights in sorted(model.network.named_parameters()):
         if name not in model.missing_weights:

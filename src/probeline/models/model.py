@@ -43,7 +43,9 @@ class _Done(Exception):
 
 
 class LanguageModel:
-    """Layer k is what block k hands on to the next, layer 0 the first one's input, and `head` the output matrix's.
+    """A loaded model whose layers can be read and edited.
+
+    Layer k is the output of block k. Layer 0 is the first block's input, and `head` is the output matrix's input.
 
     A sequence classifier has `classes`, and its last linear layer as output matrix. With `random_seed`, the
     architecture gets fresh random weights.
@@ -77,7 +79,7 @@ class LanguageModel:
 
         output = None if self.missing_weights else output_matrix(self.network, config, classes)
         self.head_obstacle = ""
-        """Why a head that it has cannot be used."""
+        """The reason why the model's head cannot be used, if it has such a head."""
         if output is not None and self.kind == "encoder":
             self.head_obstacle = SEES_AHEAD
         elif output is not None and output not in called:
@@ -86,7 +88,7 @@ class LanguageModel:
         self.classes = None if self.output is None else classes
 
     def _task(self, config: Any) -> tuple[Any, list[str] | None]:
-        """The class that loads it, and a classifier's classes."""
+        """Return the class that loads the model, and its classes if it is a classifier."""
         return loader_of(config), classes_of(config)
 
     def _tested_kind(self, named: str) -> str:
@@ -113,12 +115,12 @@ class LanguageModel:
         return [*map(str, range(len(self.blocks) + 1)), *([HEAD] if self.output is not None else [])]
 
     def trial(self, length: int, seed: int = 0) -> list[int]:
-        """An input of so many seeded pieces, or of as many as the window holds."""
+        """Make an input of `length` seeded pieces, or of as many as the window holds."""
         pieces = generator(seed, "trial").choice(self.aligner.ordinary_ids, min(length, self.window))
         return self.aligner.prefix + pieces.tolist() + self.aligner.suffix
 
     def inputs(self, sequences: Sequence[Sequence[int]]) -> dict[str, Tensor]:
-        """Padded on the right, where padding moves no position."""
+        """Make the network's inputs. They are padded on the right, where padding moves no position."""
         if (token := max(map(max, sequences))) >= self.vocabulary:
             raise ProbelineError(
                 f"it has no embedding for its tokenizer's token '{self.tokenizer.convert_ids_to_tokens(token)}'. "
@@ -137,7 +139,7 @@ class LanguageModel:
         return measure_readout(self.output, lambda: self.network(**inputs).logits)
 
     def block_of(self, layer: str) -> int:
-        """The last one that must run for it, from 1."""
+        """Return the last block that must run for this layer, counted from 1."""
         return int(layer) if layer.isdecimal() else len(self.blocks)
 
     @torch.inference_mode()
@@ -174,7 +176,7 @@ class LanguageModel:
         route: Route | None = None,
         changes: Changes | None = None,
     ) -> dict[str, Tensor]:
-        """For trials: those of `layers` in float32, with no shortcut but those of `route`."""
+        """Return the states of `layers` in float32, for trials. Only the shortcuts in `route` are taken."""
         found: dict[str, Tensor] = {}
 
         def keep(layer: str, states: Tensor) -> None:
@@ -205,7 +207,7 @@ class LanguageModel:
             if layer in changes:
                 spread = changes[layer](spread)
                 edited = batch.unspread(spread, states, of_block) if states.ndim > 2 else spread
-                # In place, since some models hand their embeddings to a later part too, past the first block.
+                # Edit in place, since some models hand their embeddings to a later part too, past the first block.
                 states = states.copy_(edited) if layer == "0" else edited
             if layer in waiting:
                 take(layer, _read_by_classifier(spread, inputs) if pooled else spread)
@@ -250,7 +252,7 @@ class LanguageModel:
             raise ProbelineError(f"its forward pass never reaches layer {min(waiting)}. Use another model.")
 
     def _holds_time_first(self) -> bool:
-        """Whether its blocks hold their states as (positions, sequences, width), as XLNet's do."""
+        """Whether the model's blocks hold their states as (positions, sequences, width), as XLNet's do."""
         shapes: list[torch.Size] = []
 
         def stop(_module: Any, args: Any, kwargs: Any) -> None:

@@ -29,13 +29,13 @@ class Pass(NamedTuple):
 
 
 Change = Callable[[list[Pass], Tensor], Tensor]
-"""From a batch and its states of (passes, positions, width), the states that the model goes on with."""
+"""A function from a batch and its states, (passes, positions, width), to the states that the model continues with."""
 
 
 class Condition(NamedTuple):
     changes: Mapping[str, Change]
     layers: Sequence[str]
-    """Those to read."""
+    """The layers to read."""
 
 
 def opening(model: LanguageModel, after_start: bool = False) -> tuple[list[int], int]:
@@ -63,7 +63,7 @@ def collect(
     batch_tokens: int | None = None,
     bar: tqdm | None = None,
 ) -> list[dict[str, np.ndarray]]:
-    """For each condition and each of its layers, a float32 array of (rows, width).
+    """Return a float32 array of (rows, width) for each condition and each of its layers.
 
     In each batch, the blocks below a condition's first change are computed once for all conditions.
     """

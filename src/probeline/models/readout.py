@@ -34,7 +34,7 @@ class Readout(NamedTuple):
 
     @classmethod
     def of(cls, output: nn.Linear) -> "Readout":
-        """With nothing after the output matrix."""
+        """Make the readout of a model that does nothing after its output matrix."""
         weight = output.weight.detach()
         return cls(weight, torch.zeros_like(weight[:, 0]) if output.bias is None else output.bias.detach())
 
@@ -50,11 +50,11 @@ class Readout(NamedTuple):
         return logits if self.cap is None else (logits / self.cap).tanh_().mul_(self.cap)
 
     def logits(self, x: Tensor) -> Tensor:
-        """All of them at once, so for a few rows."""
+        """Compute all logits at once, which suits only a few rows."""
         return torch.cat([self.capped(x.float() @ matrix.T + bias) for _, matrix, bias in self.blocks()], -1)
 
     def logit_of(self, x: Tensor, tokens: Tensor) -> Tensor:
-        """Of one token for each row, in float64."""
+        """Compute the logit of one token for each row, in float64."""
         matrix, bias = self.part(tokens)
         return self.capped((x.double() * matrix).sum(1) + bias)
 
@@ -104,7 +104,7 @@ class _Softmax:
 
 
 def _step(device: torch.device, batch_tokens: int | None) -> int:
-    """The rows whose logits are held at once, for one block of the vocabulary."""
+    """Return the number of rows whose logits are held at once, for one block of the vocabulary."""
     most = ROWS if device.type == "cpu" else 32 * ROWS
     return min(batch_tokens or most, most)
 
@@ -113,7 +113,7 @@ def _step(device: torch.device, batch_tokens: int | None) -> int:
 def log_probabilities(
     readout: Readout, x: np.ndarray, rows: np.ndarray, targets: np.ndarray, batch_tokens: int | None = None
 ) -> np.ndarray:
-    """Of each of `targets`, given the row of `x` that `rows` names for it."""
+    """Compute the log-probability of each of `targets`, given the row of `x` that `rows` names for it."""
     device = readout.weight.device
     states, row, target = (torch.as_tensor(array, device=device) for array in (x, rows, targets))
     # Between two classes, float32 would round every confident answer to the same value.

@@ -1,4 +1,4 @@
-"""What decides the rows of a dump."""
+"""The settings that decide the rows of a dump."""
 
 from dataclasses import dataclass
 

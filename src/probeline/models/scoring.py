@@ -18,7 +18,7 @@ from probeline.sites import HEAD
 ROWS, VALUES = 4096, 1 << 26  # held at once: the rows of one condition, and the numbers in those of all conditions
 
 EditFunctions = Mapping[str, Callable[[Tensor], Tensor]]
-"""By layer: what becomes of the vectors of an input's own pieces."""
+"""For each layer, the function that edits the vectors of an input's own pieces."""
 
 
 class FramedText(NamedTuple):
@@ -40,7 +40,10 @@ Read = tuple[FramedText, tuple[int, ...]]
 
 
 class Scorer:
-    """Every result has one entry for each of `conditions` along its first axis."""
+    """Scores queries under several conditions.
+
+    Every result has one entry for each of `conditions` along its first axis.
+    """
 
     def __init__(
         self, model: LanguageModel, conditions: Sequence[EditFunctions] = ({},), batch_tokens: int | None = None
@@ -48,7 +51,7 @@ class Scorer:
         self.model, self.conditions, self.batch_tokens = model, conditions, batch_tokens
 
     def log_probabilities(self, queries: Sequence[Query]) -> np.ndarray:
-        """(conditions, queries). The output matrix meets only the positions that are asked for."""
+        """Return log-probabilities as (conditions, queries). Logits are computed only at the positions asked for."""
         targets = np.array([query.target for query in queries])
         results = np.empty((len(self.conditions), len(queries)))
         for asked, rows, vectors in self._chunks([(query.input, (query.position,)) for query in queries], HEAD):
@@ -57,7 +60,7 @@ class Scorer:
         return _finite(results)
 
     def vectors(self, reads: Sequence[Read], layer: str) -> np.ndarray:
-        """(conditions, reads, width)"""
+        """Return the vectors as (conditions, reads, width)."""
         chunks = [(asked, np.stack(states)[:, rows]) for asked, rows, states in self._chunks(reads, layer)]
         if not chunks:
             return np.zeros((len(self.conditions), 0, 0), np.float32)
@@ -65,7 +68,7 @@ class Scorer:
         return _finite(np.concatenate([states for _, states in chunks], axis=1)[:, order])
 
     def _chunks(self, reads: Sequence[Read], layer: str) -> Iterator[tuple[np.ndarray, np.ndarray, list[np.ndarray]]]:
-        """Some of `reads` by number, the row that answers each, and those rows under each condition."""
+        """Yield chunks, each with the numbers of some `reads`, the row that answers each, and the rows by condition."""
         wanted: dict[FramedText, dict[tuple[int, ...], list[int]]] = {}
         for number, (text, positions) in enumerate(reads):
             wanted.setdefault(text, {}).setdefault(positions, []).append(number)

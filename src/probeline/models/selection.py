@@ -1,4 +1,4 @@
-"""Which rows a dump holds. That takes a tokenizer, but no network."""
+"""Choose the rows that a dump holds. This needs a tokenizer, but no network."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ NO_TARGET = -1
 class Row(NamedTuple):
     sentence: int
     word: int
-    pieces: list[int]  # averaged
+    pieces: list[int]  # the pieces whose vectors are averaged
 
 
 class Selection:

@@ -29,7 +29,7 @@ def _showing_attention(model: LanguageModel) -> Iterator[None]:
 
 @torch.inference_mode()
 def _attention(model: LanguageModel, sequences: list[list[int]]) -> torch.Tensor:
-    """(sequences, blocks, heads, from, to)"""
+    """Return the attention weights as (sequences, blocks, heads, from, to)."""
     with _showing_attention(model):
         return torch.stack(model.network.base_model(**model.inputs(sequences), output_attentions=True).attentions, 1)
 
@@ -47,7 +47,7 @@ def word_attention(
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each sentence's number and its (blocks, heads, from, to) weights between words, in no fixed order.
 
-    The weight to a word is the sum over its pieces, and that from a word their mean (Clark et al. 2019).
+    The weight to a word is the sum over its pieces, and the weight from a word is their mean (Clark et al. 2019).
     """
     inputs = [frame(model, pieces, 0, 0).ids for pieces in sentences]
     for numbers in batches(list(map(len, inputs)), batch_tokens or 1024):

@@ -12,7 +12,7 @@ class Manifest(TypedDict, total=False):
 
     architecture: str
     kind: str
-    """`masked`, `causal`, `encoder`, or `given` for existing activations."""
+    """The kind of model: `masked`, `causal`, `encoder`, or `given` for existing activations."""
     depth: int
     width: int
     parameters: int
@@ -21,7 +21,7 @@ class Manifest(TypedDict, total=False):
     linear_head: bool
     head_obstacle: str
     classes: list[str] | None
-    """None unless the head is a classifier's."""
+    """The names of the classes, or None if the head is not a classifier's."""
     mask_token: bool
     start_token: bool
     class_token: bool
@@ -86,7 +86,7 @@ class TableProvenance(TypedDict, total=False):
     models: dict[str, StudiedModel]
     datasets: dict[str, StudiedDataset]
     cells: list[dict[str, Any]]
-    """Each has its key columns, and `items`, `counts`, `caps` and `files`."""
+    """Each cell has its key columns, and `items`, `counts`, `caps` and `files`."""
     notes: list[str]
     inputs: dict[str, str]
     versions: dict[str, str]

@@ -31,7 +31,7 @@ def damage_of_file(file: Path) -> str:
 
 
 def damage_of_dump(folder: Path) -> str:
-    """That of its index, or a shard that is absent or has another size."""
+    """Return the damage to the dump's index, or say that a shard is absent or has the wrong size."""
     try:
         Dump(folder)
     except Damaged as error:

@@ -18,7 +18,7 @@ def texts_in(files: Iterable[Path]) -> np.ndarray:
 def open_division(
     labels: Mapping[str, Path], seen: Sequence[Path], concept: Concept, score_seen: bool, tuned_on: Sequence[Path] = ()
 ) -> Division:
-    """From each split's `labels` file, and the labels files that other fits have `seen`.
+    """Open the splits, from each split's `labels` file, and the labels files that other fits have `seen`.
 
     A job that scores training rows too names the files that its model was `tuned_on`, whose texts then leave training.
     """

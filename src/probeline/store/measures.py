@@ -17,7 +17,7 @@ _PARTS = {"units": np.int32, "influence": np.float64, "items": np.int32, "verdic
 
 class Measured(NamedTuple):
     row: dict[str, Any]
-    """As in the table."""
+    """The result's row, as it is in the table."""
     measure: Measure
 
     @property
@@ -62,7 +62,7 @@ def write_measures(folder: Path, results: Sequence[Measured]) -> None:
 
 
 def read_measures(table: Path) -> list[Measured]:
-    """Those of the table at this path. One that has none has no file."""
+    """Read the measures of the table at this path. A table without measures has no file for them."""
     file = table.with_suffix("") / FILE
     return measures_in(read_record(file, "measures").arrays) if file.exists() else []
 

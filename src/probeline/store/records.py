@@ -22,7 +22,7 @@ from probeline.errors import Damaged, ProbelineError
 from probeline.files import atomic
 from probeline.store.contents import Manifest, TableProvenance
 
-_CHECKED_LAYOUT = ("v110", "v110")  # in which HDF5's own headers and indexes have checksums
+_CHECKED_LAYOUT = ("v110", "v110")  # in this layout, HDF5's own headers and indexes have checksums
 _CHUNK_BYTES = 1 << 18
 VERSIONS = {
     "text": 1,
@@ -47,7 +47,7 @@ VERSIONS = {
 
 class Record(NamedTuple):
     arrays: dict[str, np.ndarray]
-    """By their path in the HDF5 file, such as "layers/3/predicted"."""
+    """The arrays, by their path in the HDF5 file, such as "layers/3/predicted"."""
     info: dict[str, Any]
 
     def under(self, group: str) -> dict[str, np.ndarray]:
@@ -139,7 +139,7 @@ def new_hdf5(path: Path) -> Iterator[h5py.File]:
 
 
 def write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
-    """With checksums, which any reader of HDF5 tests."""
+    """Write an array with checksums, which any reader of HDF5 verifies."""
     if array.dtype.kind in "UO":  # text of varying length would lie outside the chunks
         encoded = np.array([text.encode() for text in array.ravel()], "S").reshape(array.shape)
         array = encoded.astype(h5py.string_dtype(length=encoded.itemsize))
@@ -156,7 +156,10 @@ def write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
 
 @contextmanager
 def reading_hdf5(path: Path) -> Iterator[h5py.File]:
-    """Through a Python file, on which HDF5 takes no lock: many a cluster's file system has none."""
+    """Open an HDF5 file through a Python file, so that HDF5 takes no lock.
+
+    Many clusters' file systems have no locks.
+    """
     try:
         with path.open("rb", buffering=0) as raw, h5py.File(raw) as file:
             yield file
@@ -165,8 +168,11 @@ def reading_hdf5(path: Path) -> Iterator[h5py.File]:
 
 
 def _require_sound_heaps(path: Path) -> None:
-    """Texts in attributes lie in HDF5's global heaps, which have no checksum. The library never returns from one that
-    has an entry of no length, as zeroed bytes leave it."""
+    """Refuse a file whose global heaps are damaged.
+
+    Texts in attributes lie in these heaps, which have no checksum. Zeroed bytes leave an entry of length zero, on which
+    the HDF5 library hangs.
+    """
     with path.open("rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as content:
         for heap in [match.start() for match in re.finditer(rb"GCOL\x01\0\0\0", content)]:
             place, end = heap + 16, min(heap + int.from_bytes(content[heap + 8 : heap + 16], "little"), len(content))
@@ -179,7 +185,7 @@ def _require_sound_heaps(path: Path) -> None:
 
 @contextmanager
 def open_hdf5(path: Path, kind: str | None) -> Iterator[tuple[h5py.File, dict[str, Any]]]:
-    """The open file and its `info`. With a `kind`, it must have that format."""
+    """Open the file, and give it with its `info`. If a `kind` is given, the file must have that format."""
     with reading_hdf5(path) as file:
         _require_sound_heaps(path)
         header = {key: file.attrs[key] for key in file.attrs}
@@ -209,7 +215,7 @@ def read_through(file: h5py.File) -> None:
 
 
 def _arrays_in(file: h5py.File) -> Iterator[tuple[str, np.ndarray]]:
-    """Those that the file holds itself, which a virtual dataset's are not."""
+    """List the arrays that the file itself holds, which excludes virtual datasets."""
     keys: list[str] = []
     file.visit(keys.append)
     for key in keys:

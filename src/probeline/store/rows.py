@@ -26,19 +26,19 @@ class Rows:
 
     dump: Dump
     numbers: np.ndarray
-    """Their places in the dump."""
+    """The rows' places in the dump."""
     labels: np.ndarray
     forms: list[str]
     """The rows' own words, as written, even where the label is the next one's: baselines must not see ahead."""
     clusters: np.ndarray
-    """Their units: `split_by` groups, or else texts with their copies."""
+    """The unit of each row: its `split_by` group, or else its text together with any copies."""
     texts: np.ndarray
-    """The `text_id` of each one's sentence."""
+    """The `text_id` of each row's sentence."""
     given: np.ndarray | None = None
-    """Their strata."""
+    """The stratum of each row."""
     split: str = ""
     overlap: Overlap | None = None
-    """Of a scored split: how many of its sentences a fit has seen."""
+    """For a scored split, this says how many of its sentences a fit has seen."""
     annotation: Annotation = field(kw_only=True, repr=False)
     concept: Concept = field(kw_only=True)
 
@@ -74,7 +74,7 @@ class Rows:
 
     @property
     def anchors(self) -> np.ndarray:
-        """The dump's row at which each one starts."""
+        """Return the dump's row at which each of these rows starts."""
         return self.numbers
 
     def where(self, keep: np.ndarray) -> Self:
@@ -84,16 +84,16 @@ class Rows:
         return replace(self, forms=forms, given=given, **columns)
 
     def labels_of(self, property: str) -> np.ndarray:
-        """Their labels of another property; "" where there is none."""
+        """Return the rows' labels of another property, with "" where a row has none."""
         dump = self.dump
         return row_labels(self.annotation, dump.sentence, dump.word, property, self.concept.label_of)[self.numbers]
 
     def labelled_words(self) -> tuple[np.ndarray, np.ndarray]:
-        """The sentence and the word whose label each one has."""
+        """Return the sentence and the word from which each row has its label."""
         return self.dump.sentence[self.numbers], self.dump.word[self.numbers + (self.concept.label_of == "next")]
 
     def unseen_by(self, *fitted_on: "Rows") -> np.ndarray:
-        """Whether each row may be scored by a fit on those."""
+        """Whether each row may be scored by a fit on the rows `fitted_on`."""
         return unseen(self.texts, self.clusters, np.concatenate([NO_TEXTS, *(rows.texts for rows in fitted_on)]))
 
     def width(self, layer: str) -> int:
@@ -107,12 +107,12 @@ class Rows:
 
     @property
     def types(self) -> list[str]:
-        """Word types as the model can tell them apart: an uncased one could not learn "The" against "the"."""
+        """The word types that the model can tell apart. An uncased model could not learn "The" against "the"."""
         type_of = {form: form.lower() if self.dump.info["lowercases"] else form for form in set(self.forms)}
         return [type_of[form] for form in self.forms]
 
     def classes(self) -> np.ndarray:
-        """The sorted labels, as training rows must have them: two or more."""
+        """The sorted classes. Training rows must have at least two."""
         classes = np.unique(self.labels)
         if len(classes) < 2:
             raise Lacking(
@@ -134,7 +134,7 @@ class Rows:
 
 
 def counts_of(rows: dict[str, Rows]) -> dict[str, Counts]:
-    """What there is to report of each split that a fit has read."""
+    """Return the counts to report for each split that a fit has read."""
     counts = {
         role: part.dump.info["counts"] | {"labelled_rows": len(part), "overlap": part.overlap}
         for role, part in rows.items()

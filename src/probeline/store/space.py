@@ -11,7 +11,7 @@ def shown_size(size: float) -> str:
 
 
 def free_bytes(kept_free_gb: float) -> float:
-    """Where the dumps go, which may be a link to another disk."""
+    """Return the free space in the folder of the dumps, which may be a link to another disk."""
     dumps = Path("results/cache/activations").absolute()
     return max(
         shutil.disk_usage(next(folder for folder in (dumps, *dumps.parents) if folder.exists())).free

@@ -20,10 +20,13 @@ from probeline.store.rows import Rows, open_rows, require_same_text
 
 @dataclass(frozen=True)
 class SpanRows(Rows):
-    """`numbers` count the spans or pairs. A span is the mean of its words, and a pair its two spans side by side."""
+    """Rows that are spans, or pairs of spans.
+
+    `numbers` count the spans or pairs. A span is the mean of its words, and a pair its two spans side by side.
+    """
 
     places: np.ndarray = field(kw_only=True)
-    """(rows, parts, 2): the first row in the dump and the one after the last."""
+    """Each span's first row in the dump and the row after its last, as (rows, parts, 2)."""
 
     @classmethod
     def join(cls, dump: Dump, annotation: Annotation, concept: Concept) -> Self:
@@ -69,7 +72,7 @@ class SpanRows(Rows):
         return (means @ words).reshape(len(self), -1)
 
     def stream(self, layer: str) -> np.ndarray:
-        return self.read(layer)  # they are computed, and lie on no disk
+        return self.read(layer)  # span rows are computed, so there is no file to stream
 
     def identity(self, group: str) -> dict[str, np.ndarray]:
         arrays = super().identity(group)
@@ -80,5 +83,5 @@ class SpanRows(Rows):
 
 
 def rows_by_role(dumps: Mapping[str, Path], division: Division, concept: Concept) -> dict[str, Rows]:
-    """Spans or pairs, if the concept is of those."""
+    """Open each role's rows. They are spans or pairs if the concept is a property of spans or pairs."""
     return open_rows(dumps, division, concept, SpanRows if concept.rows in PARTS else Rows)

@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 
 BLOCK = 4096
-"""Rows. The same for an array, so that sums are taken in one order, and streaming changes no digit."""
+"""The number of rows in a block.
+
+Arrays use the same blocks, so sums keep their order and streaming changes no digit.
+"""
 
 
 class Stream:
@@ -54,7 +57,7 @@ def read_rows(dataset: Any, numbers: np.ndarray) -> np.ndarray:
 
 
 class _Spool:
-    """Rows in a temporary file. Mapped into memory, they would count as the job's own."""
+    """Rows in a temporary file. If they were mapped into memory, they would count towards the job's memory."""
 
     def __init__(self, width: int) -> None:
         self.file, self._width = tempfile.TemporaryFile(), width  # noqa: SIM115
@@ -66,7 +69,10 @@ class _Spool:
 
 
 def mapped(x: Matrix, change: Callable[[slice, np.ndarray], np.ndarray]) -> Matrix:
-    """`change(rows, block)` for each block, in the shape and type of `x`. That of a stream is in a temporary file."""
+    """Apply `change(rows, block)` to each block.
+
+    The result has the shape and type of `x`. For a stream, it is kept in a temporary file.
+    """
     if isinstance(x, np.ndarray):
         result = np.empty_like(x)
         for rows, block in blocks(x):
@@ -79,12 +85,12 @@ def mapped(x: Matrix, change: Callable[[slice, np.ndarray], np.ndarray]) -> Matr
 
 
 def by_blocks(function: Callable[[np.ndarray], np.ndarray], x: Matrix) -> np.ndarray:
-    """For a function that gives something small for each row."""
+    """Apply a function block by block. Its result for each row should be small."""
     return np.concatenate([function(block) for _, block in blocks(x)])
 
 
 def mean_of(x: Matrix) -> np.ndarray:
-    """Of each feature, in float64."""
+    """Return the mean of each feature, in float64."""
     return sum((block.sum(axis=0, dtype=np.float64) for _, block in blocks(x)), np.zeros(x.shape[1])) / len(x)
 
 

@@ -57,7 +57,7 @@ class Table(NamedTuple):
 class Tabulated(NamedTuple):
     table: Table
     items: dict[str, pd.DataFrame]
-    """By file name."""
+    """The per-item tables, by file name."""
     measures: Sequence[Measured]
 
 
@@ -75,23 +75,29 @@ def write_table(path: Path, table: Table, items: dict[str, pd.DataFrame], measur
         if measures:
             write_measures(folder, measures)
         write_tsv(rows, tsv)
-        plain = {_ROWS: tsv} | {name: folder / name for name in items if name.endswith(".tsv")}  # gzip has its own
+        plain = {_ROWS: tsv} | {name: folder / name for name in items if name.endswith(".tsv")}  # gzip has a checksum
         checksums = {name: _checksum(file) for name, file in plain.items()}
         write_json(folder / "provenance.json", "table", _shareable(table.provenance, rows) | {"checksums": checksums})
 
 
 def _shareable(provenance: TableProvenance, rows: pd.DataFrame) -> TableProvenance:
-    """A name that the rows hold must still be found in the provenance, even if it looks like a path."""
+    """Make the provenance fit to share.
+
+    A name that the rows hold must still be found in the provenance, even if it looks like a path.
+    """
     return redacted(provenance, {name for column in KEY for name in rows[column].unique()})
 
 
 def _checksum(file: Path) -> str:
-    """The same after git has changed the line ends."""
+    """Return a checksum that stays the same if git changes the line ends."""
     return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
 
 def _require_whole(table: Path, file: Path) -> TableProvenance:
-    """Gives the table's provenance. That of an older release has no checksums, and only a cut line shows there."""
+    """Check that a table's file is whole, and return the table's provenance.
+
+    The provenance from an older release has no checksums, so only a cut line can be detected there.
+    """
     provenance = read_json(table.with_suffix("") / "provenance.json", "table")
     expected = provenance.get("checksums", {}).get(_ROWS if file == table else file.name)
     if file.is_file():
@@ -102,7 +108,7 @@ def _require_whole(table: Path, file: Path) -> TableProvenance:
 
 
 def experiments_in(folder: Path) -> list[str]:
-    """Those that have a table in a study's folder."""
+    """List the experiments that have a table in a study's folder."""
     if not (names := sorted(file.stem for file in folder.glob("tables/*.tsv") if file.with_suffix("").is_dir())):
         raise ProbelineError(
             f"{folder} has no tables/*.tsv with their folders. Name a study's folder, as in results/example."
@@ -119,25 +125,25 @@ def read_table(path: str | Path) -> Table:
 
 
 def read_verdicts(path: str | Path) -> pd.DataFrame:
-    """Those of the amnesic experiment whose table is at `path`."""
+    """Read the verdicts of the amnesic experiment whose table is at `path`."""
     _require_whole(Path(path), file := Path(path).with_suffix("") / VERDICTS)
     return _read_tsv(file, VERDICT_COLUMNS, ["p_value"])
 
 
 def read_examples(path: str | Path) -> pd.DataFrame:
-    """Predictions before and after erasure, of the amnesic experiment whose table is at `path`."""
+    """Read the predictions before and after erasure, from the amnesic experiment whose table is at `path`."""
     _require_whole(Path(path), file := Path(path).with_suffix("") / EXAMPLES)
     return _read_tsv(file, EXAMPLE_COLUMNS, []) if file.exists() else pd.DataFrame(columns=EXAMPLE_COLUMNS)
 
 
 def read_agreement(path: str | Path) -> pd.DataFrame:
-    """Kappa between each two runs, of the reliability experiment whose table is at `path`."""
+    """Read the kappa between each pair of runs, from the reliability experiment whose table is at `path`."""
     columns, file = [*KEY, "other_seed", "other_checkpoint", "kappa"], Path(path).with_suffix("") / AGREEMENT
     return _read_tsv(file, columns, ["kappa"]) if file.exists() else pd.DataFrame(columns=columns)
 
 
 def family_of(rows: pd.DataFrame) -> pd.Series:
-    """Each row's family. A single model is its own."""
+    """Return each row's family. A single model is its own family."""
     return rows.family.where(rows.family != "", rows.model)
 
 
@@ -165,18 +171,18 @@ def final_models(provenance: TableProvenance) -> dict[str, str]:
 
 
 def counted_models(provenance: TableProvenance) -> list[str]:
-    """Existing activations whose layers go by their place in the file, since the config does not name them."""
+    """List the existing activations whose layers are numbered by position, since the config does not name them."""
     return [name for name, model in provenance.get("models", {}).items() if model.get("layers_by_place")]
 
 
 def numbering_remark(models: Sequence[str]) -> str:
-    """For the end of a caption that shows the layers of these counted models."""
+    """Return the remark that ends a caption which shows the layers of these counted models."""
     remark = f" The layers of {', '.join(models)} are numbered by their place in the file, and not as in the model."
     return remark if models else ""
 
 
 def drawn_models(provenance: TableProvenance) -> list[str]:
-    """The models that get figures of their own: of a large family, the first seed at the last checkpoint."""
+    """The models that get figures of their own. In a large family, that is the first seed at the last checkpoint."""
     final = final_models(provenance)
     return [
         name

@@ -34,7 +34,7 @@ def _changed(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
 
 
 def write_tsv(frame: pd.DataFrame, path: Path) -> None:
-    """A text that starts as a formula does gets an apostrophe before it."""
+    """Write a table. A text that starts like a formula gets an apostrophe before it."""
     compression = {"method": "gzip", "mtime": 0, "compresslevel": 3} if path.suffix == ".gz" else None
     _changed(frame, _guarded).to_csv(
         path, sep="\t", index=False, float_format="%.6g", lineterminator="\n", compression=compression
@@ -42,7 +42,10 @@ def write_tsv(frame: pd.DataFrame, path: Path) -> None:
 
 
 def read_tsv(path: Path, **options: Any) -> pd.DataFrame:
-    """Without those apostrophes. A model or a label may well be called "NA", so no text means a missing value."""
+    """Read a table, and remove the apostrophes that `write_tsv` added.
+
+    A model or a label may well be called "NA", so no text is read as a missing value.
+    """
     try:
         return _changed(pd.read_csv(path, sep="\t", keep_default_na=False, **options), _unguarded)
     except (OSError, ValueError, EOFError, zlib.error) as error:

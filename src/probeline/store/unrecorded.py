@@ -14,8 +14,11 @@ _OF_TABLE = ("provenance.json", "verdicts.tsv", "examples.tsv", "agreement.tsv.g
 
 
 def start_record(folder: Path) -> None:
-    """The files are known by the indexes beside them. Nothing tells whether one was edited, so they get no checksum,
-    and each is set aside when its time comes, not deleted."""
+    """Start the folder's record.
+
+    The files are recognised by the indexes beside them. Nothing tells whether one was edited, so they get no checksum,
+    and each is set aside when its time comes, not deleted.
+    """
     if (folder / RECORD).exists():
         return
     with atomic(folder / RECORD) as record:

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     key: str | None
     """The job's key. It is None until all the job's files are in place."""
     reads: Sequence[str]
-    """The entries of the tables that it was made from."""
+    """The entries of the tables that the job's files were made from."""
     files: Mapping[str, str | None]
     """The SHA-256 of each file. It is None for a file that was written before there was a record."""
     beside: Mapping[str, str]
@@ -39,7 +39,7 @@ NOTHING = Entry(None, [], {}, {})
 
 
 def entry_name(rule: str, name: str) -> str:
-    """An exhibit keeps its entry when it changes from a table to a figure."""
+    """Return the name of a job's entry. An exhibit keeps its entry when it changes from a table to a figure."""
     return "report" if rule == "report" else f"{rule.partition('_')[0]}-{name}"
 
 
@@ -76,7 +76,7 @@ def is_current(folder: Path, name: str, key: str, checksum_of: Callable[[Path], 
 
 
 def place_of(folder: Path, name: str, path: str) -> Path:
-    """Where our version of a file is."""
+    """Return the path of our version of a file."""
     return folder / read_entry(folder, name).beside.get(path, path)
 
 

@@ -69,11 +69,11 @@ class Activations(Vectors):
         return self
 
     def files_of(self, dataset: str) -> dict[str, str]:
-        """Those of `patterns_of` that are one file as they stand."""
+        """Return the patterns from `patterns_of` that name a single file, because they have no placeholder."""
         return {source: file for source, file in self.patterns_of(dataset).items() if NAME not in file}
 
     def patterns_of(self, dataset: str) -> dict[str, str]:
-        """By the dataset's own key: `path`, or a split."""
+        """Return a dataset's file patterns, by the dataset's own key: `path`, or a split."""
         patterns = self.files.get(dataset, {})
         return (
             {"path": patterns} if isinstance(patterns, str) else {str(split): file for split, file in patterns.items()}

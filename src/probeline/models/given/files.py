@@ -34,7 +34,7 @@ class Numbered:
         return self._places[number]
 
     def sentence(self, number: int) -> Any:
-        """Not yet read."""
+        """Return a sentence's vectors without reading them yet."""
         name, number = self.place(number)
         if _shape(stored := self._files[name][str(number)], name) != self.shape:
             raise ProbelineError(f"{name}: sentence {number} has another shape than the first. Make the file again.")
@@ -80,7 +80,7 @@ class Flat:
         self._starts = np.cumsum([0, *self.counts.values()])
 
     def vectors(self, start: int, stop: int) -> np.ndarray:
-        """Of one sentence, and so of one array."""
+        """Return the vectors of one sentence, which all lie in one array."""
         place = bisect_right(self._starts, start) - 1
         return self._arrays[place][:, start - self._starts[place] : stop - self._starts[place]]
 
@@ -97,7 +97,7 @@ def _common(shapes: dict[str, tuple[int, int]]) -> tuple[int, int]:
 
 
 def _shape(array: Any, name: str) -> tuple[int, int]:
-    """Layers and width."""
+    """Return the array's number of layers and its width."""
     if getattr(array, "ndim", 0) not in (2, 3) or array.dtype.kind not in "fiu" or not array.shape[-1]:
         raise ProbelineError(f"{name} holds no numbers of (layers, vectors, width) or (vectors, width). Save it so.")
     return array.shape[0] if array.ndim == 3 else 1, array.shape[-1]
@@ -116,9 +116,9 @@ def _open(path: str, format: str) -> Any:
 
 @contextmanager
 def opened(paths: list[str], format: str) -> Iterator[Numbered | Flat]:
-    """`paths` are in the order of the dataset's files."""
+    """Open the files. `paths` must be in the order of the dataset's files."""
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):  # all stay open, and a corpus may have thousands of files
+    with suppress(ValueError):  # all files stay open, and a corpus may have thousands
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, len(paths) + 256), most))
     if format == "array":
         yield Flat({path: _open(path, format) for path in paths})
@@ -128,7 +128,7 @@ def opened(paths: list[str], format: str) -> Iterator[Numbered | Flat]:
 
 
 def layer_numbers(name: str, count: int, layers: list[int] | None, first_layer: int | None) -> list[int]:
-    """Those of a file's `count` layers, by the config's `layers` or else its `first_layer`."""
+    """Number a file's `count` layers, by the config's `layers` or else by its `first_layer`."""
     if layers and len(layers) != count:
         raise ProbelineError(
             f"{name} has {count} layers, but `activations.layers` names {len(layers)}. "
@@ -138,7 +138,7 @@ def layer_numbers(name: str, count: int, layers: list[int] | None, first_layer: 
 
 
 def describe(paths: list[str], format: str, layers: list[int] | None, first_layer: int | None) -> Manifest:
-    """A manifest, as for a model that can do nothing."""
+    """Make a manifest for the files, as if for a model that cannot be run."""
     shapes = {}
     for path in paths:
         with opened([path], format) as file:

@@ -20,9 +20,9 @@ UNKNOWN_TOKEN = -1
 class Match(NamedTuple):
     pieces: Pieces
     vectors: Callable[[], Any]
-    """Gives (layers, vectors, width), or that without its first axis."""
+    """Returns the vectors as (layers, vectors, width), or as (vectors, width)."""
     before: int = 0
-    """The vectors of start tokens."""
+    """The number of vectors that belong to start tokens."""
 
 
 def _by_word(sentence: Sentence) -> Pieces:
@@ -36,7 +36,10 @@ def _quoted(sentence: Sentence) -> str:
 
 
 def match(file: Numbered | Flat, format: str, vectors: str, text: StoredText, aligner: Aligner | None) -> list[Match]:
-    """`text` is a split's text file, which knows its sentences' places among those that were read."""
+    """Match each sentence with its vectors.
+
+    `text` is a split's text file, which knows its sentences' places among those that were read.
+    """
     sentences, numbers, lengths = sentences_in(text), text["numbers"], text["source_lengths"]
     if isinstance(file, Flat):
         _require_counts(file, text, vectors)
@@ -89,7 +92,7 @@ def _counted(
     before: int,
     after: int,
 ) -> Iterator[Match]:
-    """Up to the first sentence whose vectors are too many or too few."""
+    """Match the sentences in order, up to the first that has too many or too few vectors."""
     for sentence, number in zip(sentences, numbers, strict=True):
         pieces, stored = way(sentence), file.sentence(number)
         if stored.shape[-2] != before + len(pieces.ids) + after:
@@ -98,7 +101,10 @@ def _counted(
 
 
 def _by_text(file: Numbered, sentences: Sequence[Sentence], places: Sequence[int]) -> list[int]:
-    """Of a repeated sentence, the occurrence at its own place if there is one, and else the first."""
+    """Match the sentences by their text.
+
+    A repeated sentence gets the occurrence at its own place if there is one, and otherwise the first.
+    """
     stored, numbers = file.texts(), []
     index = {text: number for number, text in reversed(stored.items())}
     plain = {number: re.sub(r" \(Occurrence \d+\)$", "", text) for number, text in stored.items()}
@@ -114,7 +120,7 @@ def _by_text(file: Numbered, sentences: Sequence[Sentence], places: Sequence[int
 
 
 def rows_of(selection: Selection, matches: Sequence[Match], part: range, whole_sentences: bool) -> np.ndarray:
-    """(layers, rows, width). With `whole_sentences`, each has just one vector."""
+    """Return the rows as (layers, rows, width). With `whole_sentences`, each sentence has just one vector."""
     rows, current, stored = [], -1, np.zeros(0)
     for row in (selection.rows[number] for number in part):
         matched, pool = matches[row.sentence], selection.settings.pool

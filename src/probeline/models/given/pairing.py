@@ -23,14 +23,20 @@ _SORT_KEYS: list[Callable[[Path], Any]] = [
 
 
 def _data_files(dataset: Dataset, source: str) -> list[Path]:
-    """In the order in which they are read. A treebank's archive and a Hugging Face dataset have none."""
+    """List the data files in the order in which they are read.
+
+    A treebank's archive and a Hugging Face dataset have none.
+    """
     if dataset.entry:
         return [Path(str(file.url or file.bundled)) for file in dataset.entry.files.get(source, [])]
     return data_files(dataset.own_files[source]) if source in dataset.own_files else []
 
 
 def vector_files(pattern: str, dataset: Dataset, source: str) -> list[Path]:
-    """`{name}` stands for each data file's path below their common folder, without its suffixes."""
+    """List the files of vectors that a pattern names.
+
+    `{name}` stands for each data file's path below their common folder, without its suffixes.
+    """
     if NAME not in pattern:
         return [Path(pattern)]
     files = [file.absolute() for file in _data_files(dataset, source)]
@@ -39,7 +45,7 @@ def vector_files(pattern: str, dataset: Dataset, source: str) -> list[Path]:
 
 
 def _without_suffixes(file: Path) -> str:
-    """Without that of its format, and any of compression."""
+    """Remove the suffix of the file's format, and any suffix of compression."""
     is_packed = suffix_of(file) != file.suffix.lower()
     return str((file.with_suffix("") if is_packed else file).with_suffix(""))
 
@@ -57,7 +63,7 @@ def require_vectors(given: Activations, name: str, dataset: Dataset, splits: Seq
 
 
 def _require_paired(given: Activations, name: str, dataset: Dataset, source: str, *keys: str) -> None:
-    """Vectors without their text go by their order, so that of several data files must not be in doubt."""
+    """Refuse several data files whose order is in doubt, since vectors without their text are matched by order."""
     pattern, files = given.patterns_of(name)[source], _data_files(dataset, source)
     if NAME in pattern:
         _require_one_each(files, vector_files(pattern, dataset, source), *keys)

@@ -28,7 +28,10 @@ def fine_tune(
     kept: Sequence[int],
     folder: Path,
 ) -> list[float]:
-    """Each piece is trained on its word's label. What is saved is a token classifier, without the old head."""
+    """Fine-tune a model to label words.
+
+    Each piece is trained on its word's label. What is saved is a token classifier, without the old head.
+    """
     classes = {name: code for code, name in enumerate(sorted({tag for tags in labels for tag in tags if tag}))}
     draws, aligner, length = generator(seed, "training"), model.aligner, min(settings.max_length, model.window)
     network, sequences = _classifier(model, list(classes), int(draws.integers(2**63))), []

@@ -14,7 +14,7 @@ from probeline.errors import ProbelineError
 from probeline.models.config import Recipe
 from probeline.probes.dropout import PortableDropout
 
-POOL = 16  # batches that are sorted by length together, so that little is padding
+POOL = 16  # this many batches are sorted by length together, which reduces padding
 T = TypeVar("T")
 
 
@@ -61,7 +61,7 @@ def optimise(
 
 
 def _batches(sequences: list[list[T]], size: int, draws: np.random.Generator) -> Iterator[list[list[T]]]:
-    """Epoch after epoch, each in a new order."""
+    """Yield batches for one epoch after another, each epoch in a new order."""
     waiting: list[int] = []
     while True:
         while len(waiting) < POOL * size:

@@ -59,7 +59,7 @@ def train(
     kept: Sequence[int],
     folder: Path,
 ) -> list[float]:
-    """As `optimise` does."""
+    """Train the model on its own objective. It is saved, and the losses are returned, as in `optimise`."""
     unfit = model.classes or (model.kind == "masked" and model.aligner.mask_id is None)
     if model.head_obstacle:
         raise ProbelineError(f"it cannot be trained, since {model.head_obstacle}. Start from another model.")
@@ -75,7 +75,7 @@ def train(
 
 
 def _loss(model: LanguageModel, batch: list[list[int]], mask_rate: float, draws: np.random.Generator) -> Tensor:
-    """The mean over the predicted pieces. The output matrix meets only those."""
+    """Return the mean loss over the predicted pieces. Logits are computed only for those pieces."""
     aligner, targets = model.aligner, np.concatenate(batch)
     rows = np.repeat(np.arange(len(batch)), list(map(len, batch)))
     places = np.concatenate([np.arange(len(ids)) for ids in batch])
