@@ -95,7 +95,7 @@ def snakemake_arguments(command: str, files: list[str], others: list[str]) -> li
 
 
 def _snakemake(arguments: list[str]) -> None:
-    """In this process, so that what fails before the Snakefile is read also ends in an `error:` line."""
+    """Run Snakemake in this process, so that a failure before the Snakefile is read also ends in an `error:` line."""
     import snakemake.cli  # type: ignore[import-untyped]
 
     watch_snakemake()

@@ -34,7 +34,7 @@ def unpack(data: bytes, name: str) -> bytes:
 
 
 def _encoding_of(data: bytes) -> str:
-    """Without `max_bytes`, chardet would miss an accent that comes late in a large file."""
+    """Guess the encoding. Without `max_bytes`, chardet would miss an accent that comes late in a large file."""
     found = chardet.detect(
         data, max_bytes=len(data) or 1, prefer_superset=True, encoding_era=_ERAS, exclude_encodings=_RARE
     )

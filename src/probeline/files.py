@@ -15,7 +15,10 @@ SCRATCH = Path(".snakemake/probeline")
 
 
 def partial_of(path: Path) -> Path:
-    """Its place until it is whole. A fixed name, so that the next attempt finds what a killed one left."""
+    """Return the path of a file until it is whole.
+
+    The name is fixed, so that the next attempt finds what a killed attempt left.
+    """
     return path.with_name(f".{path.name}.partial")
 
 

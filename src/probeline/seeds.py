@@ -16,5 +16,5 @@ def generator(seed: int, *purpose: object) -> np.random.Generator:
 
 
 def uniform(seed: int, *purpose: object) -> float:
-    """One number in [0, 1), fixed by the seed and the purpose."""
+    """Return a number in [0, 1), fixed by the seed and the purpose."""
     return (_entropy(seed, purpose) >> 11) / 2**53

@@ -17,7 +17,7 @@ MANY_CLASSES = 500
 
 
 def labels_by_sentence(annotation: Annotation, property: str, by_sentence: bool = False) -> list[list[str]]:
-    """Those of each sentence's rows."""
+    """Return the labels of each sentence's rows."""
     per_sentence = (word_labels(annotation, sentence, property) for sentence in range(len(annotation["words"])))
     return [[label for label in labels[: 1 if by_sentence else None] if label] for labels in per_sentence]
 

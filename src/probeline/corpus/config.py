@@ -250,7 +250,7 @@ class Dataset(Section):
         require_known("property", name, known, *keys)
 
     def _added_columns(self) -> list[str]:
-        """Those that the first file declares beyond CoNLL-U's."""
+        """Return the columns that the first file declares beyond CoNLL-U's."""
         files = data_files(pattern) if (pattern := self.path or self.train) else []
         return [name for name in declared_columns(peek(files[0]) if files else "") if name not in CONLLU_COLUMNS]
 

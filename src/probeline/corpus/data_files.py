@@ -24,7 +24,10 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def data_files(pattern: str) -> list[Path]:
-    """Empty if there is none. Of a folder: all below it, or those whose suffix belongs to a format."""
+    """List the files that a pattern names, which may be none.
+
+    A folder gives all files below it, or the files whose suffix belongs to a format.
+    """
     if (path := Path(pattern).expanduser()).is_file():
         return [path]
     if not path.is_dir():

@@ -9,12 +9,12 @@ from probeline.decoding import PACKED_SUFFIXES
 
 class Format(NamedTuple):
     reader: str | None
-    """That of a corpus. None for a format that holds only a diagnostic's items (see `scoring.py`)."""
+    """The reader of a corpus. It is None for a format that holds only a diagnostic's items (see `scoring.py`)."""
     suffixes: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
     """The dataset's keys that the reader takes."""
     properties: tuple[str, ...] | None = None
-    """None where the file itself names them."""
+    """The format's properties, or None if the file itself names them."""
     spans: tuple[str, ...] | None = ()
     """The properties of `rows: span`, or None likewise."""
     pairs: tuple[str, ...] | None = ()
@@ -73,12 +73,12 @@ FORMATS = {
 
 
 def declared_columns(text: str) -> tuple[str, ...]:
-    """Those of a CoNLL-U file that starts with `text`."""
+    """Return the declared columns of a CoNLL-U file that starts with `text`."""
     if not (declared := GLOBAL_COLUMNS.match(text)):
         return CONLLU_COLUMNS
     return tuple(name.upper() if name.upper() in CONLLU_COLUMNS else name for name in declared[1].split())
 
 
 def suffix_of(file: PurePath) -> str:
-    """That which comes before any of compression."""
+    """Return the suffix that comes before any suffix of compression."""
     return (file.with_suffix("") if file.suffix.lower() in PACKED_SUFFIXES else file).suffix.lower()

@@ -11,7 +11,7 @@ from probeline.corpus.sentence import column_named
 
 
 def word_labels(annotation: Annotation, sentence: int, property: str) -> list[str | None]:
-    """One for each word. `upos=NOUN` gives the labels "NOUN" and "not NOUN"."""
+    """Return one label for each word. `upos=NOUN` gives the labels "NOUN" and "not NOUN"."""
     labels = annotation["labels"][sentence]
     name, equals, wanted = property.partition("=")
     if column := column_named(property, labels):
@@ -39,7 +39,7 @@ def clusters(annotation: Annotation, sentences: np.ndarray) -> np.ndarray:
 
 
 def lookalike_notes(annotations: Iterable[Annotation], property: str) -> list[str]:
-    """On labels that differ only in case, or are the same number."""
+    """Return notes on labels that differ only in case, or are the same number."""
     alike = defaultdict(set)
     for annotation in annotations:
         sentences = range(len(annotation["words"]))

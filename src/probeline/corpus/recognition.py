@@ -53,7 +53,7 @@ def _content(start: str) -> list[str]:
 
 
 def _fields(lines: list[str]) -> list[list[str]]:
-    """Those of the lines that have the commonest number of them, if most do."""
+    """Return the fields of the lines that have the commonest number of fields, if most lines have that number."""
     tabs = sum("\t" in line for line in lines) > len(lines) / 2
     rows = [re.split(r" *\t[ \t]*", line) if tabs else line.split() for line in lines]
     width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)

@@ -74,7 +74,7 @@ class Sentence(NamedTuple):
 
     @classmethod
     def from_words(cls, words: list[str]) -> "Sentence":
-        """With a space between each two, whatever their script."""
+        """Make a sentence with a space between neighbouring words, whatever their script."""
         return cls.from_tokens([(word, [word]) for word in words])
 
     @classmethod
@@ -90,11 +90,11 @@ class Sentence(NamedTuple):
 
 Corpus = list[tuple[Sentence, Labels]]
 Row = tuple[str, dict[str, Any]]
-"""Of a table: its place for messages, and its cells by column."""
+"""A table's row: its place for messages, and its cells by column."""
 
 
 def column_named(name: str, columns: Collection[str]) -> str | None:
-    """That name, or else the only one that differs from it in case or in how its accents are stored."""
+    """Find the column with that name, or else the only one that differs in case or in how its accents are stored."""
     if name in columns:
         return name
     alike = [column for column in columns if _folded(column) == _folded(name)]

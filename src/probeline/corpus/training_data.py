@@ -7,7 +7,10 @@ from probeline.seeds import uniform
 
 
 def choose(annotation: Annotation, only: dict[str, str], sentences: int | None, seed: int) -> list[int]:
-    """In corpus order. In what `only` leaves, a property has one label, so it cannot help the training task."""
+    """Choose the training sentences, in corpus order.
+
+    In the sentences that `only` leaves, a property has one label, so it cannot help the training task.
+    """
     kept = [
         number
         for number in range(len(annotation["words"]))

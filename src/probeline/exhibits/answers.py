@@ -32,7 +32,7 @@ class Answer(NamedTuple):
 
 
 Answers = Iterator[tuple[Subject, str, Answer]]
-"""Each with its model."""
+"""The answers, each with its model."""
 
 
 def place_of_layer(layer: str) -> str:

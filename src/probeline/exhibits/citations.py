@@ -23,7 +23,7 @@ def keys_in(citation: str) -> list[str]:
 
 
 def short(key: str) -> str:
-    """As in "Hewitt and Liang, 2019"."""
+    """Return a short citation, such as "Hewitt and Liang, 2019"."""
     entry = _bibliography().entries[key]
     names = [" ".join(author.prelast_names + author.last_names) for author in entry.persons["author"]]
     return f"{' and '.join(names) if len(names) < 3 else names[0] + ' et al.'}, {entry.fields['year']}"

@@ -31,7 +31,7 @@ def name_lines(axes: Axes, names: Sequence[str], size: Size, share: float = 0.36
 
 
 def lines_height(names: Sequence[str], size: Size, series: int = 1, share: float = 0.36) -> float:
-    """In inches."""
+    """Return the height of the lines, in inches."""
     tallest = max(wrapped(name, size.width * share, size.font).count("\n") + 1 for name in names)
     return len(names) * max(size.font / 72 * (1.2 * tallest + 0.5), 0.075 * series + 0.07)
 

@@ -39,7 +39,7 @@ def label_first_column(placed: list[tuple[Axes, pd.DataFrame]], label: str, size
 
 
 def layer_order(layers: pd.Series) -> list[str]:
-    """From the bottom up."""
+    """Order the layers from the bottom up."""
     return sorted(set(layers), key=lambda layer: (not layer.isdigit(), int(layer) if layer.isdigit() else 0, layer))
 
 

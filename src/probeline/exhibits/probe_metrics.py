@@ -60,7 +60,7 @@ METRICS = {
     "root_accuracy": Metric("root accuracy", "%", "The share of sentences whose root is predicted to be least deep."),
 }
 RANKED = [name for name in METRICS if name not in ("pearson", "spearman")]
-"""Those whose rankings of the layers are compared. More is better in each."""
+"""The metrics whose rankings of the layers are compared. More is better in each."""
 _OTHERS = (
     "best_head block_bits centre_of_gravity cka classes commonest_scored_label complexity confusion cross_entropy "
     "description_length expected_layer f1 head_uas hypervolume layer_gain mix_weight on_frontier penalty precision "

@@ -24,6 +24,6 @@ def cited(key: str | None) -> Text:
 
 
 def described(methods: Iterable[Method], ran: Collection[str]) -> list[Text]:
-    """Those of a config's methods whose names are among `ran`, each once."""
+    """Describe each of a config's methods whose name is among `ran`, without repeating a description."""
     texts: list[Text] = [[method.description, *cited(method.citation)] for method in methods if method.label in ran]
     return [text for place, text in enumerate(texts) if text not in texts[:place]]

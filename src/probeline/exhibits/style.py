@@ -56,15 +56,15 @@ class Drawing(NamedTuple):
     figure: Figure
     caption: str
     rows: pd.DataFrame
-    """Those that it shows."""
+    """The rows that the figure shows."""
 
 
 Drawings = Iterator[tuple[tuple[str, ...], Drawing | None]]
-"""Each with the parts of its name."""
+"""The drawings, each with the parts of its name."""
 
 
 def untitled(drawing: Drawing) -> Drawing:
-    """With its title moved into the caption."""
+    """Return the drawing with its title moved into the caption."""
     if not (title := drawing.figure.get_suptitle()):
         return drawing
     drawing.figure.suptitle("").set_visible(False)
@@ -73,9 +73,9 @@ def untitled(drawing: Drawing) -> Drawing:
 
 class Size(NamedTuple):
     width: float
-    """In inches."""
+    """The width in inches."""
     font: float
-    """In points."""
+    """The font size in points."""
 
     @property
     def is_narrow(self) -> bool:

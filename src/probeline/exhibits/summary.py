@@ -36,7 +36,7 @@ class PValue(Number):
 
 
 Line = dict[str, str | Number]
-"""By the column's heading."""
+"""A line's cells, by their column's heading."""
 
 
 class Summary(NamedTuple):
@@ -61,7 +61,7 @@ def capital(text: str) -> str:
 
 
 def number(rows: pd.DataFrame, digits: int = 1, **where: str) -> Number:
-    """That of the first row which fits."""
+    """Return the value and the interval of the first row that matches `where`."""
     rows = rows[(rows[list(where)] == pd.Series(where)).all(axis=1)]
     return Number(*rows.iloc[0][["value", "ci_low", "ci_high"]])._replace(digits=digits) if len(rows) else Number()
 

@@ -57,7 +57,7 @@ class OfProbe(ProbeMeasure):
 
     @property
     def extra_layers(self) -> list[int]:
-        """Those that it reads beside the experiment's."""
+        """Return the layers that the measure reads in addition to the experiment's layers."""
         return []
 
     def obstacle(self, probe: ProbeMethod, task: str) -> str | None:

@@ -29,7 +29,7 @@ class Result(NamedTuple):
     items: np.ndarray | None = None
     """What the per-item file gets, if not `value`."""
     rows: Rows | None = None
-    """Those that the numbers are for, if not the scored ones."""
+    """The rows that the numbers belong to, if they are not the scored rows."""
 
 
 @dataclass
@@ -68,11 +68,11 @@ class Trial:
         return self.stored.arrays[f"layers/{layer}/probe/predicted"]
 
     def named(self, predicted: np.ndarray) -> np.ndarray:
-        """As the labels were written."""
+        """Return the predictions as the labels were written."""
         return self.classes[predicted] if "classes" in self.stored.arrays else predicted
 
     def once(self, name: str, compute: Callable[[], Any]) -> Any:
-        """For what is the same at every layer."""
+        """Compute a value only once, because it is the same at every layer."""
         if name not in self._memory:
             self._memory[name] = compute()
         return self._memory[name]

@@ -24,7 +24,7 @@ def takes(probe: Any, argument: str) -> bool:
 
 
 def with_seed(estimator: Any, seed: int) -> Any:
-    """With this seed as each `random_state` that a scikit-learn estimator leaves open."""
+    """Set this seed as each `random_state` that a scikit-learn estimator leaves open."""
     if hasattr(estimator, "get_params"):
         settings = estimator.get_params()
         unseeded = [key for key, value in settings.items() if key.endswith("random_state") and value is None]

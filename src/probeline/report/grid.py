@@ -23,7 +23,7 @@ _UNASKED = {
     IS_USED: Answer("Not asked", "none", "That takes an eraser and a behaviour, in an amnesic experiment."),
 }
 AnswersOfRuns = dict[tuple[str, str], dict[str, list[Answer]]]
-"""By question and experiment, and then by model: the answer of each probe seed."""
+"""The answer of each probe seed, by question and experiment, and then by model."""
 
 
 class Grid(NamedTuple):
@@ -63,7 +63,7 @@ def grid_of(tables: Mapping[str, Table], paths: Mapping[str, Path]) -> Grid:
 
 
 def _answers(table: Table, path: Path) -> Iterator[tuple[str, Answers]]:
-    """Those of each probe seed in turn."""
+    """Give the answers of each probe seed in turn."""
     report = part_of(table.provenance["experiment"]["kind"], "report")
     for probe_seed in [seed for seed in table.rows.probe_seed.unique() if seed] or [""]:
         yield from report.answers(table, path, probe_seed)

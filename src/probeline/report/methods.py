@@ -33,7 +33,10 @@ class Methods(NamedTuple):
 def methods_of(
     tables: Mapping[str, Table], models: dict[str, StudiedModel], datasets: dict[str, StudiedDataset]
 ) -> Methods:
-    """From the rows that the tables hold, so that what was asked for and left out is not claimed."""
+    """Write the methods text.
+
+    It is made from the rows that the tables hold, so that what was asked for and left out is not claimed.
+    """
     about = next(iter(tables.values())).provenance
     text: Text = ["We studied ", *listed(_models(models)), ", on ", *listed(map(_dataset, datasets.items())), ". "]
     said: list[Text] = []

@@ -35,12 +35,12 @@ class Method(Section):
 
     @property
     def label(self) -> str:
-        """Its name in tables."""
+        """The method's name in tables."""
         return self.name or self.method
 
     @property
     def description(self) -> str:
-        """Its title, with any setting that a reader must know."""
+        """The method's title, with any setting that a reader must know."""
         return self.title
 
     @property
@@ -52,7 +52,7 @@ class Method(Section):
         return self.model_dump(mode="json", exclude={"method", "name"})
 
     def resolve(self) -> Any:
-        """Its class or function."""
+        """Return the method's class or function."""
         return pkgutil.resolve_name(self.implementation)
 
     def build(self, arguments: Arguments | None = None) -> Any:
@@ -60,7 +60,7 @@ class Method(Section):
         return self.resolve()(**self.arguments if arguments is None else arguments)
 
     def checksum(self, of_file: Callable[[Path], str] = sha256) -> str:
-        """That of the user's files from which it is made. Empty for a method that needs none."""
+        """Return the checksum of the user's files that the method is made from, or "" if it needs none."""
         return ""
 
     def require_files(self, *at: str | int) -> None:
@@ -70,12 +70,15 @@ class Method(Section):
         return key in self.arguments or "options" in type(self).model_fields
 
     def changed(self, changes: Arguments) -> Self:
-        """With other settings. Of code that is not ours, these are its options."""
+        """Return a copy with other settings. For code that is not ours, the settings are its options."""
         keys = self.model_dump()
         return self.model_validate(keys | ({"options": keys["options"] | changes} if "options" in keys else changes))
 
     def unnamed(self) -> Self:
-        """As a job takes it. Studies that give one method different names then share its results."""
+        """Return the method without its name, as a job takes it.
+
+        Studies that give one method different names then share its results.
+        """
         return self.model_copy(update={"name": None})
 
 

@@ -13,11 +13,11 @@ from probeline.errors import ProbelineError, suggest
 from probeline.files import digest, sha256
 
 _folders: list[str] = []
-"""Those of the user's files that this process has loaded, the latest first."""
+"""The folders of the user's files that this process has loaded, the latest first."""
 
 
 def file_of(code: str) -> Path | None:
-    """Without running it, though a module's packages are imported."""
+    """Find the file of the code without running it. A module's packages are imported, though."""
     place = code.rpartition(":")[0]
     if place.endswith(".py"):
         return file if (file := Path(place).expanduser()).is_file() else None
@@ -35,7 +35,7 @@ def _root_of(code: str, file: Path) -> Path:
 
 
 def _imported_files(file: Path, root: Path) -> Iterator[Path]:
-    """Those under `root` that any import statement in `file` names."""
+    """List the files under `root` that any import statement in `file` names."""
     try:
         nodes = list(ast.walk(ast.parse(file.read_bytes())))
     except (SyntaxError, ValueError):  # the job that loads it says so
@@ -66,7 +66,7 @@ def _local_files(code: str, file: Path) -> dict[str, Path]:
 
 
 def checksum_of(code: str, content: Callable[[Path], str] = sha256) -> str:
-    """That of its file, or of all its files if it imports some. `content` hashes one."""
+    """Return the checksum of the code's file, or of all its files if it imports some. `content` hashes one file."""
     if (file := file_of(code)) is None:
         return ""
     files = _local_files(code, file)
@@ -106,7 +106,7 @@ def _from_file(code: str, file: Path, checksum: str) -> Any:
 
 
 def _execute(name: str, file: Path) -> None:
-    """Without Python's bytecode cache, which would miss a quick edit that keeps a file's size."""
+    """Run a file without Python's bytecode cache, which would miss a quick edit that keeps the file's size."""
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
