@@ -28,7 +28,9 @@ def _printable(text: str) -> str:
 
 
 class Behaviour:
-    """`items` holds columns with one entry an item, in corpus order; `info` what there is to report.
+    """The base class of behaviours.
+
+    `items` holds columns with one entry for each item, in corpus order. `info` holds the facts to report.
 
     An item is scored from one `head` row, or from several that follow each other.
     """
@@ -57,7 +59,9 @@ class Behaviour:
             )
         columns = {name: column[kept] for name, column in columns.items()}
         columns["cluster"] = clusters(annotation, columns["sentence"])
-        self.items = {name: own for name, own in columns.items() if own.dtype.kind != "U" or (own != "").any()}
+        self.items = {
+            name: column for name, column in columns.items() if column.dtype.kind != "U" or (column != "").any()
+        }
         if concept.continuous and "label" in self.items:
             self.items["label"] = np.array([float(label or "nan") for label in self.items["label"]])
 
@@ -65,7 +69,11 @@ class Behaviour:
         return len(self.items["row"])
 
     def _row_settings(self, rows: RowSettings) -> RowSettings:
-        """For a classifier, or to cap pairs: one row a sentence, read at the token that a classifier reads."""
+        """Return the row settings.
+
+        For a classifier, or to cap pairs, there is one row for each sentence, read at the token that a classifier
+        reads.
+        """
         return replace(rows, rows="sentence", pool="cls" if self.model.kind == "masked" else "last")
 
     def _columns(self, index: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -74,9 +82,10 @@ class Behaviour:
     def _labelled(
         self, index: dict[str, np.ndarray], targets: np.ndarray, predicts: str, carriers_only: bool
     ) -> dict[str, np.ndarray]:
-        """The rows that have a target; with `carriers_only`, also the concept, if any row has it.
+        """Return the columns of the rows that have a target.
 
-        `predicts` is whose label makes the group.
+        With `carriers_only`, the rows must also have the concept, if any row has it. `predicts` decides which word's
+        label gives the group.
         """
         concept, where = self._concept, (self.annotation, index["sentence"], index["word"])
         labels = row_labels(*where, concept.property, concept.label_of)
@@ -87,10 +96,10 @@ class Behaviour:
         kept = (targets != NO_TARGET) & ((labels != "") | (labels == "").all() | (not carriers_only))
         if not kept.any():
             raise ProbelineError("no scored row with this property has anything to predict. Choose another property.")
-        return {name: own[kept] for name, own in columns.items()}
+        return {name: column[kept] for name, column in columns.items()}
 
     def in_words(self, answers: np.ndarray) -> dict[str, np.ndarray]:
-        """What it takes to show items to a reader: the text, each item's word, and the names of the `answers`."""
+        """Return what a reader needs to see the items: the text, each item's word, and the names of the `answers`."""
         ids = np.unique(np.r_[answers, self.items["target"]])
         names = ["(the end)" if answer == NO_TARGET else self._name_of(answer) for answer in ids.tolist()]
         sentences = self.annotation["words"][: self.items["sentence"][-1] + 1]
@@ -115,14 +124,14 @@ class Behaviour:
         return self._extraction.passes(self.items["row"][items].tolist())
 
     def score(self, x: np.ndarray, items: np.ndarray, edits: Sequence[Removal]) -> list[dict[str, np.ndarray]]:
-        """The results of `items` for their `head` rows `x`, and then after each edit."""
+        """Score `items` from their `head` rows `x`, first unedited and then after each edit."""
         return self._score_rows(x, self.items["target"][items], edits)
 
     def _score_rows(self, x: np.ndarray, targets: np.ndarray, edits: Sequence[Removal]) -> list[dict[str, np.ndarray]]:
         results: list[dict[str, np.ndarray]] = []
         for start in range(0, max(len(edits), 1), EDITS_AT_ONCE):
             scores = score_edits(self.readout, x, targets, edits[start : start + EDITS_AT_ONCE])
-            results += [one._asdict() for one in scores[bool(start) :]]
+            results += [predictions._asdict() for predictions in scores[bool(start) :]]
         return results
 
 

@@ -21,11 +21,11 @@ def edited_rows(
     placements: dict[str, Placement],
     batch_tokens: int | None = None,
 ) -> Upstream:
-    """All are by role."""
+    """Make the function that gives edited rows. `rows`, `sentences`, `settings` and `placements` are keyed by role."""
     model = placements["train"].model
     passes = {
-        role: Extraction(model, sentences[role], settings[role]).passes(own.numbers.tolist())
-        for role, own in rows.items()
+        role: Extraction(model, sentences[role], settings[role]).passes(role_rows.numbers.tolist())
+        for role, role_rows in rows.items()
     }
 
     def upstream(role: str, layer: str, edits: dict[str, Edit]) -> np.ndarray:

@@ -158,7 +158,7 @@ class Model(Section):
 
     @property
     def kept_steps(self) -> list[int]:
-        """Those at which training saves the model."""
+        """The steps at which training saves the model."""
         return sorted({*map(int, self.checkpoints or []), self.train.steps}) if self.train else []
 
     def members(self, name: str, last_only: bool = False) -> list[Member]:
@@ -170,6 +170,6 @@ class Model(Section):
                 text.replace("{seed}", seed).replace("{checkpoint}", checkpoint)
                 for text in (self.path, self.revision or "")
             )
-            own = name + (f" seed {seed}" if seed else "") + (f" at {checkpoint}" if checkpoint else "")
-            members.append(Member(own, family, seed, checkpoint, path, revision or None))
+            member_name = name + (f" seed {seed}" if seed else "") + (f" at {checkpoint}" if checkpoint else "")
+            members.append(Member(member_name, family, seed, checkpoint, path, revision or None))
         return members

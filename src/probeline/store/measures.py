@@ -17,7 +17,7 @@ _PARTS = {"units": np.int32, "influence": np.float64, "items": np.int32, "verdic
 
 class Measured(NamedTuple):
     row: dict[str, Any]
-    """As in the table."""
+    """The result's row, as it is in the table."""
     measure: Measure
 
     @property
@@ -46,8 +46,12 @@ class Quantity(NamedTuple):
 
     @classmethod
     def of(cls, experiment: str, row: dict[str, Any]) -> "Quantity":
-        own = {"experiment": experiment, "model": row.get("family") or row["model"], "measure": row.get("metric", "")}
-        return cls(**{field: row.get(field, "") for field in cls._fields} | own)
+        derived = {
+            "experiment": experiment,
+            "model": row.get("family") or row["model"],
+            "measure": row.get("metric", ""),
+        }
+        return cls(**{field: row.get(field, "") for field in cls._fields} | derived)
 
 
 QUANTITY = list(Quantity._fields)
@@ -58,7 +62,7 @@ def write_measures(folder: Path, results: Sequence[Measured]) -> None:
 
 
 def read_measures(table: Path) -> list[Measured]:
-    """Those of the table at this path. One that has none has no file."""
+    """Read the measures of the table at this path. A table without measures has no file for them."""
     file = table.with_suffix("") / FILE
     return measures_in(read_record(file, "measures").arrays) if file.exists() else []
 
@@ -66,10 +70,13 @@ def read_measures(table: Path) -> list[Measured]:
 def measure_arrays(results: Sequence[Measured]) -> dict[str, np.ndarray]:
     measures = [measure for _, measure in results]
     arrays = {"rows": np.array([json.dumps(row, default=float) for row, _ in results], str)}
-    arrays["numbers"] = np.array([(one.value, one.freedom, one.n, one.ties) for one in measures])
+    arrays["numbers"] = np.array([(result.value, result.freedom, result.n, result.ties) for result in measures])
     for part, kind in _PARTS.items():
-        own = [getattr(measure, part) for measure in measures]
-        arrays |= {f"{part}/values": np.concatenate(own).astype(kind), f"{part}/ends": np.cumsum(list(map(len, own)))}
+        pieces = [getattr(measure, part) for measure in measures]
+        arrays |= {
+            f"{part}/values": np.concatenate(pieces).astype(kind),
+            f"{part}/ends": np.cumsum(list(map(len, pieces))),
+        }
     return arrays
 
 

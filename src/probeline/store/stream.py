@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 
 BLOCK = 4096
-"""Rows. The same for an array, so that sums are taken in one order, and streaming changes no digit."""
+"""The number of rows in a block.
+
+Arrays use the same blocks, so sums keep their order and streaming changes no digit.
+"""
 
 
 class Stream:
@@ -27,8 +30,8 @@ class Stream:
         return len(self._numbers)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Any:
-        own = self._numbers[rows]
-        return self._read(own) if isinstance(rows, slice) else Stream(self._read, own, self.shape[1])
+        numbers = self._numbers[rows]
+        return self._read(numbers) if isinstance(rows, slice) else Stream(self._read, numbers, self.shape[1])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         whole = np.empty(self.shape, dtype or self.dtype)
@@ -48,13 +51,13 @@ def blocks(x: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
 def read_rows(dataset: Any, numbers: np.ndarray) -> np.ndarray:
     """The rows with these ascending numbers. One stretch is read faster than HDF5 picks single rows."""
     if numbers[-1] - numbers[0] >= 4 * BLOCK and (np.diff(numbers) != 1).any():
-        return np.concatenate([read_rows(dataset, own) for own in np.array_split(numbers, 2)])
+        return np.concatenate([read_rows(dataset, half) for half in np.array_split(numbers, 2)])
     stretch = dataset[numbers[0] : numbers[-1] + 1]
     return stretch if (np.diff(numbers) == 1).all() else stretch[numbers - numbers[0]]
 
 
 class _Spool:
-    """Rows in a temporary file. Mapped into memory, they would count as the job's own."""
+    """Rows in a temporary file. If they were mapped into memory, they would count towards the job's memory."""
 
     def __init__(self, width: int) -> None:
         self.file, self._width = tempfile.TemporaryFile(), width  # noqa: SIM115
@@ -66,7 +69,10 @@ class _Spool:
 
 
 def mapped(x: Matrix, change: Callable[[slice, np.ndarray], np.ndarray]) -> Matrix:
-    """`change(rows, block)` for each block, in the shape and type of `x`. That of a stream is in a temporary file."""
+    """Apply `change(rows, block)` to each block.
+
+    The result has the shape and type of `x`. For a stream, it is kept in a temporary file.
+    """
     if isinstance(x, np.ndarray):
         result = np.empty_like(x)
         for rows, block in blocks(x):
@@ -79,12 +85,12 @@ def mapped(x: Matrix, change: Callable[[slice, np.ndarray], np.ndarray]) -> Matr
 
 
 def by_blocks(function: Callable[[np.ndarray], np.ndarray], x: Matrix) -> np.ndarray:
-    """For a function that gives something small for each row."""
+    """Apply a function block by block. Its result for each row should be small."""
     return np.concatenate([function(block) for _, block in blocks(x)])
 
 
 def mean_of(x: Matrix) -> np.ndarray:
-    """Of each feature, in float64."""
+    """Return the mean of each feature, in float64."""
     return sum((block.sum(axis=0, dtype=np.float64) for _, block in blocks(x)), np.zeros(x.shape[1])) / len(x)
 
 

@@ -14,7 +14,7 @@ from probeline.errors import ProbelineError
 from probeline.models.config import Recipe
 from probeline.probes.dropout import PortableDropout
 
-POOL = 16  # batches that are sorted by length together, so that little is padding
+POOL = 16  # this many batches are sorted by length together, which reduces padding
 T = TypeVar("T")
 
 
@@ -34,8 +34,8 @@ def optimise(
         raise ProbelineError("the tokenizer turns the training text into nothing to learn from. Name another dataset.")
     weights = list(network.float().train().requires_grad_(True).parameters())
     groups = [
-        {"params": [one for one in weights if one.ndim > 1], "weight_decay": settings.weight_decay},
-        {"params": [one for one in weights if one.ndim <= 1], "weight_decay": 0.0},
+        {"params": [weight for weight in weights if weight.ndim > 1], "weight_decay": settings.weight_decay},
+        {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0},
     ]
     optimiser = torch.optim.AdamW(groups, settings.learning_rate, fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, round(settings.warmup * steps), steps)
@@ -61,7 +61,7 @@ def optimise(
 
 
 def _batches(sequences: list[list[T]], size: int, draws: np.random.Generator) -> Iterator[list[list[T]]]:
-    """Epoch after epoch, each in a new order."""
+    """Yield batches for one epoch after another, each epoch in a new order."""
     waiting: list[int] = []
     while True:
         while len(waiting) < POOL * size:
