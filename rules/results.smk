@@ -13,7 +13,11 @@ rule table:
         tables=plan.input("table", "tables"),
         stamp=plan.stamp("table"),
     output:
-        report(directory(".snakemake/probeline/drafts/{study}/table/{name}"), patterns=["tables/{table}.tsv"], category="{name}"),
+        report(
+            directory(".snakemake/probeline/drafts/{study}/table/{name}"),
+            patterns=["tables/{table}.tsv"],
+            category="{name}",
+        ),
     log:
         "results/logs/{study}/table/{name}.log",
     wildcard_constraints:
@@ -32,7 +36,11 @@ rule figures:
         table=plan.input("figures", "table"),
         stamp=plan.stamp("figures"),
     output:
-        report(directory(".snakemake/probeline/drafts/{study}/figures/{name}"), patterns=["figures/{experiment}/{figure}.png"], category="{name}"),
+        report(
+            directory(".snakemake/probeline/drafts/{study}/figures/{name}"),
+            patterns=["figures/{experiment}/{figure}.png"],
+            category="{name}",
+        ),
     log:
         "results/logs/{study}/figures/{name}.log",
     wildcard_constraints:
@@ -52,7 +60,9 @@ rule report:
         figures=plan.input("report", "figures"),
         stamp=plan.stamp("report"),
     output:
-        report(directory(".snakemake/probeline/drafts/{study}/report/report"), patterns=["{page}.html"], category="report"),
+        report(
+            directory(".snakemake/probeline/drafts/{study}/report/report"), patterns=["{page}.html"], category="report"
+        ),
     log:
         "results/logs/{study}/report/report.log",
     resources:

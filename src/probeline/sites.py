@@ -1,8 +1,9 @@
-"""How a config names layers, and which layers of a model that means."""
+"""The places in a model: how a config names them, and how they are ordered and shown."""
 
+import math
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, Final, Literal
+from typing import Annotated, Any, Final, Literal, NamedTuple
 
 from pydantic import BeforeValidator
 
@@ -11,6 +12,21 @@ from probeline.settings.section import BadKey, require_known
 
 HEAD: Final = "head"
 Layer = int | Literal["all", "head"]
+
+
+class Site(NamedTuple):
+    """A place in a model, parsed from its name in a table. Sites sort from the bottom of the model up."""
+
+    depth: float
+    """The number of blocks below it. It is infinite for `head`, which follows them all."""
+
+    @classmethod
+    def parse(cls, name: str) -> "Site":
+        return cls(math.inf if name == HEAD else int(name))
+
+    @property
+    def title(self) -> str:
+        return "the head" if math.isinf(self.depth) else f"layer {self.depth}"
 
 
 def _layer_list(value: Any) -> list[Any]:

@@ -33,7 +33,3 @@ class Answer(NamedTuple):
 
 Answers = Iterator[tuple[Subject, str, Answer]]
 """The answers, each with its model."""
-
-
-def place_of_layer(layer: str) -> str:
-    return "the head" if layer == "head" else f"layer {layer}"

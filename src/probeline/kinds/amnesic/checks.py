@@ -25,7 +25,7 @@ from probeline.kinds.amnesic.check_jobs import (
 )
 from probeline.kinds.probe.steps.similarity import LEAST_ROWS
 from probeline.kinds.shared.checks import check_model, layers_of, require_class
-from probeline.sites import HEAD, resolve_layers
+from probeline.sites import HEAD, Site, resolve_layers
 from probeline.store.contents import Manifest
 from probeline.store.divided import texts_in
 from probeline.store.records import read_json
@@ -58,8 +58,7 @@ def _require_scorable(job: AmnesicModelCheck, manifest: Manifest, layers: list[s
             "its logits do not follow from its output matrix by a scale and a cap, "
             "so its predictions would be wrong. Use it in probe experiments only."
         )
-    order = [*map(str, range(manifest["depth"] + 1)), HEAD].index
-    if probed and order(probed[-1]) < order(layers[0]):
+    if probed and Site.parse(probed[-1]) < Site.parse(layers[0]):
         raise ProbelineError(
             "all `probed_layers` lie below the erased ones, which cannot change them. Name later ones."
         )

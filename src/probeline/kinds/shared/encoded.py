@@ -4,10 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from probeline.exhibits.answers import Answer, Answers, Subject, place_of_layer
+from probeline.exhibits.answers import Answer, Answers, Subject
 from probeline.exhibits.probe_metrics import METRICS
 from probeline.exhibits.summary import number
 from probeline.kinds.shared.probed import at_best, main_scores, whole
+from probeline.sites import Site
 
 DECODABLE = ("Decodable", "open")
 NO_RANDOM = "No model with random weights was probed, so the input or the architecture alone may give this."
@@ -31,7 +32,7 @@ def _encoded(cell: pd.DataFrame, fit: dict[Any, Any], texts: str) -> Answer:
     floor_name = {"majority": "the mean" if metric == "r2" else "the commonest label", "next_word": "word order alone"}
     others = [(floor_name[trivial], floor), ("random weights", random), (f"memorising the {texts}", words)]
     given = ", ".join(f"{baseline.text} from {name}" for name, baseline in others if baseline.text != "–")
-    sentence = f"The {fit['method']} probe gets this at {place_of_layer(fit['layer'])}, against {given}."
+    sentence = f"The {fit['method']} probe gets this at {Site.parse(fit['layer']).title}, against {given}."
     gain = number(cell, metric="gain_over_random_model", **at)
     # If the scored rows' commonest label is not that of training, any guess can beat the majority baseline.
     constant = number(cell, metric="commonest_scored_label").value

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from probeline.exhibits.prose import Text, listed
 from probeline.kinds.shared.config import OnActivations
+from probeline.sites import HEAD, Site
 from probeline.store.contents import TableProvenance
 from probeline.store.table import Table, drawn_models, family_of
 
@@ -16,15 +17,13 @@ def scope_in_words(table: Table) -> Text:
 
 
 def layers_in_words(table: Table) -> str:
-    found = sorted(
-        {layer for joined in table.rows.layer for layer in joined.split("+") if layer}, key=lambda layer: layer.zfill(4)
-    )
+    found = sorted({layer for joined in table.rows.layer for layer in joined.split("+") if layer}, key=Site.parse)
     numbers = [int(layer) for layer in found if layer.isdecimal()]
     if len(numbers) > 2 and numbers == list(range(numbers[0], numbers[-1] + 1)):
         found = [f"{numbers[0]} to {numbers[-1]}", *found[len(numbers) :]]
-    named = [layer for layer in found if layer != "head"]
+    named = [layer for layer in found if layer != HEAD]
     parts = [f"layer{'s' * (len(numbers) > 1)} {', '.join(named)}"] * bool(named)
-    return " and ".join(parts + ["the input of the output matrix"] * ("head" in found))
+    return " and ".join(parts + ["the input of the output matrix"] * (HEAD in found))
 
 
 def rows_in_words(table: Table, experiment: OnActivations) -> str:

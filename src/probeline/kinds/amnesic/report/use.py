@@ -6,13 +6,19 @@ import pandas as pd
 
 from probeline.behaviours.settings import BehaviourMethod
 from probeline.erasers.settings import DECIDING
-from probeline.exhibits.answers import Answer, Answers, Subject, place_of_layer
+from probeline.exhibits.answers import Answer, Answers, Subject
 from probeline.exhibits.summary import capital, number
 from probeline.kinds.amnesic.verdict.thresholds import ABSENT, INCONCLUSIVE, UNUSED, USED
 from probeline.kinds.shared.encoded import DECODABLE, NO_RANDOM
+from probeline.sites import Site
 
 _WORDS = {USED: ("Yes", "yes"), UNUSED: ("No evidence of use", "no"), ABSENT: ("Not encoded", "no")}
 _WORDS[INCONCLUSIVE] = ("Inconclusive", "open")
+
+
+def _title_of(layers: str) -> str:
+    """Scrubbing joins its layers with a plus sign."""
+    return f"layer {layers}" if "+" in layers else Site.parse(layers).title
 
 
 def encoded_before_erasure(rows: pd.DataFrame) -> Answers:
@@ -23,7 +29,7 @@ def encoded_before_erasure(rows: pd.DataFrame) -> Answers:
     rows, keys = rows[(rows.metric == "probe_r2_before") & (rows.split == "held_back")], ["model", *Subject._fields]
     for (model, *subject), subject_rows in rows.groupby(keys, sort=False):
         score, layer = number(subject_rows, layer=subject_rows.layer.iloc[-1]), subject_rows.layer.iloc[-1]
-        sentence = f"A linear probe gets this at {place_of_layer(layer)}, on held-back training sentences."
+        sentence = f"A linear probe gets this at {_title_of(layer)}, on held-back training sentences."
         word, warning = (DECODABLE, NO_RANDOM) if score.low > 0 else (("Not shown", "no"), "")
         yield (
             Subject(*subject),
@@ -69,7 +75,7 @@ def _used(rows: pd.DataFrame, site: dict[Any, Any], method: str, reason: str, be
     excess = min(number(rows, 2, metric="excess_damage", condition=condition, method=method) for condition in DECIDING)
     usual = number(rows, metric=behaviour.accuracy, condition="placebo", method=method).text
     placebos = f", and erasing a meaningless property {usual}% on average" * (usual != "–")
-    where = place_of_layer(site["layer"]) + f", {site['position']}" * bool(site["position"])
+    where = _title_of(site["layer"]) + f", {site['position']}" * bool(site["position"])
     scored = f" on {site['dataset']}" * bool(site["train_dataset"])
     sentence = (
         f"Erasing it at {where} ({method}) takes {behaviour.description} accuracy{scored} "

@@ -26,7 +26,7 @@ from probeline.models.passes import Condition, collect
 from probeline.models.readout import Removal
 from probeline.models.selection import NO_TARGET
 from probeline.seeds import generator
-from probeline.sites import HEAD
+from probeline.sites import HEAD, Site
 from probeline.stats.intervals import Bootstrap
 from probeline.store.dump import Dump
 from probeline.store.records import Record
@@ -167,8 +167,7 @@ class Measurement:
     def _later_layers(self, trial: EditedRun) -> list[str]:
         if trial.condition != "amnesic" or trial.step:
             return []
-        order = self._behaviour.model.layers.index
-        return [layer for layer in self._probed if order(layer) >= order(trial.site.eraser.layers[0])]
+        return [layer for layer in self._probed if Site.parse(layer) >= Site.parse(trial.site.eraser.layers[0])]
 
     def _removals(self, draws: list[tuple[EditedRun, Edits]], items: np.ndarray, bar: tqdm) -> Iterator[Removal]:
         """Yield what each draw removes from the `head` rows of `items`."""
