@@ -11,7 +11,7 @@ from race import DEVICE, Turn, require, timed
 from probeline.corpus.concept import Concept
 from probeline.corpus.sentence import Corpus
 from probeline.erasers.by_layer import fit_erasers
-from probeline.erasers.leace import LeaceEraser
+from probeline.erasers.leace_settings import Leace
 from probeline.erasers.settings import FitSettings
 from probeline.jobs.compute import Compute
 from probeline.models.extraction import Extraction
@@ -51,7 +51,9 @@ def dumped(corpus: Corpus, count: int, folder: Path) -> Rows:
 def fits(rows: dict[str, Rows], budget: float) -> dict[str, Turn]:
     return {
         "probe": timed(partial(fit_probes, LinearProbe, rows, [LAYER], 0, DEVICE, budget)),
-        "LEACE": timed(partial(fit_erasers, LeaceEraser, rows, [LAYER], FitSettings(held_back=0.2), DEVICE, budget)),
+        "LEACE": timed(
+            partial(fit_erasers, Leace().eraser_at, rows, [LAYER], FitSettings(held_back=0.2), DEVICE, budget)
+        ),
     }
 
 
