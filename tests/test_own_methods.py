@@ -51,16 +51,20 @@ def test_the_examples_are_short():
     assert max(len(EXAMPLES[name].splitlines()) for name in ("erasing.py", "agreement.py")) < 25
 
 
-def test_the_docs_eraser_gets_every_control_and_the_right_verdicts(world, examples):
-    rows, verdicts = world.study(
-        ["used", "unused"], layers=[1], erasers={"method": "erasing.py:Spectral", "options": {"rank": 1}}
-    )
-    assert list(verdicts.xs("Spectral", level="method").verdict) == ["used", UNUSED]
-    assert {"random", "random_matched", "placebo", "within_strata_placebo"} <= {*rows.condition}
-    assert value(rows, property="used", metric="rank", condition="placebo") == 1
+@pytest.mark.parametrize("property,verdict", [("used", "used"), ("unused", UNUSED)])
+def test_the_docs_eraser_gets_every_control_and_the_right_verdicts(world, examples, property, verdict):
+    """One property a study: a projection's placebos do so much damage here that 19 cannot decide two comparisons."""
+    eraser = {"method": "erasing.py:Spectral", "options": {"rank": 1}}
+    rows, verdicts = world.study([property], layers=[1], erasers=eraser)
+    assert verdicts.verdict[property, "Spectral"] == verdict
+    assert {"random", "random_matched", "placebo"} <= {*rows.condition}
+    assert property == "unused" or "within_strata_placebo" in {*rows.condition}  # only `used` has a rival
+    assert value(rows, metric="rank", condition="placebo") == 1
 
 
-def test_the_docs_behaviour_gets_the_right_verdicts_and_a_plain_loops_scores(world, examples):
+def test_the_docs_behaviour_gets_the_right_verdicts_and_a_plain_loops_scores(tmp_path, examples):
+    # Without a large mean, erasing `unused` shortens the rows, and the last norm then really does widen the margin.
+    world = World(tmp_path, mean=3)
     rows, verdicts = world.study(["used", "unused"], layers=[1], behaviour="agreement.py:Agreement")
     assert list(verdicts.xs("leace", level="method").verdict) == ["used", UNUSED]
     tokenizer, sentences = world.model.tokenizer, world.annotations["dev"]["words"]
@@ -155,7 +159,7 @@ def test_only_stored_directions_can_do_without_a_property():
 def test_each_kind_of_file_gives_the_span_of_its_vectors(tmp_path):
     x, y = classes_in_noise(classes=3)
     weights = LinearProbe(penalties=[0.1]).fit(x, y).weights()
-    vectors = torch.tensor(weights["coef"][:2] - weights["coef"][2])
+    vectors = torch.tensor(weights["coef"][:2] - weights["coef"][2]).contiguous()
     probe = Record({f"layers/6/probe/{name}": array for name, array in weights.items()}, {"layers": {"6": {}}})
     write_record(tmp_path / "probe.h5", "probe", probe, {})
     np.save(tmp_path / "d.npy", vectors)
