@@ -9,7 +9,7 @@ from probeline.corpus.readers import conllu, seat
 from probeline.corpus.sentence import Sentence
 from probeline.erasers.controls import Movement
 from probeline.erasers.stored import stored_layer
-from probeline.store.records import Record
+from probeline.store.records import Record, write_json
 
 
 def sample_text(split):
@@ -48,6 +48,12 @@ def eraser_record(edits, joint=False, placebos=()):
         stored = stored_layer(edit, Movement.of(edit, rows), {"placebo": list(placebos)})
         arrays |= {f"layers/{layer}/{name}": array for name, array in stored.items()}
     return Record(arrays, {"layers": {layer: {} for layer in edits}, "joint": joint, "rare_classes": []})
+
+
+def json_file(path, kind, content):
+    """The path of a file that a job can take as its input."""
+    write_json(path, kind, content)
+    return path
 
 
 def value(rows, **where):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
-from builders import crows_item, eraser_record, seat_items, seat_test, stereoset_item, value
+from builders import crows_item, eraser_record, json_file, seat_items, seat_test, stereoset_item, value
 
 from probeline.behaviours.diagnostics import effect_sizes, totals
 from probeline.behaviours.diagnostics.fit import fitting_methods
@@ -17,10 +17,14 @@ from probeline.corpus.items import choose, read_items
 from probeline.corpus.units import text_id
 from probeline.erasers.edit import Edit
 from probeline.errors import ProbelineError
-from probeline.kinds.diagnostic.checks import check_groups
+from probeline.kinds.diagnostic.checks import check_groups, check_methods
+from probeline.kinds.diagnostic.jobs import DiagnosticModelCheck, GroupsCheck, Scoring
 from probeline.kinds.diagnostic.report import behaves, score_tables
 from probeline.kinds.diagnostic.steps import diagnose, seen_items
+from probeline.kinds.diagnostic.table import tabulate
+from probeline.kinds.diagnostic.table_job import DiagnosticTableJob
 from probeline.models.manifest import describe
+from probeline.store.records import write_record
 from probeline.store.table import read_table, write_table
 
 
@@ -102,14 +106,15 @@ def test_a_bad_file_gets_one_message(tmp_path, format, text, message):
         read(tmp_path, format, text)
 
 
-def test_groups_and_caps():
+def test_groups_and_caps(tmp_path):
     items = [{"group": group} for group in ["race-color", "gender", "age"] * 20]
     assert choose(items, ["race", "sent-weat6"], None, None) == list(range(0, 60, 3))
     assert len(choose(items, ["sent-weat6"], None, None)) == 60
     few, more, other = (set(choose(items, ["age"], *cap)) for cap in ((5, 0), (9, 0), (5, 1)))
     assert few < more <= set(range(2, 60, 3)) and few != other and len(few) == 5
+    file = json_file(tmp_path / "items.json", "items", {"items": items})
     with pytest.raises(ProbelineError, match=r"no dataset here has the group 'gendre'. Did you mean 'gender'"):
-        check_groups([items], ["race", "gendre"])
+        check_groups(GroupsCheck(item_files=[file], groups=["race", "gendre"]))
 
 
 def summed(summarise, items, values):
@@ -200,9 +205,10 @@ def manifest_of(model_of):
         ("bert", "seat", ["first"], [-1], "an edit at layer 3 cannot reach"),
     ],
 )
-def test_a_diagnostic_that_does_not_fit(manifest_of, name, format, methods, erased, message):
+def test_a_diagnostic_that_does_not_fit(manifest_of, name, format, methods, erased, message, tmp_path):
+    manifest = json_file(tmp_path / "manifest.json", "manifest", manifest_of(name))
     with pytest.raises(ProbelineError, match=message):
-        check_diagnostics(manifest_of(name), {format: methods}, erased, False)
+        check_methods(DiagnosticModelCheck(manifest=manifest, named={format: methods}, erased=erased, joint=False))
 
 
 def test_by_default_the_methods_that_fit_are_run(manifest_of):
@@ -214,21 +220,26 @@ def test_by_default_the_methods_that_fit_are_run(manifest_of):
 
 
 def table_of(path, model, manifest, format, items, eraser=None, twins=1, seen=()):
-    settings = {"format": format, "methods": None, "groups": None, "max_items": None, "seed": 0}
-    records = [diagnose(model, manifest, items, settings, one) for one in ([None, eraser] if eraser else [None])]
+    scoring = Scoring(format=format, seed=0)
+    records = [diagnose(model, manifest, items, scoring, one) for one in ([None, eraser] if eraser else [None])]
     if seen:
         records[-1].arrays["seen_items"] = seen_items(items, np.array([text_id(text) for text in seen]))
     members = {f"m{n}": {"model": f"m{n}", "family": "m", "seed": str(n), "checkpoint": ""} for n in range(twins)}
     erasers = [{"property": "p", "eraser": "e"}] if eraser else []
-    job = {
-        "seed": 0,
-        "experiment": {"kind": "diagnostic", "groups": None},
-        "models": members,
-        "datasets": {"d": {"config": {}, "format": format}},
-        "cells": [{"key": member | {"dataset": "d"}, "erasers": erasers} for member in members.values()],
-    }
-    provenance, datasets = {"settings": job, "inputs": {}, "versions": {}}, {"d": {"items": items, "sha256": None}}
-    write_table(path, *tabulate_diagnostics(provenance, [records] * twins, dict.fromkeys(members, manifest), datasets))
+    results = [path.with_suffix(f".{number}.h5") for number in range(len(records))]
+    for result, record in zip(results, records, strict=True):
+        write_record(result, "scores", record, {})
+    job = DiagnosticTableJob(
+        manifests=dict.fromkeys(members, json_file(path.with_suffix(".manifest.json"), "manifest", manifest)),
+        item_files={"d": json_file(path.with_suffix(".items.json"), "items", {"items": items, "sha256": None})},
+        results=[results] * twins,
+        seed=0,
+        experiment={"kind": "diagnostic", "models": "m", "datasets": "d"},
+        models=members,
+        datasets={"d": {"config": {}, "format": format}},
+        cells=[{"key": member | {"dataset": "d"}, "erasers": erasers} for member in members.values()],
+    )
+    write_table(path, *tabulate(job))
     table = read_table(path)
     file = path.with_suffix("") / table.provenance["cells"][0]["items"]["scores"]
     return table, pd.read_csv(file, sep="\t")

@@ -70,7 +70,7 @@ def test_the_eraser_never_sees_a_held_back_sentence(tmp_path):
             return super().fit(x, y)
 
     def held_back(seed):
-        record = fit_erasers(Spy, dict.fromkeys(("train", "dev", "scored"), rows), ["0"], FitSettings(seed))
+        record = fit_erasers(lambda _: Spy(), dict.fromkeys(("train", "dev", "scored"), rows), ["0"], FitSettings(seed))
         return set(record.arrays["rows/held_back/sentence"])
 
     hidden = held_back(0)
@@ -81,4 +81,4 @@ def test_the_eraser_never_sees_a_held_back_sentence(tmp_path):
 def test_too_few_sentences_to_test_an_erasure(tmp_path):
     rows = Rows.join(*planted(tmp_path / "d", [["a", "b"]] * 20), Concept("p"))
     with pytest.raises(ProbelineError, match="only 6 different held_back"):
-        fit_erasers(LeaceEraser, dict.fromkeys(("train", "dev", "scored"), rows), ["0"], FitSettings())
+        fit_erasers(lambda _: LeaceEraser(), dict.fromkeys(("train", "dev", "scored"), rows), ["0"], FitSettings())

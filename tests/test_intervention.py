@@ -9,15 +9,17 @@ import torch
 import transformers
 from builders import annotation, eraser_record, sample
 
+from probeline.behaviours.behaviour import open_behaviour
 from probeline.behaviours.diagnostics import minimal_pairs
-from probeline.behaviours.registry import BEHAVIOURS
+from probeline.behaviours.registry import ScoredTask
 from probeline.corpus.choices import chosen_words
-from probeline.corpus.concept import Concept
+from probeline.corpus.concept import At, Concept
 from probeline.corpus.readers import delimited, pairs
 from probeline.erasers.edit import Edit
 from probeline.erasers.scrubbing import edited_rows
 from probeline.errors import ProbelineError
-from probeline.kinds.amnesic.steps import follow_ups
+from probeline.kinds.amnesic.protocol import EditProtocol
+from probeline.kinds.amnesic.steps import follow_ups, measurement
 from probeline.models.extraction import Extraction
 from probeline.models.intervention import Placement
 from probeline.models.manifest import describe
@@ -26,8 +28,6 @@ from probeline.models.scoring import Scorer
 
 LAYERS = ["0", "1", "2", "3", "head"]
 CORPUS = sample("dev")[:4]
-SETTINGS = {"controls": ["random", "random_matched"], "draws": 2, "curve": 0, "restored": None, "test_holding": False}
-SETTINGS |= {"group_by": None, "target": "class", "classes": {"bad": "NEGATIVE"}}
 _DRAWS = np.random.default_rng(0)
 EDIT = Edit(_DRAWS.normal(size=32), _DRAWS.normal(size=(32, 3)) / 6, _DRAWS.normal(size=(3, 32)) / 3)
 IDENTITY = EDIT.first(0)
@@ -36,6 +36,11 @@ IDENTITY = EDIT.first(0)
 @pytest.fixture(autouse=True)
 def no_further_draws(monkeypatch):
     monkeypatch.setattr(follow_ups, "MOST_DOUBLINGS", 0)
+
+
+def opened(behaviour, model, corpus, labels, rows):
+    task = ScoredTask(behaviour=behaviour, target="class", classes={"bad": "NEGATIVE"})
+    return open_behaviour(model, [sentence for sentence, _ in corpus], labels, rows, Concept("upos"), task)
 
 
 def measure(
@@ -47,15 +52,15 @@ def measure(
     joint=False,
     left_out=(),
     probed=(),
+    draws=2,
     **placed,
 ):
     eraser = eraser_record(edits, joint)
-    labels, sentences = annotation(corpus) | {"left_out": list(left_out)}, [sentence for sentence, _ in corpus]
+    labels = annotation(corpus) | {"left_out": list(left_out)}
     rows = RowSettings(view=view, **({"rows": "sentence", "pool": placed["pool"]} if "pool" in placed else {}))
-    task = BEHAVIOURS[behaviour](model, sentences, labels, rows, Concept("upos"), SETTINGS)
-    return intervention.Intervention(task, eraser, {"": Placement(model, labels, **placed)}, probed).measure(
-        SETTINGS, 0
-    )
+    task, placements = opened(behaviour, model, corpus, labels, rows), {"": Placement(model, labels, **placed)}
+    protocol = EditProtocol(controls=["random", "random_matched"], draws=draws)
+    return measurement.Measurement(task, eraser, placements, probed).measure(protocol, 0)
 
 
 def scores(record, layer, condition="amnesic"):
@@ -148,7 +153,7 @@ def test_a_real_edit_at_each_layer_equals_a_hooked_pass(name, model_of, folder_o
 
 
 def test_the_masked_view_in_small_chunks(model_of, folder_of, monkeypatch):
-    monkeypatch.setattr(intervention, "CHUNK_BYTES", 1)
+    monkeypatch.setattr(measurement, "CHUNK_BYTES", 1)
     record = measure(model_of("bert"), {"1": EDIT}, view="masked")
     assert_same(scores(record, "1"), expected_words(folder_of("bert"), ["1"], causal=False, masked=True))
 
@@ -171,7 +176,7 @@ def test_scrubbing_fits_on_rows_that_the_layers_below_have_edited(model_of, fold
 
 @pytest.mark.parametrize("layer", ["1", "head"])
 def test_an_edit_confined_to_a_label(layer, model_of, folder_of):
-    record = measure(model_of("bert"), {layer: EDIT}, at={"label": "cpos=NOUN"})
+    record = measure(model_of("bert"), {layer: EDIT}, at=At(label="cpos=NOUN"))
     nouns = {"causal": False, "chosen": lambda labels, word: labels["cpos"][word] == "NOUN"}
     assert_same(scores(record, layer), expected_words(folder_of("bert"), [layer], **nouns))
 
@@ -234,9 +239,9 @@ def sentence_score(folder, text, subject, layer):
 
 @pytest.mark.parametrize("name", ["gpt2", "bert"])
 def test_minimal_pairs_are_whole_sentences(name, model_of, folder_of, monkeypatch):
-    monkeypatch.setattr(intervention, "CHUNK_BYTES", 8 * 32 * 10 * 20)
+    monkeypatch.setattr(measurement, "CHUNK_BYTES", 8 * 32 * 10 * 20)
     model, corpus, folder = model_of(name), pair_corpus(), folder_of(name)
-    record = measure(model, {"1": EDIT, "head": EDIT}, corpus, "minimal_pairs", at={"span": "subject"})
+    record = measure(model, {"1": EDIT, "head": EDIT}, corpus, "minimal_pairs", at=At(span="subject"))
     assert list(record.arrays["rows/sentence"]) == [0, 1, 2, 3, 4, 5] and list(record.info["skipped"].values()) == [1]
     items = list(pairs.read_items(PAIRS, "pairs", {"subject": ["[", "]"]}))[:6]
     good, bad = minimal_pairs.score(Scorer(model), items, ["likelihood"])["likelihood"].values[0].T
@@ -254,11 +259,9 @@ def test_minimal_pairs_are_whole_sentences(name, model_of, folder_of, monkeypatc
 def test_sentences_that_differ_in_their_last_piece_share_a_pass(model_of, folder_of):
     model, texts = model_of("gpt2"), ("We saw the dog and", "We saw the dog the")
     corpus = list(pairs.read("sentence_good,sentence_bad\n" + ",".join(texts), "pairs", {}))
-    task = BEHAVIOURS["minimal_pairs"](
-        model, [corpus[0][0]], annotation(corpus), RowSettings(), Concept("upos"), SETTINGS
-    )
+    task = opened("minimal_pairs", model, corpus[:1], annotation(corpus), RowSettings())
     assert len(task.passes(np.arange(1))) == 1
-    record = measure(model, {"1": EDIT}, corpus, "minimal_pairs", at={"offset": 1})
+    record = measure(model, {"1": EDIT}, corpus, "minimal_pairs", at=At(offset=1))
     good, bad = (sentence_score(folder_of("gpt2"), text, "saw", "1") for text in texts)
     assert_same(scores(record, "1"), {"logit_difference": [good - bad]})
     with pytest.raises(ProbelineError, match="cannot reach"):  # the last piece is predicted, and never read
@@ -295,9 +298,8 @@ def test_further_draws_are_added_where_they_make_the_doubt_and_equal_those_of_a_
     corpus, edits = sample("dev")[:100], {"2": IDENTITY, "0": EDIT, "1": EDIT, "head": EDIT}
     stepwise = losses(measure(model_of("llama"), edits, corpus))
     assert len(stepwise["2", "random"]) == 2 and {len(draws) for draws in stepwise.values()} & {4, 8}
-    monkeypatch.setitem(SETTINGS, "draws", 8)
     monkeypatch.setattr(follow_ups, "MOST_DOUBLINGS", 0)
-    for trial, at_once in losses(measure(model_of("llama"), edits, corpus)).items():
+    for trial, at_once in losses(measure(model_of("llama"), edits, corpus, draws=8)).items():
         np.testing.assert_allclose(stepwise[trial], at_once[: len(stepwise[trial])], atol=1e-4)
 
 
@@ -313,10 +315,10 @@ def test_rows_for_an_eraser_of_pairs_come_after_the_start_token(model_of, folder
 def test_an_edit_that_cannot_reach_the_output(model_of):
     corpus = pair_corpus()[:1]
     with pytest.raises(ProbelineError, match="layer 3 cannot reach the output"):
-        measure(model_of("gpt2"), {"3": EDIT, "head": EDIT}, corpus, "minimal_pairs", at={"span": "subject"})
+        measure(model_of("gpt2"), {"3": EDIT, "head": EDIT}, corpus, "minimal_pairs", at=At(span="subject"))
     with pytest.raises(ProbelineError, match="cannot reach"):  # a causal model does not look ahead
-        measure(model_of("gpt2"), {"1": EDIT}, corpus, "minimal_pairs", at={"offset": -1})
-    some = measure(model_of("gpt2"), {"2": EDIT, "3": EDIT}, corpus, "minimal_pairs", at={"span": "subject"})
+        measure(model_of("gpt2"), {"1": EDIT}, corpus, "minimal_pairs", at=At(offset=-1))
+    some = measure(model_of("gpt2"), {"2": EDIT, "3": EDIT}, corpus, "minimal_pairs", at=At(span="subject"))
     assert some.info["unreachable"] == [{"layer": "3", "position": ""}]
 
 
@@ -357,4 +359,4 @@ def test_a_classifier(name, pool, model_of, folder_of):
 )
 def test_the_words_that_at_stands_for(at, words):
     labels = {"tag": ["D", "N", "N", None, None, "N"], "span.s": [None, None, None, "yes", "yes", None]}
-    assert chosen_words({"words": [list("abcdef")], "labels": [labels]}, 0, at) == words
+    assert chosen_words({"words": [list("abcdef")], "labels": [labels]}, 0, At(**at)) == words

@@ -32,6 +32,7 @@ from probeline.erasers.by_layer import fit_erasers
 from probeline.erasers.leace import LeaceEraser
 from probeline.erasers.settings import FitSettings
 from probeline.errors import ProbelineError
+from probeline.jobs.job import Job
 from probeline.jobs.machine import Machine
 from probeline.kinds.shared.cell import Cell
 from probeline.kinds.shared.probe_rows import add_probes
@@ -41,6 +42,7 @@ from probeline.models.extraction import Extraction
 from probeline.models.row_settings import RowSettings
 from probeline.models.scoring import Scorer
 from probeline.probes.by_layer import fit_probes
+from probeline.probes.sklearn_estimator_settings import Sklearn
 from probeline.stats.intervals import Bootstrap
 from probeline.store.dump import write_dump
 from probeline.store.rows import open_rows
@@ -268,7 +270,7 @@ def test_no_fold_and_no_block_of_the_online_code_is_scored_on_copies(split_by, v
     files = {split: write_table(tmp_path / f"{split}.csv", own) for split, own in parts.items()}
     rows = rows_of(tmp_path, read_splits(files, split_by=split_by), vectors)
     held_back = 0.7 if split_by else 0.3
-    eraser = fit_erasers(LeaceEraser, rows, ["2"], FitSettings(held_back=held_back))
+    eraser = fit_erasers(lambda _: LeaceEraser(), rows, ["2"], FitSettings(held_back=held_back))
     hidden = eraser.under("rows/held_back")
     seen = rows["train"].where(~np.isin(rows["train"].clusters, hidden["cluster"]))
     assert split_by or not {*hidden["form"]} & {*seen.forms}
@@ -276,7 +278,7 @@ def test_no_fold_and_no_block_of_the_online_code_is_scored_on_copies(split_by, v
     right = 100.0 * (eraser.arrays["layers/2/held_back/after/predicted"] == hidden["label"])
     assert Bootstrap(hidden["cluster"], 0).mean(right, 0, 100).low < 50
 
-    method = {"implementation": "sklearn.neighbors:KNeighborsClassifier", "settings": {"n_neighbors": 1}}
+    method = Sklearn(estimator="KNeighborsClassifier", options={"n_neighbors": 1})
     trial = Trial(rows, method, fit_probes(Nearest, rows, ["2"], 0, "cpu"))
     trial.fit = lambda train, dev: _Memory(*train)
     compression, _ = (
@@ -363,24 +365,24 @@ def test_what_a_models_training_saw_is_left_out_for_all_models_alike(tmp_path, m
     plan = Plan(load_study({}, [tmp_path / "study.yaml"]), Machine())
 
     def seen(files):
-        jobs = [job for job in plan.jobs.values() if {*job.outputs.values()} & {*files}]
-        return {tuple(file.split("/")[-1].split("-")[0] for file in job.inputs["seen"]) for job in jobs}
+        jobs = [job for job in plan.jobs(Job) if {*job.outputs} & {*files}]
+        return {tuple(file.name.split("-")[0] for file in job.seen) for job in jobs}
 
     def fits(experiment, role):
-        return [file for cell in plan.jobs["table", experiment].inputs["cells"] for file in cell[role].values()]
+        return [file for cell in plan.planned["table", experiment].job.results for file in cell[role].values()]
 
     assert seen(fits("where", "probes") + fits("where", "skyline")) == {("tuning",)}
     assert seen(fits("used", "erasers")) == {()}
     assert seen(fits("used", "behaviours")) == {("probed", "pretraining")}
-    assert seen(plan.jobs["table", "again"].inputs["losses"].values()) == {("pretraining",)}
+    assert seen(plan.planned["table", "again"].job.results.values()) == {("pretraining",)}
 
     config["datasets"]["tuning"]["max_tokens"] = 100
     config["experiments"] = {"code": {"kind": "probe", "models": ["tuned", "trained"], "measures": "mdl", **on}}
     config["experiments"]["code"]["random_model"] = False
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
     capped = Plan(load_study({}, [tmp_path / "study.yaml"]), Machine())
-    assert {key for key in capped.jobs if key[0] == "train"} == {key for key in plan.jobs if key[0] == "train"}
-    assert sorted(len(job.inputs["tuned_on"]) for job in capped.jobs.values() if "tuned_on" in job.inputs) == [0, 1, 1]
+    assert {key for key in capped.planned if key[0] == "train"} == {key for key in plan.planned if key[0] == "train"}
+    assert sorted(len(job.tuned_on) for job in capped.jobs(Job) if "tuned_on" in job.fields_of("input")) == [0, 1, 1]
 
 
 def test_a_study_scores_no_text_that_its_fits_saw_in_any_dataset(folder_of, tmp_path):

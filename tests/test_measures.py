@@ -14,6 +14,7 @@ from test_probes import oracle
 from probeline.corpus.concept import Concept
 from probeline.corpus.units import text_id
 from probeline.errors import ProbelineError
+from probeline.kinds.probe.config import ProbeExperiment
 from probeline.kinds.probe.findings import pack, unpack
 from probeline.kinds.probe.steps.measure import take
 from probeline.kinds.probe.table import add_fits
@@ -64,9 +65,8 @@ def rows_of(folder, layers, labels, words):
 def trial_on(folder, make=two_bits, probe=None, sizes=(2000, 400, 800), layers="01234"):
     probe, splits = probe or Linear(), ("train", "dev", "scored")
     rows = {name: rows_of(folder / name, *make(sizes[seed], seed)) for seed, name in enumerate(splits)}
-    method = {"implementation": probe.implementation, "settings": probe.settings}
-    stored = fit_probes(partial(build, method), rows, list(layers), 0, "cpu", stacks=probe.reads == "stack")
-    return Trial(rows, method, stored, best_layer=layers[-1])
+    stored = fit_probes(probe.build, rows, list(layers), 0, "cpu", stacks=probe.reads == "stack")
+    return Trial(rows, probe, stored, best_layer=layers[-1])
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,8 @@ def measured(measure, trial, layers, **settings):
 
 def table_of(trial, findings=None):
     cell = Cell(CELL, 0)
-    add_fits(cell, {"probes": {"m": trial.stored}, "findings": findings or {}}, {})
+    experiment = ProbeExperiment(kind="probe", models="m", datasets="d", properties="p")
+    add_fits(cell, {"probes": {"m": trial.stored}, "findings": findings or {}}, experiment)
     return frame(cell)
 
 
@@ -162,7 +163,7 @@ def test_the_frontier_and_its_area(tmp_path):
     assert undominated([3, 1, 2, 2, 4], [9, 5, 4, 7, 9]) == [1, 3, 0]
     probe = LowRank(learning_rate=0.02)
     trial = trial_on(tmp_path, probe=probe, sizes=(800, 200, 400), layers="3")
-    rows = measured(frontier, trial, "3", ladder={str(rank): probe.settings | {"rank": rank} for rank in (1, 2)})
+    rows = measured(frontier, trial, "3", ladder={str(rank): probe.arguments | {"rank": rank} for rank in (1, 2)})
     one, two = rows.value[rows.metric == "accuracy"]
     assert one < 99.9 and two == 100
     # Four classes need at most three dimensions: the first probe stands for rank 1, the second for 2 and 3.
@@ -177,7 +178,7 @@ def test_the_area_of_a_perfect_probe_is_whole_for_two_uneven_classes(tmp_path):
 
     probe = LowRank(learning_rate=0.02)
     trial = trial_on(tmp_path, uneven, probe, sizes=(800, 200, 400), layers="0")
-    rows = measured(frontier, trial, "0", ladder={"1": probe.settings | {"rank": 1}})
+    rows = measured(frontier, trial, "0", ladder={"1": probe.arguments | {"rank": 1}})
     assert list(rows.value[rows.metric == "hypervolume"]) == pytest.approx([100, 100], abs=3)
 
 
@@ -192,7 +193,7 @@ def test_an_estimator_with_exact_zeros_and_a_least_size_still_gives_an_honest_co
 def test_your_own_measure_cannot_pose_as_one_of_ours(trial):
     for name in ("accuracy", "dev_norm", "confusion"):
         with pytest.raises(ProbelineError, match=f"'{name}' is a name of our own"):
-            take(Cell({}, 0), lambda *_, name=name: [(name, 1)], trial, ["0"], "probe", own=True)
+            take(Cell({}, 0), lambda *_, name=name: [(name, 1)], trial, ["0"], "probe", is_users=True)
 
 
 def test_transfer_equalises_rows_and_matches_labels_by_name(trial, tmp_path):

@@ -6,16 +6,22 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from builders import json_file
 from safetensors.torch import load_file, save_file
 
 from probeline.errors import ProbelineError
 from probeline.files import sha256
+from probeline.kinds.amnesic.check_jobs import AmnesicModelCheck
+from probeline.kinds.amnesic.checks import check_network
 from probeline.kinds.amnesic.config import AmnesicExperiment
+from probeline.kinds.shared.check_jobs import ModelNeeds
 from probeline.kinds.shared.checks import check_model
 from probeline.models.fetch import fetch, locate
 from probeline.models.files import model_files
@@ -25,6 +31,17 @@ from probeline.models.readout import Readout, log_probabilities, score_edits
 
 AMNESIC = AmnesicExperiment(kind="amnesic", models="m", datasets="d", properties="p").model_dump()
 PROBE = AMNESIC | {"kind": "probe", "layers": ["all"]}
+
+
+def check(manifest, dumped, experiment):
+    """The check of a model that an experiment with these keys plans."""
+    needs = ModelNeeds(**{key: experiment[key] for key in ModelNeeds.model_fields})
+    if experiment["kind"] == "probe":
+        return check_model(manifest, dumped, needs)
+    keys = {"behaviour": experiment["behaviour"], "probed_layers": experiment["probed_layers"] or []}
+    with TemporaryDirectory() as folder:
+        file = json_file(Path(folder, "manifest.json"), "manifest", manifest)
+        return check_network(AmnesicModelCheck(manifest=file, needs=needs, dumped=dumped, **keys))
 
 
 @pytest.fixture
@@ -98,17 +115,17 @@ def test_a_folder_without_its_tokenizer(bert):
 def test_a_model_without_a_language_model_head_serves_probes_only(architecture, bert):
     architecture(transformers.AutoConfig.from_pretrained(bert)).save_pretrained(bert)
     manifest = describe(LanguageModel(bert))
-    check_model(manifest, None, PROBE)
+    check(manifest, None, PROBE)
     with pytest.raises(ProbelineError, match="no language-model head"):
-        check_model(manifest, None, AMNESIC)
+        check(manifest, None, AMNESIC)
 
 
 def test_after_its_last_block_a_classifier_is_erased_where_it_reads(model_of, folder_of):
     manifest = describe(model_of("bert-classifier"))
     experiment = AMNESIC | {"behaviour": "classification", "rows": "sentence", "layers": [-1]}
-    check_model(manifest, None, experiment | {"pool": "cls"})
+    check(manifest, None, experiment | {"pool": "cls"})
     with pytest.raises(ProbelineError, match="pool: cls"):
-        check_model(manifest, None, experiment | {"pool": "mean"})
+        check(manifest, None, experiment | {"pool": "mean"})
 
 
 def test_a_model_that_sees_its_padding_is_refused(bert):
@@ -134,7 +151,7 @@ def test_a_model_that_sees_its_padding_is_refused(bert):
 )
 def test_experiments_that_do_not_fit_the_model(name, dumped, change, message, model_of, folder_of):
     with pytest.raises(ProbelineError, match=message):
-        check_model(describe(model_of(name)), dumped, PROBE | change)
+        check(describe(model_of(name)), dumped, PROBE | change)
 
 
 @pytest.mark.parametrize("bias,scale,cap", [(True, 1, None), (False, 0.25, None), (True, 2, 30)])

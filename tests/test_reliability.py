@@ -7,24 +7,29 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
-from builders import value
+from builders import json_file, value
 from sklearn.metrics import cohen_kappa_score
-from test_report import probed
+from test_report import PROBING, probed
 
 from probeline.exhibits.answers import ENCODED, STABLE
 from probeline.exhibits.config import Figures
 from probeline.exhibits.gallery import draw_figures
+from probeline.kinds.diagnostic.config import DiagnosticExperiment
+from probeline.kinds.reliability.figures import drawings
 from probeline.kinds.reliability.report.claims import claim_tables, statements
 from probeline.kinds.reliability.spread import Spread
+from probeline.kinds.reliability.table import tabulate
+from probeline.kinds.reliability.table_job import ReliabilityTableJob
 from probeline.kinds.shared.assembly import Assembly
 from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.jobs import TableJob
 from probeline.report.grid import grid_of
 from probeline.stats import agreement
 from probeline.stats.family import contrast, multi_bootstrap
 from probeline.stats.intervals import Bootstrap
 from probeline.stats.measure import mean_of, minus, with_draws
 from probeline.stats.variance import variance_split
-from probeline.store.records import Record
+from probeline.store.records import Record, write_record
 from probeline.store.table import Table, read_table, write_table
 
 ITEMS = np.arange(600)
@@ -57,8 +62,7 @@ def study(
         for seed, step in product(range(seeds)[:: -1 if backwards and family == "b" else 1], (1, 2))
     }
     members = {name: member | {"model": name} for name, member in members.items()}
-    settings = {"seed": 0, "experiment": {"kind": "diagnostic"}, "models": members, "datasets": {"d": {}}}
-    provenance = {"settings": settings, "inputs": {}, "versions": {}}
+    settings = {"seed": 0, "models": members, "datasets": {"d": {"config": {}}}}
     manifests = {
         name: {
             "weights": {"file": name},
@@ -67,7 +71,9 @@ def study(
         }
         for name, member in members.items()
     }
-    assembly = Assembly(provenance, manifests)
+    files = {name: json_file(folder / f"{name}.json", "manifest", manifest) for name, manifest in manifests.items()}
+    diagnostic = DiagnosticExperiment(kind="diagnostic", models=["a", "b"], datasets="d")
+    assembly = Assembly(TableJob(manifests=files, experiment=diagnostic, **settings))
     for member in members.values():
         cell = Cell({key: member[key] for key in ("model", "family", "seed", "checkpoint")} | {"dataset": "d"}, 0)
         for method, (group, mask) in product(("original", "meade"), GROUPS.items()):
@@ -90,9 +96,7 @@ def study(
                 cell.add("stereotype_score_change", change.uncertain.estimate(change.n), **key)
                 cell.keep(change)
         assembly.add(cell)
-    write_table(folder / "bias.tsv", *assembly.finish(subsets={}))
-    experiment = {"kind": "reliability", "compare": ["a", "b"], "paired": False, "differences": {}} | experiment
-    settings |= {"experiment": experiment, "yardstick": "d", "last": {"a": "2", "b": "2"}}
+    write_table(folder / "bias.tsv", *assembly.finish({"subsets": {}}))
     losses = {
         name: Record(
             {
@@ -103,10 +107,18 @@ def study(
         )
         for name, own in members.items()
     }
-    held_out = {"sha256": None, "words": []}
-    write_table(
-        folder / "again.tsv", *tabulate_reliability(provenance, {"bias": folder / "bias.tsv"}, losses, held_out)
+    for name, record in losses.items():
+        write_record(folder / f"{name}.h5", "loss", record, {})
+    job = ReliabilityTableJob(
+        tables={"bias": folder / "bias.tsv"},
+        results={name: folder / f"{name}.h5" for name in losses},
+        labels=json_file(folder / "held out.json", "labels", {"sha256": None, "words": []}),
+        experiment={"kind": "reliability", "experiments": "bias", "compare": ["a", "b"]} | experiment,
+        yardstick="d",
+        last={"a": "2", "b": "2"},
+        **settings,
     )
+    write_table(folder / "again.tsv", *tabulate(job))
     return folder / "again.tsv"
 
 
@@ -202,7 +214,7 @@ def test_with_one_seed_a_result_holds_for_that_checkpoint_only(tmp_path):
     line = next(claim_tables(spread)).lines[0]
     assert line["you may claim"] == "• That it is above 50, for this checkpoint only."
     assert not {"sd", "kappa", "sign_flips", "seeds_needed", "share_model_seed"} & set(spread.rows.metric)
-    draw_figures(path, tmp_path / "figures", Figures(width=3.3, dpi=50))
+    draw_figures(path, tmp_path / "figures", Figures(width=3.3, dpi=50), drawings)
     assert (tmp_path / "figures" / "paths-a.png").exists() and not list((tmp_path / "figures").glob("seeds*"))
 
 
@@ -231,7 +243,7 @@ def test_draws_that_all_seeds_share_do_not_average_out():
 
 
 def test_every_kind_of_figure_is_drawn(again, tmp_path):
-    draw_figures(again, tmp_path, Figures(dpi=50))
+    draw_figures(again, tmp_path, Figures(dpi=50), drawings)
     names = pd.Series(list(json.loads((tmp_path / "captions.json").read_text())["captions"])).str.partition("-")[0]
     kinds = "yardstick seeds variance flips methods erasure paths agreement needs comparison"
     assert set(names) == set(kinds.split())
@@ -291,7 +303,7 @@ def test_probe_seeds_that_disagree_are_not_stable_and_yes_needs_random_weights()
     rows = pd.concat(
         [probed(score, model=f"m{seed}", family="m", probe_seed=str(probe_seed)) for seed, probe_seed, score in scores]
     )
-    about = {"experiment": {"kind": "probe"}, "models": {f"m{seed}": {"config": {"family": "m"}} for seed in range(4)}}
+    about = {"experiment": PROBING, "models": {f"m{seed}": {"config": {"family": "m"}} for seed in range(4)}}
 
     def words(rows):
         (line,) = grid_of({"e": Table(rows.reset_index(drop=True), about)}, {"e": None}).lines.values()

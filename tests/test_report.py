@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -13,19 +14,25 @@ from builders import annotation, sentence, value
 from playwright.sync_api import sync_playwright
 from workspace import MODEL, ROOT
 
+from probeline.behaviours.behaviour import open_behaviour
+from probeline.behaviours.diagnostics.registry import DIAGNOSTICS
+from probeline.behaviours.registry import BEHAVIOURS, ScoredTask
 from probeline.behaviours.word_prediction_settings import WordPrediction
 from probeline.corpus.catalogue import catalogue
 from probeline.corpus.concept import Concept
+from probeline.erasers.registry import ERASERS
 from probeline.exhibits import citations
-from probeline.exhibits.across_models import across_models
 from probeline.exhibits.answers import ENCODED, STABLE, Subject
 from probeline.exhibits.config import Figures
 from probeline.exhibits.latex import escaped
 from probeline.exhibits.style import CONDITIONS, house_style
 from probeline.kinds.amnesic.report.use import used
 from probeline.kinds.amnesic.table.examples import examples_of
+from probeline.kinds.probe.figures import drawings
 from probeline.kinds.shared.encoded import encoded
+from probeline.measures.registry import PROBE_MEASURES
 from probeline.models.row_settings import RowSettings
+from probeline.probes.registry import PROBES
 from probeline.report.grid import grid_of
 from probeline.report.methods import methods_of
 from probeline.store.records import Record
@@ -33,6 +40,7 @@ from probeline.store.table import KEY, NUMBERS, VERDICT_COLUMNS, Table, read_tab
 from probeline.store.tsv import read_tsv
 
 CELL = {"model": "m", "dataset": "d", "property": "p", "view": "unmasked", "group": "all"}
+PROBING = {"kind": "probe", "models": ["m"], "datasets": ["d"], "properties": ["p"]}
 
 
 def table_of(*rows):
@@ -99,7 +107,7 @@ def test_used_follows_the_verdicts_and_shows_the_smaller_excess(said, word, laye
         for method in ("leace", "")
     ]
     ((_, _, answer),) = used(
-        rows, pd.DataFrame(lines).reindex(columns=VERDICT_COLUMNS, fill_value=""), "word_prediction"
+        rows, pd.DataFrame(lines).reindex(columns=VERDICT_COLUMNS, fill_value=""), WordPrediction()
     )
     assert (answer.word, answer.effect.value) == (word, 20 + layer)
 
@@ -108,7 +116,7 @@ def test_a_cell_says_when_erasers_disagree():
     said = {"leace": "used", "inlp": "encoded, no evidence of use", "rlace": "inconclusive", "": "inconclusive"}
     lines = [CELL | {"method": one, "verdict": said[one], "reason": one or "erasers disagree"} for one in said]
     verdicts = pd.DataFrame(lines).reindex(columns=VERDICT_COLUMNS, fill_value="")
-    ((_, _, answer),) = used(probed(80), verdicts, "word_prediction")
+    ((_, _, answer),) = used(probed(80), verdicts, WordPrediction())
     assert answer.word == "Inconclusive" and answer.sentence.endswith("Erasers disagree.")
 
 
@@ -126,7 +134,7 @@ def family(scores):
     names = [f"m seed {seed}" for seed in range(len(scores))]
     rows = pd.concat(probed(score, model=name, family="m") for name, score in zip(names, scores, strict=True))
     models = {name: {"config": {"family": "m"}} for name in names}
-    return Table(rows.reset_index(drop=True), {"experiment": {"kind": "probe"}, "models": models})
+    return Table(rows.reset_index(drop=True), {"experiment": PROBING, "models": models})
 
 
 @pytest.mark.parametrize(
@@ -146,7 +154,8 @@ def test_stable_means_that_all_seeds_give_the_same_answers(scores, encoding, sta
 @pytest.mark.parametrize("width", ["one_column", "two_columns"])
 def test_25_models_share_one_figure_whose_labels_do_not_overlap(width):
     with house_style(Figures(width=width)) as size:
-        ((_, drawing),) = across_models(family(range(60, 85)), size)
+        figures = drawings(family(range(60, 85)), ROOT, size)
+        ((_, drawing),) = takewhile(lambda named: named[0][0] == "all_models", figures)
         drawing.figure.draw_without_rendering()
     boxes = [label.get_window_extent() for label in drawing.figure.axes[0].get_yticklabels()]
     assert len(boxes) == 25 and all(box.x0 >= 0 and box.count_overlaps(boxes) == 1 for box in boxes)
@@ -158,7 +167,10 @@ def test_25_models_share_one_figure_whose_labels_do_not_overlap(width):
 def test_every_citation_has_its_entry():
     cited = {name: citations.keys_in(entry.citation) for name, entry in catalogue().items() if entry.citation}
     assert [name for name in cited if not cited[name]] == ["tinyshakespeare"] and len(cited["seat"]) == 2
-    assert citations.bibtex(list(citations.OF_METHODS.values())).count("@") == len({*citations.OF_METHODS.values()})
+    methods = [method for named in (PROBES, ERASERS, PROBE_MEASURES, BEHAVIOURS) for method in named.values()]
+    methods += [part for diagnostic in DIAGNOSTICS.values() for part in (diagnostic, *diagnostic.methods.values())]
+    keys = {method.citation for method in methods} - {None}
+    assert citations.bibtex(list(keys)).count("@") == len(keys) > 20
     assert [citations.short(key) for key in ("kriz2018", "elazar2021")] == [
         "Kríž and Hladká, 2018",
         "Elazar et al., 2021",
@@ -185,8 +197,8 @@ def test_the_methods_name_what_ran_and_nothing_else(finished):
 
 def test_examples_are_items_that_the_erasure_broke_in_their_sentences(model_of):
     model, corpus = model_of("gpt2"), [(sentence(text), {}) for text in ("We feed the goat", "A bell rang")]
-    settings = {"group_by": None}
-    own = WordPrediction(model, [one for one, _ in corpus], annotation(corpus), RowSettings(), Concept("p"), settings)
+    task = ScoredTask(behaviour=WordPrediction())
+    own = open_behaviour(model, [one for one, _ in corpus], annotation(corpus), RowSettings(), Concept("p"), task)
     right, (dog, cat) = own.items["target"], model.tokenizer(" dog cat").input_ids
     # The second item was wrong before, and the fifth is broken.
     answers = {"vanilla": {1: cat}, "trials/0": {1: dog, 4: dog}, "trials/1": {4: cat}}

@@ -82,7 +82,7 @@ def test_probes(make, rows):
 def test_erasers_and_their_fresh_probes(make, changed, rows):
     own = splits(replace(rows, **changed))
     settings = FitSettings(with_control=True, placebos=2 * (make in (LeaceEraser, MeanProjectionEraser)))
-    same(*(fit_erasers(make, own, ["0"], settings, "cpu", budget) for budget in (0.01, np.inf)))
+    same(*(fit_erasers(lambda _: make(), own, ["0"], settings, "cpu", budget) for budget in (0.01, np.inf)))
 
 
 def test_no_streamed_fit_reads_a_whole_layer(tmp_path, monkeypatch):
@@ -93,7 +93,7 @@ def test_no_streamed_fit_reads_a_whole_layer(tmp_path, monkeypatch):
     for budget in (1, np.inf):
         tracemalloc.start()
         fit_probes(quick, own, ["0"], 0, "cpu", budget)
-        fit_erasers(LeaceEraser, own, ["0"], FitSettings(), "cpu", budget) if budget == 1 else None
+        fit_erasers(lambda _: LeaceEraser(), own, ["0"], FitSettings(), "cpu", budget) if budget == 1 else None
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[0] < x.nbytes / 2 < peaks[1]

@@ -210,7 +210,7 @@ def test_the_config_finds_a_class_by_any_spelling(tmp_path):
     corpus = read(tmp_path, "text,y\na,1\nb,1.0\nc,2.0\nd,1.1\ne,1.10\nf,3\n")
     dataset = f"{{path: {tmp_path}/a.csv, labels: {{y: {{map: {{2: 1.0, 3.0: three}}, keep: [1.00, 1.10, three]}}}}}}"
     loaded = study(tmp_path, dataset, experiment="kind: probe, rows: sentence, properties: y=1.0")
-    relabel(annotation := annotation_of(corpus), {"y": loaded.datasets["d"].labels["y"].model_dump()}, [], None, 0)
+    relabel(annotation := annotation_of(corpus), loaded.datasets["d"].labels, [], None, 0)
     found = [word_labels(annotation, row, loaded.experiments["e"].properties[0])[0] for row in range(6)]
     assert found == ["1", "1", "1", None, "not 1", "not 1"]
     keys = "kind: amnesic, properties: y, behaviour: classification, target: y, classes: {1.0: good}"

@@ -8,15 +8,14 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from test_models import AMNESIC, check
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from probeline.behaviours.diagnostics import minimal_pairs
 from probeline.behaviours.diagnostics.fit import fitting_methods
 from probeline.errors import ProbelineError
-from probeline.kinds.amnesic.config import AmnesicExperiment
 from probeline.kinds.amnesic.protocol import Restored
 from probeline.kinds.amnesic.steps.restoration import restore
-from probeline.kinds.shared.checks import check_model
 from probeline.models import model as model_module
 from probeline.models.manifest import describe
 from probeline.models.model import ENCODING, LanguageModel
@@ -24,7 +23,6 @@ from probeline.models.passes import Condition, Pass, collect
 from probeline.models.readout import Readout
 from probeline.models.scoring import Scorer
 
-AMNESIC = AmnesicExperiment(kind="amnesic", models="m", datasets="d", properties="p").model_dump()
 WORDS = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "a", *(f"w{number}" for number in range(94))]
 SIZE = {"vocab_size": 100, "hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 2, "pad_token_id": 1}
 WIDE = {"intermediate_size": 48, "max_position_embeddings": 100, "initializer_range": 0.1}
@@ -98,11 +96,11 @@ def test_layers_and_logits_are_the_models_own_under_every_shortcut(name, tmp_pat
     np.testing.assert_allclose(model.states(texts[:1], [ENCODING])[ENCODING], encoding, atol=1e-4)
     assert "mean" in fitting_methods("seat", None, manifest)[0]
     if manifest["head"]:
-        check_model(manifest, None, AMNESIC | {"layers": [3]})
+        check(manifest, None, AMNESIC | {"layers": [3]})
     else:
         cause = "see the later ones" if name in SEE_AHEAD else "not made by one output matrix"
         with pytest.raises(ProbelineError, match=cause):
-            check_model(manifest, None, AMNESIC)
+            check(manifest, None, AMNESIC)
         with pytest.raises(ProbelineError, match=cause):
             fitting_methods("pairs", None, manifest)
 
@@ -161,7 +159,7 @@ def test_logits_that_the_readout_does_not_give_are_refused(tmp_path):
     model = LanguageModel(tmp_path)
     model.network.register_forward_hook(lambda _, __, output: output.__setitem__("logits", output.logits.roll(1, -1)))
     with pytest.raises(ProbelineError, match="do not follow from its output matrix"):
-        check_model(describe(model), None, AMNESIC)
+        check(describe(model), None, AMNESIC)
 
 
 @pytest.mark.parametrize("padding", [WORDS[-1], "<added beyond the embeddings>"])
