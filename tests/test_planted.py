@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from builders import value
 from planted import PROPERTIES, UNUSED, World
+from subject import experiment_with
 
 pytestmark = pytest.mark.xdist_group("planted")
 
@@ -69,6 +70,22 @@ def test_an_eraser_can_be_fitted_at_a_position(world):
     rows, verdicts = world.study(["used"], layers=[1], at={"offset": 1}, fit_at=True)
     assert verdicts.verdict["used", "leace"] == "used"
     assert set(rows.position[rows.metric == "residual"]) == {"word 1"}
+
+
+def test_the_caps_give_the_range_of_training_rows_if_each_position_has_an_eraser_of_its_own(tmp_path):
+    world = World(tmp_path, recurring=False)
+    for annotation in world.annotations.values():
+        for labels in annotation["labels"][::2]:  # every noun has a label, and now half of the fillers do
+            labels["absent"][0] = labels["absent"][1]
+
+    def caps(*offsets):
+        at = [{"offset": offset} for offset in offsets]
+        experiment = experiment_with(properties="absent", layers=[1], at=at, fit_at=True, placebos=19)
+        (cell,) = world.table(experiment).table.provenance["cells"]
+        return cell["caps"]
+
+    assert caps(1, 0).startswith("d, unmasked: 375 to 750 training rows (no cap), ")
+    assert caps(1).startswith("d, unmasked: 750 training rows (no cap), ")
 
 
 def test_damage_from_losing_the_mean_vector_is_not_called_use(tmp_path):
