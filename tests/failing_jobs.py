@@ -25,7 +25,7 @@ import transformers
 import yaml
 from builders import sample, sample_text
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
-from workspace import warm_environment
+from workspace import ROOT, warm_environment
 
 from probeline.corpus.catalogue import PACKAGE
 from probeline.files import partial_of, remove
@@ -33,7 +33,7 @@ from probeline.jobs.machine import Machine
 from probeline.study.load import load_study
 from probeline.study.workflow import Plan
 
-RULES = list(OUTPUTS)
+RULES = sorted(script.stem for script in ROOT.glob("scripts/*.py"))
 FAULTS = ("killed job", "full disk", "killed run")
 MINE = "my notes.txt"
 STUDY = Path("results/study")
@@ -90,13 +90,16 @@ def write_study(folder, version):
     pairs = (PACKAGE / "corpus/sample/pairs.csv").read_text().splitlines(keepends=True)
     (folder / f"pairs{version}.csv").write_text("".join(pairs[: 30 + version]))
     words = {"models": "tiny", "datasets": "words", "properties": "upos=NOUN", "checkpoints": "last"}
-    moods = {"models": "given", "datasets": "moods", "properties": "mood", "rows": "sentence"}
+    moods = {"models": ["given", "twin"], "datasets": "moods", "properties": "mood", "rows": "sentence"}
+    parsers = [{"method": "structural", "max_epochs": 1}, "attention", {"method": "perturbed_masking", "sentences": 10}]
+    trees = {"properties": "tree", "probes": parsers}
     given = {"format": "array", "vectors": "sentence", "first_layer": 0, "files": {"moods": f"moods{version}.npy"}}
     study = {
         "seed": version,
         "models": {
             "tiny": {"path": "tiny", "train": {"dataset": "texts", "steps": 2}},
             "given": {"activations": given},
+            "twin": {"activations": given},  # for CKA to compare it with
         },
         "datasets": {
             "words": {"source": "ud", "treebank": "UD_English-Tiny", "release": f"r2.{version}"},
@@ -105,7 +108,8 @@ def write_study(folder, version):
             "pairs": {"path": f"pairs{version}.csv", "format": "pairs"},
         },
         "experiments": {
-            "where": {"kind": "probe", **moods},
+            "where": {"kind": "probe", **moods, "measures": ["mdl", "cka"]},
+            "trees": {"kind": "probe", **words, **trees, "layers": [1], "random_model": False},
             "used": {"kind": "amnesic", **words, "erasers": ["leace", "scrubbing"], "layers": [0, 1], "draws": 2},
             "grammar": {"kind": "diagnostic", "models": "tiny", "datasets": "pairs"},
             "again": {"kind": "reliability", "experiments": ["grammar"], "yardstick_tokens": 100},
@@ -157,7 +161,7 @@ class Trial:
         write_model(self.before / "tiny")
         write_study(self.before, 1)
         finish(self.before, cores=2)
-        old = plan_of(self.before).jobs
+        old = plan_of(self.before).planned
         folders = [self.before / "results", *filter(Path.is_dir, (self.before / "results").rglob("*"))]
         self.mine = [(place / MINE).relative_to(self.before) for place in folders]
         for file in self.mine:
@@ -165,31 +169,34 @@ class Trial:
         write_study(self.before, 2)
         shutil.copytree(self.before, self.after)
         finish(self.after, cores=2)
-        self.jobs = plan_of(self.after).jobs
-        self.new = [job for at, job in self.jobs.items() if at not in old or old[at].key != job.key]
+        self.planned = plan_of(self.after).planned
+        self.new = [planned for at, planned in self.planned.items() if at not in old or old[at].key != planned.key]
 
     def _following(self, first):
         """The outputs of a job and of all that is made from it."""
-        outputs, size = set(first.outputs.values()), -1
+        outputs, size = set(first.outputs), -1
         while size < (size := len(outputs)):
-            for job in self.jobs.values():
-                outputs.update(job.outputs.values() if outputs & {*paths_in(job.inputs)} else ())
+            for job in (planned.job for planned in self.planned.values()):
+                outputs.update(job.outputs if outputs & {*job.input_paths()} else ())
         return outputs
 
     def fail(self, rule, fault):
-        job = min((job for job in self.new if job.rule == rule), key=lambda job: len(self._following(job)))
+        of_rule = [planned for planned in self.new if planned.job.rule == rule]
+        chosen = min(of_rule, key=lambda planned: len(self._following(planned.job)))
         folder = shutil.copytree(self.before, self.folder / rule)
         # To save time, the cached jobs that do not wait for this one have already run.
         shutil.copytree(self.after / "results/cache", folder / "results/cache", dirs_exist_ok=True)
         shutil.copy(self.after / ".snakemake/probeline/parts.json", folder / ".snakemake/probeline")
-        for output in self._following(job):
-            if output.startswith("results/cache"):
+        for output in self._following(chosen.job):
+            if output.is_relative_to("results/cache"):
                 remove(folder / output)
         targets = ["all", "overview"] * (rule == "overview")
-        moment = f"os.rename|{STUDY}|3" if job.draft else "open|results/cache|1" if targets else "os.rename|results|1"
+        moment = (
+            f"os.rename|{STUDY}|3" if chosen.draft else "open|results/cache|1" if targets else "os.rename|results|1"
+        )
         paths = os.pathsep.join(filter(None, [str(self.folder / "site"), os.environ.get("PYTHONPATH")]))
 
-        failed = run(folder, *targets, FAILING_JOB=f"{job.file}|{fault}|{moment}", PYTHONPATH=paths)
+        failed = run(folder, *targets, FAILING_JOB=f"{chosen.file}|{fault}|{moment}", PYTHONPATH=paths)
         assert failed.returncode and (folder / "struck").exists(), failed.stdout
         if fault != "killed run":
             last = failed.stdout.splitlines()[-1]
@@ -201,7 +208,8 @@ class Trial:
         differing = [path for path in ours | undisturbed if ours.get(path) != undisturbed.get(path)]
         assert not differing, differing
         assert not [file for file in self.mine if not (folder / file).is_file()]
-        outputs = [folder / path for job in self.new if job.rule != "activations_part" for path in job.outputs.values()]
+        kept = [planned.job for planned in self.new if planned.job.rule != "activations_part"]
+        outputs = [folder / path for job in kept for path in job.outputs]
         assert not [path for path in outputs if not path.exists() or partial_of(path).exists()]
         shutil.rmtree(folder)
 

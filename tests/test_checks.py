@@ -1,22 +1,56 @@
 """What the light jobs refuse in a corpus."""
 
+from pathlib import Path
+
 import pytest
 from builders import annotation, sample
 
-from probeline.corpus.checks import check_property
+from probeline.behaviours.registry import ScoredTask
 from probeline.corpus.readers import delimited
 from probeline.errors import ProbelineError
+from probeline.kinds.amnesic.check_jobs import ClassNeeds, PropertyCheck, ScoredLabelsCheck
+from probeline.kinds.amnesic.checks import check_erased_property, check_scored_labels
+from probeline.store.records import write_json
 
 TRAIN = annotation(sample("train"))
-CLASSES = {"max_tokens": None, "max_masked_rows": None, "toward": [], "balanced": False}
 TEXTS = annotation(
     list(delimited.read("text,score,mood\n" + "\n".join(f"a b,{n / 7},{'up' if n else 'n/a'}" for n in range(30)), "a"))
 )
 
 
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def stored(name, format, content):
+    write_json(path := Path(f"{name}.json"), format, content)
+    return path
+
+
 def check(property, corpus=TRAIN, given=None, continuous=False, by_sentence=False, **classes):
-    erasure = {"given": given, "classes": CLASSES | classes}
-    check_property({"train": corpus, "dev": corpus}, property, [property] * continuous, by_sentence, erasure)
+    job = PropertyCheck(
+        labels={split: stored(split, "labels", corpus | {"split": split}) for split in ("train", "dev")},
+        seen=[],
+        property=property,
+        quantities=[property] * continuous,
+        by_sentence=by_sentence,
+        given=given,
+        classes=ClassNeeds(**classes),
+        score_seen=True,
+    )
+    check_erased_property(job)
+
+
+def check_scored(at=(), **task):
+    job = ScoredLabelsCheck(
+        manifest=stored("model", "manifest", {"classes": ["DOWN", "UP"]}),
+        labels=stored("dev", "labels", TEXTS),
+        task=ScoredTask(behaviour="classification", **task),
+        at=at,
+        probed_properties=[],
+    )
+    check_scored_labels(job)
 
 
 @pytest.mark.parametrize(
@@ -51,8 +85,7 @@ def test_a_property_that_cannot_be_fitted(property, options, message):
     ],
 )
 def test_scored_data_that_lacks_what_the_experiment_names(keys, message):
-    needs = dict.fromkeys(("target", "group_by", "at")) | {"probed_properties": [], "classes": {}}
-    check_scored(TEXTS, {"classes": ["DOWN", "UP"]}, needs | {"target": "mood", "classes": {"n/a": "down"}})
+    check_scored(target="mood", classes={"n/a": "down"})
     with pytest.raises(ProbelineError) as error:
-        check_scored(TEXTS, {"classes": ["DOWN", "UP"]}, needs | keys)
+        check_scored(**keys)
     assert message in str(error.value)

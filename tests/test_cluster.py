@@ -63,11 +63,12 @@ def study(tmp_path, monkeypatch):
 
 def requests(study="study.yaml", machine=CLUSTER, attempt=1, **overrides):
     plan = Plan(load_study(overrides, [Path(study)]), machine)
-    for rule, name in plan.jobs:
+    for (rule, name), planned in plan.planned.items():
         wildcards, asked, threads = SimpleNamespace(name=name), plan.resources.of(rule), plan.resources.threads(rule)
         threads = threads(wildcards) if callable(threads) else threads
         yield SimpleNamespace(
-            job=plan.jobs[rule, name],
+            job=planned.job,
+            name=name,
             file=lambda rule=rule, wildcards=wildcards: json.loads(Path(plan.job_file(rule)(wildcards)).read_bytes()),
             threads=threads,
             memory=asked["mem_mb"](wildcards, attempt),
@@ -106,11 +107,11 @@ def test_each_job_on_a_cluster_finds_its_device_with_the_gpus_that_it_asked_for(
     monkeypatch.setattr(devices, "_held", [])
     found = set()
     for request in requests(compute={"device": device, "job_tokens": 5000}):
-        if name := request.file()["context"].get("device"):
+        if name := request.file()["job"].get("compute", {}).get("device"):
             monkeypatch.setattr(torch.cuda, "device_count", lambda gpus=request.gpu or 0: gpus)
             kind = devices.choose_device.__wrapped__(name).type
             assert (kind == "cuda") == bool(request.gpu)
-            method = re.search("sklearn|linear|leace|inlp|$", request.job.name)[0]
+            method = re.search("sklearn|linear|leace|inlp|$", request.name)[0]
             found.add((request.job.rule, method, kind))
     fits = {("probe", "linear", "cuda"), ("probe", "sklearn", "cpu"), ("eraser", "leace", "cuda")}
     assert {entry for entry in found if entry[0] in ("probe", "eraser")} == fits | {("eraser", "inlp", "cpu")}
@@ -157,7 +158,7 @@ def test_a_dump_on_a_workstation_with_two_gpus(device, cuda_build, wanted, expec
     monkeypatch.setattr(resources, "torch_has_cuda", lambda: cuda_build)
     jobs = requests(machine=Machine(8, gpus=2, wants_gpus=wanted), compute={"device": device})
     dump = next(request for request in jobs if request.job.rule == "activations")
-    assert (dump.file()["context"]["device"], dump.gpu, dump.threads) == expected
+    assert (dump.file()["job"]["compute"]["device"], dump.gpu, dump.threads) == expected
 
 
 @pytest.mark.parametrize("cuda_build,cause", [(False, "on the CPU alone"), (True, "finds 0 CUDA devices")])
@@ -216,6 +217,6 @@ def test_every_job_of_the_shipped_studies_asks_for_something_sensible_and_more_o
 def test_requests_follow_the_work():
     jobs = list(requests(ROOT / "studies/amnesic-paper.yaml"))
     parts = [request for request in jobs if request.job.rule == "activations_part"]
-    assert parts and {part.job.settings["rows"]["view"] for part in parts} == {"masked"}
-    whole = [dump.threads for dump in jobs if dump.job.rule == "activations" and "parts" not in dump.job.inputs]
+    assert parts and {part.job.rows.view for part in parts} == {"masked"}
+    whole = [dump.threads for dump in jobs if dump.job.rule == "activations" and not dump.job.parts]
     assert min(part.threads for part in parts) > max(whole) > 1

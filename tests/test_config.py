@@ -25,6 +25,7 @@ experiments:
     properties: [upos]
     erasers: [leace, {method: inlp, max_rounds: 3}]
 """
+FIT_AT = "    fit_at: true\n    at: {offset: 0}\n"
 
 
 def load(folder, text):
@@ -76,6 +77,32 @@ def test_defaults_and_forgiving_forms(tmp_path):
             "    apply_to: true\n    kind",
             "YAML read this as True, but text is needed. Put it in quotes.",
         ),
+        (
+            "    kind",
+            "    fit_at: true\n    kind",
+            "line 7: experiments.e.fit_at: this fits on the words that `at` names",
+        ),
+        (
+            "    kind",
+            f"{FIT_AT}    rows: sentence\n    kind",
+            "line 7: experiments.e.fit_at: this fits on single words. Write `rows: piece`.",
+        ),
+        (
+            "    kind",
+            f"{FIT_AT}    probed_layers: head\n    kind",
+            "line 9: experiments.e.probed_layers: these do not go with `fit_at`",
+        ),
+        ("leace", "'absent.py:Mine'", "line 11: experiments.e.erasers: there is no file or module 'absent.py'"),
+        (
+            "    kind",
+            "    behaviour: 'absent.py:Mine'\n    kind",
+            "line 7: experiments.e.behaviour: there is no file or module 'absent.py'",
+        ),
+        (
+            "leace",
+            "{method: direction, file: absent.npy}",
+            "line 11: experiments.e.erasers.file: there is no file 'absent.npy'",
+        ),
         ("leace", "alterrep", "line 11: experiments.e.erasers.toward: this key is missing"),
         ("models:\n", "exhibits: {f: {show: rounds, experiments: e}}\nmodels:\n", "f.show: this figure needs `curve`"),
         ("models:\n", "exhibits: {t: {show: labels, experiments: e, erasers: lace}}\nmodels:\n", "mean 'leace'?"),
@@ -119,12 +146,12 @@ def test_layers():
     "method",
     [
         *(one for name, one in PROBES.items() if one.reads != "model" and name not in ("sklearn", "own")),
-        *ERASERS.values(),
+        *(one for name, one in ERASERS.items() if name not in ("direction", "own")),
     ],
 )
 def test_each_registered_method_takes_its_settings(method):
-    settings = method(**{} if method.erases else {"toward": "a"}).settings
-    assert build({"implementation": method.implementation, "settings": settings}).get_params() == settings
+    settings = method(**{"toward": "a"} if "toward" in method.model_fields else {})
+    assert settings.build().get_params() == settings.arguments
 
 
 def test_the_reference_and_the_json_schema_are_current(tmp_path):

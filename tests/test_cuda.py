@@ -9,18 +9,20 @@ from builders import annotation, classes_in_noise, sample
 from pretend_gpu import pretend_gpu
 
 from probeline.behaviours.diagnostics import minimal_pairs
-from probeline.behaviours.word_prediction_settings import WordPrediction
+from probeline.behaviours.registry import ScoredTask
+from probeline.behaviours.word_prediction import WordPredictionBehaviour
 from probeline.corpus.concept import Concept
 from probeline.erasers.by_layer import fit_erasers
 from probeline.erasers.inlp import InlpEraser
 from probeline.erasers.leace import LeaceEraser
 from probeline.erasers.registry import ERASERS
 from probeline.erasers.settings import FitSettings
-from probeline.kinds.amnesic.protocol import Restored
+from probeline.kinds.amnesic.protocol import EditProtocol, Restored
+from probeline.kinds.amnesic.steps.measurement import Measurement
 from probeline.kinds.amnesic.steps.restoration import restore
 from probeline.models.config import Training
 from probeline.models.extraction import Extraction
-from probeline.models.intervention import Intervention, Placement
+from probeline.models.intervention import Placement
 from probeline.models.model import LanguageModel
 from probeline.models.row_settings import RowSettings
 from probeline.models.scoring import Scorer
@@ -56,10 +58,6 @@ def agree(request):
     return check
 
 
-def made(method):
-    return build({"implementation": method.implementation, "settings": method.settings})
-
-
 @pytest.mark.parametrize("name,view", [("bert", "unmasked"), ("bert", "masked"), ("gpt2", "unmasked")])
 def test_extraction_and_scoring(name, view, agree, folder_of):
     def work(device):
@@ -81,7 +79,7 @@ def test_probes(name, agree):
     method = PROBES[name](**{"max_epochs": 3} if "max_epochs" in PROBES[name].model_fields else {})
 
     def work(device):
-        probe = fitting.fit(lambda: made(method), (x[:1000], Y[:1000]), (x[1000:], Y[1000:]), device=device)
+        probe = fitting.fit(method.build, (x[:1000], Y[:1000]), (x[1000:], Y[1000:]), device=device)
         return list(probe.weights().values())
 
     agree(work, 0.01)
@@ -122,7 +120,7 @@ def test_rows_that_do_not_fit_the_gpu_are_sent_there_on_each_pass():
 @pytest.mark.parametrize("name", ["leace", "inlp", "mean_projection", "rlace", "alterrep", "gradient", "numbers"])
 def test_erasers(name, agree):
     options = {"alterrep": {"toward": "1"}, "gradient": {"toward": "1"}, "rlace": {"steps": 30}, "inlp": {"rounds": 2}}
-    eraser = InlpEraser(rounds=2) if name == "numbers" else made(ERASERS[name](**options.get(name, {})))
+    eraser = InlpEraser(rounds=2) if name == "numbers" else ERASERS[name](**options.get(name, {})).build()
     y = Y.astype(float) if name == "numbers" else Y
     agree(lambda device: [eraser.fit(X, y, device=device).transform(X) - X], 0.02)
 
@@ -132,17 +130,15 @@ def test_an_intervention_with_its_controls(agree, folder_of, model_of, tmp_path)
     info = {"text": "t", "lowercases": True, "counts": {}}
     write_dump(tmp_path / "dump", plain.index, plain.shards(["1", "head"]), "float32", info)
     rows = Rows.join(Dump(tmp_path / "dump"), labels, concept)
-    settings = {"group_by": None, "controls": ["random", "random_matched"], "draws": 2, "curve": 0}
-    settings |= {"restored": None, "test_holding": True}
+    protocol = EditProtocol(controls=["random", "random_matched"], draws=2, test_holding=True)
+    splits, task = dict.fromkeys(("train", "dev", "scored"), rows), ScoredTask(behaviour="word_prediction")
 
     def work(device):
         model = LanguageModel(folder_of("bert"), device=device)
-        eraser = fit_erasers(
-            LeaceEraser, dict.fromkeys(("train", "dev", "scored"), rows), ["1", "head"], FitSettings(placebos=2), device
-        )
-        behaviour = WordPrediction(model, SENTENCES[:6], labels, RowSettings(), concept, settings)
+        eraser = fit_erasers(lambda _: LeaceEraser(), splits, ["1", "head"], FitSettings(placebos=2), device)
+        behaviour = WordPredictionBehaviour(model, SENTENCES[:6], labels, RowSettings(), concept, task)
         arrays = (
-            Intervention(behaviour, eraser, {"": Placement(model, labels)}).measure(settings, 0, device, rows).arrays
+            Measurement(behaviour, eraser, {"": Placement(model, labels)}).measure(protocol, 0, device, rows).arrays
         )
         few = rows.read("head")[:40], rows.labels[:40]
         restored = restore(model.readout, few, rows.dump.target[:40], few, Restored(epochs=1), 0)
@@ -152,7 +148,7 @@ def test_an_intervention_with_its_controls(agree, folder_of, model_of, tmp_path)
 
 
 def test_training(agree, folder_of, tmp_path):
-    settings, tags = Training(dataset="d", steps=3, batch_size=8).model_dump(), [own["upos"] for _, own in CORPUS]
+    settings, tags = Training(dataset="d", steps=3, batch_size=8), [own["upos"] for _, own in CORPUS]
 
     def work(device):
         one, other = (LanguageModel(folder_of("bert"), device=device) for _ in range(2))

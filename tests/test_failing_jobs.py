@@ -19,7 +19,7 @@ def trial(tmp_path_factory):
 
 def test_the_change_of_settings_gives_every_rule_a_new_job(trial):
     rules = "".join(file.read_text() for file in ROOT.glob("rules/*.smk"))
-    assert {job.rule for job in trial.new} == {*re.findall(r"probeline_scripts\}/(\w+)\.py", rules)} == {*RULES}
+    assert {new.job.rule for new in trial.new} == {*re.findall(r"probeline_scripts\}/(\w+)\.py", rules)} == {*RULES}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import json
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -19,8 +18,11 @@ from workspace import ROOT, Workspace, jobs_in
 from probeline.errors import ProbelineError
 from probeline.files import sha256
 from probeline.jobs import recovery
+from probeline.jobs.compute import Compute
 from probeline.jobs.graph import Graph
 from probeline.jobs.mending import damaged_outputs
+from probeline.jobs.model_jobs import ModelJob, TrainJob
+from probeline.models.config import Recipe
 from probeline.models.model import LanguageModel
 from probeline.store.dump import resume_point, write_dump
 from probeline.store.records import write_json
@@ -90,7 +92,7 @@ def fetched(tmp_path_factory, folder_of, server):
     file = {"url": f"http://127.0.0.1:{server.server_port}/all.conllu", "sha256": hashlib.sha256(DATA).hexdigest()}
     space = Workspace(folder)
     space.edit_code(
-        "config/catalogue.yaml", yaml.safe_dump({"served": {"title": "t", "licence": "l", "files": {"path": file}}})
+        "corpus/catalogue.yaml", yaml.safe_dump({"served": {"title": "t", "licence": "l", "files": {"path": file}}})
     )
     assert {job.partition(":")[0] for job in jobs_in(space.run("fetch"))} == {"download", "model"}
     return space
@@ -234,13 +236,14 @@ def test_zeroed_bytes_are_found_and_a_dry_run_deletes_nothing(undisturbed, tmp_p
 def test_pruned_checkpoints_are_no_damage(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     graph = Graph("study", ROOT / "scripts")
-    folder = Path(graph.add("train", ["a"], {}, {})["folder"])
+    inputs = {"manifest": "base.json", "model_path": "base", "text": None, "labels": None}
+    folder = graph.add(TrainJob(**inputs, training=Recipe(steps=2), seed=0, kept=[1, 2], compute=Compute()), "a").output
     for step in "12":
         (folder / step).mkdir(parents=True)
         save_file({"weights": np.ones(9)}, folder / step / "model.safetensors")
     last = folder / "2/model.safetensors"
-    manifest = graph.add("model", ["a"], {"trained": str(folder)}, {}, {"model": str(last.parent)})["manifest"]
-    write_json(Path(manifest), "manifest", {"files": {last.name: sha256(last)}})
+    manifest = graph.add(ModelJob(path=str(last.parent), dtype="float32", trained=folder, step="2"), "a").output
+    write_json(manifest, "manifest", {"files": {last.name: sha256(last)}})
     shutil.rmtree(folder / "1")
     assert not [*damaged_outputs(graph)]
     for spoilt in (last.read_bytes()[:-8] + bytes(8), last.read_bytes()[:-8]):

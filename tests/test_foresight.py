@@ -6,18 +6,20 @@ from workspace import Workspace
 from probeline.behaviours.diagnostics import minimal_pairs
 from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
+from probeline.kinds.amnesic.check_jobs import AmnesicModelCheck
 from probeline.kinds.amnesic.config import AmnesicExperiment
-from probeline.kinds.shared.checks import check_model
+from probeline.kinds.shared.check_jobs import ModelNeeds
 from probeline.models.coverage import Coverage
 from probeline.models.manifest import describe
 from probeline.models.scoring import Scorer
-from probeline.study.overview.foresight import outline
+from probeline.study.overview.foresight import check_ahead, outline
+from probeline.study.overview.jobs import Network
 
 AMNESIC = AmnesicExperiment(kind="amnesic", models="m", datasets="d", properties="p").model_dump()
 
 
 def planned(folder, **architecture):
-    return {"source": [str(folder), None, False], "architecture": architecture, "tagger": False}
+    return Network(str(folder), None, remote_code=False, architecture=architecture)
 
 
 @pytest.mark.parametrize("name", ["bert-pretraining", "llama", "bert-classifier"])
@@ -37,8 +39,13 @@ def test_the_outline_agrees_with_the_manifest(name, folder_of, model_of):
     ],
 )
 def test_misfits_that_the_config_shows(architecture, change, message, folder_of):
+    keys = AMNESIC | change
+    needs = ModelNeeds(**{key: keys[key] for key in ModelNeeds.model_fields})
+    check = AmnesicModelCheck(
+        manifest="absent", needs=needs, dumped=None, behaviour=keys["behaviour"], probed_layers=[]
+    )
     with pytest.raises(ProbelineError, match=message):
-        check_model(outline(planned(folder_of("llama"), **architecture)), None, AMNESIC | change)
+        check_ahead(check, planned(folder_of("llama"), **architecture))
 
 
 def test_unknown_pieces_are_counted_and_too_many_are_refused(model_of):

@@ -6,6 +6,8 @@ import pytest
 
 from probeline.errors import ProbelineError
 from probeline.jobs.fingerprints import Fingerprints
+from probeline.jobs.running import _require_planned_methods
+from probeline.kinds.probe.check_jobs import MeasureCodeCheck
 from probeline.settings import own_code
 
 FILES = {
@@ -45,10 +47,11 @@ def test_the_key_holds_every_module_that_is_imported(name, as_module, write, tmp
     if as_module:
         monkeypatch.syspath_prepend(tmp_path / "a")
         code = "mine:mine"
-    before = fingerprints.own_code(code)
-    assert before == fingerprints.own_code(write("moved"))
+    before = own_code.checksum_of(code, fingerprints.content)
+    assert before == own_code.checksum_of(write("moved"), fingerprints.content)
+    _require_planned_methods(job := MeasureCodeCheck(method=code, checksums=[before]))
     (tmp_path / "a" / name).write_text(FILES[name] + "\nMENDED = 1")
-    assert (fingerprints.own_code(code) == before) == (name == "unused.py")
+    assert (job.method.checksum(fingerprints.content) == before) == (name == "unused.py")
     if name != "unused.py":
         with pytest.raises(ProbelineError, match="changed while"):
-            own_code.load(code, before)
+            _require_planned_methods(job)

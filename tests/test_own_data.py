@@ -254,14 +254,14 @@ def test_a_hugging_face_dataset_keeps_its_splits_and_names_its_classes(several, 
 
 
 def edited(corpus, seed=0, split="train", **edit):
-    relabel(annotation := annotation_of(corpus, split), {"ner": LabelEdit(**edit).model_dump()}, [], None, seed)
+    relabel(annotation := annotation_of(corpus, split), {"ner": LabelEdit(**edit)}, [], None, seed)
     return annotation
 
 
 def test_numbers_are_cut_into_a_new_property_of_classes(tmp_path):
     def cut(name="size", **ranges):
         annotation = annotation_of(read(tmp_path, "text;y;z\na;1;a\nb;2,5;a\nc;3;a\nd;NA;a\ne;10;a\n"))
-        relabel(annotation, {name: LabelEdit(of="y", ranges=ranges).model_dump()}, ["y"], None, 0)
+        relabel(annotation, {name: LabelEdit(of="y", ranges=ranges)}, ["y"], None, 0)
         return [[word_labels(annotation, row, property)[0] for row in range(5)] for property in (name, "y")]
 
     assert cut(low=[1, 2.5], high=[4, 10]) == [["low", "low", None, None, "high"], ["1", "2.5", "3", None, "10"]]

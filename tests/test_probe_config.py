@@ -1,16 +1,24 @@
 """A probe or a measure that does not fit its task, its model or its data is refused before any heavy job."""
 
+import pkgutil
+
 import pytest
 import yaml
 from test_config import load
 
 from probeline.errors import ProbelineError
-from probeline.jobs.job import Job
+from probeline.jobs.fit_jobs import ProbeJob
 from probeline.jobs.machine import Machine
-from probeline.kinds.diagnostic.checks import check_methods
+from probeline.jobs.model_jobs import ActivationsJob
+from probeline.kinds.probe.check_jobs import MeasureCodeCheck, ProbeCodeCheck, ProbeModelCheck
+from probeline.kinds.probe.checks import check_network
+from probeline.kinds.probe.jobs import ParsingJob, SimilarityJob
+from probeline.kinds.shared.check_jobs import ModelNeeds
+from probeline.store.records import write_json
 from probeline.study.workflow import Plan
 
 DATASETS = {"ud": "sample", "mood": "emobank", "ner": "wikigold", "gum": "gum_const"}
+FITS = ProbeJob | SimilarityJob | ParsingJob
 
 
 def study(folder, keys, models="{m: {path: a/b}}"):
@@ -92,14 +100,20 @@ def test_a_training_that_makes_no_sense(train, message, tmp_path):
         ([], {"conditional": {"layers": None, "extra_layers": [0]}}, [1], "`conditional` reads layer 0"),
     ],
 )
-def test_what_does_not_fit_the_model(probes, measures, layers, message):
+def test_what_does_not_fit_the_model(probes, measures, layers, message, tmp_path):
     manifest = {"depth": 3, "kind": "causal", "mask_token": False, "attention": True}
+    write_json(file := tmp_path / "model.json", "manifest", manifest)
+    needs = ModelNeeds(layers=layers, views=["unmasked"], label_of="current", rows="word", pool="mean")
     with pytest.raises(ProbelineError, match=message):
-        check_methods(manifest, [1, 2], layers, probes, measures)
+        check_network(ProbeModelCheck(manifest=file, needs=needs, dumped=[1, 2], parsers=probes, measures=measures))
 
 
-def jobs(folder, keys, rule):
-    return [job for job in Plan(study(folder, keys), Machine()).jobs.values() if job.rule == rule]
+def jobs(folder, keys, kind):
+    return Plan(study(folder, keys), Machine()).jobs(kind)
+
+
+def outputs(folder, keys, kind):
+    return {job.output for job in jobs(folder, keys, kind)}
 
 
 @pytest.fixture
@@ -125,23 +139,23 @@ def folder(tmp_path, monkeypatch):
     ],
 )
 def test_code_that_is_not_ours_and_does_not_fit(keys, message, folder):
-    (job,) = (one for one in jobs(folder, keys, "check") if "code_check" in one.settings["procedure"])
+    (job,) = jobs(folder, keys, ProbeCodeCheck | MeasureCodeCheck)
     with pytest.raises(ProbelineError, match=message):
-        getattr(code_check, job.settings["procedure"].partition(":")[2])(Job({}, {}, job.settings, {}))
+        pkgutil.resolve_name(job.step)(job)
 
 
 def test_a_further_word_needs_no_new_dump_and_no_new_fit(folder):
     more = "probes: [linear, mlp, layer_mix, SVC, structural], properties: [upos, tree]"
     more += ", measures: [mdl, conditional, pareto, cka]"
-    for rule, grows in (("activations", False), ("probe", True)):
-        before, after = ({job.name for job in jobs(folder, keys, rule)} for keys in ("", more))
+    for kind, grows in ((ActivationsJob, False), (FITS, True)):
+        before, after = (outputs(folder, keys, kind) for keys in ("", more))
         assert before <= after and (before < after) == grows
-        assert rule == "probe" or before == {job.name for job in jobs(folder, "rows: pair, properties: arc", rule)}
+        assert grows or before == outputs(folder, "rows: pair, properties: arc", kind)
 
 
 def test_an_edit_to_own_code_reruns_only_what_uses_it(folder):
     keys = "measures: ['mine.py:one', mdl], random_model: false"
-    before = {job.name for job in jobs(folder, keys, "probe")}
+    before = outputs(folder, keys, FITS)
     (folder / "mine.py").write_text("def one(trial, layer):\n    pass\n")
-    (new,) = {job.name for job in jobs(folder, keys, "probe")} - before
-    assert "-linear-own-" in new
+    (new,) = outputs(folder, keys, FITS) - before
+    assert "-linear-own-" in new.name

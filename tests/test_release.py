@@ -92,7 +92,7 @@ def test_the_ready_studies_are_still_planned(project, monkeypatch):
     assert len(studies) == 11
     for file in studies:
         study = load_study({}, [file])
-        assert {name for rule, name in Plan(study, Machine()).jobs if rule == "table"} == set(study.experiments)
+        assert {name for rule, name in Plan(study, Machine()).planned if rule == "table"} == set(study.experiments)
 
 
 def test_the_study_is_accepted_over_its_old_results_and_the_rules_keep_their_names(project):

@@ -82,7 +82,7 @@ def test_a_figure_setting(space):
 
 
 def test_the_plotting_code(space):
-    space.edit_code("figures/style.py")
+    space.edit_code("exhibits/style.py")
     assert space.planned() == Counter(["figures:where", "figures:used", *REPORT])
 
 
@@ -181,7 +181,7 @@ def test_a_dry_run_of_another_config_changes_nothing(space):
 
 
 def test_the_defaults_of_the_probes_that_test_an_erasure(space):
-    space.edit_code("config/probes.py", "\nLinear.settings = {'tolerance': 0.1}\n")
+    space.edit_code("probes/linear_settings.py", "\nLinear.arguments = {'tolerance': 0.1}\n")
     assert space.planned() == Counter(FITS)
 
 

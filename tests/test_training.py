@@ -25,7 +25,7 @@ TEXT = [sentence for sentence, _ in sample("train")[:200]]
 
 
 def settings(**changed):
-    return Training(**{"dataset": "d", "steps": 3, "batch_size": 8, "learning_rate": 0.01} | changed).model_dump()
+    return Training(**{"dataset": "d", "steps": 3, "batch_size": 8, "learning_rate": 0.01} | changed)
 
 
 @pytest.mark.parametrize("name", ["bert", "llama"])
@@ -157,14 +157,14 @@ def test_a_reliability_experiment_keeps_checkpoints_in_their_order(tmp_path, mon
     text = CONFIG.replace('{seed}", seeds: 3', '{checkpoint}", checkpoints: [9, 10, 2k]')
     text = text.replace("experiments: bias", "experiments: [end, bias]")
     text += "  end: {kind: diagnostic, models: m, datasets: crows, checkpoints: last}\n"
-    job = Plan(load(tmp_path, text), Machine()).jobs["table", "again"]
-    assert list(job.inputs["losses"]) == ["m at 9", "m at 10", "m at 2k"] and job.settings["last"] == {"m": "2k"}
+    job = Plan(load(tmp_path, text), Machine()).planned["table", "again"].job
+    assert list(job.results) == ["m at 9", "m at 10", "m at 2k"] and job.last == {"m": "2k"}
 
 
 def test_randomising_changes_the_named_blocks_alone(folder_of, tmp_path):
     model = LanguageModel(folder_of("bert"))
     randomise(model, [2], 0)
-    train(model, [], Training(steps=0, randomise=2).model_dump(), 0, [0], tmp_path)
+    train(model, [], Training(steps=0, randomise=2), 0, [0], tmp_path)
     before, after = (LanguageModel(one).network.state_dict() for one in (folder_of("bert"), tmp_path / "0"))
     assert {key for key in before if not before[key].equal(after[key])} == {key for key in before if ".layer.1." in key}
     assert float(after["bert.encoder.layer.1.output.dense.weight"].std()) == pytest.approx(0.12, rel=0.1)

@@ -64,8 +64,8 @@ class Workspace:
                 shutil.copytree(ROOT / part, self.root / part, copy_function=shutil.copy)
             for file in ("Snakefile", "config.yaml"):
                 shutil.copy(ROOT / file, self.root)
-        with (self.root / "src" / "probeline" / module).open("a") as file:
-            file.write(addition)
+        file = self.root / "src" / "probeline" / module
+        file.write_text(file.read_text() + addition)
 
     def snakemake(self, *arguments, cores=2, config=None, **variables):
         command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores), "-s", self.root / "Snakefile"]
