@@ -6,7 +6,13 @@ from itertools import chain
 
 from probeline.behaviours.none_settings import NoBehaviour
 from probeline.corpus.annotation import Annotation
-from probeline.corpus.checks import check_property, labels_by_sentence, require_present, require_sentence_labels
+from probeline.corpus.checks import (
+    LEAST_ROWS,
+    check_property,
+    labels_by_sentence,
+    require_present,
+    require_sentence_labels,
+)
 from probeline.corpus.choices import chosen_words, class_numbers
 from probeline.corpus.concept import At
 from probeline.corpus.division import divide, without_seen
@@ -23,7 +29,6 @@ from probeline.kinds.amnesic.check_jobs import (
     ScoredLabelsCheck,
     UnseenTextCheck,
 )
-from probeline.kinds.probe.steps.similarity import LEAST_ROWS
 from probeline.kinds.shared.checks import check_model, layers_of, require_class
 from probeline.sites import HEAD, resolve_layers
 from probeline.store.contents import Manifest
