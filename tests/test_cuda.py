@@ -21,6 +21,7 @@ from probeline.kinds.amnesic.protocol import EditProtocol, Restored
 from probeline.kinds.amnesic.steps.measurement import Measurement
 from probeline.kinds.amnesic.steps.restoration import restore
 from probeline.models.config import Training
+from probeline.models.dropout import PortableDropout
 from probeline.models.extraction import Extraction
 from probeline.models.intervention import Placement
 from probeline.models.model import LanguageModel
@@ -31,7 +32,6 @@ from probeline.models.training.pretraining import train
 from probeline.models.word_links import impacts, word_attention
 from probeline.probes import fitting
 from probeline.probes.descent import seeded
-from probeline.probes.dropout import PortableDropout
 from probeline.probes.linear import LinearProbe
 from probeline.probes.networks import MlpProbe
 from probeline.probes.registry import PROBES

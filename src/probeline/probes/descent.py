@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from probeline.errors import ProbelineError
-from probeline.probes.dropout import PortableDropout
+from probeline.models.dropout import PortableDropout
 from probeline.seeds import generator
 
 PATIENCE = 4

@@ -12,7 +12,7 @@ from tqdm import trange
 
 from probeline.errors import ProbelineError
 from probeline.models.config import Recipe
-from probeline.probes.dropout import PortableDropout
+from probeline.models.dropout import PortableDropout
 
 POOL = 16  # batches that are sorted by length together, so that little is padding
 T = TypeVar("T")
