@@ -10,7 +10,7 @@ from probeline.exhibits.grids import cell_font, draw_grid
 from probeline.exhibits.panels import CELL, layer_order, panels
 from probeline.exhibits.style import Drawing, Size, wrapped
 from probeline.kinds.amnesic.excerpt import Excerpt
-from probeline.kinds.amnesic.verdict.thresholds import INCONCLUSIVE, USED
+from probeline.kinds.shared.verdicts import INCONCLUSIVE, USED
 
 MOST_GROUPS = 8
 _MARKS = {USED: "*", INCONCLUSIVE: "?"}

@@ -8,8 +8,8 @@ from probeline.behaviours.settings import BehaviourMethod
 from probeline.erasers.settings import DECIDING
 from probeline.exhibits.answers import Answer, Answers, Subject, place_of_layer
 from probeline.exhibits.summary import capital, number
-from probeline.kinds.amnesic.verdict.thresholds import ABSENT, INCONCLUSIVE, UNUSED, USED
 from probeline.kinds.shared.encoded import DECODABLE, NO_RANDOM
+from probeline.kinds.shared.verdicts import ABSENT, INCONCLUSIVE, UNUSED, USED
 
 _WORDS = {USED: ("Yes", "yes"), UNUSED: ("No evidence of use", "no"), ABSENT: ("Not encoded", "no")}
 _WORDS[INCONCLUSIVE] = ("Inconclusive", "open")

@@ -19,7 +19,7 @@ from probeline.kinds.amnesic.verdict.reasons import (
     open_questions,
     weakest,
 )
-from probeline.kinds.amnesic.verdict.thresholds import ABSENT, INCONCLUSIVE, UNUSED, USED
+from probeline.kinds.shared.verdicts import ABSENT, INCONCLUSIVE, UNUSED, USED
 from probeline.stats.correction import beyond_controls, beyond_placebos, step_down
 from probeline.stats.scales import LEVEL
 

@@ -1,6 +1,5 @@
-"""The four verdicts, and the least sizes that they need."""
+"""The least sizes that the verdicts need."""
 
-USED, UNUSED, ABSENT, INCONCLUSIVE = "used", "encoded, no evidence of use", "not encoded", "inconclusive"
 LEAST_EFFECTS = {"loss": 0.02, "accuracy": 2.0}
 """The default least effects, in nats and in points. Both are about a fiftieth of a sure answer's probability."""
 LEAST_ITEMS, LEAST_CLUSTERS = 50, 10  # Any verdict on use needs this many scored items and clusters.

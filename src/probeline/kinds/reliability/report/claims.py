@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from probeline.exhibits.summary import Line, Number, PValue, Summary
-from probeline.kinds.amnesic.verdict.thresholds import INCONCLUSIVE
 from probeline.kinds.reliability.config import ReliabilityExperiment
 from probeline.kinds.reliability.spread import Spread
+from probeline.kinds.shared.verdicts import INCONCLUSIVE
 from probeline.stats.family import FEW_SEEDS
 from probeline.stats.scales import CHANGE, LEVEL, MEASURES
 from probeline.store.measures import QUANTITY
