@@ -18,7 +18,8 @@ from probeline.files import slug
 from probeline.kinds.amnesic.verdict.evidence import Effect, Evidence
 from probeline.kinds.amnesic.verdict.reasons import obstacles
 from probeline.kinds.amnesic.verdict.rule import judge
-from probeline.kinds.amnesic.verdict.thresholds import LEAST_EFFECTS, USED
+from probeline.kinds.amnesic.verdict.thresholds import LEAST_EFFECTS
+from probeline.kinds.shared.verdicts import USED
 from probeline.stats.intervals import Bootstrap
 
 EXPERIMENTS, CELLS = 400, 12
