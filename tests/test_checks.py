@@ -14,7 +14,11 @@ from probeline.store.records import write_json
 
 TRAIN = annotation(sample("train"))
 TEXTS = annotation(
-    list(delimited.read("text,score,mood\n" + "\n".join(f"a b,{n / 7},{'up' if n else 'n/a'}" for n in range(30)), "a"))
+    list(
+        delimited.read(
+            "text,score,mood\n" + "\n".join(f"a b{n},{n / 7},{'up' if n else 'n/a'}" for n in range(30)), "a"
+        )
+    )
 )
 
 
@@ -29,6 +33,7 @@ def stored(name, format, content):
 
 
 def check(property, corpus=TRAIN, given=None, continuous=False, by_sentence=False, **classes):
+    corpus = corpus | {"clusters": list(range(len(corpus["words"])))}
     job = PropertyCheck(
         labels={split: stored(split, "labels", corpus | {"split": split}) for split in ("train", "dev")},
         seen=[],

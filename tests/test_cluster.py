@@ -40,6 +40,7 @@ class Executor(RemoteExecutor):
     pass
 """
 CLUSTER = Machine(16, cluster=True)
+ON_GPU = {"activations", "probe", "probe_measure", "eraser", "intervention"}
 
 
 def list_files(monkeypatch, files, parameters=None):
@@ -113,8 +114,9 @@ def test_each_job_on_a_cluster_finds_its_device_with_the_gpus_that_it_asked_for(
             assert (kind == "cuda") == bool(request.gpu)
             method = re.search("sklearn|linear|leace|inlp|$", request.name)[0]
             found.add((request.job.rule, method, kind))
-    fits = {("probe", "linear", "cuda"), ("probe", "sklearn", "cpu"), ("eraser", "leace", "cuda")}
-    assert {entry for entry in found if entry[0] in ("probe", "eraser")} == fits | {("eraser", "inlp", "cpu")}
+    fits = {(rule, *fit) for rule in ("probe", "probe_measure") for fit in (("linear", "cuda"), ("sklearn", "cpu"))}
+    fits |= {("eraser", "leace", "cuda"), ("eraser", "inlp", "cpu")}
+    assert {entry for entry in found if entry[0] in ("probe", "probe_measure", "eraser")} == fits
     assert {("intervention", "inlp", "cuda"), ("activations_part", "", "cuda"), ("activations", "", "cpu")} <= found
     assert devices.used_device() == "cuda (a GPU)"
 
@@ -123,7 +125,7 @@ def test_any_remote_executor_gets_the_estimates_and_its_dry_run_binds_nothing():
     options = ("--executor", "queue", "--jobs", "5", "--config", "compute={job_tokens: 2000, device: cuda}")
     queued = dry_run(*options)
     assert {"model", "probe", "table"} <= rules_with(queued, "mem_mb=", "runtime="), queued
-    assert {"activations_part", "probe", "eraser", "intervention"} <= rules_with(queued, "gpu=1")
+    assert ON_GPU - {"activations"} | {"activations_part"} <= rules_with(queued, "gpu=1")
     local = dry_run("--jobs", "2")
     assert {"model", "probe", "table"} <= rules_with(local, "mem_mb=") and "probe" in rules_with(local, "threads: 2")
     assert "runtime=" not in local and "activations_part" not in local and "gpu=" not in local
@@ -133,13 +135,13 @@ def test_a_gpu_has_one_job_at_a_time_without_the_profile():
     Path("study.yaml").write_text(STUDY + "compute: {threads: 1}")
     output = dry_run(mode="--touch", cores=8, cuda_build=True, CUDA_VISIBLE_DEVICES="0")  # which uses the scheduler
     assert max(started.count("gpu=1") for started in output.split("Select jobs to execute")[1:]) == 1
-    assert rules_with(output, "gpu=1") == {"activations", "probe", "eraser", "intervention"}
+    assert rules_with(output, "gpu=1") == ON_GPU
 
 
 def test_the_profile_shares_out_the_gpus_or_says_why_it_cannot():
     profile = ("--profile", ROOT / "profiles/gpu")
     output = dry_run(*profile, cores=8, cuda_build=True, CUDA_VISIBLE_DEVICES="0,3")
-    assert rules_with(output, "gpu=1", "threads: 4") == {"activations", "probe", "eraser", "intervention"}
+    assert rules_with(output, "gpu=1", "threads: 4") == ON_GPU
     assert "no GPU is visible" in dry_run(*profile, cuda_build=True).splitlines()[-1]
     assert re.match("error: .* on the CPU alone", dry_run(*profile, CUDA_VISIBLE_DEVICES="0").splitlines()[-1])
 

@@ -104,8 +104,9 @@ def test_what_does_not_fit_the_model(probes, measures, layers, message, tmp_path
     manifest = {"depth": 3, "kind": "causal", "mask_token": False, "attention": True}
     write_json(file := tmp_path / "model.json", "manifest", manifest)
     needs = ModelNeeds(layers=layers, views=["unmasked"], label_of="current", rows="word", pool="mean")
+    check = ProbeModelCheck(manifest=file, needs=needs, dumped=[*layers, 2], parsers=probes, measures=measures)
     with pytest.raises(ProbelineError, match=message):
-        check_network(ProbeModelCheck(manifest=file, needs=needs, dumped=[1, 2], parsers=probes, measures=measures))
+        check_network(check)
 
 
 def jobs(folder, keys, kind):
