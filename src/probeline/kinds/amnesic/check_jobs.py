@@ -19,6 +19,11 @@ class AmnesicModelCheck(ModelCheck):
     behaviour: BehaviourChoice
     probed_layers: list[Layer]
 
+    @property
+    def code(self) -> list[str]:
+        """The check asks the behaviour's settings what they need of a model, and does not run its numerics."""
+        return [name for name in super().code if name != self.behaviour.implementation]
+
 
 class ClassNeeds(Section):
     """The settings that decide whether the classes have enough training rows."""
