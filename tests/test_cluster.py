@@ -40,6 +40,7 @@ class Executor(RemoteExecutor):
     pass
 """
 CLUSTER = Machine(16, cluster=True)
+ON_GPU = {"activations", "probe", "probe_measure", "eraser", "intervention"}
 
 
 def list_files(monkeypatch, files, parameters=None):
@@ -63,11 +64,12 @@ def study(tmp_path, monkeypatch):
 
 def requests(study="study.yaml", machine=CLUSTER, attempt=1, **overrides):
     plan = Plan(load_study(overrides, [Path(study)]), machine)
-    for rule, name in plan.jobs:
+    for (rule, name), planned in plan.planned.items():
         wildcards, asked, threads = SimpleNamespace(name=name), plan.resources.of(rule), plan.resources.threads(rule)
         threads = threads(wildcards) if callable(threads) else threads
         yield SimpleNamespace(
-            job=plan.jobs[rule, name],
+            job=planned.job,
+            name=name,
             file=lambda rule=rule, wildcards=wildcards: json.loads(Path(plan.job_file(rule)(wildcards)).read_bytes()),
             threads=threads,
             memory=asked["mem_mb"](wildcards, attempt),
@@ -106,14 +108,15 @@ def test_each_job_on_a_cluster_finds_its_device_with_the_gpus_that_it_asked_for(
     monkeypatch.setattr(devices, "_held", [])
     found = set()
     for request in requests(compute={"device": device, "job_tokens": 5000}):
-        if name := request.file()["context"].get("device"):
+        if name := request.file()["job"].get("compute", {}).get("device"):
             monkeypatch.setattr(torch.cuda, "device_count", lambda gpus=request.gpu or 0: gpus)
             kind = devices.choose_device.__wrapped__(name).type
             assert (kind == "cuda") == bool(request.gpu)
-            method = re.search("sklearn|linear|leace|inlp|$", request.job.name)[0]
+            method = re.search("sklearn|linear|leace|inlp|$", request.name)[0]
             found.add((request.job.rule, method, kind))
-    fits = {("probe", "linear", "cuda"), ("probe", "sklearn", "cpu"), ("eraser", "leace", "cuda")}
-    assert {entry for entry in found if entry[0] in ("probe", "eraser")} == fits | {("eraser", "inlp", "cpu")}
+    fits = {(rule, *fit) for rule in ("probe", "probe_measure") for fit in (("linear", "cuda"), ("sklearn", "cpu"))}
+    fits |= {("eraser", "leace", "cuda"), ("eraser", "inlp", "cpu")}
+    assert {entry for entry in found if entry[0] in ("probe", "probe_measure", "eraser")} == fits
     assert {("intervention", "inlp", "cuda"), ("activations_part", "", "cuda"), ("activations", "", "cpu")} <= found
     assert devices.used_device() == "cuda (a GPU)"
 
@@ -122,7 +125,7 @@ def test_any_remote_executor_gets_the_estimates_and_its_dry_run_binds_nothing():
     options = ("--executor", "queue", "--jobs", "5", "--config", "compute={job_tokens: 2000, device: cuda}")
     queued = dry_run(*options)
     assert {"model", "probe", "table"} <= rules_with(queued, "mem_mb=", "runtime="), queued
-    assert {"activations_part", "probe", "eraser", "intervention"} <= rules_with(queued, "gpu=1")
+    assert ON_GPU - {"activations"} | {"activations_part"} <= rules_with(queued, "gpu=1")
     local = dry_run("--jobs", "2")
     assert {"model", "probe", "table"} <= rules_with(local, "mem_mb=") and "probe" in rules_with(local, "threads: 2")
     assert "runtime=" not in local and "activations_part" not in local and "gpu=" not in local
@@ -132,13 +135,13 @@ def test_a_gpu_has_one_job_at_a_time_without_the_profile():
     Path("study.yaml").write_text(STUDY + "compute: {threads: 1}")
     output = dry_run(mode="--touch", cores=8, cuda_build=True, CUDA_VISIBLE_DEVICES="0")  # which uses the scheduler
     assert max(started.count("gpu=1") for started in output.split("Select jobs to execute")[1:]) == 1
-    assert rules_with(output, "gpu=1") == {"activations", "probe", "eraser", "intervention"}
+    assert rules_with(output, "gpu=1") == ON_GPU
 
 
 def test_the_profile_shares_out_the_gpus_or_says_why_it_cannot():
     profile = ("--profile", ROOT / "profiles/gpu")
     output = dry_run(*profile, cores=8, cuda_build=True, CUDA_VISIBLE_DEVICES="0,3")
-    assert rules_with(output, "gpu=1", "threads: 4") == {"activations", "probe", "eraser", "intervention"}
+    assert rules_with(output, "gpu=1", "threads: 4") == ON_GPU
     assert "no GPU is visible" in dry_run(*profile, cuda_build=True).splitlines()[-1]
     assert re.match("error: .* on the CPU alone", dry_run(*profile, CUDA_VISIBLE_DEVICES="0").splitlines()[-1])
 
@@ -157,7 +160,7 @@ def test_a_dump_on_a_workstation_with_two_gpus(device, cuda_build, wanted, expec
     monkeypatch.setattr(resources, "torch_has_cuda", lambda: cuda_build)
     jobs = requests(machine=Machine(8, gpus=2, wants_gpus=wanted), compute={"device": device})
     dump = next(request for request in jobs if request.job.rule == "activations")
-    assert (dump.file()["context"]["device"], dump.gpu, dump.threads) == expected
+    assert (dump.file()["job"]["compute"]["device"], dump.gpu, dump.threads) == expected
 
 
 @pytest.mark.parametrize("cuda_build,cause", [(False, "on the CPU alone"), (True, "finds 0 CUDA devices")])
@@ -216,6 +219,6 @@ def test_every_job_of_the_shipped_studies_asks_for_something_sensible_and_more_o
 def test_requests_follow_the_work():
     jobs = list(requests(ROOT / "studies/amnesic-paper.yaml"))
     parts = [request for request in jobs if request.job.rule == "activations_part"]
-    assert parts and {part.job.settings["rows"]["view"] for part in parts} == {"masked"}
-    whole = [dump.threads for dump in jobs if dump.job.rule == "activations" and "parts" not in dump.job.inputs]
+    assert parts and {part.job.rows.view for part in parts} == {"masked"}
+    whole = [dump.threads for dump in jobs if dump.job.rule == "activations" and not dump.job.parts]
     assert min(part.threads for part in parts) > max(whole) > 1

@@ -36,6 +36,7 @@ def run(main: Callable[[Any], None]) -> None:
         with concerning(job.subject) if job.subject else nullcontext():
             _require_planned_methods(job)
             _in_batches_that_fit(main, job)
+            _require_planned_methods(job)  # each fit loads the files again; Snakemake removes a failed job's output
         if publication := content.get("publication"):
             _publish(**publication)
     except KeyboardInterrupt:
