@@ -6,6 +6,11 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
+from probeline.settings.section import Section
+
+# Reading the keys' docstrings would slow every start of probeline, so it is switched on before any section is imported.
+Section.model_config["use_attribute_docstrings"] = True
+
 from probeline.behaviours.registry import BEHAVIOURS
 from probeline.corpus.concept import At
 from probeline.corpus.config import Dataset
@@ -20,7 +25,6 @@ from probeline.models.config import Model, Training
 from probeline.models.given.config import Activations
 from probeline.probes.registry import PROBES
 from probeline.settings.method import Method
-from probeline.settings.section import Section
 from probeline.study.config import Study
 from probeline.study.experiments import EXPERIMENTS
 

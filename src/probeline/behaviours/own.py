@@ -1,8 +1,8 @@
 """A user's behaviour: it says which predictions to look at, and how to score them."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
 from numbers import Real
@@ -12,14 +12,31 @@ import numpy as np
 import torch
 
 from probeline.behaviours.behaviour import Behaviour
+from probeline.corpus.annotation import Annotation
+from probeline.corpus.checks import require_present
 from probeline.corpus.choices import varying_sentence
-from probeline.corpus.labels import row_labels
+from probeline.corpus.labels import row_labels, word_labels
 from probeline.errors import ProbelineError
 from probeline.models.passes import Pass
 from probeline.models.readout import Removal
 from probeline.models.row_settings import RowSettings
 
 ROWS_AT_ONCE = 256  # the rows whose log-probabilities over the whole vocabulary are held at once
+
+
+class _SentenceLabels(dict[str, list[str | None]]):
+    """A sentence's labels, by any name that a config could give. A name that no sentence has is refused."""
+
+    def __init__(self, annotation: Annotation, sentence: int, known: set[str]) -> None:
+        """`known` collects the names that have been looked for, since each search reads the whole split."""
+        super().__init__(deepcopy(annotation["labels"][sentence]))
+        self._annotation, self._sentence, self._known = annotation, sentence, known
+
+    def __missing__(self, property: str) -> list[str | None]:
+        if property not in self._known:
+            require_present(self._annotation, property, "scored")
+            self._known.add(property)
+        return list(word_labels(self._annotation, self._sentence, property))
 
 
 class AdaptedBehaviour(Behaviour):
@@ -37,6 +54,7 @@ class AdaptedBehaviour(Behaviour):
             self._concept = replace(self._concept, property="")  # a word's label says nothing about a whole text
         rows, skipped = self._predicting_rows(index), 0
         self._asked: list[tuple[Any, ...]] = []
+        self._known: set[str] = set()
         places = []
         for sentence in range(len(self._extraction.pieces)):
             for word, *question in self._items_of(sentence):
@@ -59,6 +77,7 @@ class AdaptedBehaviour(Behaviour):
                 self._dump_rows
             ],
             "group": row_labels(self.annotation, sentences, words, group_by),
+            "answer": np.array([str(answer) for answer, *_ in self._asked]),
             "target": np.array([self._number_of(answer) for answer, *_ in self._asked]),
         }
 
@@ -77,8 +96,7 @@ class AdaptedBehaviour(Behaviour):
         return rows
 
     def _items_of(self, sentence: int) -> Iterator[tuple[Any, ...]]:
-        words, stored = self.annotation["words"][sentence], self.annotation["labels"][sentence]
-        labels = defaultdict(lambda: [None] * len(words), stored)
+        words, labels = self.annotation["words"][sentence], _SentenceLabels(self.annotation, sentence, self._known)
         allowed = [None] if self.model.classes else range(len(words))
         for item in self._scorer.items(list(words), labels, self.model.tokenizer) or ():
             if not (isinstance(item, tuple) and len(item) > 1 and item[0] in allowed):

@@ -1,5 +1,7 @@
 """The settings of a user's own behaviour."""
 
+import math
+
 from probeline.behaviours.settings import BehaviourMethod
 from probeline.errors import ProbelineError
 from probeline.settings.method import Own
@@ -10,6 +12,7 @@ class OwnBehaviour(Own, BehaviourMethod):
     """[Your own class](extending.md#your-own-behaviour). Its `code` alone will do."""
 
     accuracy, loss = "task_accuracy", "task_loss"
+    least_loss = -math.inf
     predicts_text = True
     implementation = "probeline.behaviours.own:AdaptedBehaviour"
 

@@ -11,6 +11,7 @@ class BehaviourMethod(Method):
     accuracy: ClassVar[str]
     """The name of its share of right answers, in the table's `metric` column."""
     loss: ClassVar[str]
+    least_loss: ClassVar[float] = 0
     chance: ClassVar[float | None] = None
     """The accuracy of guessing, in per cent. By default that of always giving the commonest answer."""
     predicts_text: ClassVar[bool] = False

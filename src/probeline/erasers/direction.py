@@ -29,20 +29,25 @@ class DirectionEraser(Eraser):
 
     streams = Direction.streams
 
-    def __init__(self, directions: np.ndarray, keep_mean: bool = False) -> None:
+    def __init__(self, directions: np.ndarray, keep_mean: bool = False, file: str = "") -> None:
+        self.file = file
         self.directions = directions
         self.keep_mean = keep_mean
 
     @classmethod
     def from_file(cls, settings: Direction, layer: str) -> Self:
-        return cls(read_directions(settings, layer), settings.keep_mean)
+        return cls(read_directions(settings, layer), settings.keep_mean, settings.file)
+
+    def require_width(self, width: int) -> None:
+        if len(self.directions) != width:
+            raise ProbelineError(
+                f"{self.file} holds directions of width {len(self.directions)}, and this layer has {width}. "
+                "Use directions of this model."
+            )
 
     def _fit(self, x: Matrix, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
-        width, rank = self.directions.shape
-        if width != x.shape[1]:
-            raise ProbelineError(
-                f"the stored directions have width {width}, and the rows {x.shape[1]}. Use this model's."
-            )
+        self.require_width(x.shape[1])
+        rank = self.directions.shape[1]
         self.mean_ = mean_of(x)
         # A placebo with fewer directions would be too easy to beat, so it combines several meaningless properties.
         self.concepts_per_twin = math.ceil(rank / (1 if is_continuous(y) else max(len(np.unique(y)) - 1, 1)))

@@ -9,7 +9,7 @@ from probeline.erasers.edit import Edit
 from probeline.erasers.eraser import Eraser
 from probeline.errors import ProbelineError
 from probeline.probes.fitting import takes, with_seed
-from probeline.probes.labelled import Labelled, as_array, codes_in, encode, is_continuous
+from probeline.probes.labelled import Labelled, as_array, encode, is_continuous
 from probeline.seeds import generator
 from probeline.store.stream import mean_of
 
@@ -27,13 +27,17 @@ class AdaptedEraser(Eraser):
         self.make = make
 
     def _fit(self, x: np.ndarray, y: np.ndarray, dev: Labelled, device: str, seed: int) -> Edit:
-        if not is_continuous(y):
-            classes, y = encode(x, y)
-            dev = dev[0], codes_in(classes, dev[1])
-        eraser, offered = with_seed(self.make(), seed), {"dev": dev, "seed": seed, "device": device}
-        # It gets a copy, since the placebos and the fresh probes read the same rows afterwards.
-        eraser.fit(x.copy(), y, **{name: value for name, value in offered.items() if takes(eraser, name)})
-        return as_edit(eraser.transform, x, seed)
+        # It is offered no dev rows, since its placebos have no dev labels and must be fitted in the same way.
+        eraser, offered = with_seed(self.make(), seed), {"seed": seed, "device": device}
+        labels = y if is_continuous(y) else encode(x, y)[1]
+        # It gets copies, since the placebos and the fresh probes read the same arrays afterwards.
+        eraser.fit(x.copy(), labels.copy(), **{name: value for name, value in offered.items() if takes(eraser, name)})
+        edit = as_edit(eraser.transform, x, seed)
+        self.moves_mean_ = not np.array_equal(edit.centre, mean_of(x))
+        return edit
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"moves_mean": self.moves_mean_}
 
 
 def as_edit(transform: Callable[[np.ndarray], Any], x: np.ndarray, seed: int = 0) -> Edit:
@@ -53,8 +57,10 @@ def as_edit(transform: Callable[[np.ndarray], Any], x: np.ndarray, seed: int = 0
     left, strengths, right = np.linalg.svd((np.array(stepped) - at_mean) / step)
     rank, negligible = int((strengths > TOLERANCE).sum()), TOLERANCE * step
     read, write = left[:, :rank] * strengths[:rank], right[:rank]
-    if np.linalg.norm(at_mean - mean @ read @ write) <= negligible < np.linalg.norm(at_mean):
-        centre = np.zeros_like(mean)  # a projection through the origin, which gets the control `mean_shift`
+    if np.linalg.norm(at_mean) <= negligible:
+        centre = mean
+    elif np.linalg.norm(at_mean - mean @ read @ write) <= negligible:
+        centre = np.zeros_like(mean)
     else:
         centre = mean - (at_mean @ write.T / strengths[:rank]) @ left[:, :rank].T
     edit = Edit(centre, read, write)

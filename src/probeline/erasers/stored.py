@@ -71,8 +71,9 @@ class StoredEraser:
         return {name: edits for name, edits in conditions.items() if edits}
 
     def mean_shifts(self) -> list[Edits]:
-        """Return one mean shift for a projection through the origin, and none for an edit that keeps the mean."""
-        if any(edit.centre.any() for edit in self.edits.values()):
+        """Return one mean shift for an eraser that moves the mean, as a projection through the origin does."""
+        is_moved = any(self.record.info["layers"][layer].get("moves_mean") for layer in self.layers)
+        if not is_moved and any(edit.centre.any() for edit in self.edits.values()):
             return []
         return [{layer: mean_shift(edit, self._movement(layer)) for layer, edit in self.edits.items()}]
 

@@ -36,7 +36,7 @@ class Fingerprints:
         with suppress(OSError, ValueError):
             self._memo = json.loads(memo.read_bytes())
         self._changed = False
-        self.code = cache(self._code)
+        self.code, self._module = cache(self._code), cache(self._syntax_of)
 
     def save(self) -> None:
         # Jobs on a cluster plan at the same time; losing that race costs only a later rehash.
@@ -70,12 +70,16 @@ class Fingerprints:
         hashes = {"script": of_script}
         while waiting:
             module = waiting.pop()
-            place = SOURCE.joinpath(*module.split("."))
-            file = place / "__init__.py" if place.is_dir() else place.with_suffix(".py")
-            if module not in hashes and module not in _INERT and file.is_file():
-                hashes[module], imports = self.remembered(file, _syntax)
+            if module not in hashes and module not in _INERT and (found := self._module(module)):
+                hashes[module], imports = found
                 waiting += imports
         return digest(hashes)
+
+    def _syntax_of(self, module: str) -> tuple[str, list[str]] | None:
+        """Return None for a name that is no module."""
+        place = SOURCE.joinpath(*module.split("."))
+        file = place / "__init__.py" if place.is_dir() else place.with_suffix(".py")
+        return self.remembered(file, _syntax) if file.is_file() else None
 
 
 def _syntax(path: Path) -> tuple[str, list[str]]:

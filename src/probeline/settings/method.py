@@ -4,13 +4,14 @@ A method's numerics are imported only by the job that runs them, so that reading
 """
 
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from probeline.files import sha256
+from probeline.files import digest, sha256
 from probeline.settings.own_code import checksum_of, file_of, load
 from probeline.settings.section import BadKey, Section, not_there
 
@@ -107,11 +108,23 @@ class Own(Method):
         return load(self.code)
 
     def checksum(self, of_file: Callable[[Path], str] = sha256) -> str:
-        return checksum_of(self.code, of_file)
+        """An option that names a file, such as a word list, makes that file count too."""
+        code, files = checksum_of(self.code, of_file), [of_file(file) for file in _files_among(self.options)]
+        return digest([code, files]) if files else code
 
     def require_files(self, *at: str | int) -> None:
         if not file_of(self.code):
             raise not_there(f"there is no file or module '{self.code.rpartition(':')[0]}'", *at)
+
+
+def _files_among(value: object) -> Iterator[Path]:
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _files_among(part)
+    elif isinstance(value, str):
+        with suppress(OSError, RuntimeError):  # a text that is too long for a path, or that names no user's home
+            if (path := Path(value).expanduser()).is_file():
+                yield path
 
 
 def require_distinct_names(methods: Sequence[Method], key: str) -> None:

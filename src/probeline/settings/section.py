@@ -58,7 +58,7 @@ AnyNumberOf = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_dist
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod

@@ -91,6 +91,7 @@ class TableProvenance(TypedDict, total=False):
     inputs: dict[str, str]
     versions: dict[str, str]
     checksums: dict[str, str]
+    method_checksums: dict[str, str]
     fits: dict[str, FitEntry]
     subsets: dict[str, Any]
     headlines: list[dict[str, str]]

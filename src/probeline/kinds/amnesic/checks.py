@@ -111,17 +111,12 @@ def check_behaviour(job: BehaviourCodeCheck) -> None:
 
 
 def check_direction(job: DirectionCheck) -> None:
-    """Refuse stored directions whose width is not the model's.
-
-    A model's outline has no width, and the width of `head` is known only to the fit, so those two are not checked.
-    """
+    """The width of `head` can differ from the model's, and only the fit knows it."""
     manifest = read_json(job.manifest, "manifest")
     for layer in layers_of(manifest, job.layers):
-        width = len(job.method.eraser_at(layer).directions)
-        if layer != HEAD and width != manifest.get("width", width):
-            raise ProbelineError(
-                f"the stored directions have width {width}, and the model {manifest['width']}. Use this model's."
-            )
+        eraser = job.method.eraser_at(layer)
+        if layer != HEAD:
+            eraser.require_width(manifest["width"])
 
 
 def _check_strata(annotation: Annotation, property: str, given: str, by_sentence: bool) -> None:

@@ -93,6 +93,9 @@ class Assembly:
             inputs=made["inputs"],
             versions=made["versions"],
         )
+        pairs = zip(self._job.methods, self._job.checksums, strict=False)
+        if checksums := {method.label: checksum for method, checksum in pairs if checksum}:
+            provenance["method_checksums"] = checksums
         return Tabulated(Table(pd.DataFrame(self._rows), provenance | (more or {})), self.files, self._measures)
 
     def _cell_notes(self) -> Iterator[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from probeline.exhibits.config import Figures
 from probeline.jobs.job import Input, Job
 from probeline.kinds.shared.config import Experiment, OnActivations
+from probeline.settings.method import Method
 from probeline.store.contents import StoredConfig, StudiedDataset
 
 
@@ -22,8 +23,14 @@ class TableJob(Job):
     datasets: dict[str, StudiedDataset]
 
     @property
+    def methods(self) -> list[Method]:
+        return list(self.experiment.named_methods.values())
+
+    @property
     def code(self) -> list[str]:
-        return [*super().code, f"probeline.kinds.{self.experiment.kind}.table"]
+        """A table reads its methods' settings, and does not run their numerics."""
+        settings = (type(method).__module__ for method in self.methods)
+        return [type(self).__module__, *settings, f"probeline.kinds.{self.experiment.kind}.table"]
 
 
 CellFiles = dict[str, dict[str, Path]]

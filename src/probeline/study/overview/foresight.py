@@ -13,7 +13,7 @@ from probeline.corpus.sentence import Sentence
 from probeline.errors import concerning
 from probeline.jobs.job import Check
 from probeline.models.coverage import Coverage
-from probeline.models.loading import SEES_AHEAD, classes_of, depth_of, kind_of, predicts_words
+from probeline.models.loading import SEES_AHEAD, classes_of, depth_of, kind_of, predicts_words, text_config
 from probeline.store.contents import Manifest
 from probeline.store.records import read_json, write_json
 from probeline.study.overview.footprint import aligner_of, config_of
@@ -29,6 +29,7 @@ def outline(model: Network) -> Manifest:
     return {
         "kind": "encoder" if sees_ahead else kind_of(config),
         "depth": depth_of(config),
+        "width": text_config(config).hidden_size,
         "head": bool(classes or (predicts_words(config) and not model.is_tagger and not sees_ahead)),
         "head_obstacle": SEES_AHEAD if sees_ahead else "",
         "classes": classes,

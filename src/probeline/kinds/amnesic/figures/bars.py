@@ -46,11 +46,14 @@ def bars(excerpt: Excerpt, size: Size) -> Drawing | None:
     title = "{model}, {dataset}, {split}, {view}".format(**erasures.iloc[0])
     figure.suptitle(wrapped(title, size.width, size.font * 1.2))
     add_legend(figure, size.font)
+    if erasures.property.any():
+        meaning = "An erasure is evidence of use only if, on one of these scales, it hurts more than two random edits"
+    else:
+        meaning = "The directions are tested against no property, and are only compared with two random edits"
     caption = (
-        f"{capital(behaviour.description)} accuracy after each edit, and the rise in loss. "
-        "An erasure is evidence of use "
-        "only if, on one of these scales, it hurts more than two random edits: one removes as many directions, the "
-        "other moves the rows as far. Whiskers are 95% intervals over sentences and, for the controls, their draws."
+        f"{capital(behaviour.description)} accuracy after each edit, and the rise in loss. {meaning}: one removes as "
+        "many directions, the other moves the rows as far. Whiskers are 95% intervals over sentences and, for the "
+        "controls, their draws."
     )
     if (rows.metric == "lowest_accuracy").any():
         caption += " On that scale it must also stand out from the placebos, which erase meaningless properties."

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from probeline.exhibits.answers import ENCODED, IS_USED, Answers
 from probeline.exhibits.chapter import Chapter
-from probeline.exhibits.prose import Cite, Text, described, listed
+from probeline.exhibits.prose import Cite, Text, cited, described, listed
 from probeline.kinds.amnesic.config import AmnesicExperiment
 from probeline.kinds.amnesic.excerpt import Excerpt
 from probeline.kinds.amnesic.report.tables import erasure_table, example_table, report_tables
@@ -13,6 +13,7 @@ from probeline.kinds.amnesic.report.use import encoded_before_erasure, used
 from probeline.kinds.shared.encoded import encoded
 from probeline.kinds.shared.probe_summaries import probe_tables
 from probeline.kinds.shared.prose import layers_in_words, rows_in_words, scope_in_words, what_is_shown
+from probeline.settings.method import Own
 from probeline.store.table import Table, first_fits, of_probe_seed, read_examples, read_verdicts
 
 _CAUTION = (
@@ -69,7 +70,8 @@ def methods(table: Table) -> Text:
     if not experiment.has_behaviour:
         return text
     elsewhere = f" on {experiment.apply_to}" * bool(experiment.apply_to)
-    text += [f"The effect on {experiment.behaviour.description} loss and accuracy{elsewhere}", Cite("elazar2021")]
+    text += [f"The effect on {experiment.behaviour.description} loss and accuracy{elsewhere}"]
+    text += cited(None if isinstance(experiment.behaviour, Own) else "elazar2021")
     text.append(
         f" was compared with at least {experiment.draws} draws each of a random edit of equal rank and one of equal "
         "displacement. "

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
+from probeline.erasers.direction_settings import Direction
 from probeline.kinds.amnesic.fits import fit_entries
 from probeline.kinds.amnesic.table.cell_rows import add_erasers
 from probeline.kinds.amnesic.table_job import AmnesicTableJob
@@ -27,6 +28,10 @@ def tabulate(job: AmnesicTableJob) -> Tabulated:
     assembly, experiment, examples = start_assembly(job), job.experiment, []
     # Each run of a family repeats the experiment, so it is corrected for its own comparisons alone.
     by_run: dict[tuple[str, ...], list[Evidence]] = defaultdict(list)
+    if len(job.models) > 1 and any(isinstance(eraser, Direction) for eraser in experiment.erasers):
+        assembly.notes.append(
+            "Every model gets the same stored directions, though models do not share their coordinates."
+        )
     for cell, files, records in cells_of(job, _FORMATS):
         for probe in records["probes"].values():
             if "lacks" in probe.info:

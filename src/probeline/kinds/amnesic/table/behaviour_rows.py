@@ -60,6 +60,8 @@ class BehaviourRows:
                 f"{count:,} items were not scored, since the model predicts nothing at their word: "
                 "it starts a causal model's text, has no piece, or lies beyond `max_masked_rows`."
             )
+        if "answer" in self._items and not np.isin(self._vanilla["predicted"], self._items["target"]).any():
+            cell.note("the behaviour's `score` never gives one of its items' right answers. Check what it returns.")
         classes = first.info.get("classes", [])
         for label, number in first.info.get("class_of_label", {}).items():
             if label.lower() != classes[number].lower():
@@ -88,7 +90,7 @@ class BehaviourRows:
     def _add_scores(self, scores: DrawScores, key: dict[str, str]) -> None:
         cell, correct = self._cell, self._correct(scores)
         self._add(self._behaviour.accuracy, correct, key, 0, 100)
-        loss = self._bootstrap.mean(scores["loss"]).clip(0)
+        loss = self._bootstrap.mean(scores["loss"]).clip(self._behaviour.least_loss)
         cell.add(self._behaviour.loss, loss, **self._scored, **key)
         if isinstance(self._behaviour, WordPrediction):
             value, low, high = np.exp(np.minimum(loss[:3], 700))

@@ -6,7 +6,7 @@ import numpy as np
 
 from probeline.erasers.association import STRONG, Association
 from probeline.kinds.amnesic.config import AmnesicExperiment
-from probeline.kinds.amnesic.fits import fit_entries
+from probeline.kinds.amnesic.fits import fit_entries, fits_of
 from probeline.kinds.amnesic.table.behaviour_rows import BehaviourRows, specificities
 from probeline.kinds.amnesic.table.eraser_rows import add_eraser, add_holding
 from probeline.kinds.amnesic.table.examples import examples_of
@@ -33,7 +33,7 @@ def add_erasers(
     """
     (dataset, split), fitted_on, fits = scored_on, cell.key["dataset"], fit_entries(experiment)
     scored = {"dataset": dataset, "split": split, "train_dataset": "" if dataset == fitted_on else fitted_on}
-    erasures = {}
+    erasures, methods = {}, {fit.name: fit.method.method for fit in fits_of(experiment)}
     for name, eraser in records["erasers"].items():
         cell.counts = eraser.info["counts"]
         erasures[name] = add_eraser(cell, fits[name]["key"], eraser, fits[name]["erases"], experiment.least_gain)
@@ -70,7 +70,10 @@ def add_erasers(
                 placebos, within_strata = specific[witness][layer, position]
                 effect = effect._replace(placebos=placebos, within_strata=within_strata)
             found = _with_circumstances(
-                Evidence(key, erasure, effect, stand_in=witness != name), cell, experiment, manifest
+                Evidence(key, erasure, effect, stand_in=witness != name, eraser=methods[name]),
+                cell,
+                experiment,
+                manifest,
             )
             evidence.append(_with_other_properties(found, erasers[witness], experiment))
     return evidence

@@ -59,6 +59,8 @@ class Evidence(NamedTuple):
     """Whether the placebos and the strata are those of LEACE at the same site."""
     sees_the_word: bool = False
     """Whether a masked model predicts words that it can see."""
+    eraser: str = ""
+    """The eraser's `method`, on which some advice depends."""
 
 
 def harms(scores: DrawScores, targets: np.ndarray) -> DrawScores:

@@ -24,6 +24,13 @@ HOPELESS = 100  # as a multiple of the study's present size
 MOST_PLACEBOS = REPEATS - 1  # so that the p-values are whole per cents
 
 
+_CURES = {
+    "direction": "the stored directions do not hold all of the property",
+    "own": "`leace` beside your eraser would tell whether it or the size of the corpus is the cause",
+}
+"""What is said of an incomplete erasure, where more rows need not mend it."""
+
+
 class Least(NamedTuple):
     effects: dict[str, float]
     """The least effect on each scale: in nats of loss, and in points of accuracy."""
@@ -113,14 +120,11 @@ def _of_the_erasure(evidence: Evidence, least: Least) -> Iterator[Reason]:
         )
     elif not erasure.residual < VERIFIED_BELOW:
         rows = _about((gain.n or 0) * 2 * erasure.residual / VERIFIED_BELOW)
-        cure = (
-            "more rounds, or LEACE, may remove the rest"
-            if evidence.stand_in
-            else f"a corpus that holds back {rows} rows may mend that"
-        )
+        cure = _CURES.get(evidence.eraser, "more rounds, or LEACE, may remove the rest" if evidence.stand_in else "")
         yield Reason(
-            f"the erasure is incomplete: a fresh probe keeps {erasure.residual:.0f}% of its gain, and {cure}",
-            not evidence.stand_in,
+            f"the erasure is incomplete: a fresh probe keeps {erasure.residual:.0f}% of its gain, and "
+            + (cure or f"a corpus that holds back {rows} rows may mend that"),
+            mendable=not cure,
         )
     elif not erasure.converged or erasure.residual < FAILED_BELOW:
         fault = "did far worse than the prior" if erasure.converged else "did not converge"
@@ -151,7 +155,8 @@ def open_questions(evidence: Evidence, effect: Effect, tests: dict[str, Tests], 
         if not (
             above := {scale: contrast for scale, (_, contrast) in contrasts.items() if contrast.value > large[scale]}
         ):
-            yield Reason("moving the mean vector alone does as much damage: set the eraser's `keep_mean`")
+            cure = "let your eraser keep the mean" if evidence.eraser == "own" else "set the eraser's `keep_mean`"
+            yield Reason(f"moving the mean vector alone does as much damage: {cure}")
             return
         needed = float(-ndtri(LEVEL / next(iter(tests.values())).family))
         growth, scale = min((_growth(contrast, large[scale], needed), scale) for scale, contrast in above.items())
