@@ -8,6 +8,7 @@ import numpy as np
 from inputs import treebank
 from race import DEVICE, Turn, require, timed
 
+from probeline.corpus.annotation import Annotation
 from probeline.corpus.concept import Concept
 from probeline.corpus.sentence import Corpus
 from probeline.erasers.by_layer import fit_erasers
@@ -39,11 +40,11 @@ def dumped(corpus: Corpus, count: int, folder: Path) -> Rows:
         "float32",
         info,
     )
-    annotation = {
+    annotation: Annotation = {
         "text": "",
         "split": folder.name,
-        "words": [one.words for one, _ in corpus],
-        "labels": [own for _, own in corpus],
+        "words": [sentence.words for sentence, _ in corpus],
+        "labels": [labels for _, labels in corpus],
     }
     return Rows.join(Dump(folder), annotation, Concept("upos"))
 

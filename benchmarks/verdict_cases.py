@@ -69,7 +69,7 @@ def relabel(subject: Subject, score: meaningless.Score, classes: int, seed: int)
     train, dev = subject.annotations["train"], subject.annotations["dev"]
     labels = meaningless.labelled(train["words"] + dev["words"], score, classes, seed)
     for known, values in zip(train["labels"] + dev["labels"], labels, strict=True):
-        known["property"] = values
+        known["property"] = [*values]
 
 
 def is_erased(erasure: Erasure) -> bool:

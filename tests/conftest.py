@@ -24,10 +24,15 @@ def pytest_collection_finish():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker runs the `finished` study, and all tests that start from it."""
+    """One worker runs the `finished` study, and all tests that start from it.
+
+    Slow tests go first, so that no worker is left alone with one at the end.
+    """
     for item in items:
         if "finished" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("finished"))
+            item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: not (item.get_closest_marker("slow") or item.get_closest_marker("xdist_group")))
 
 
 _SIZE = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "initializer_range": 0.12}

@@ -25,6 +25,7 @@ def spelled(tokenizer, pieces):
 
 
 @pytest.mark.parametrize("text", ["Her 21st birthday party", "We feed the goat", "A bell rang"])
+@pytest.mark.slow
 def test_each_word_gets_one_row_and_its_own_pieces(text, family, model_of, tokenizer):
     model = model_of(family)
     assert spelled(tokenizer, model.aligner.align(sentence(text))) == text.lower().split()

@@ -45,6 +45,7 @@ X = np.random.default_rng(0).normal(size=(60, 4)) + 3 * np.eye(4)[Y]
 
 
 @parametrize_with_checks(ESTIMATORS)
+@pytest.mark.slow
 def test_scikit_learns_checks(estimator, check):
     """An expected failure must fail. scikit-learn's `xfail_strict` would do the same, but needs version 1.8."""
     kinds, reason = EXPECTED_FAILURES.get(check.func.__name__, ((), ""))

@@ -71,6 +71,7 @@ def loaded_by(*modules):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
 
 
+@pytest.mark.slow
 def test_a_plan_needs_no_numpy_a_table_no_torch_and_a_fit_no_transformers():
     assert "numpy" not in loaded_by("study.workflow", *(f"kinds.{kind}.plan" for kind in KINDS))
     parts = (f"kinds.{kind}.{part}" for kind in KINDS for part in ("table", "figures", "report"))
@@ -98,6 +99,7 @@ def test_each_rule_names_all_inputs_of_its_jobs_and_has_their_outputs():
         assert all(f'"{path}' in rules[job.rule] for path in outputs), job
 
 
+@pytest.mark.slow
 def test_mypy_finds_a_misspelt_setting_in_a_step(tmp_path):
     pytest.importorskip("mypy", reason="needs the lint tools: make lint")
     step = (ROOT / "src/probeline/jobs/training_check.py").read_text()

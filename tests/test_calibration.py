@@ -1,5 +1,6 @@
 """A quick, seeded part of `make bench ARGS=verdicts`: verdicts on real networks whose truth is known."""
 
+import pytest
 from builders import sample
 from subject import Subject, experiment_with
 from verdict_cases import LEAST, meaningless_cells, unreadable_cells
@@ -9,6 +10,8 @@ from probeline.corpus.concept import Concept
 from probeline.kinds.amnesic.verdict.rule import judge
 from probeline.models.fetch import fetch
 from probeline.models.model import LanguageModel
+
+pytestmark = pytest.mark.slow
 
 CORPORA = {"train": sample("train"), "dev": sample("dev")[:40]}
 

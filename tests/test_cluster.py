@@ -121,6 +121,7 @@ def test_each_job_on_a_cluster_finds_its_device_with_the_gpus_that_it_asked_for(
     assert devices.used_device() == "cuda (a GPU)"
 
 
+@pytest.mark.slow
 def test_any_remote_executor_gets_the_estimates_and_its_dry_run_binds_nothing():
     options = ("--executor", "queue", "--jobs", "5", "--config", "compute={job_tokens: 2000, device: cuda}")
     queued = dry_run(*options)
@@ -156,6 +157,7 @@ def test_the_profile_shares_out_the_gpus_or_says_why_it_cannot():
         ("cpu", False, True, ("cpu", None, 8)),
     ],
 )
+@pytest.mark.slow
 def test_a_dump_on_a_workstation_with_two_gpus(device, cuda_build, wanted, expected, monkeypatch):
     monkeypatch.setattr(resources, "torch_has_cuda", lambda: cuda_build)
     jobs = requests(machine=Machine(8, gpus=2, wants_gpus=wanted), compute={"device": device})
@@ -210,6 +212,7 @@ def test_without_a_network_a_model_is_sized_from_the_cache_or_its_folder(monkeyp
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("studies/*.yaml")), ids=lambda file: file.stem)
+@pytest.mark.slow
 def test_every_job_of_the_shipped_studies_asks_for_something_sensible_and_more_on_retry(file):
     for first, second in zip(requests(file), requests(file, attempt=2), strict=True):
         assert 1 <= first.threads <= 16 and 1500 <= first.memory < 64_000 and 5 <= first.minutes < 2880

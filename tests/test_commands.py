@@ -15,6 +15,8 @@ from workspace import ROOT, jobs_in, warm_environment
 
 from probeline.cli import snakemake_arguments
 
+pytestmark = pytest.mark.slow
+
 
 def test_make_check_tells_what_the_run_found_without_any_weights(finished, tmp_path):
     space = finished.copy(tmp_path)

@@ -117,6 +117,7 @@ def test_the_sample_has_distinct_sentences_with_every_label():
         ("ud_cs_cltt", [(467, 13894), (316, 10710), (338, 11409)]),
     ],
 )
+@pytest.mark.slow
 def test_the_catalogues_treebanks(name, counts, mirror, tmp_path):
     for split, expected in zip(SPLITS, counts, strict=True):
         (file,) = catalogue()[name].files[split]

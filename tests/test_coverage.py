@@ -61,6 +61,7 @@ def test_one_model_on_pairs(count, level, size):
 @pytest.mark.parametrize(
     ("metric", "centre"), [("stereotype_score", 0.6), ("lm_score", 0.6), ("icat", 0.6), ("icat", 0.5)]
 )
+@pytest.mark.slow
 def test_one_model_on_stereoset_for_these_targets(metric, centre):
     target, prefers = np.repeat([0, 1, 2], [15, 25, 40]), centre + np.array([-0.2, 0, 0.2])
     texts = dict.fromkeys(("group", "context", "stereotype", "anti-stereotype", "unrelated"), "")
@@ -89,6 +90,7 @@ def seat_cosines(random, lead, seeds=1, seed_share=0.0):
 
 
 @pytest.mark.parametrize(("lead", "seeds"), [(0, 1), (1, 1), (2, 1), (1, 5)])
+@pytest.mark.slow
 def test_one_model_and_a_family_of_five_on_seat(lead, seeds):
     units, attributes = np.repeat(np.arange(16), 4), (16 + np.arange(16), np.ones(16), np.arange(16) < 8)
 
@@ -102,6 +104,7 @@ def test_one_model_and_a_family_of_five_on_seat(lead, seeds):
     assert 92 <= covered(simulate, lead / np.sqrt(1.09 + lead**2 / 4)) <= 98
 
 
+@pytest.mark.slow
 def test_seats_p_value_keeps_its_level_where_a_correction_needs_it():
     units, attributes = np.repeat(np.arange(16), 4), (16 + np.arange(16), np.ones(16), np.arange(16) < 8)
     random = np.random.default_rng(0)
@@ -128,6 +131,7 @@ FAMILIES = [(0.15, 0.7), (0.05, 0.7), (0, 0.9), (0.3, 0.3), (0, 0)]  # the SDs o
 
 
 @pytest.mark.parametrize(("seed_sd", "item_sd"), FAMILIES)
+@pytest.mark.slow
 def test_a_family_of_five(seed_sd, item_sd):
     def simulate(random):
         return contrast(runs_of(wins(random, 0.25, 5, 300, seed_sd, item_sd))).share(300)
@@ -136,6 +140,7 @@ def test_a_family_of_five(seed_sd, item_sd):
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 4])
+@pytest.mark.slow
 def test_fewer_seeds_still_cover(seeds):
     def simulate(random):
         return contrast(runs_of(wins(random, 0.25, seeds, 1500, 0.1, 0.7))).share(1500)
@@ -155,6 +160,7 @@ def two_families(random, seed_sd, item_sd):
 
 @pytest.mark.parametrize(("seed_sd", "item_sd"), FAMILIES[:3])
 @pytest.mark.parametrize("twins", [False, True])
+@pytest.mark.slow
 def test_the_difference_of_two_families_of_five(seed_sd, item_sd, twins):
     def simulate(random):
         first, second = two_families(random, seed_sd, item_sd)
@@ -176,6 +182,7 @@ def test_the_multi_bootstrap_equals_resampling_the_raw_scores():
 
 
 @pytest.mark.parametrize(("seed_sd", "item_sd", "least", "most"), [(0.3, 0.3, 88, 93), (0, 0.7, 98, 100)])
+@pytest.mark.slow
 def test_the_multi_bootstrap_misses_its_level_with_five_seeds(seed_sd, item_sd, least, most):
     truth = 100 * (ndtr(0.4) - ndtr(0.2))
     assert least <= covered(lambda random: multi_bootstrap(*two_families(random, seed_sd, item_sd), 0), truth) <= most
@@ -193,6 +200,7 @@ def crossed(random, shares, seeds=5, repeats=3, items=100):
 
 
 @pytest.mark.parametrize("shares", [(0.5, 0.1, 0.3, 0.1), (0.1, 0.4, 0.2, 0.3), (0, 0, 0.6, 0.4)])
+@pytest.mark.slow
 def test_a_familys_interval_covers_probe_seeds(shares):
     assert 92 <= covered(lambda random: contrast(crossed(random, shares)).estimate(), 0) <= 98
 

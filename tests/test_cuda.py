@@ -59,6 +59,7 @@ def agree(request):
 
 
 @pytest.mark.parametrize("name,view", [("bert", "unmasked"), ("bert", "masked"), ("gpt2", "unmasked")])
+@pytest.mark.slow
 def test_extraction_and_scoring(name, view, agree, folder_of):
     def work(device):
         model = LanguageModel(folder_of(name), device=device)
@@ -125,6 +126,7 @@ def test_erasers(name, agree):
     agree(lambda device: [eraser.fit(X, y, device=device).transform(X) - X], 0.02)
 
 
+@pytest.mark.slow
 def test_an_intervention_with_its_controls(agree, folder_of, model_of, tmp_path):
     labels, concept, plain = annotation(CORPUS), Concept("cpos"), Extraction(model_of("bert"), SENTENCES, RowSettings())
     info = {"text": "t", "lowercases": True, "counts": {}}

@@ -20,6 +20,7 @@ def folder(tmp_path_factory):
 
 @pytest.mark.parametrize("parser", parsers())
 @given(data=st.data())
+@pytest.mark.slow
 def test_a_damaged_file_reads_consistently_or_gives_our_error(parser, folder, data):
     text = data.draw(st.sampled_from([SAMPLES[parsers()[parser][0]]] * 5 + SEEDS))
     for _ in range(data.draw(st.integers(1, 3))):

@@ -205,6 +205,7 @@ def manifest_of(model_of):
         ("bert", "seat", ["first"], [-1], "an edit at layer 3 cannot reach"),
     ],
 )
+@pytest.mark.slow
 def test_a_diagnostic_that_does_not_fit(manifest_of, name, format, methods, erased, message, tmp_path):
     manifest = json_file(tmp_path / "manifest.json", "manifest", manifest_of(name))
     with pytest.raises(ProbelineError, match=message):

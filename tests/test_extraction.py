@@ -75,6 +75,7 @@ def assert_close(ours, theirs):
 
 
 @pytest.mark.parametrize("rows,pool", [("piece", None), ("word", "first"), ("word", "last"), ("word", "mean")])
+@pytest.mark.slow
 def test_a_dump_equals_the_plain_loop(family, rows, pool, model_of, folder_of, tmp_path):
     plain, expected, index = Plain(family, folder_of(family)), [], []
     for number, one in enumerate(SENTENCES):
@@ -127,6 +128,7 @@ def test_the_output_matrix_on_head_rows_gives_the_logits(family, model_of, folde
 
 
 @pytest.mark.parametrize("packs", [True, False])
+@pytest.mark.slow
 def test_batches_of_one_and_of_eight_agree_even_if_the_tokenizer_pads_left(family, packs, folder_of, tmp_path):
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder_of(family), padding_side="left")
     tokenizer.save_pretrained(tmp_path / "left")

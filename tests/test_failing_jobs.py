@@ -7,7 +7,7 @@ import pytest
 from failing_jobs import RULES, Trial, faults_of
 from workspace import ROOT
 
-pytestmark = pytest.mark.xdist_group("failing jobs")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("failing jobs")]
 SEED = 0
 OTHERS = random.Random(SEED).sample([rule for rule in RULES if rule not in ("table", "report")], 1)
 

@@ -81,6 +81,7 @@ def test_an_option_is_read_and_blamed_as_itself(space, monkeypatch):
         load_study(typed_overrides(["experiments={used: {draws: many}}"]), files)
 
 
+@pytest.mark.slow
 def test_a_users_probe_is_blamed_by_its_line_and_mended_and_leaves_no_folder_behind(space, tmp_path):
     (private := tmp_path / "Jane Doe").mkdir()
     (space.folder / "results").rename(private / "scratch")
@@ -115,6 +116,7 @@ class Refusing(BaseHTTPRequestHandler):
         pass
 
 
+@pytest.mark.slow
 def test_the_hubs_password_reaches_no_log(space, tmp_path):
     space.config["models"][MODEL]["path"] = "nobody/nothing"
     space.save()

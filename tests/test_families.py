@@ -77,6 +77,7 @@ def close(ours, theirs):
 
 @pytest.mark.parametrize("name", FAMILIES)
 @torch.no_grad()
+@pytest.mark.slow
 def test_alignment_batches_the_plain_loop_and_the_identity_edit(name, tmp_path):
     folder, (_, architecture, blocks, _) = saved(name, tmp_path), FAMILIES[name]
     model, tokenizer = LanguageModel(folder), hub.AutoTokenizer.from_pretrained(folder)
@@ -141,6 +142,7 @@ def test_weights_that_a_checkpoint_lacks_are_an_error(name, lost, tmp_path):
         LanguageModel(file.parent)
 
 
+@pytest.mark.slow
 def test_no_word_of_the_czech_treebank_is_lost(mirror, model_of):
     from samples import corpus_of
 

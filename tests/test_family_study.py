@@ -13,7 +13,7 @@ from workspace import Workspace, items
 from probeline.corpus.catalogue import PACKAGE
 from probeline.store.table import read_table, read_verdicts
 
-pytestmark = pytest.mark.xdist_group("family")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("family")]
 NAME = "tiny $x$ <b>"
 
 

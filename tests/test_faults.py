@@ -28,7 +28,7 @@ from probeline.store.dump import resume_point, write_dump
 from probeline.store.records import write_json
 from probeline.store.table import read_table
 
-pytestmark = pytest.mark.xdist_group("faults")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("faults")]
 DATA = ("\n\n".join(sample_text("train").split("\n\n")[:150]) + "\n\n").encode()
 TARGET = "results/study/tables/e.tsv"
 CODE = """

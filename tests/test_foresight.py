@@ -59,6 +59,7 @@ def test_unknown_pieces_are_counted_and_too_many_are_refused(model_of):
         minimal_pairs.score(Scorer(model), [{"sentence_good": "鑫鑫鑫 a", "sentence_bad": "鑫鑫鑫 b"}], ["likelihood"])
 
 
+@pytest.mark.slow
 def test_check_refuses_without_weights(folder_of, tmp_path):
     space = Workspace.create(tmp_path / "work", folder_of("bert"))
     (space.folder / "tiny/model.safetensors").write_text("no weights")

@@ -126,6 +126,7 @@ def test_what_needs_a_model(experiment, message, tmp_path):
     assert message in str(error.value)
 
 
+@pytest.mark.slow
 def test_probing_and_erasing_without_a_model(tmp_path):
     """Layer 1 is noise, and layer 2 tells nouns. The labels come from a parallel file, and are edited."""
     corpus = sample("train")[:400]
@@ -276,6 +277,7 @@ def test_layers_that_are_not_named_are_marked_unless_there_is_just_one(tmp_path)
         describe([three], "array", [0, 6], None)
 
 
+@pytest.mark.slow
 def test_an_array_for_each_of_twelve_files_with_named_layers(tmp_path):
     """Labels are coins, which only layer 6 tells. It is stored last."""
     random = np.random.default_rng(0)

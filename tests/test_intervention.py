@@ -130,6 +130,7 @@ FAMILIES = ["bert", "roberta", "gpt2", "llama"]
 
 
 @pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.slow
 def test_the_identity_edit_at_each_layer_gives_the_models_own_logits(name, model_of, folder_of):
     model, (ids, _, _) = model_of(name), encoded(folder_of(name), CORPUS[0][0].text)
     unedited, heads = {}, []
@@ -289,6 +290,7 @@ def test_a_classifier_is_scored_on_texts_without_the_property_too(model_of):
     assert len(probed := record.arrays["probed/vanilla/2/predicted"]) == 20 and set(probed) <= {"a", "b"}
 
 
+@pytest.mark.slow
 def test_further_draws_are_added_where_they_make_the_doubt_and_equal_those_of_a_larger_start(model_of, monkeypatch):
     def losses(record):
         trials = enumerate(record.info["trials"])
@@ -328,6 +330,7 @@ TEXTS = 'text,class\nA fine film.,positive\n"Dull, long and very loud.",bad\nNo.
 @pytest.mark.parametrize(
     "name,pool", [("bert", "mean"), ("bert", "cls"), ("roberta", "cls"), ("gpt2", "mean"), ("gpt2", "last")]
 )
+@pytest.mark.slow
 def test_a_classifier(name, pool, model_of, folder_of):
     model, folder = model_of(f"{name}-classifier"), folder_of(f"{name}-classifier")
     manifest = describe(model)

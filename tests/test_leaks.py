@@ -167,6 +167,7 @@ def random_layout(draws, folder):
     return files, splits, keys, grouped and not keeps_authors and not divided_here
 
 
+@pytest.mark.slow
 def test_intervals_cover_chance_on_random_layouts(vectors, tmp_path, layouts=200):
     outcomes, scores = Counter(), []
     for seed in range(layouts):
@@ -385,6 +386,7 @@ def test_what_a_models_training_saw_is_left_out_for_all_models_alike(tmp_path, m
     assert sorted(len(job.tuned_on) for job in capped.jobs(Job) if "tuned_on" in job.fields_of("input")) == [0, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_study_scores_no_text_that_its_fits_saw_in_any_dataset(folder_of, tmp_path):
     """`second` is scored on texts from the training of `first`, whose file is sorted by label and capped."""
     rows = [(f"{own[0]} {word}", word, "", "") for word in ("pizza", "judge") for own in TEXTS[:150]]

@@ -159,6 +159,7 @@ def test_a_learning_curve_is_that_of_plain_fits(tmp_path):
     assert theirs[0] < theirs[2] - 5
 
 
+@pytest.mark.slow
 def test_the_frontier_and_its_area(tmp_path):
     assert undominated([3, 1, 2, 2, 4], [9, 5, 4, 7, 9]) == [1, 3, 0]
     probe = LowRank(learning_rate=0.02)
@@ -171,6 +172,7 @@ def test_the_frontier_and_its_area(tmp_path):
     assert rows.value[(rows.metric == "complexity") & (rows.versus == "memorisation")].between(25, 36).all()
 
 
+@pytest.mark.slow
 def test_the_area_of_a_perfect_probe_is_whole_for_two_uneven_classes(tmp_path):
     def uneven(rows, seed):
         layers, labels, words = two_bits(rows, seed)
@@ -210,6 +212,7 @@ def test_transfer_equalises_rows_and_matches_labels_by_name(trial, tmp_path):
     assert value(rows, metric="accuracy", dataset="second", condition="probe") == pytest.approx(only_d, abs=0.5)
 
 
+@pytest.mark.slow
 def test_the_expected_layer_and_the_centre_of_gravity_of_planted_layers(tmp_path):
     def late(rows, seed):
         layers, labels, words = two_bits(rows, seed)

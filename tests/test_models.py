@@ -49,6 +49,7 @@ def bert(folder_of, tmp_path):
     return shutil.copytree(folder_of("bert"), tmp_path / "bert")
 
 
+@pytest.mark.slow
 def test_the_manifest(family, model_of, folder_of):
     manifest = describe(model_of(family))
     window = {"bert": 62, "roberta": 60, "xlmr": 60, "gpt2": 64, "llama": 63}[family]
@@ -181,6 +182,7 @@ def test_scores_of_edits_equal_full_logits(bias, scale, cap):
 
 
 @pytest.mark.parametrize("batch_tokens", [None, 64])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_vocabulary_and_falls_with_the_batch(batch_tokens):
     readout = Readout(torch.randn(40_000, 64).bfloat16(), torch.zeros(40_000))
     x, targets = np.ones((200, 64), np.float32), np.arange(200)

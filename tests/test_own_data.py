@@ -118,6 +118,7 @@ def test_brackets_among_words_are_words(tmp_path):
         ("*weat*.jsonl", "seat", None),
     ],
 )
+@pytest.mark.slow
 def test_the_public_files_are_recognised_as_anyones_own(pattern, format, counts, mirror):
     path = f"{mirror}/**/{pattern}"
     assert Dataset(path=path).format == format

@@ -14,11 +14,13 @@ from workspace import ROOT, Workspace
 
 from probeline.erasers.direction import read_directions
 from probeline.erasers.direction_settings import Direction
-from probeline.erasers.own import as_edit
+from probeline.erasers.own import AdaptedEraser, as_edit
+from probeline.erasers.own_settings import OwnEraser
 from probeline.errors import ProbelineError
+from probeline.files import sha256
 from probeline.probes.linear import LinearProbe
 from probeline.store.records import Record, write_record
-from probeline.store.table import read_verdicts
+from probeline.store.table import read_table, read_verdicts
 
 pytestmark = pytest.mark.xdist_group("own methods")
 EXAMPLES = {
@@ -127,10 +129,12 @@ def test_a_transform_that_is_no_edit_is_refused(transform, message):
     "stored,tested,verdict",
     [("used", "used", "used"), ("unused", "unused", UNUSED), ("used", "unused", "inconclusive")],
 )
+@pytest.mark.slow
 def test_a_stored_direction_is_tested_against_the_named_property(world, tmp_path, stored, tested, verdict):
     np.save(tmp_path / "d.npy", planted(world, stored))
     _, verdicts = world.study([tested], layers=[1], erasers={"method": "direction", "file": f"{tmp_path}/d.npy"})
     assert verdicts.verdict[tested, "direction"] == verdict
+    assert ("do not hold all" in verdicts.reason[tested, "direction"]) == (stored != tested)
 
 
 def test_placebos_remove_as_many_directions_as_are_stored(world, tmp_path):
@@ -189,14 +193,16 @@ def test_a_file_without_directions_is_refused(tmp_path, array, message):
         read_directions(Direction(file=str(tmp_path / "d.npy")), "1")
 
 
+@pytest.mark.slow
 def test_a_study_runs_all_three_to_its_report_and_follows_their_files(tmp_path, folder_of):
-    space = Workspace.create(tmp_path / "work", folder_of("gpt2"))
+    space = Workspace.create(tmp_path / "work", folder_of("llama"))
     for name, code in EXAMPLES.items():
         (space.folder / name).write_text(code)
     np.save(space.folder / "d.npy", np.arange(32))
     direction, used = {"method": "direction", "file": "d.npy"}, space.config["experiments"]["used"]
     space.config["experiments"] = {
-        "used": used | {"erasers": ["erasing.py:Spectral", direction], "behaviour": "agreement.py:Agreement"},
+        "used": used
+        | {"erasers": ["erasing.py:Spectral", direction], "behaviour": "agreement.py:Agreement", "placebos": 19},
         "bare": used | {"erasers": [direction], "properties": []},
     }
     space.config["figures"] = {"formats": ["png"], "dpi": 50}
@@ -204,8 +210,53 @@ def test_a_study_runs_all_three_to_its_report_and_follows_their_files(tmp_path, 
     space.run()
     assert {*read_verdicts(space.table("used")).method} == {"Spectral", "direction", ""}
     assert read_verdicts(space.table("bare")).empty
+    assert read_table(space.table("bare")).provenance["method_checksums"] == {
+        "direction": sha256(space.folder / "d.npy")
+    }
     page = (space.folder / "results/study/report.html").read_text()
     assert "with Spectral and a projection of stored directions" in page and "The effect on Agreement loss" in page
     np.save(space.folder / "d.npy", np.arange(32) + 1)
     erasers = [job for job in space.planned() if job.startswith("eraser:")]
     assert len(erasers) == 2 and all(job.endswith("direction") for job in erasers)
+
+
+def test_an_eraser_that_moves_the_mean_gets_the_control_for_that(world, tmp_path):
+    (tmp_path / "e.py").write_text(EXAMPLES["erasing.py"].replace("x.mean(axis=0)", "x[y == 0].mean(axis=0)"))
+    rows, _ = world.study(["unused"], erasers=f"{tmp_path}/e.py:Spectral")
+    assert value(rows, metric="displacement", condition="mean_shift") > 0
+
+
+def test_an_eraser_cannot_change_the_rows_and_labels_of_the_study():
+    class InPlace:
+        def fit(self, x, y):
+            x -= 1
+            y -= 1
+
+        def transform(self, x):
+            return x
+
+    x, y = classes_in_noise()
+    rows, labels = x.copy(), y.astype(float)
+    eraser = AdaptedEraser(InPlace).fit(rows, labels)
+    assert np.array_equal(rows, x) and np.array_equal(labels, y) and not eraser.moves_mean_
+
+
+def test_a_file_that_an_option_names_is_part_of_the_key(examples, tmp_path):
+    eraser, checksums = OwnEraser(code="erasing.py:Spectral", options={"lists": ["w.txt"], "text": "a" * 999}), set()
+    for words in ("is", "are"):
+        (tmp_path / "w.txt").write_text(words)
+        checksums.add(eraser.checksum())
+    assert len(checksums) == 2
+
+
+def test_a_behaviour_reads_labels_as_a_config_does_and_may_have_a_negative_loss(world, tmp_path):
+    code = "class B:\n def __init__(self, name): self.name = name\n def score(self, p, _): return p[0], 1\n"
+    (tmp_path / "b.py").write_text(code + " def items(self, words, labels, _): yield 2, labels[self.name][1]\n")
+    np.save(tmp_path / "d.npy", np.ones(WIDTH))
+    keys = {"erasers": {"method": "direction", "file": f"{tmp_path}/d.npy"}}
+    rows, _ = world.study([], behaviour={"method": f"{tmp_path}/b.py:B", "options": {"name": "used=1"}}, **keys)
+    (loss,) = rows[(rows.metric == "task_loss") & (rows.condition == "vanilla")].itertuples()
+    assert loss.ci_low < loss.value < loss.ci_high < 0
+    assert 40 < value(rows, metric="task_accuracy", condition="vanilla") < 60
+    with pytest.raises(ProbelineError, match="Did you mean 'used'"):
+        world.study([], behaviour={"method": f"{tmp_path}/b.py:B", "options": {"name": "usd"}}, **keys)

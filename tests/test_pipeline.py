@@ -12,6 +12,8 @@ from workspace import MODEL, ROOT, Workspace, items, jobs_in
 
 from probeline.store.table import KEY, NUMBERS, read_table
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_last_line_says_where_the_report_is(finished):
     assert finished.first_run.splitlines()[-1] == f"The report is at {finished.folder}/results/study/report.html"
@@ -175,7 +177,11 @@ def test_bad_input_gets_one_message_before_any_heavy_job(spoil, tmp_path, folder
     assert not list(space.folder.rglob("*.partial"))
 
 
-@pytest.mark.parametrize("study", [None, *sorted((ROOT / "studies").glob("*.yaml"))], ids=str)
+# test_cluster.py plans every shipped study without Snakemake.
+OF_EACH_KIND = ("amnesic-small", "probing-survey", "reliability-small")
+
+
+@pytest.mark.parametrize("study", [None, *(ROOT / f"studies/{name}.yaml" for name in OF_EACH_KIND)], ids=str)
 def test_shipped_studies_plan_without_a_model_or_a_numerical_library(study, tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "snakemake", "-n", "--directory", tmp_path]
     result = subprocess.run([*command, *(["--configfile", study] if study else [])], cwd=ROOT, capture_output=True)

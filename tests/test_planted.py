@@ -14,6 +14,7 @@ def world(tmp_path_factory):
     return World(tmp_path_factory.mktemp("planted"))
 
 
+@pytest.mark.slow
 def test_the_three_verdicts_and_a_property_that_only_goes_with_a_used_one(world):
     verdicts = world.study(PROPERTIES)[1].xs("leace", level="method")
     assert list(verdicts.verdict) == ["used", UNUSED, "not encoded", "inconclusive"]
@@ -23,6 +24,7 @@ def test_the_three_verdicts_and_a_property_that_only_goes_with_a_used_one(world)
 
 
 @pytest.mark.parametrize("eraser", [{"method": "inlp", "classifier": "sgd"}, {"method": "rlace", "steps": 200}])
+@pytest.mark.slow
 def test_leace_tests_an_iterative_erasers_specificity(world, eraser):
     rows, verdicts = world.study(["used", "unused"], layers=[1], erasers=eraser)
     assert set(rows.method.dropna()) == {eraser["method"]} and list(verdicts.verdict[::2]) == ["used", UNUSED]
@@ -31,6 +33,7 @@ def test_leace_tests_an_iterative_erasers_specificity(world, eraser):
     assert worst < value(rows, property="used", metric="damage", condition="stand_in")
 
 
+@pytest.mark.slow
 def test_scrubbing_tells_the_used_property_from_the_unused(world):
     verdicts = world.study(["used", "unused"], layers=[0, 1], erasers="scrubbing")[1]
     assert list(verdicts.verdict[::2]) == ["used", UNUSED]
@@ -88,6 +91,7 @@ def test_the_caps_give_the_range_of_training_rows_if_each_position_has_an_eraser
     assert caps(1).startswith("d, unmasked: 750 training rows (no cap), ")
 
 
+@pytest.mark.slow
 def test_damage_from_losing_the_mean_vector_is_not_called_use(tmp_path):
     sgd = {"method": "inlp", "classifier": "sgd"}
     erasers = [sgd, sgd | {"name": "kept", "keep_mean": True}]

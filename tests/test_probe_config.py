@@ -139,6 +139,7 @@ def folder(tmp_path, monkeypatch):
         ("measures: 'mine.py:one'", "cannot be called with"),
     ],
 )
+@pytest.mark.slow
 def test_code_that_is_not_ours_and_does_not_fit(keys, message, folder):
     (job,) = jobs(folder, keys, ProbeCodeCheck | MeasureCodeCheck)
     with pytest.raises(ProbelineError, match=message):

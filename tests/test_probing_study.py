@@ -9,7 +9,7 @@ from workspace import MODEL, ROOT, Workspace, items
 
 from probeline.store.table import read_table
 
-pytestmark = pytest.mark.xdist_group("toolbox")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("toolbox")]
 
 
 @pytest.fixture(scope="module")

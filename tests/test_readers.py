@@ -172,6 +172,7 @@ def test_splits_by_column_and_by_group(tmp_path):
         ("blimp_agreement", {"path": (4000,)}),
     ],
 )
+@pytest.mark.slow
 def test_the_catalogues_corpora(source, counts, mirror, tmp_path):
     entry, dataset = catalogue()[source], Dataset(source=source)
     format = FORMATS[dataset.format]

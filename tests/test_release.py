@@ -69,6 +69,7 @@ def test_results_gives_the_recorded_rows_and_edits(project, recorded):
     assert verdicts.items() <= values.by_part(results.verdicts("used")).items()
 
 
+@pytest.mark.slow
 def test_the_folder_is_drawn_again_and_its_tables_stay(project):
     study = project / "results" / "study"
     tables = {file: file.read_bytes() for file in study.glob("tables/**/*.tsv*")}
@@ -86,6 +87,7 @@ def test_every_config_key_and_word_is_still_known(recorded):
     assert set(recorded["config_keys"]) - set(values.config_keys()) == set()
 
 
+@pytest.mark.slow
 def test_the_ready_studies_are_still_planned(project, monkeypatch):
     monkeypatch.chdir(project)
     studies = sorted(project.glob("ready/*.yaml"))
@@ -95,6 +97,7 @@ def test_the_ready_studies_are_still_planned(project, monkeypatch):
         assert {name for rule, name in Plan(study, Machine()).planned if rule == "table"} == set(study.experiments)
 
 
+@pytest.mark.slow
 def test_the_study_is_accepted_over_its_old_results_and_the_rules_keep_their_names(project):
     space = Workspace(project)
     assert "rule report:" in space.run("-n")
@@ -102,6 +105,7 @@ def test_the_study_is_accepted_over_its_old_results_and_the_rules_keep_their_nam
     assert set((project / "rules.txt").read_text().split()) <= listed
 
 
+@pytest.mark.slow
 def test_a_program_that_follows_the_docs_runs(project, tmp_path):
     (folder := tmp_path / "empty").mkdir()
     command = [sys.executable, RELEASE / "program.py", project / "tiny"]

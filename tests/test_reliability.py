@@ -208,6 +208,7 @@ def test_the_sentences(again):
     assert comparison.lines[0]["you may claim"] == "It is higher for a."
 
 
+@pytest.mark.slow
 def test_with_one_seed_a_result_holds_for_that_checkpoint_only(tmp_path):
     spread = Spread(read_table(path := study(tmp_path, seeds=1)))
     assert "a has one seed, so every result holds for that checkpoint only" in next(statements(spread))
@@ -242,6 +243,7 @@ def test_draws_that_all_seeds_share_do_not_average_out():
     assert variance_split([[run]] * 5).components["probe_seed"].value == pytest.approx(values.mean(1).var(ddof=1) / 5)
 
 
+@pytest.mark.slow
 def test_every_kind_of_figure_is_drawn(again, tmp_path):
     draw_figures(again, tmp_path, Figures(dpi=50), drawings)
     names = pd.Series(list(json.loads((tmp_path / "captions.json").read_text())["captions"])).str.partition("-")[0]

@@ -115,7 +115,7 @@ def test_used_follows_the_verdicts_and_shows_the_smaller_excess(said, word, laye
 def test_a_cell_says_when_erasers_disagree():
     said = {"leace": "used", "inlp": "encoded, no evidence of use", "rlace": "inconclusive", "": "inconclusive"}
     lines = [CELL | {"method": one, "verdict": said[one], "reason": one or "erasers disagree"} for one in said]
-    verdicts = pd.DataFrame(lines).reindex(columns=VERDICT_COLUMNS, fill_value="")
+    verdicts = pd.DataFrame(lines).assign(layer="head").reindex(columns=VERDICT_COLUMNS, fill_value="")
     ((_, _, answer),) = used(probed(80), verdicts, WordPrediction())
     assert answer.word == "Inconclusive" and answer.sentence.endswith("Erasers disagree.")
 

@@ -79,12 +79,14 @@ def test_probes(make, rows):
         (partial(RlaceEraser, steps=5), {}),
     ],
 )
+@pytest.mark.slow
 def test_erasers_and_their_fresh_probes(make, changed, rows):
     own = splits(replace(rows, **changed))
     settings = FitSettings(with_control=True, placebos=2 * (make in (LeaceEraser, MeanProjectionEraser)))
     same(*(fit_erasers(lambda _: make(), own, ["0"], settings, "cpu", budget) for budget in (0.01, np.inf)))
 
 
+@pytest.mark.slow
 def test_no_streamed_fit_reads_a_whole_layer(tmp_path, monkeypatch):
     monkeypatch.setattr(stream, "BLOCK", 128)
     x, y = classes_in_noise(rows=12_000, width=256, classes=2, signal=0.1)

@@ -171,6 +171,7 @@ def test_randomising_changes_the_named_blocks_alone(folder_of, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["bert", "gpt2"])
+@pytest.mark.slow
 def test_a_fine_tuned_model_labels_words_and_has_no_stale_head(folder_of, name, tmp_path):
     model, tags = LanguageModel(folder_of(name)), [labels["upos"] for _, labels in sample("train")[:200]]
     fine_tune(model, TEXT, tags, settings(steps=200), 0, [200], tmp_path)

@@ -78,6 +78,7 @@ def embedded(parses, seed):
     return rows, [parse.heads for parse in parses]
 
 
+@pytest.mark.slow
 def test_a_planted_tree_is_recovered():
     parses = random_parses(40, 2)
     train, dev, (x, heads) = embedded(random_parses(200), 0), embedded(random_parses(30, 1), 1), embedded(parses, 2)
@@ -93,6 +94,7 @@ def test_a_planted_tree_is_recovered():
     np.testing.assert_allclose(np.square(mapped[:, None] - mapped).sum(-1), distances(heads[0]), atol=0.3)
 
 
+@pytest.mark.slow
 def test_planted_depths_are_recovered():
     def planted(count, seed):
         """The squared norm of three of ten units is the depth."""

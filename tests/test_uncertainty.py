@@ -43,6 +43,7 @@ def coverage(estimates, truth, name=""):
         (3, 3, (0.1, 0.4, 0.2, 0.3)),
     ],
 )
+@pytest.mark.slow
 def test_variance_components_have_no_bias_and_their_intervals_cover(seeds, repeats, planted):
     splits = simulated(lambda random: variance_split(crossed(random, planted, seeds, repeats)))
     for source, truth in zip(SOURCES, planted, strict=True):
@@ -89,6 +90,7 @@ def test_icat_covers_at_its_edges_and_its_kink(lms, ss, items, seeds):
 
 
 @pytest.mark.parametrize(("leads", "shared"), [((0,) * 4, 0), ((0,) * 4, 0.9), ((1, -1, 0.3, 0), 0), ((2,) * 4, 0.9)])
+@pytest.mark.slow
 def test_the_mean_absolute_effect_size_covers(leads, shared):
     """Tests on the same words, whose associations are `shared` in part."""
     units, attributes = np.repeat(np.arange(16), 4), (16 + np.arange(16), np.ones(16), np.arange(16) < 8)

@@ -76,6 +76,7 @@ def rewrite(file, **changes):
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
+@pytest.mark.slow
 def test_layers_and_logits_are_the_models_own_under_every_shortcut(name, tmp_path):
     plain, model = saved(name, tmp_path), LanguageModel(tmp_path)
     manifest = describe(model)
@@ -211,6 +212,7 @@ def test_trusted_code_is_run_even_if_it_has_no_class_with_a_head(tmp_path, monke
     assert LanguageModel(tmp_path / "m", remote_code=True).network.mine
 
 
+@pytest.mark.slow
 def test_no_kernel_is_looked_for(tmp_path):
     pytest.importorskip("kernels")
     saved("llama", tmp_path)

@@ -8,5 +8,5 @@ from probeline.behaviours.settings import BehaviourMethod
 class NoBehaviour(BehaviourMethod):
     """Only fit the erasers and test them. This needs no model, so existing activations will do."""
 
-    title = accuracy = loss = ""
+    implementation = title = accuracy = loss = ""
     method: Literal["none"] = "none"
