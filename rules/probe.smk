@@ -8,6 +8,8 @@ rule probe:
         "results/cache/probes/{name}.h5",
     log:
         "results/logs/probe/{name}.log",
+    wildcard_constraints:
+        name=r"[^/]+-[0-9a-f]{16}",  # the folder also holds the structural probes
     threads: plan.resources.threads("probe")
     resources:
         **plan.resources.of("probe"),
@@ -65,7 +67,7 @@ rule structural_probe:
         labels=plan.input("structural_probe", "labels"),
         seen=plan.input("structural_probe", "seen"),
     output:
-        "results/cache/structural_probes/{name}.h5",
+        "results/cache/probes/{name}.trees.h5",
     log:
         "results/logs/structural_probe/{name}.log",
     threads: plan.resources.threads("structural_probe")

@@ -70,14 +70,15 @@ def shown(default: object) -> str:
 def main(folder: Path) -> None:
     lines = [INTRODUCTION]
     for title, section in SECTIONS.items():
-        lines += [f"## {title}\n", f"{section.__doc__}\n", "| key | default | meaning |", "| --- | --- | --- |"]
-        for key, field in section.model_fields.items():
-            if key not in ("kind", "method") and (
-                key != "name" or not title.startswith(("Measure", "Behaviour")) or "own" in title
-            ):
-                default = "required" if field.is_required() else shown(field.default)
-                lines.append(f"| `{key}` | {default} | {' '.join(str(field.description).split())} |")
-        lines.append("")
+        has_name = not title.startswith(("Measure", "Behaviour")) or "own" in title
+        rows = [
+            f"| `{key}` | {'required' if field.is_required() else shown(field.default)} "
+            f"| {' '.join(str(field.description).split())} |"
+            for key, field in section.model_fields.items()
+            if key not in ("kind", "method") and (key != "name" or has_name)
+        ]
+        lines += [f"## {title}\n", f"{section.__doc__}\n"]
+        lines += ["| key | default | meaning |", "| --- | --- | --- |", *rows, ""] if rows else []
     (folder / "config.md").write_text("\n".join(lines), encoding="utf-8")
     (folder / "config.schema.json").write_text(json.dumps(Study.model_json_schema(), indent=1) + "\n", encoding="utf-8")
 

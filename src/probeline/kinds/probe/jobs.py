@@ -46,7 +46,7 @@ class SimilarityJob(HeavyJob):
 
 
 class StructuralProbeJob(ProbeJob):
-    rule, writes = "structural_probe", ("results/cache/structural_probes/{name}.h5",)
+    rule, writes = "structural_probe", ("results/cache/probes/{name}.trees.h5",)
 
     study_seed: int
 
