@@ -13,8 +13,7 @@ wildcard_constraints:
 
 rule all:
     input:
-        *plan.disk_check,
-        *plan.drafts,
+        plan.targets.for_study,
     message:
         f"The whole study, with its report {plan.report}"
 
@@ -31,6 +30,10 @@ for kind in KINDS:
 
 
 include: "rules/results.smk"
+
+
+onstart:
+    plan.begin()
 
 
 onsuccess:

@@ -1,6 +1,7 @@
 rule eraser:
     """Fit one eraser and its placebos for one property, and test it with fresh probes."""
     input:
+        job=plan.job_file("eraser"),
         dumps=plan.input("eraser", "dumps"),
         labels=plan.input("eraser", "labels"),
         seen=plan.input("eraser", "seen"),
@@ -9,18 +10,19 @@ rule eraser:
         "results/cache/erasers/{name}.h5",
     log:
         "results/logs/eraser/{name}.log",
+    benchmark:
+        "results/logs/eraser/{name}.tsv"
     threads: plan.resources.threads("eraser")
     resources:
         **plan.resources.of("eraser"),
-    params:
-        job=plan.job_file("eraser"),
     shell:
-        "{probeline_scripts}/eraser.py {params.job:q} {log:q}"
+        "{probeline_scripts}/eraser.py {input.job:q} {log:q}"
 
 
 rule scrubbing:
     """Fit an eraser for each layer in turn, on rows that those below have edited."""
     input:
+        job=plan.job_file("scrubbing"),
         manifest=plan.input("scrubbing", "manifest"),
         texts=plan.input("scrubbing", "texts"),
         dumps=plan.input("scrubbing", "dumps"),
@@ -31,18 +33,19 @@ rule scrubbing:
         "results/cache/scrubbers/{name}.h5",
     log:
         "results/logs/scrubbing/{name}.log",
+    benchmark:
+        "results/logs/scrubbing/{name}.tsv"
     threads: plan.resources.threads("scrubbing")
     resources:
         **plan.resources.of("scrubbing"),
-    params:
-        job=plan.job_file("scrubbing"),
     shell:
-        "{probeline_scripts}/scrubbing.py {params.job:q} {log:q}"
+        "{probeline_scripts}/scrubbing.py {input.job:q} {log:q}"
 
 
 rule intervention:
     """Measure a behaviour under one eraser and its controls."""
     input:
+        job=plan.job_file("intervention"),
         manifest=plan.input("intervention", "manifest"),
         eraser=plan.input("intervention", "eraser"),
         text=plan.input("intervention", "text"),
@@ -55,57 +58,48 @@ rule intervention:
         "results/cache/interventions/{name}.h5",
     log:
         "results/logs/intervention/{name}.log",
+    benchmark:
+        "results/logs/intervention/{name}.tsv"
     threads: plan.resources.threads("intervention")
     resources:
         **plan.resources.of("intervention"),
-    params:
-        job=plan.job_file("intervention"),
     shell:
-        "{probeline_scripts}/intervention.py {params.job:q} {log:q}"
+        "{probeline_scripts}/intervention.py {input.job:q} {log:q}"
 
 
 rule exhibit_table:
     """Write results/{study}/exhibits/{name}.tsv and .tex: one table for a paper."""
     input:
+        job=plan.job_file("exhibit_table"),
         tables=plan.input("exhibit_table", "tables"),
-        stamp=plan.stamp("exhibit_table"),
     output:
         directory(".snakemake/probeline/drafts/{study}/exhibit_table/{name}"),
     log:
         "results/logs/{study}/exhibit_table/{name}.log",
+    benchmark:
+        "results/logs/{study}/exhibit_table/{name}.tsv"
     wildcard_constraints:
         name=r"[^/.]+",
     resources:
         **plan.resources.of("exhibit_table"),
-    params:
-        job=plan.job_file("exhibit_table"),
     shell:
-        "{probeline_scripts}/exhibit_table.py {params.job:q} {log:q}"
+        "{probeline_scripts}/exhibit_table.py {input.job:q} {log:q}"
 
 
 rule exhibit_figure:
     """Draw results/{study}/exhibits/{name}.pdf and .png: one figure for a paper, with its data."""
     input:
+        job=plan.job_file("exhibit_figure"),
         tables=plan.input("exhibit_figure", "tables"),
-        stamp=plan.stamp("exhibit_figure"),
     output:
         directory(".snakemake/probeline/drafts/{study}/exhibit_figure/{name}"),
     log:
         "results/logs/{study}/exhibit_figure/{name}.log",
+    benchmark:
+        "results/logs/{study}/exhibit_figure/{name}.tsv"
     wildcard_constraints:
         name=r"[^/.]+",
     resources:
         **plan.resources.of("exhibit_figure"),
-    params:
-        job=plan.job_file("exhibit_figure"),
     shell:
-        "{probeline_scripts}/exhibit_figure.py {params.job:q} {log:q}"
-
-
-for target, draft in plan.exhibits.items():
-
-    rule:
-        name:
-            target
-        input:
-            draft,
+        "{probeline_scripts}/exhibit_figure.py {input.job:q} {log:q}"

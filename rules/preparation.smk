@@ -7,6 +7,7 @@ rule fetch:
 rule check:
     """Refuse a model, a dataset or a method that does not fit an experiment, before any heavy job starts."""
     input:
+        job=plan.job_file("check"),
         manifest=plan.input("check", "manifest"),
         labels=plan.input("check", "labels"),
         seen=plan.input("check", "seen"),
@@ -17,18 +18,19 @@ rule check:
         "results/cache/checks/{name}.json",
     log:
         "results/logs/check/{name}.log",
+    benchmark:
+        "results/logs/check/{name}.tsv"
     priority: EARLY
     resources:
         **plan.resources.of("check"),
-    params:
-        job=plan.job_file("check"),
     shell:
-        "{probeline_scripts}/check.py {params.job:q} {log:q}"
+        "{probeline_scripts}/check.py {input.job:q} {log:q}"
 
 
 rule overview:
     """Print how the data were read and what the dumps will take, without running a model."""
     input:
+        job=plan.job_file("overview"),
         labels=plan.input("overview", "labels"),
         item_files=plan.input("overview", "item_files"),
         texts=plan.input("overview", "texts"),
@@ -36,7 +38,5 @@ rule overview:
     log:
         f"results/logs/{plan.study.name}/overview.log",
     localrule: True
-    params:
-        job=plan.job_file("overview"),
     shell:
-        "{probeline_scripts}/overview.py {params.job:q} {log:q}"
+        "{probeline_scripts}/overview.py {input.job:q} {log:q}"

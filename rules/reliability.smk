@@ -1,6 +1,7 @@
 rule yardstick:
     """Measure one model's loss on held-out text."""
     input:
+        job=plan.job_file("yardstick"),
         manifest=plan.input("yardstick", "manifest"),
         text=plan.input("yardstick", "text"),
         labels=plan.input("yardstick", "labels"),
@@ -9,10 +10,10 @@ rule yardstick:
         "results/cache/losses/{name}.h5",
     log:
         "results/logs/yardstick/{name}.log",
+    benchmark:
+        "results/logs/yardstick/{name}.tsv"
     threads: plan.resources.threads("yardstick")
     resources:
         **plan.resources.of("yardstick"),
-    params:
-        job=plan.job_file("yardstick"),
     shell:
-        "{probeline_scripts}/yardstick.py {params.job:q} {log:q}"
+        "{probeline_scripts}/yardstick.py {input.job:q} {log:q}"

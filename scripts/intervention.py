@@ -8,7 +8,7 @@ from probeline.kinds.amnesic.jobs import InterventionJob
 from probeline.kinds.amnesic.steps.conditions import placements_of
 from probeline.kinds.amnesic.steps.measurement import Measurement
 from probeline.sites import resolve_layers
-from probeline.store.divided import texts_in
+from probeline.store.divided import read_labels, texts_in
 from probeline.store.dump import Dump
 from probeline.store.records import read_json, read_record, write_record
 from probeline.store.rows import Rows
@@ -16,7 +16,7 @@ from probeline.store.rows import Rows
 
 def main(job: InterventionJob) -> None:
     model, sentences = model_of(job), sentences_in(read_json(job.text, "text"))
-    annotation = without_seen(read_json(job.labels, "labels"), texts_in(job.seen), job.score_seen)
+    annotation = without_seen(read_labels(job.labels, job.extract("labels")), texts_in(job.seen), job.score_seen)
     measurement = Measurement(
         open_behaviour(model, sentences, annotation, job.rows, job.concept, job.task),
         read_record(job.eraser, "eraser"),
@@ -28,7 +28,8 @@ def main(job: InterventionJob) -> None:
     )
     training = None
     if job.training_dump and job.training_labels:
-        training = Rows.join(Dump(job.training_dump), read_json(job.training_labels, "labels"), job.concept)
+        labels = read_labels(job.training_labels, job.extract("training_labels"))
+        training = Rows.join(Dump(job.training_dump), labels, job.concept)
     record = measurement.measure(job.protocol, job.seed, str(model.device), training)
     record.info["counts"] = record.info["counts"] | {"overlap": annotation["overlap"]}
     write_record(job.output, "behaviour", record, provenance_of(job))

@@ -16,6 +16,8 @@ def main(job: ModelJob) -> None:
         require_unchanged(folder, job.files, job.remote_code)
     if not job.hub_id:
         manifest["files"] = job.files or checksums_of(folder)
+    if job.trained:
+        manifest["folder"] = job.path
     commit = folder.name if job.hub_id else None
     manifest |= {"revision": commit, "dtype": job.dtype, "licence": licence_of(job.path, commit)}
     manifest["provenance"] = provenance_of(job)

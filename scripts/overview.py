@@ -1,5 +1,6 @@
+from probeline.errors import printable
 from probeline.jobs.running import run
-from probeline.study.overview.account import account_of, printable
+from probeline.study.overview.account import account_of
 from probeline.study.overview.foresight import check_ahead
 from probeline.study.overview.jobs import OverviewJob
 

@@ -1,13 +1,16 @@
 from probeline.corpus.annotation import Annotation, sentences_in
 from probeline.corpus.labels import word_labels
 from probeline.corpus.training_data import choose
-from probeline.files import atomic
+from probeline.errors import ProbelineError
+from probeline.files import partial_of, remove
 from probeline.jobs.model_inputs import model_of
 from probeline.jobs.model_jobs import TrainJob
 from probeline.jobs.provenance import provenance_of
 from probeline.jobs.running import run
+from probeline.models.training.checkpoints import Checkpoints
 from probeline.models.training.fine_tuning import fine_tune
 from probeline.models.training.pretraining import fresh_model, randomise, train
+from probeline.store.divided import read_labels
 from probeline.store.records import read_json, write_json
 
 
@@ -18,17 +21,22 @@ def main(job: TrainJob) -> None:
     if recipe.randomise:
         randomise(model, recipe.randomise, job.seed)
     text = sentences_in(read_json(job.text, "text")) if job.text else []
-    annotation = read_json(job.labels, "labels") if job.labels else Annotation()
+    annotation = read_labels(job.labels, job.extract("labels")) if job.labels else Annotation()
     chosen = choose(annotation, recipe.only, recipe.sentences, job.seed) if annotation else range(len(text))
     sentences = [text[number] for number in chosen]
-    with atomic(job.output) as folder:
+    checkpoints = Checkpoints(partial_of(job.output), job.kept, job.compute.checkpoint_minutes)
+    try:
         if recipe.property:
             labels = [word_labels(annotation, number, recipe.property) for number in chosen]
-            losses = fine_tune(model, sentences, labels, recipe, job.seed, job.kept, folder)
+            losses = fine_tune(model, sentences, labels, recipe, job.seed, checkpoints)
         else:
-            losses = train(model, sentences, recipe, job.seed, job.kept, folder)
-        index = {"provenance": provenance_of(job), "losses": losses, "sentences": len(sentences)}
-        write_json(folder / "index.json", "training", index, indent=None)
+            losses = train(model, sentences, recipe, job.seed, checkpoints)
+    except ProbelineError:  # another attempt would fail in the same way
+        remove(checkpoints.folder)
+        raise
+    index = {"provenance": provenance_of(job), "losses": losses, "sentences": len(sentences)}
+    write_json(checkpoints.folder / "index.json", "training", index, indent=None)
+    checkpoints.folder.replace(job.output)
 
 
 run(main)

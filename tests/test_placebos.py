@@ -11,8 +11,8 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import cross_val_score
 
+from probeline.corpus.association import as_codes, associations, explained, rival_among
 from probeline.corpus.concept import Concept
-from probeline.erasers.association import as_codes, associations, explained, rival_among
 from probeline.erasers.by_layer import too_rare
 from probeline.erasers.dealing import Dealer
 from probeline.store.rows import Rows

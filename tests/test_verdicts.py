@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import ttest_1samp
 from scipy.stats.contingency import association
 
-from probeline.erasers.association import cramers_v
+from probeline.corpus.association import cramers_v
 from probeline.kinds.amnesic.table.gaps import gap_terms
 from probeline.kinds.amnesic.verdict.evidence import Effect, Erasure, Evidence
 from probeline.kinds.amnesic.verdict.reasons import Least

@@ -1,5 +1,6 @@
 """For notebooks: a study's results, and the probes and erasers as scikit-learn estimators (docs/extending.md)."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,15 @@ from probeline.erasers.leace import LeaceEraser
 from probeline.erasers.mean_projection import MeanProjectionEraser
 from probeline.erasers.rlace import RlaceEraser
 from probeline.errors import ProbelineError, suggest
+from probeline.jobs.growing import supply
 from probeline.probes.linear import LinearProbe
 from probeline.probes.mean_difference import MeanDifferenceProbe
 from probeline.probes.networks import LowRankProbe, MlpProbe
 from probeline.probes.ridge import RidgeProbe
 from probeline.probes.sparse import SparseProbe
-from probeline.sites import resolve_layers
+from probeline.sites import HEAD, Layer, resolve_layers
 from probeline.store.divided import open_division
-from probeline.store.dump import Dump
+from probeline.store.dump import Dump, layers_held
 from probeline.store.records import open_hdf5, read_json
 from probeline.store.spans import rows_by_role
 from probeline.store.table import Table, experiments_in, read_table, read_verdicts
@@ -123,7 +125,8 @@ class Results:
     def rows(self, experiment: str, split: str, layer: int | str, **where: str) -> tuple[np.ndarray, np.ndarray]:
         """Read the activations and labels that a probe or amnesic experiment trained, tuned or scored on.
 
-        Only rows that have the property are returned. As in the study, no text occurs in two splits.
+        Only rows that have the property are returned. As in the study, no text occurs in two splits. If the study did
+        not need the layer, or its dump was deleted, the model is run to dump it first.
 
         Parameters
         ----------
@@ -165,8 +168,8 @@ class Results:
             seen = list(map(self._cached, made["files"]["seen"]))
             division = open_division(labels, seen, Concept(**settings["concept"]), settings["score_seen"])
             annotation = division["scored" if split == division["scored"]["split"] else split]
-        dumps = {name: self._cached(made["files"]["dumps"][name]) for name in [annotation["split"]]}
-        rows = rows_by_role(dumps, {split: annotation}, Concept(**settings["concept"]))[split]
+        dump = self._dump(made["files"]["dumps"][annotation["split"]], layer)
+        rows = rows_by_role({annotation["split"]: dump}, {split: annotation}, Concept(**settings["concept"]))[split]
         return rows.read(rows.dump.resolve([layer])[0] if isinstance(layer, int) else layer), rows.labels
 
     def eraser(self, experiment: str, method: str, layer: int | str | None = None, **where: str) -> Edit:
@@ -228,6 +231,17 @@ class Results:
             if len(names := list(dict.fromkeys(cell[key] for cell in cells))) > 1:
                 raise ProbelineError(f"'{experiment}' has several: {', '.join(names)}. Choose one with {key}=.")
         return {"files": {}} | cells[0]
+
+    def _dump(self, path: str, layer: int | str) -> Path:
+        """Find a dump, and have it hold the layer."""
+        if not re.fullmatch(rf"-?\d+|{HEAD}", str(layer)):
+            raise ProbelineError(f"there is no layer '{layer}'. Give a number, or '{HEAD}'.")
+        wanted: Layer = HEAD if layer == HEAD else int(layer)
+        folder = self._cached("results/cache") / Path(path).relative_to("results/cache")
+        held = layers_held(folder)
+        if not (held and Dump(folder).resolve([wanted])[0] in held):
+            supply(folder, wanted)
+        return self._cached(path)
 
     def _cached(self, path: str) -> Path:
         """Find a file that the provenance names by a path that starts with results/.

@@ -1,16 +1,15 @@
 """The `probeline` command."""
 
 import argparse
-import io
 import re
 import sys
-from contextlib import redirect_stderr
+from contextlib import chdir
 from importlib.metadata import version
 from pathlib import Path
 
 from probeline import SNAKEFILE, WORKFLOW
-from probeline.errors import ProbelineError, suggest
-from probeline.jobs.failures import of_system, watch_snakemake
+from probeline.errors import ProbelineError, printable, suggest
+from probeline.jobs.failures import of_system
 
 _TARGETS = {"run": [], "check": ["overview", "--quiet", "all"], "fetch": ["fetch"]}
 _HELP = {
@@ -36,7 +35,8 @@ def _parser() -> argparse.ArgumentParser:
             help=text,
             usage=f"probeline {name} [STUDY.yaml] [Snakemake's targets and options]",
             description=f"{text.capitalize()}. Without STUDY.yaml: config.yaml here, or else the bundled example.",
-            epilog="Examples of options: -n (a dry run), --cores 4 (by default all), --profile slurm, --profile gpu.",
+            epilog="Examples of options: -n (a dry run), --cores 4 (by default all), --profile slurm, --profile gpu, "
+            "--verbose (Snakemake's own output).",
             allow_abbrev=False,
         ).add_argument(
             "--configfile", nargs="+", default=[], help="the same as STUDY.yaml; later files override earlier"
@@ -44,6 +44,9 @@ def _parser() -> argparse.ArgumentParser:
     redraw = commands.add_parser("redraw", help="draw the figures and the report again, from a study's tables/ alone")
     redraw.add_argument("folder", type=Path, help="the one that holds tables/, as in results/example")
     redraw.add_argument("--configfile", type=Path, help="take `figures` and `exhibits` from this file")
+    cache = commands.add_parser("cache", help="show what takes the disk, for which study, and what no study needs")
+    cache.add_argument("--prune", action="store_true", help="remove the dumps and unfinished files that no study needs")
+    cache.add_argument("--directory", "-d", type=Path, default=Path(), help="the one that holds results/")
     return parser
 
 
@@ -94,37 +97,23 @@ def snakemake_arguments(command: str, files: list[str], others: list[str]) -> li
     return [*ours, *_TARGETS[command], *others]
 
 
-def _snakemake(arguments: list[str]) -> None:
-    """Run Snakemake in this process, so that a failure before the Snakefile is read also ends in an `error:` line."""
-    import snakemake.cli  # type: ignore[import-untyped]
-
-    watch_snakemake()
-    sys.argv = ["snakemake", *arguments]
-    usage = io.StringIO()
-    try:
-        with redirect_stderr(usage):
-            snakemake.cli.parse_args(arguments)
-    except SystemExit as end:
-        if not end.code:
-            raise
-        cause = usage.getvalue().rpartition("error: ")[2].strip()
-        if executor := re.search(r"--executor.*invalid choice: '([\w-]+)'", cause):
-            plugin = f"snakemake-executor-plugin-{executor[1]}"
-            raise ProbelineError(f"Snakemake has no executor '{executor[1]}'. Run `pip install {plugin}`.") from None
-        raise ProbelineError(f"Snakemake refused its options: {cause}") from None
-    snakemake.cli.main(arguments)
-
-
 def main() -> None:
     parser = _parser()
     arguments, others = parser.parse_known_args()
     try:
         if arguments.command in _TARGETS:
-            return _snakemake(snakemake_arguments(arguments.command, arguments.configfile, others))
+            from probeline.study.invocation import invoke  # which imports Snakemake
+
+            return invoke(arguments.command, snakemake_arguments(arguments.command, arguments.configfile, others))
         if others:
             parser.error(f"unrecognized arguments: {' '.join(others)}")
         if arguments.command == "init":
             return _init(arguments.file, arguments.like)
+        if arguments.command == "cache":
+            from probeline.study.cache import account_of_cache  # which imports h5py
+
+            with chdir(arguments.directory):
+                return print(*map(printable, account_of_cache(arguments.prune)), sep="\n")
         from probeline.report.redraw import redraw  # which imports matplotlib
 
         print(f"The report is at {redraw(arguments.folder, arguments.configfile).absolute()}")

@@ -83,3 +83,8 @@ def concerning(subject: str) -> Iterator[None]:
         yield
     except ProbelineError as error:
         raise ProbelineError(f"{subject}: {error}") from error
+
+
+def printable(line: str) -> str:
+    """Make a line safe to print, so that a label's control characters cannot control the terminal."""
+    return "".join(sign if sign.isprintable() else repr(sign)[1:-1] for sign in line)

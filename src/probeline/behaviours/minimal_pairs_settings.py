@@ -13,6 +13,7 @@ class MinimalPairs(BehaviourMethod):
     title = "minimal pair"
     accuracy, loss = "pair_accuracy", "pair_loss"
     chance, format, after_start = 50, "pairs", True
+    columns = ("sentence_bad", "paradigm")
     implementation = "probeline.behaviours.minimal_pairs:MinimalPairsBehaviour"
     method: Literal["minimal_pairs"] = "minimal_pairs"
 

@@ -18,6 +18,8 @@ class BehaviourMethod(Method):
     """Whether it is scored on the words of running text, which a masked model can see or have masked."""
     format: ClassVar[str | None] = None
     """The only format of dataset that it can be scored on, if there is just one."""
+    columns: ClassVar[tuple[str, ...]] = ()
+    """The columns of that format which it reads."""
     after_start: ClassVar[bool] = False
     """Whether a causal model gets its start token even if its tokenizer adds none."""
 

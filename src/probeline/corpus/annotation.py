@@ -44,6 +44,8 @@ class Annotation(Origin, total=False):
     """Not stored: the sentences that do not serve in the role that this split has."""
     overlap: Overlap
     """Not stored."""
+    rival: tuple[str, bool]
+    """Not stored: the property within whose strata an erasure is repeated, and whether it is a quantity."""
 
 
 class StoredText(Origin, total=False):

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from probeline.corpus.class_names import Property
+from probeline.corpus.sentence import column_named
 from probeline.settings.section import BadKey, Section
 
 
@@ -54,3 +55,20 @@ class Concept:
     """`span` or `pair`, where the rows are not the dump's own."""
     at: At | None = None
     """The words that the rows are confined to."""
+
+    def columns(self) -> tuple[str, ...]:
+        """The properties that say which rows there are, and what their labels and strata are."""
+        return tuple(filter(None, (self.property, self.given, self.at.marker if self.at else None)))
+
+
+@dataclass(frozen=True)
+class OtherProperties:
+    """How a dataset's other columns are read, to find those that go with a concept."""
+
+    continuous: tuple[str, ...] = ()
+    ignored: tuple[str | None, ...] = ()
+    """The columns that are not properties."""
+    by_sentence: bool = False
+
+    def is_quantity(self, name: str) -> bool:
+        return bool(column_named(name, self.continuous))

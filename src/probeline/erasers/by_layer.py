@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from probeline.corpus.association import strata_of
 from probeline.corpus.division import places, too_few
-from probeline.erasers.association import associations, rival_among, strata_of
 from probeline.erasers.controls import Movement
 from probeline.erasers.dealing import Dealer
 from probeline.erasers.edit import Edit
@@ -81,11 +81,10 @@ class _Fit:
                     f"testing an erasure needs {LEAST_SENTENCES}. Use more data, or change `held_back`."
                 )
         self._classes = self.train.classes()
-        self.associations = associations(training, settings.continuous, settings.ignored)
-        self.rival = rival_among(self.associations) if settings.placebos > 1 and training.given is None else None
+        self.rival, is_quantity = training.annotation.get("rival", (None, False))
         self._dealer = Dealer(training, seed) if settings.placebos else None
         if self.rival:
-            self._strata = strata_of(training, self.rival, settings.continuous)
+            self._strata = strata_of(training.labels_of(self.rival), is_quantity)
             self._dealer_within = Dealer(replace(training, given=self._strata), seed)
 
     def _prepared(self, x: dict[str, Matrix], massive: Massive) -> dict[str, Matrix]:
@@ -156,7 +155,8 @@ def fit_erasers(
 ) -> Record:
     """Fit the erasers on the training sentences that are not held back.
 
-    Fresh probes run on the held-back sentences and on the scored sentences.
+    Fresh probes run on the held-back sentences and on the scored sentences. If training's annotation names a `rival`,
+    the erasure is repeated within that property's strata.
 
     `make_eraser` gives a new eraser for a layer. With `upstream`, each layer's eraser is fitted on rows that those
     below have edited: concept scrubbing.
@@ -170,7 +170,7 @@ def fit_erasers(
         edits[layer], stored, fits[layer] = fit.layer(layer, within_budget(rows, layer, memory_mb), edited)
         arrays |= {f"layers/{layer}/{key}": array for key, array in stored.items()}
     info = {"layers": fits, "training_rows": len(fit.train), "split": rows["scored"].split, "joint": bool(upstream)}
-    info |= {"rare_classes": fit.rare.tolist(), "associations": fit.associations, "rival": fit.rival}
+    info |= {"rare_classes": fit.rare.tolist(), "rival": fit.rival}
     return Record(arrays, info | {"counts": counts_of(rows)})
 
 
@@ -189,4 +189,4 @@ def untested_edits(make_eraser: Callable[[str], Eraser], rows: dict[str, Rows], 
         }
         fits[layer] = eraser.summary() | {"has_massive_rows": massive.mean is not None}
     info = {"layers": fits, "training_rows": len(training), "split": rows["scored"].split, "joint": False}
-    return Record(arrays, info | {"rare_classes": [], "associations": [], "rival": None, "counts": counts_of(rows)})
+    return Record(arrays, info | {"rare_classes": [], "rival": None, "counts": counts_of(rows)})

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from probeline.corpus.association import as_codes, explained, joined
 from probeline.corpus.choices import varying_sentence
 from probeline.corpus.labels import word_labels
-from probeline.erasers.association import as_codes, explained, joined
 from probeline.probes.labelled import is_continuous
 from probeline.seeds import generator
 from probeline.store.rows import Rows

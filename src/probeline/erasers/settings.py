@@ -1,6 +1,5 @@
 """What the settings of all erasers have in common, and how any eraser is fitted."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Final
 
@@ -31,7 +30,3 @@ class FitSettings:
     """Whether to fit the control task too."""
     erases: bool = True
     """It is False for steering, which keeps every class."""
-    continuous: Sequence[str] = ()
-    """The dataset's continuous properties."""
-    ignored: Sequence[str | None] = ()
-    """The dataset's columns that are not properties."""

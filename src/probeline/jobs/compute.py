@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from probeline.settings.section import Section
 
@@ -22,6 +22,10 @@ class Compute(Section):
     """Spread a dump over jobs of about this many tokens: by default 1,000,000 on a cluster, and elsewhere never."""
     shard_mb: PositiveFloat = 128
     """The size of a dump's files, at most a quarter of `memory_mb`. An extraction resumes after a whole one."""
+    checkpoint_minutes: float = Field(default=5, ge=0)
+    """How often a training saves its state, from which it goes on if it is killed."""
+    start_minutes: NonNegativeInt = 5
+    """On a cluster, the time that a job asks for beyond its estimate, for a node to start Python and read its files."""
     keep_free_gb: float = Field(default=0.5, ge=0)
     """Disk space that dumps must leave free."""
 

@@ -12,7 +12,6 @@ from probeline.models.given.config import Vectors
 from probeline.models.given.files import layer_numbers, opened
 from probeline.models.given.matching import match, rows_of
 from probeline.models.selection import Selection
-from probeline.sites import resolve_layers
 from probeline.store.dump import bytes_needed, write_dump
 from probeline.store.records import read_json
 from probeline.store.space import require_space
@@ -40,10 +39,10 @@ def describe_match(paths: list[str], given: Vectors, text: StoredText) -> str:
     return line
 
 
-def copy(job: GivenActivationsJob) -> None:
+def copy(job: GivenActivationsJob, layers: list[str]) -> None:
     manifest, text, given = read_json(job.manifest, "manifest"), read_json(job.text, "text"), job.given
     first, depth, width, held = manifest["first_layer"], manifest["depth"], manifest["width"], manifest["held_layers"]
-    layers, aligner = resolve_layers(job.layers or ["all"], depth, first, held), _aligner(given.tokenizer)
+    aligner = _aligner(given.tokenizer)
     files_of(job)
     with opened(job.shown, given.format) as file:
         matches = match(file, given.format, given.vectors, text, aligner)

@@ -1,5 +1,6 @@
 """The jobs that bring in corpora and items."""
 
+import re
 from pathlib import Path
 
 from probeline.corpus.label_edits import LabelEdit
@@ -7,16 +8,30 @@ from probeline.corpus.reading import Reading
 from probeline.jobs.job import Context, Input, Job
 from probeline.settings.method import Arguments
 
+TEXT_VERSION = 1
+"""The version of the text that the readers make of a file, for the keys of dumps and trainings on fetched data.
+
+Raise it when a reader gives other sentences than before. The text of the user's own files is hashed instead.
+"""
+
+
+def is_commit(revision: str | None) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{40}", revision or ""))
+
 
 class DownloadJob(Job):
-    rule, writes = "download", ("results/cache/downloads/{name}",)
+    rule, writes, version = "download", ("results/cache/downloads/{name}",), 1
 
     url: str
     sha256: str | None
 
+    @property
+    def is_repeatable(self) -> bool:
+        return bool(self.sha256)
+
 
 class ExportJob(Job):
-    rule, writes = "export", ("results/cache/exports/{name}.jsonl",)
+    rule, writes, version = "export", ("results/cache/exports/{name}.jsonl",), 1
 
     path: Context[str]
     content: str | dict[str, str]
@@ -24,6 +39,10 @@ class ExportJob(Job):
     subset: str | None
     revision: str | None
     splits: dict[str, str]
+
+    @property
+    def is_repeatable(self) -> bool:
+        return isinstance(self.content, dict) or is_commit(self.revision)
 
 
 class OnFiles(Job):
@@ -34,6 +53,8 @@ class OnFiles(Job):
 
     These files are not Snakemake inputs, because a time stamp can miss or invent a change.
     """
+    names: list[str] = []
+    """The files' names without their folders, if the output records them."""
     shown: Context[list[str]]
     """The files' names in messages. The user's own files are named by their paths."""
 

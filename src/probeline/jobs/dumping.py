@@ -7,14 +7,13 @@ from probeline.jobs.model_jobs import ExtractionJob
 from probeline.jobs.provenance import provenance_of
 from probeline.models.coverage import Coverage
 from probeline.models.extraction import Extraction
-from probeline.sites import HEAD, resolve_layers
 from probeline.store.dump import bytes_needed, bytes_written, resume_point, write_dump
 from probeline.store.records import read_json
 from probeline.store.space import require_space
 
 
-def dump(job: ExtractionJob, shard_mb: float, part: tuple[int, int] = (0, 1)) -> None:
-    """Write a dump or one part of it.
+def dump(job: ExtractionJob, layers: list[str], shard_mb: float, part: tuple[int, int] = (0, 1)) -> None:
+    """Write these layers of a dump, or one part of them.
 
     A part is a run of the whole dump's shards, so its batches and its digits are the same as in a single job.
     """
@@ -22,22 +21,21 @@ def dump(job: ExtractionJob, shard_mb: float, part: tuple[int, int] = (0, 1)) ->
     model, sentences = model_of(job, job.random_seed), sentences_in(text)
     Coverage.of_text(model.aligner, sentences).require_readable()
     extraction = Extraction(model, sentences, job.rows)
-    layers = resolve_layers(job.layers or ["all", HEAD], manifest["depth"])
-    layers = [layer for layer in layers if layer in extraction.layers]
-    shards = list(extraction.parts(4 * model.width * len(layers), 1e6 * shard_mb))
+    shards = list(extraction.parts(extraction.row_bytes, 1e6 * shard_mb))
     number, parts = part
-    if not (shards := shards[len(shards) * number // parts : len(shards) * (number + 1) // parts]):
-        return job.output.mkdir(parents=True)  # the plan overestimated the length of the text
+    if not layers or not (shards := shards[len(shards) * number // parts : len(shards) * (number + 1) // parts]):
+        return job.output.mkdir(parents=True)  # the plan overestimated the length of the text, or the layers
     first, stop = shards[0].start, shards[-1].stop
+    provenance = provenance_of(job)
     info = {
         "rows": job.rows.rows,
         "text": text["text"],
         "depth": manifest["depth"],
         "lowercases": model.aligner.lowercases,
         "counts": extraction.counts,
-        "provenance": provenance_of(job),
+        "provenance": provenance,
     }
-    done = resume_point(job.output, digest(info["provenance"]))
+    done = resume_point(job.output, digest([layers, provenance["versions"], provenance["device"]]))
     size = bytes_needed(stop - first, len(layers), manifest["width"], job.dump_dtype)
     require_space(size - bytes_written(job.output), job.compute.keep_free_gb, "its dump needs")
     computed = extraction.shards(layers, job.compute.batch_tokens, 1e6 * shard_mb, first + done, stop)

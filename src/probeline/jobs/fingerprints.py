@@ -1,6 +1,5 @@
 """Hashes of users' files and of our own code, remembered so that planning stays quick."""
 
-import ast
 import json
 import os
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from typing import Any
 
 from probeline.errors import ProbelineError
 from probeline.files import atomic, digest, sha256
+from probeline.jobs.syntax import syntax_of
 
 SOURCE = Path(__file__).parents[2]
 # These modules do not affect results: a job's resolved settings are hashed as data.
@@ -25,6 +25,7 @@ _INERT = {
         "jobs.provenance",
         "jobs.devices",
         "jobs.compute",
+        "jobs.usage",
     )
 }
 
@@ -60,40 +61,27 @@ class Fingerprints:
     def content(self, path: Path) -> str:
         return self.remembered(path, sha256)
 
-    def _code(self, script: Path, *implementations: str) -> str:
-        """A hash of the script, the `module:Name` implementations, and all of ours that they import.
+    def derived(self, key: str, compute: Callable[[], str]) -> str:
+        """Return `compute()`, and remember it under a key that holds all that it depends on."""
+        if key not in self._memo:
+            self._memo[key], self._changed = compute(), True
+        return self._memo[key]
 
-        Comments, docstrings and layout do not count.
-        """
-        of_script, waiting = self.remembered(script, _syntax)
-        waiting = [*waiting, *(name.partition(":")[0] for name in implementations if name.startswith("probeline."))]
-        hashes = {"script": of_script}
+    def _code(self, *names: str | Path, with_titles: bool = False) -> str:
+        """A hash of scripts, modules or `module:Name`s, and of all of ours that they import."""
+        waiting = [name if isinstance(name, Path) else name.partition(":")[0] for name in names]
+        hashes: dict[str | Path, str] = {}
         while waiting:
-            module = waiting.pop()
-            if module not in hashes and module not in _INERT and (found := self._module(module)):
-                hashes[module], imports = found
-                waiting += imports
-        return digest(hashes)
+            name = waiting.pop()
+            if name not in hashes and name not in _INERT and (found := self._module(name)):
+                hashes[name] = found["titled" if with_titles else "plain"]
+                waiting += found["imports"]
+        return digest(sorted(hashes.values()))
 
-    def _syntax_of(self, module: str) -> tuple[str, list[str]] | None:
-        """Return None for a name that is no module."""
-        place = SOURCE.joinpath(*module.split("."))
+    def _syntax_of(self, name: str | Path) -> dict[str, Any] | None:
+        """Return None for a name that is no module of ours."""
+        if isinstance(name, Path):
+            return self.remembered(name, syntax_of)
+        place = SOURCE.joinpath(*name.split("."))
         file = place / "__init__.py" if place.is_dir() else place.with_suffix(".py")
-        return self.remembered(file, _syntax) if file.is_file() else None
-
-
-def _syntax(path: Path) -> tuple[str, list[str]]:
-    """A hash of the syntax tree, and the names that may be modules of ours."""
-    tree, names = ast.parse(path.read_bytes()), []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            names += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            node.body = [line for line in node.body if not _is_docstring(line)]
-    return digest(ast.unparse(tree)), [name for name in names if name.startswith("probeline.")]
-
-
-def _is_docstring(line: ast.stmt) -> bool:
-    return isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)
+        return self.remembered(file, syntax_of) if name.startswith("probeline.") and file.is_file() else None

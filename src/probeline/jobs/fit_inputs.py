@@ -14,7 +14,7 @@ from probeline.store.spans import rows_by_role
 
 
 def division_of(job: FitJob, tuned_on: Sequence[Path] = ()) -> Division:
-    return open_division(job.labels, job.seen, job.concept, job.score_seen, tuned_on)
+    return open_division(job.labels, job.seen, job.concept, job.score_seen, tuned_on, job.extract("labels"))
 
 
 def probe_rows(job: ProbeJob, tuned_on: Sequence[Path] = ()) -> dict[str, Rows]:

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from probeline.corpus.concept import Concept
+from probeline.corpus.concept import Concept, OtherProperties
+from probeline.corpus.extracts import Extract
 from probeline.erasers.leace_settings import Leace
 from probeline.erasers.registry import EraserChoice
 from probeline.erasers.settings import FitSettings
-from probeline.jobs.job import HeavyJob, Input, OnModel
+from probeline.jobs.job import Context, HeavyJob, Input, OnModel
 from probeline.models.row_settings import RowSettings
 from probeline.probes.registry import ProbeChoice
 from probeline.sites import Layer
@@ -21,6 +22,15 @@ class FitJob(HeavyJob):
     concept: Concept
     score_seen: bool
     layers: list[Layer]
+
+    @property
+    def labels_read(self) -> Extract:
+        if self.concept.rows:  # a pair's label can be its relation
+            return Extract((*self.concept.columns(), "deprel"), structure=True)
+        return Extract(self.concept.columns())
+
+    def extract(self, field: str) -> Extract | None:
+        return self.labels_read if field in ("labels", "others") else super().extract(field)
 
 
 class ProbeJob(FitJob):
@@ -41,6 +51,13 @@ class EraserJob(FitJob):
     """The labels file on which the model was fine-tuned, since the test of an erasure scores training rows."""
     method: EraserChoice
     fit: FitSettings
+    other_properties: Context[OtherProperties]
+    """They count through the rival that they give, which is part of the labels that the job reads."""
+
+    @property
+    def labels_read(self) -> Extract:
+        seeks_rival = self.fit.placebos > 1 and self.concept.property and not self.concept.given
+        return Extract(self.concept.columns(), rival_of=(self.concept, self.other_properties) if seeks_rival else None)
 
     @property
     def code(self) -> list[str]:

@@ -1,22 +1,24 @@
-"""A study's jobs with their keys and paths, and the files through which a rule hands one to its script."""
+"""A study's jobs, with their keys and paths."""
 
 import json
-import os
-import uuid
-from collections.abc import Callable
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from probeline.errors import ProbelineError
-from probeline.files import SCRATCH, digest, slug, write_if_changed
+from probeline.files import SCRATCH, digest, slug
+from probeline.jobs.contents import Contents
+from probeline.jobs.data_jobs import ParseJob, RelabelJob
 from probeline.jobs.fingerprints import Fingerprints
-from probeline.jobs.job import Job, PackedJob
+from probeline.jobs.job import Job
+from probeline.jobs.model_jobs import ActivationsPartJob, DumpJob
 from probeline.limits import JOBS
-from probeline.store.written import DRAFT_KEY, entry_name, is_current
+from probeline.store.written import entry_name
 
-STAMPS = SCRATCH / "stamps"
 J = TypeVar("J", bound=Job)
 
 
@@ -26,13 +28,18 @@ class Planned:
     name: str
     """The rule's `name` wildcard."""
     key: str
-    """A hash of the inputs' paths, the settings and the code."""
+    """A hash of what the job reads, of its settings, and of its code or the version of its step."""
     draft: Path | None
     """The folder in which a job that publishes writes first.
 
     Snakemake deletes a job's outputs before it runs, and users keep files of their own in the study's folder, so the
     draft is all that Snakemake knows of.
     """
+    log: Path
+
+    @property
+    def id(self) -> tuple[str, str]:
+        return self.job.rule, self.name
 
     @property
     def entry(self) -> str:
@@ -40,28 +47,33 @@ class Planned:
         return entry_name(self.job.rule, self.name)
 
     @property
-    def file(self) -> Path:
-        return SCRATCH / "jobs" / f"{self.job.rule}-{digest([self.name, self.key])}.json"
+    def receipt(self) -> Path | None:
+        """The file that stands for a dump, which grows in place."""
+        grows = isinstance(self.job, DumpJob) and not isinstance(self.job, ActivationsPartJob)
+        return self.job.receipt if isinstance(self.job, DumpJob) and grows else None
+
+    @property
+    def products(self) -> tuple[Path, ...]:
+        """The outputs as the job's rule has them."""
+        return (stand_in,) if (stand_in := self.draft or self.receipt) else self.job.outputs
 
 
 class Graph:
-    """The planned jobs of a study.
+    """The planned jobs of a study. A cached job's path holds its key, so it is new exactly when what it is made of is."""
 
-    A cached job's path holds its key, so it reruns exactly when what it is made of changes.
-
-    A study's tables, figures and report have fixed paths. Their jobs take a stamp as an input, which is new unless the
-    record of written files shows that job's key and all its files whole.
-    """
-
-    def __init__(self, study: str, scripts: Path, main: bool = True) -> None:
-        """`main` is False within a cluster's job, which leaves the stamps alone."""
+    def __init__(self, study: str, scripts: Path, lost: Collection[str] = ()) -> None:
+        """`lost` are the keys that must not serve again, since their results are gone and cannot be repeated."""
         self.fingerprints = Fingerprints(SCRATCH / "fingerprints.json")
         self.planned: dict[tuple[str, str], Planned] = {}
         """The planned jobs, by rule and name."""
+        self.makers: dict[Path, tuple[str, str]] = {}
+        """The rule and name of the job that writes each path."""
+        self.uses: dict[tuple[str, str], list[dict[str, str]]] = defaultdict(list)
+        """All that each job is `about`. Models or datasets with the same content share their jobs."""
         self.folder = Path("results", study)
-        self._study, self._scripts, self._main = study, scripts, main
-        self._publishers: dict[Path, Planned] = {}
-        self._stamp = cache(self._set_stamp)
+        self._study, self._scripts, self._lost = study, scripts, lost
+        self._contents = Contents(lambda path: (self.maker(path).job, self.maker(path).key), self.fingerprints)
+        self._names = cache(_names_in)
 
     def add(self, job: J, *title: object) -> J:
         """Plan a job, unless an equal one is planned. Return it with its outputs."""
@@ -72,90 +84,79 @@ class Graph:
             )
         checksums = [method.checksum(self.fingerprints.content) for method in job.methods]
         key = self._key_of(job := job.model_copy(update={"checksums": checksums}))
-        name = f"{slug(*title)}-{key}" if job.writes and not job.publishes else str(title[0])
+        while key in self._lost:
+            key = digest([key, "again"])
+        is_cached = job.writes and not job.publishes
+        name = self._name_of(job, key, slug(*title)) if is_cached else str(title[0])
         job = job.model_copy(
             update={"outputs": tuple(Path(path.format(study=self._study, name=name)) for path in job.writes)}
         )
         draft = SCRATCH / "drafts" / self._study / job.rule / name if job.publishes else None
-        planned = self.planned.setdefault((job.rule, name), Planned(job, name, key, draft))
-        for output in job.outputs if draft else ():
-            self._publishers[output] = planned
-            self._publishers[self.in_draft(output)] = planned
+        log = Path("results/logs", "" if is_cached else self._study, job.rule if job.writes else "", f"{name}.log")
+        planned = self.planned.setdefault((job.rule, name), Planned(job, name, key, draft, log))
+        self.makers |= dict.fromkeys(job.outputs, planned.id)
+        self.makers |= dict.fromkeys(map(self.in_draft, job.outputs if draft else ()), planned.id)
+        if job.about not in self.uses[planned.id]:
+            self.uses[planned.id].append(job.about)
         return job
 
+    def _name_of(self, job: Job, key: str, title: str) -> str:
+        """Name a cached job by its title, unless its result is there or planned under another."""
+        names = self._names(Path(job.writes[0]).parent).setdefault(key, [f"{title}-{key}"])
+        return f"{title}-{key}" if f"{title}-{key}" in names else names[0]
+
     def _key_of(self, job: Job) -> str:
-        # A verified download is the same whatever code fetched it, and a job without outputs always runs.
-        is_code_idle = job.rule == "download" or not job.writes
-        code = None if is_code_idle else self.fingerprints.code(self._scripts / f"{job.rule}.py", *job.code)
-        # A fixed path does not tell what it was made from.
-        earlier = [self._study, sorted({other.key for other in self._published_inputs(job)})] if job.publishes else None
-        return digest([type(job).__name__, job.as_json("input"), job.as_json("setting"), code, earlier])
+        # A folder can be moved, and the config's paths into it be changed to match.
+        settings = json.dumps(job.as_json("setting"), sort_keys=True).replace(json.dumps(f"{Path.cwd()}/")[:-1], '"')
+        inputs = {field: self._identified(paths, job, field) for field, paths in job.as_json("input").items()}
+        if job.version or not job.writes:  # a job without outputs always runs
+            return digest([job.rule, job.version, inputs, settings])
+        code = self.fingerprints.code(self._scripts / f"{job.rule}.py", *job.code, with_titles=job.publishes)
+        names = [self._study, job.as_json("input")] if job.publishes else None  # a table names the files of its fits
+        return digest([type(job).__name__, code, inputs, settings, names])
+
+    def _identified(self, paths: Any, job: Job, field: str) -> Any:
+        """Replace the paths in an input field by what they stand for, so that no name of a file enters a key."""
+        if isinstance(paths, dict):
+            return {name: self._identified(part, job, field) for name, part in paths.items()}
+        if not isinstance(paths, str):
+            return paths and [self._identified(part, job, field) for part in paths]
+        maker = self.maker(path := Path(paths))
+        if isinstance(maker.job, ParseJob | RelabelJob) and (extract := job.extract(field)):
+            return self._contents.identity(path, extract, bool(job.version))
+        return maker.key
+
+    def maker(self, path: Path) -> Planned:
+        return self.planned[self.makers[path]]
+
+    def makers_of(self, job: Job) -> Iterator[Planned]:
+        """Yield the jobs that make this one's inputs."""
+        return (self.planned[id] for id in dict.fromkeys(self.makers[path] for path in job.input_paths()))
 
     def jobs(self, kind: type[J]) -> list[J]:
         return [planned.job for planned in self.planned.values() if isinstance(planned.job, kind)]
 
     def change(self, planned: Planned, **fields: object) -> None:
         """Give a job other values of fields that its result does not depend on. Its key stays."""
-        self.planned[planned.job.rule, planned.name] = replace(planned, job=planned.job.model_copy(update=fields))
+        self.planned[planned.id] = replace(planned, job=planned.job.model_copy(update=fields))
 
-    def _published_inputs(self, job: Job) -> list[Planned]:
-        return [self._publishers[path] for path in job.input_paths() if path in self._publishers]
-
-    def draft_of(self, path: Path) -> Path:
-        """Return the draft that Snakemake must make for `path` to exist."""
-        return self._publishers[path].draft or path if path in self._publishers else path
+    def product_for(self, path: Path) -> Path:
+        """Return the output that Snakemake must make for `path` to exist."""
+        return (maker := self.maker(path)).draft or maker.receipt or path
 
     def in_draft(self, path: Path) -> Path:
         """The copy of a published file that nobody has edited. A draft is laid out as the study's folder is."""
-        return self.draft_of(path) / path.relative_to(self.folder)
+        return self.product_for(path) / path.relative_to(self.folder)
 
     def find(self, rule: str, wildcards: Any) -> Planned | None:
         """Find the planned job for a rule's wildcards. A rule with a single job has no `name` wildcard."""
         return self.planned.get((rule, getattr(wildcards, "name", rule)))
 
-    def input(self, rule: str, field: str) -> Callable[[Any], list[str]]:
-        """Make a rule's `input:` function.
 
-        It gives the paths in the job's `field`, or none if the job has no such field.
-        """
-
-        def paths(wildcards: Any) -> list[str]:
-            if (planned := self.find(rule, wildcards)) is None:
-                return [f"(no such {rule} job in this study)"]
-            return sorted({str(self.draft_of(path)) for path in planned.job.input_paths(field)})
-
-        return paths
-
-    def stamp(self, rule: str) -> Callable[[Any], list[str]]:
-        """Make the `input:` function that gives the stamp of a rule that publishes."""
-        return lambda wildcards: [self._stamp(rule, found.name)] if (found := self.find(rule, wildcards)) else []
-
-    def _set_stamp(self, rule: str, name: str) -> str:
-        """Renew the job's stamp unless its files are up to date, and return the stamp's path.
-
-        Snakemake does not notice a missing file that is not a target, but it always reruns a job whose input is newer.
-        """
-        planned, stamp = self.planned[rule, name], STAMPS / self._study / f"{rule}-{name}"
-        if self._main:
-            drafted = Path(str(planned.draft), DRAFT_KEY)
-            is_done = is_current(self.folder, planned.entry, planned.key, self.fingerprints.content)
-            is_done &= not drafted.is_file() or drafted.read_text() == planned.key
-            if not (is_done and stamp.is_file()):
-                write_if_changed(stamp, uuid.uuid4().hex)
-            if is_done:
-                os.utime(stamp, (1, 1))
-        return str(stamp)
-
-    def job_file(self, rule: str) -> Callable[[Any], str]:
-        """Make a rule's `params:` function, which writes the file that the script reads."""
-        return lambda wildcards: self._write(found) if (found := self.find(rule, wildcards)) else ""
-
-    def _write(self, planned: Planned) -> str:
-        job = planned.job
-        content: dict[str, object] = {"code": job.code}
-        if planned.draft:
-            reads = sorted({other.entry for other in self._published_inputs(job) if other.job.rule == "table"})
-            places = {"draft": str(planned.draft), "folder": str(self.folder)}
-            content["publication"] = places | {"name": planned.entry, "key": planned.key, "reads": reads}
-            job = job.model_copy(update={"outputs": tuple(map(self.in_draft, job.outputs))})
-        return write_if_changed(planned.file, json.dumps(content | PackedJob.of(job).model_dump()))
+def _names_in(folder: Path) -> dict[str, list[str]]:
+    """Return the names of the results in a folder of the cache by their keys, with those of unfinished results."""
+    names = defaultdict(list)
+    for file in sorted(folder.glob("*")):
+        if found := re.fullmatch(r"\.?(.+-([0-9a-f]{16}))(\..*)?", file.name):
+            names[found[2]].append(found[1])
+    return dict(names)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from probeline.corpus.extracts import Extract
 from probeline.jobs.compute import Compute
 from probeline.settings.method import Method
 from probeline.store.contents import StoredConfig
@@ -30,11 +31,18 @@ class Job(BaseModel):
     """The paths of its outputs, as its rule has them."""
     publishes: ClassVar[bool] = False
     """Whether those lie in the study's folder. Its rule's output is then a draft, which the job copies there."""
+    version: ClassVar[int | None] = None
+    """For a step that can take hours, this number stands in the key where its code would.
+
+    Raise it when the step's results change. tests/test_versions.py fails if they do and it does not.
+    """
 
     outputs: Context[tuple[Path, ...]] = ()
     """The graph fills them in."""
     subject: Context[str] = ""
     """What an error message starts with."""
+    about: Context[dict[str, str]] = {}
+    """The model, dataset, split, property, view and method that it is for, by the study's names for them."""
     checksums: list[str] = []
     """Those of the users' files behind its `methods`. The graph fills them in."""
 
@@ -42,6 +50,15 @@ class Job(BaseModel):
     def output(self) -> Path:
         (output,) = self.outputs
         return output
+
+    @property
+    def is_repeatable(self) -> bool:
+        """False if the job may give another result when it runs again, as a hub's model does after a new commit."""
+        return True
+
+    def extract(self, field: str) -> Extract | None:
+        """Return the part that the job reads of the splits in an input field, or None if it reads them whole."""
+        return Extract() if field in ("text", "texts", "seen", "tuned_on") else None
 
     @property
     def methods(self) -> list[Method]:

@@ -40,6 +40,11 @@ ALLOCATOR = {
 
 Page faults are slow, so glibc keeps a batch's memory for the next batch, and torch uses huge pages.
 """
+WAITING = {"GOMP_SPINCOUNT": "2000", "KMP_BLOCKTIME": "0", "OPENBLAS_THREAD_TIMEOUT": "12"}
+"""How long a thread of OpenMP or OpenBLAS spins before it sleeps.
+
+By default it spins for milliseconds, and on a busy machine takes that time from the very thread that it waits for.
+"""
 # The modules that each module imports later, when it is used.
 _LATER = {
     "transformers": (

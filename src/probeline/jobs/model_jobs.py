@@ -2,19 +2,22 @@
 
 from pathlib import Path
 
+from probeline.corpus.extracts import Extract
 from probeline.jobs.compute import Compute
-from probeline.jobs.data_jobs import OnFiles
+from probeline.jobs.data_jobs import OnFiles, is_commit
 from probeline.jobs.job import Check, Context, Input, Job, OnModel
 from probeline.models.config import Recipe
 from probeline.models.given.config import Vectors
 from probeline.models.row_settings import RowSettings
 from probeline.sites import Layer
 
+RECEIPT = "layers.json"
+
 
 class ModelJob(Job):
     """A job that brings in a model. The model is on the hub, in the user's folder, or in the folder of a training."""
 
-    rule, writes = "model", ("results/cache/models/{name}.json",)
+    rule, writes, version = "model", ("results/cache/models/{name}.json",), 1
 
     path: Context[str]
     dtype: str
@@ -26,9 +29,13 @@ class ModelJob(Job):
     trained: Input[Path | None] = None
     step: str | None = None
 
+    @property
+    def is_repeatable(self) -> bool:
+        return not self.hub_id or is_commit(self.revision)
+
 
 class GivenModelJob(OnFiles):
-    rule, writes = "given_model", ("results/cache/given/models/{name}.json",)
+    rule, writes, version = "given_model", ("results/cache/given/models/{name}.json",), 1
 
     format: str
     layers: list[int] | None
@@ -37,7 +44,7 @@ class GivenModelJob(OnFiles):
 
 
 class TrainJob(OnModel):
-    rule, writes = "train", ("results/cache/trained/{name}",)
+    rule, writes, version = "train", ("results/cache/trained/{name}",), 1
 
     text: Input[Path | None]
     labels: Input[Path | None]
@@ -45,6 +52,13 @@ class TrainJob(OnModel):
     seed: int
     kept: list[int]
     """The steps after which the model is saved."""
+
+    @property
+    def is_repeatable(self) -> bool:
+        return False  # other threads or another device give other weights
+
+    def extract(self, field: str) -> Extract:
+        return Extract(tuple(filter(None, (self.training.property, *self.training.only))))
 
 
 class TrainingCheck(Check):
@@ -58,17 +72,32 @@ class TrainingCheck(Check):
     randomise: list[int] | None
 
 
+class TwinCheck(Check):
+    """Checks that the members of a family can share one model with random weights."""
+
+    step = "probeline.jobs.twin_check:check_twins"
+
+    manifest: Input[dict[str, Path]]
+
+
 class DumpJob(Job):
-    """A job that writes one split's rows at some layers."""
+    """A job that writes one split's rows at some layers. The layers are no part of its key: the dump grows by them."""
 
     manifest: Input[Path]
     text: Input[Path]
     rows: RowSettings
-    layers: list[Layer] | None
+    layers: Context[list[Layer]]
     dump_dtype: str
+
+    @property
+    def receipt(self) -> Path:
+        """The rule's output, which lists the layers that were asked for. Snakemake would delete the dump itself."""
+        return self.output / RECEIPT
 
 
 class ExtractionJob(DumpJob, OnModel):
+    version = 1
+
     random_seed: int | None
     """The seed of the random weights, if the model is given random weights."""
 
@@ -83,14 +112,18 @@ class ActivationsJob(ExtractionJob):
 class ActivationsPartJob(ExtractionJob):
     rule, writes = "activations_part", ("results/cache/parts/{name}",)
 
+    layers: list[Layer]
     part: tuple[int, int]
     """The part's number, counted from 0, and the number of parts."""
     shard_mb: float
 
 
 class GivenActivationsJob(DumpJob, OnFiles):
-    rule, writes = "given_activations", ("results/cache/given/activations/{name}",)
+    rule, writes, version = "given_activations", ("results/cache/given/activations/{name}",), 1
 
     given: Vectors
     tokenizer_sha256: list[str] = []
     compute: Context[Compute]
+
+    def extract(self, field: str) -> Extract:
+        return Extract(places=True)

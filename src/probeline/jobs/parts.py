@@ -4,10 +4,11 @@ import json
 import math
 from pathlib import Path
 
-from probeline.files import SCRATCH, partial_of, write_if_changed
+from probeline.files import SCRATCH, digest, partial_of, write_if_changed
 from probeline.jobs.graph import Graph
 from probeline.jobs.machine import Machine
 from probeline.jobs.model_jobs import ActivationsJob, ActivationsPartJob
+from probeline.jobs.receipts import missing_layers
 from probeline.jobs.recovery import LOCKS
 from probeline.jobs.workload import Sizes
 
@@ -19,8 +20,8 @@ _CHOICES = SCRATCH / "parts.json"
 def spread_dumps(graph: Graph, job_tokens: int | None, machine: Machine) -> None:
     """Choose which dumps are made in parts.
 
-    The choice for a dump stays fixed once work on it has begun, and while a run is alive: a cluster's jobs must find
-    the same one, and Snakemake would make a dump again if its inputs changed.
+    The choice for a dump stays fixed once work on it has begun, and while a run is alive, since a cluster's jobs
+    must find the same one.
     """
     chosen = json.loads(_CHOICES.read_bytes()) if _CHOICES.is_file() else {}
     job_tokens = job_tokens or (CLUSTER_TOKENS if machine.cluster else None)
@@ -30,15 +31,15 @@ def spread_dumps(graph: Graph, job_tokens: int | None, machine: Machine) -> None
     for planned in list(graph.planned.values()):
         if not isinstance(job := planned.job, ActivationsJob):
             continue
-        made = [job.output, *map(Path, chosen.get(planned.name, {}).get("paths", []))]
-        if is_free and not any(path.exists() or partial_of(path).exists() for path in made):
+        name = f"{planned.name}-{digest(job.layers)}"
+        begun = [partial_of(job.output), *map(Path, chosen.get(name, {}).get("paths", []))]
+        if is_free and not any(path.exists() or partial_of(path).exists() for path in begun):
             count = min(math.ceil(sizes.tokens(job.text, job.rows) / (job_tokens or math.inf)), MOST_PARTS)
-            chosen[planned.name] = {"parts": count, "shard_mb": job.compute.largest_shard_mb}
-        if (choice := chosen.get(planned.name)) and (count := choice["parts"]) > 1:
-            parts = (
-                ActivationsPartJob(**job.model_dump(exclude={"parts"}), part=(part, count), shard_mb=choice["shard_mb"])
-                for part in range(count)
-            )
+            layers = missing_layers(job) or job.layers  # a dump that is whole can still be forced
+            chosen[name] = {"parts": count, "shard_mb": job.compute.largest_shard_mb, "layers": layers}
+        if (choice := chosen.get(name)) and (count := choice["parts"]) > 1:
+            whole = job.model_dump(exclude={"parts"}) | {"layers": choice["layers"], "shard_mb": choice["shard_mb"]}
+            parts = (ActivationsPartJob(**whole, part=(part, count)) for part in range(count))
             paths = [graph.add(part, planned.name, number).output for number, part in enumerate(parts, 1)]
             choice["paths"] = list(map(str, paths))
             graph.change(planned, parts=paths)

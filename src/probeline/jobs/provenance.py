@@ -16,6 +16,7 @@ def provenance_of(job: Job) -> Provenance:
     # A folder is known by its index, which holds the checksums of what it was made from.
     files = {path: min(path.glob("index.*"), default=path) for path in job.input_paths()}
     return {
+        "about": job.about,
         "settings": job.as_json("setting"),
         "inputs": {path.as_posix(): sha256(file) for path, file in files.items() if file.is_file()},
         "files": job.as_json("input"),

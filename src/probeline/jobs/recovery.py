@@ -3,7 +3,8 @@
 import fcntl
 import shutil
 import socket
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -32,3 +33,26 @@ def sign_in(lift_stale_locks: bool = False) -> None:
                     file.truncate(0)
                     print(socket.gethostname(), end="", file=file, flush=True)
         fcntl.flock(file, fcntl.LOCK_SH)
+
+
+def is_any_run_alive() -> bool:
+    """Whether a run works in this directory. For another host, or without locks, only Snakemake's own can tell."""
+    if not _ALIVE.is_file():
+        return False
+    with _ALIVE.open("a+") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError) or any(LOCKS.glob("*"))
+        file.seek(0)
+        return file.read() != socket.gethostname() and any(LOCKS.glob("*"))
+
+
+@contextmanager
+def alone_with(result: Path) -> Iterator[None]:
+    """Wait until no other process changes this result. Snakemake's own locks do not cover a notebook."""
+    (lock := SCRATCH / "changing" / result.name).parent.mkdir(parents=True, exist_ok=True)
+    with lock.open("a") as file:
+        with suppress(OSError):  # a file system without locks
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield

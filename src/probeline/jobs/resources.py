@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from probeline.errors import ProbelineError
 from probeline.jobs.compute import Compute
 from probeline.jobs.devices import CPU_BUILD, torch_has_cuda
-from probeline.jobs.graph import Graph
+from probeline.jobs.graph import Graph, Planned
 from probeline.jobs.job import HeavyJob
 from probeline.jobs.machine import Machine
+from probeline.jobs.usage import amend_benchmark
 from probeline.jobs.workload import Sizes, Workload, can_use_gpu, workload
 
 CORE_RATE, GPU_RATE = 1.5e10, 2e12  # operations a second: a third of what an old core or GPU does at best
@@ -29,6 +31,7 @@ class Resources:
         """Tell each job its device, so that no job looks for a GPU which it has not asked for."""
         self._graph, self._compute, self._machine = graph, compute, machine
         self._sizes = Sizes(graph)
+        self._asked: dict[Path, dict[str, float]] = {}
         device = _device(compute.device, machine)
         self._gpu = device.startswith("cuda") or bool(device == "auto" and machine.gpus and torch_has_cuda())
         # Jobs that are all sent to one GPU of several must still take turns.
@@ -58,6 +61,13 @@ class Resources:
     def _on_gpu(self, rule: str, wildcards: Any) -> bool:
         planned = self._graph.find(rule, wildcards)
         return bool(self._gpu and planned and can_use_gpu(planned.job))
+
+    def expected_seconds(self, planned: Planned, threads: int) -> float:
+        return 3 + workload(planned.job, self._sizes).operations / 4e10
+
+    def amend_benchmarks(self, directory: Path) -> None:
+        for planned in self._graph.planned.values():
+            amend_benchmark(directory / planned.log, self._asked.get(planned.log, {}))
 
     def of(self, rule: str) -> dict[str, Any]:
         def mem_mb(wildcards: Any, attempt: int) -> int:

@@ -2,23 +2,29 @@
 
 import gc
 import json
+import os
 import sys
 import sysconfig
+import tempfile
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from probeline.errors import BatchTooLarge, Damaged, ProbelineError, concerning
-from probeline.files import CACHE, remove
+from probeline.files import CACHE, remove, write_if_changed
 from probeline.jobs.devices import used_device
 from probeline.jobs.failures import FULL_DISK, FULL_DISK_STATUS, is_full_disk
 from probeline.jobs.job import HeavyJob, Job, PackedJob
 from probeline.jobs.recovery import sign_in
+from probeline.jobs.usage import record_usage
 from probeline.redaction import hide_secrets_in_logging, redacted, without_secrets
 from probeline.store.written import DRAFT_KEY, publish
+
+FOLLOWED = "PROBELINE_FOLLOWED"
+"""The variable that is set while `probeline run` shows its progress."""
 
 
 def run(main: Callable[[Any], None]) -> None:
@@ -33,12 +39,8 @@ def run(main: Callable[[Any], None]) -> None:
         sign_in()
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_text(json.dumps(redacted(content), indent=1) + "\n")
-        with concerning(job.subject) if job.subject else nullcontext():
-            _require_planned_methods(job)
-            _in_batches_that_fit(main, job)
-            _require_planned_methods(job)  # each fit loads the files again; Snakemake removes a failed job's output
-        if publication := content.get("publication"):
-            _publish(**publication)
+        with _speaking_into(log) if job.outputs and os.environ.get(FOLLOWED) else nullcontext():
+            _work(main, job, content)
     except KeyboardInterrupt:
         sys.exit(130)
     except (Exception, SystemExit) as error:  # a user's code may call sys.exit
@@ -53,7 +55,40 @@ def run(main: Callable[[Any], None]) -> None:
             print(message, file=sys.stderr)
         sys.exit(1)
     with suppress(OSError), log.open("a") as lines:
-        print(f"Done in {time.perf_counter() - start:.1f} s on {used_device()}.", file=lines)
+        seconds, peak = time.perf_counter() - start, record_usage(log)
+        print(f"Done in {seconds:.1f} s on {used_device()}, with at most {peak:,.0f} MB.", file=lines)
+
+
+def _work(main: Callable[[Any], None], job: Job, content: dict[str, Any]) -> None:
+    if content.get("afresh"):
+        remove(job.output)
+    with concerning(job.subject) if job.subject else nullcontext():
+        _require_planned_methods(job)
+        _in_batches_that_fit(main, job)
+        _require_planned_methods(job)  # each fit loads the files again
+    if publication := content.get("publication"):
+        _publish(**publication)
+    if marker := content.get("marker"):
+        write_if_changed(Path(marker), job.output.name)
+
+
+@contextmanager
+def _speaking_into(log: Path) -> Iterator[None]:
+    """Send all that the job and its libraries print to the log, since the terminal shows the run's progress."""
+    streams = {number: os.dup(number) for number in (1, 2)}
+    with tempfile.TemporaryFile() as said:
+        for number in streams:
+            os.dup2(said.fileno(), number)
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            for number, stream in streams.items():
+                os.dup2(stream, number)
+            said.seek(0)
+            with log.open("a") as lines:
+                lines.write(redacted(said.read().decode(errors="replace")))
 
 
 def _require_planned_methods(job: Job) -> None:
@@ -63,6 +98,8 @@ def _require_planned_methods(job: Job) -> None:
     """
     for method, planned in zip(job.methods, job.checksums, strict=True):
         if method.checksum() != planned:
+            for output in job.outputs:
+                remove(output)
             raise ProbelineError(f"the file of {method.label} changed while the study was running. Run it again.")
 
 
@@ -85,7 +122,7 @@ def _in_batches_that_fit(main: Callable[[Job], None], job: Job) -> None:
             if not isinstance(job, HeavyJob) or error.tokens > (job.compute.batch_tokens or error.tokens):
                 raise
             job = job.model_copy(update={"compute": job.compute.model_copy(update={"batch_tokens": error.tokens // 2})})
-            print(f"Out of memory; going on with batches of {error.tokens // 2} tokens.", file=sys.stderr)
+            print(f"note: out of memory; going on with batches of {error.tokens // 2} tokens.", file=sys.stderr)
         gc.collect()
 
 

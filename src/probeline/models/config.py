@@ -114,7 +114,7 @@ class Model(Section):
     dump_dtype: Literal["float32", "float16"] = "float32"
     """The precision of stored activations. `float16` halves the disk; an overflow is an error."""
     layers: Layers | None = None
-    """The layers to dump, written as in an experiment. By default all, and `head`."""
+    """Layers to dump beside those that the experiments read, written as in an experiment."""
     seeds: Seeds | None = None
     """A count (`5` is 0 to 4), a range (`1..9`) or a list."""
     checkpoints: Several[Checkpoint] | None = None

@@ -33,6 +33,14 @@ class Extraction(Selection):
         by_word = self._model.classes and self.settings.rows != "sentence"
         return [layer for layer in self._model.layers if not (layer == HEAD and by_word)]
 
+    @property
+    def row_bytes(self) -> int:
+        """The size of a row at all layers.
+
+        Shards are cut by it, so that a layer has the same batches, and so the same digits, whichever are dumped with it.
+        """
+        return 4 * self._model.width * len(self.layers)
+
     def shards(
         self,
         layers: Sequence[str],
@@ -45,10 +53,10 @@ class Extraction(Selection):
 
         A shard has a float32 array of (rows, width) for each layer.
         """
-        row_bytes, stop = 4 * self._model.width * len(layers), stop or len(self.rows)
+        stop = stop or len(self.rows)
         look = {"desc": "activations", "unit": "row", "unit_scale": True, "delay": 2, "mininterval": 1}
         with tqdm(total=stop - start, **look) as bar:
-            for part in takewhile(lambda part: part.start < stop, self.parts(row_bytes, shard_bytes, start)):
+            for part in takewhile(lambda part: part.start < stop, self.parts(self.row_bytes, shard_bytes, start)):
                 passes = self.passes(range(part.start, min(part.stop, stop)))
                 yield collect(self._model, passes, [Condition({}, layers)], batch_tokens, bar)[0]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from probeline.errors import ProbelineError
-from probeline.files import sha256
+from probeline.files import digest, sha256
 from probeline.models.fetch import locate
 from probeline.models.files import model_files, weight_files
 from probeline.models.model import LanguageModel
@@ -24,6 +24,8 @@ def describe(model: LanguageModel) -> Manifest:
         "depth": len(model.blocks),
         "width": model.states([model.trial(SHORT)], ["0"])["0"].shape[-1],
         "parameters": sum(weights.numel() for weights in model.network.parameters()),
+        "vocabulary": model.vocabulary,
+        "tokenizer": digest(model.tokenizer.get_vocab()),
         "window": model.window,
         "head": model.output is not None,
         "classes": model.classes,  # None unless the head is a classifier's
@@ -64,10 +66,10 @@ def _digest(model: LanguageModel) -> str:
 
     Weights that loading drew at random are left out.
     """
-    digest = hashlib.sha256()
+    hashed = hashlib.sha256()
     for name, weights in sorted(model.network.named_parameters()):
         if name not in model.missing_weights:
-            digest.update(name.encode())
+            hashed.update(name.encode())
             for part in weights.detach().flatten().split(1 << 22):
-                digest.update(part.float().cpu().numpy().data)
-    return digest.hexdigest()
+                hashed.update(part.float().cpu().numpy().data)
+    return hashed.hexdigest()

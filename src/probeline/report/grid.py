@@ -62,6 +62,19 @@ def grid_of(tables: Mapping[str, Table], paths: Mapping[str, Path]) -> Grid:
     return Grid(list(dict.fromkeys(family for by_family in cells.values() for family in by_family)), dict(lines))
 
 
+def in_brief(grid: Grid) -> Iterator[dict[str, object]]:
+    """Yield each cell's subject, and the words that answer the questions which the study asks of it."""
+    for subject, by_family in grid.lines.items():
+        for family, cell in by_family.items():
+            where = f"{family} on {subject.dataset}{', masked' * (subject.view == 'masked')}"
+            words = {
+                question: " / ".join(dict.fromkeys(answer.word for answer in answers))
+                for question, answers in cell.items()
+                if answers != [_UNASKED.get(question)]
+            }
+            yield {"subject": f"{subject.property} in {where}" if subject.property else where, "words": words}
+
+
 def _answers(table: Table, path: Path) -> Iterator[tuple[str, Answers]]:
     """Give the answers of each probe seed in turn."""
     report = part_of(table.provenance["experiment"]["kind"], "report")

@@ -9,7 +9,7 @@ from probeline.exhibits.citations import bibtex
 from probeline.exhibits.latex import latex
 from probeline.files import atomic, unique_slug
 from probeline.kinds.parts import KINDS
-from probeline.report.grid import grid_of
+from probeline.report.grid import grid_of, in_brief
 from probeline.report.methods import Methods, methods_of
 from probeline.report.sections import PageSection, section_of
 from probeline.store.contents import StudiedDataset
@@ -51,9 +51,10 @@ def write_report(
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    grid = grid_of(tables, {name: path for name, (path, _) in experiments.items()})
     page = templates.get_template("page.html").render(
         study=study["name"],
-        grid=grid_of(tables, {name: path for name, (path, _) in experiments.items()}),
+        grid=grid,
         sections=sections,
         caveats=[f"{name}: {entry['caveat']}" for name, entry in studied.items() if entry.get("caveat")],
         methods=methods.plain,
@@ -64,7 +65,7 @@ def write_report(
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
     )
     _write_latex(latex_folder, sections, methods)
-    write_json(outline, "outline", study | {"experiments": sorted(experiments)})
+    write_json(outline, "outline", study | {"experiments": sorted(experiments), "answers": list(in_brief(grid))})
     with atomic(page_file) as partial:
         partial.write_text(page, encoding="utf-8")
 

@@ -16,6 +16,12 @@ class Manifest(TypedDict, total=False):
     depth: int
     width: int
     parameters: int
+    vocabulary: int
+    """The number of pieces that the model has embeddings for."""
+    tokenizer: str
+    """A digest of the tokenizer's pieces and their ids."""
+    folder: str
+    """For a model that was trained here, the folder of its checkpoint."""
     window: int | None
     head: bool
     linear_head: bool
@@ -62,6 +68,8 @@ class StudiedDataset(TypedDict, total=False):
 class Provenance(TypedDict):
     """How a cached result was made."""
 
+    about: dict[str, str]
+    """The model, dataset and so on, by their names in the study that first needed the result."""
     settings: StoredConfig
     inputs: dict[str, str]
     """The checksum of each input."""

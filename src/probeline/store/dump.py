@@ -13,7 +13,7 @@ import numpy as np
 
 from probeline.errors import Damaged, ProbelineError
 from probeline.files import partial_of, remove
-from probeline.sites import Layer, resolve_layers
+from probeline.sites import Layer, Site, resolve_layers
 from probeline.store.contents import Provenance
 from probeline.store.records import (
     new_hdf5,
@@ -37,10 +37,19 @@ def _shards_written(folder: Path, verify: bool = False) -> list[dict[str, Any]]:
         while True:
             path, start = partial_of(folder) / _SHARD.format(len(written)), written[-1]["stop"] if written else 0
             with reading_hdf5(path) as file:
-                rows = len(file["layers"][next(iter(file["layers"]))])
+                layers = list(file["layers"])
+                rows = len(file["layers"][layers[0]])
                 if verify:
                     read_through(file)
-            written.append({"file": path.name, "start": start, "stop": start + rows, "bytes": path.stat().st_size})
+            written.append(
+                {
+                    "file": path.name,
+                    "start": start,
+                    "stop": start + rows,
+                    "bytes": path.stat().st_size,
+                    "layers": layers,
+                }
+            )
     return written
 
 
@@ -77,7 +86,8 @@ def write_dump(
 ) -> None:
     """Stream `shards`, each a (rows, width) array for each layer, whose rows in order are those of `index`.
 
-    An interrupted dump keeps its whole shards. With `resume`, `shards` start at `resume_point`.
+    If the dump is there, these layers are added to it, and its shards stay as they are. An interrupted dump keeps its
+    whole shards. With `resume`, `shards` start at `resume_point`.
     """
     partial = partial_of(folder)
     if not resume:
@@ -119,29 +129,50 @@ def join_dumps(folder: Path, parts: Sequence["Dump"], provenance: Provenance) ->
     _finish(folder, index, parts[0].info | {"provenance": provenance | {"device": ", ".join(sorted(devices))}})
 
 
+def layers_held(folder: Path) -> list[str]:
+    return list(Dump(folder).widths) if (folder / INDEX).is_file() else []
+
+
+def _holding(shards: list[dict[str, Any]], layer: str) -> list[dict[str, Any]]:
+    """The shards that hold a layer. In version 1 of the format, each holds all."""
+    return [shard for shard in shards if layer in shard.get("layers", [layer])]
+
+
 def _finish(folder: Path, index: dict[str, np.ndarray], info: dict[str, Any]) -> None:
-    _write_index(partial := partial_of(folder), _shards_written(folder), index, info)
-    remove(partial / "made-of")
-    remove(folder)
-    partial.replace(folder)
+    """Move the new shards into the dump's folder. They are part of the dump once its index has been replaced."""
+    partial, new = partial_of(folder), _shards_written(folder)
+    if new[-1]["stop"] != len(index["word"]):
+        remove(partial)
+        raise ValueError(f"the shards hold {new[-1]['stop']} rows, and the index {len(index['word'])}")
+    shards, held = [], layers_held(folder)
+    if held:
+        earlier = Dump(folder)
+        if not all(np.array_equal(getattr(earlier, name), column) for name, column in index.items()):
+            remove(partial)
+            raise ProbelineError(f"the tokenizer now gives other rows than {folder} holds. Delete it and run again.")
+        shards, added = earlier.info["shards"], {"layers": new[0]["layers"], "provenance": info.get("provenance")}
+        info = earlier.info | {"added": [*earlier.info.get("added", []), added]}
+    folder.mkdir(exist_ok=True)
+    for shard in new:
+        (partial / shard["file"]).replace(folder / (name := _SHARD.format(len(shards))))
+        shards.append(shard | {"file": name, "layers": [layer for layer in shard["layers"] if layer not in held]})
+    _write_index(folder, shards, sorted({*held, *new[0]["layers"]}, key=Site.parse), index, info)
+    remove(partial)
 
 
 def _write_index(
-    folder: Path, shards: list[dict[str, Any]], index: dict[str, np.ndarray], info: dict[str, Any]
+    folder: Path, shards: list[dict[str, Any]], layers: list[str], index: dict[str, np.ndarray], info: dict[str, Any]
 ) -> None:
-    if shards[-1]["stop"] != (count := len(index["word"])):
-        remove(folder)
-        raise ValueError(f"the shards hold {shards[-1]['stop']} rows, and the index {count}")
-    with reading_hdf5(folder / shards[0]["file"]) as first:
-        layers = {layer: (rows.shape[1], rows.dtype) for layer, rows in first["layers"].items()}
     with new_hdf5(folder / INDEX) as file:
-        write_header(file, "dump", {**info, "layers": list(layers), "shards": shards})
+        write_header(file, "dump", {**info, "layers": layers, "shards": shards})
         for name, column in index.items():
             write_array(file, name, np.asarray(column))
-        for layer, (width, dtype) in layers.items():
-            layout = h5py.VirtualLayout((count, width), dtype)
+        for layer in layers:
+            with reading_hdf5(folder / _holding(shards, layer)[0]["file"]) as first:
+                width, dtype = first["layers"][layer].shape[1], first["layers"][layer].dtype
+            layout = h5py.VirtualLayout((len(index["word"]), width), dtype)
             layout.dcpl.set_obj_track_times(False)  # the index's checksum is in the provenance of all that follows
-            for shard in shards:
+            for shard in _holding(shards, layer):
                 shape = (shard["stop"] - shard["start"], width)
                 layout[shard["start"] : shard["stop"]] = h5py.VirtualSource(shard["file"], f"layers/{layer}", shape)
             # Plain h5py fills in for a missing shard; NaN cannot pass for data as zeros would.
@@ -270,7 +301,7 @@ class Dump:
         """
         if str(layer) not in self.widths:
             raise ProbelineError(f"{self.folder} has no layer {layer}. It holds: {', '.join(self.widths)}.")
-        shards = self.info["shards"]
+        shards = _holding(self.info["shards"], str(layer))
         stops = np.array([shard["stop"] for shard in shards])
 
         def read_shard(shard: dict[str, Any], rows: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ VERSIONS = {
     "labels": 1,
     "manifest": 1,
     "check": 1,
-    "dump": 1,
+    "dump": 2,
     "probe": 1,
     "findings": 1,
     "eraser": 2,

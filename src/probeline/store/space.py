@@ -24,5 +24,5 @@ def require_space(needed: float, kept_free_gb: float, subject: str) -> None:
     if needed > (free := free_bytes(kept_free_gb)):
         raise ProbelineError(
             f"{subject} {shown_size(needed)}, and the disk has {shown_size(free)} free beyond `compute.keep_free_gb`. "
-            "Free some, or lower the dataset's `max_tokens`, or give the model fewer `layers` or `dump_dtype: float16`."
+            "Free some, or lower the dataset's `max_tokens`, or study fewer `layers`, or give the model `dump_dtype: float16`."
         )

@@ -20,6 +20,8 @@ from probeline.files import atomic, partial_of, remove, sha256
 RECORD, SET_ASIDE, VERSION = ".written", "set-aside", 1
 DRAFT_KEY = ".key"
 """The file in a draft that holds the key of the job that wrote it."""
+LISTING = "jobs"
+"""The entry of the list of jobs, which is no result."""
 
 
 class Entry(NamedTuple):
@@ -110,7 +112,9 @@ def publish(draft: Path, folder: Path, name: str, key: str | None, reads: Sequen
     finally:
         remove(copies)
     for path, place in beside.items():
-        print(f"{folder / path} is yours, and stays as it is. Probeline's own is {folder / place}.", file=sys.stderr)
+        print(
+            f"note: {folder / path} is yours, and stays as it is. Probeline's own is {folder / place}.", file=sys.stderr
+        )
 
 
 def _withdraw_readers(folder: Path, name: str) -> None:
@@ -170,4 +174,4 @@ def _set_aside(folder: Path, path: str) -> None:
         place = next(place for place in _numbered(folder / SET_ASIDE / path) if not os.path.lexists(place))
         place.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(folder / path, place)
-        print(f"{folder / path} may hold changes of yours, and is kept as {place}.", file=sys.stderr)
+        print(f"note: {folder / path} may hold changes of yours, and is kept as {place}.", file=sys.stderr)

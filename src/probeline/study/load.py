@@ -76,8 +76,8 @@ def retyped(given: Any, typed: Any) -> Any:
 
 
 def _default_name(files: Sequence[Path]) -> str:
-    """Return the default name of a study: its file's whole stem, in any writing system."""
-    stem = unicodedata.normalize("NFC", files[-1].stem) if files else "study"
+    """Return the default name of a study: its first file's whole stem, in any writing system."""
+    stem = unicodedata.normalize("NFC", files[0].stem) if files else "study"
     return re.sub(r"[^\w.-]+", "_", stem).strip("._-") or "unnamed"
 
 
@@ -86,9 +86,15 @@ def name_in(files: Sequence[Path]) -> str:
     return str(_read(files)[0].get("name") or _default_name(files))
 
 
+def experiments_in(files: Sequence[Path]) -> list[str]:
+    """Return the names of the experiments in `files`. The study need not be valid."""
+    experiments = _read(files)[0].get("experiments")
+    return list(experiments) if isinstance(experiments, dict) else []
+
+
 def naming_file(files: Sequence[Path]) -> Path:
     """Return the file whose `name` or stem names the study."""
-    return next((file for file in reversed(files) if read_yaml(file)[0].get("name")), files[-1])
+    return next((file for file in reversed(files) if read_yaml(file)[0].get("name")), files[0])
 
 
 def load_study(overrides: Mapping[str, Any], files: Sequence[Path]) -> Study:

@@ -8,7 +8,7 @@ from pathlib import Path
 from probeline.errors import ProbelineError
 from probeline.files import write_if_changed
 from probeline.store.unrecorded import start_record
-from probeline.store.written import RECORD, entry_names, read_entry
+from probeline.store.written import LISTING, RECORD, entry_names, read_entry
 from probeline.study.load import name_in, naming_file
 
 
@@ -26,7 +26,8 @@ def require_unclaimed(folder: Path, configs: Sequence[Path]) -> None:
 
     A claim has lapsed if its config is gone or has another `name` now, so a config may be renamed or moved.
     """
-    if not _owner_file(folder).is_file() or not any(read_entry(folder, name).files for name in entry_names(folder)):
+    has_results = any(read_entry(folder, name).files for name in entry_names(folder) if name != LISTING)
+    if not (_owner_file(folder).is_file() and has_results):
         return
     name, *lines = _owner_file(folder).read_text(encoding="utf-8").split("\n")
     owners = [Path(os.path.relpath(folder.resolve() / line)) for line in lines if line]

@@ -1,10 +1,12 @@
 """A study's whole plan, as the Snakefile sees it."""
 
 import atexit
+import os
 import re
 import shlex
 import sys
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +18,16 @@ from probeline.jobs.data_jobs import DownloadJob, ExportJob
 from probeline.jobs.failures import of_system, watch_snakemake
 from probeline.jobs.graph import Graph
 from probeline.jobs.job import Job
-from probeline.jobs.launch import ALLOCATOR, allow_forks
+from probeline.jobs.launch import ALLOCATOR, WAITING, allow_forks
 from probeline.jobs.machine import Machine
 from probeline.jobs.mending import damaged_outputs
-from probeline.jobs.model_jobs import GivenModelJob, ModelJob
+from probeline.jobs.model_jobs import DumpJob, GivenModelJob, ModelJob
 from probeline.jobs.parts import spread_dumps
+from probeline.jobs.progression import Progression
+from probeline.jobs.receipts import missing_layers
 from probeline.jobs.recovery import LOCKS, sign_in
 from probeline.jobs.resources import Resources
+from probeline.jobs.sources import give_up, lost_keys, marker_of
 from probeline.kinds.amnesic.exhibits.config import TABLES
 from probeline.kinds.amnesic.exhibits.jobs import ExhibitFigureJob, ExhibitTableJob
 from probeline.kinds.shared.jobs import FiguresJob
@@ -30,36 +35,38 @@ from probeline.kinds.shared.planning import Planning
 from probeline.store.written import place_of
 from probeline.study.appearance import Appearance, ReportJob
 from probeline.study.config import Study
+from probeline.study.listing import write_listing
 from probeline.study.load import load_study, origin_of, retyped, typed_overrides
 from probeline.study.overview.plan import plan_overview
 from probeline.study.ownership import claim, require_unclaimed
+from probeline.study.progress.display import LogHandler
+from probeline.study.targets import Targets
 
 # Checks and what they read go first. Heavy jobs take all cores, so none starts beside or before them.
 EARLY = 10
 
 
 class Plan(Graph):
-    def __init__(self, study: Study, machine: Machine) -> None:
-        super().__init__(str(study.name), WORKFLOW / "scripts", machine.main)
+    def __init__(self, study: Study, machine: Machine, workflow: Any, lost: Collection[str] = ()) -> None:
+        super().__init__(str(study.name), WORKFLOW / "scripts", lost)
         self.study, self.study_pattern = study, re.escape(str(study.name))
-        self._began = time.time()
+        self._began, self._workflow = time.time(), workflow
         planning = Planning(study.scope, study.seed, study.compute, self)
         tables = {name: planning.table(name) for name in sorted(study.experiments)}
         self.report = self._report(tables)
-        self.exhibits = {name: self._exhibit(name, tables) for name in study.exhibits}
-        """The draft of each exhibit, by its target's name."""
-        publishing = [planned for planned in self.planned.values() if planned.draft]
-        self.drafts = [str(planned.draft) for planned in publishing]
-        self._files = {file: planned for planned in publishing for file in _files_of(planned.job)}
-        self.file_pattern = "|".join(re.escape(str(file.relative_to(self.folder))) for file in self._files)
-        """The files in the study's folder that can be named as targets."""
-        self.disk_check = plan_overview(planning)
+        for name in study.exhibits:
+            self._exhibit(name, tables)
+        self._disk_check = plan_overview(planning)
         spread_dumps(self, study.compute.job_tokens, machine)
-        self.resources = Resources(self, study.compute, machine)
+        self.resources, self._progression = Resources(self, study.compute, machine), Progression(self, workflow)
+        self.input, self.job_file = self._progression.input, self._progression.job_file
+        growing = [
+            job.receipt
+            for job in self.jobs(DumpJob)
+            if job.receipt.is_file() and {*planning.models.kept_layers.get(job.output, [])} & {*missing_layers(job)}
+        ]
+        self.targets = Targets(self, self._progression, workflow, self._disk_check, growing)
         self.fingerprints.save()
-
-    def draft_of_file(self, wildcards: Any) -> str:
-        return str(self._files[self.folder / wildcards.file].draft)
 
     @property
     def fetched(self) -> list[str]:
@@ -73,6 +80,14 @@ class Plan(Graph):
             print(f"{output} is damaged, and will be made again when it is needed.", file=sys.stderr)
             if not dry:
                 remove(output)
+
+    def gone_sources(self) -> set[str]:
+        """Return the keys of the results that are needed again, have been deleted, and cannot be repeated."""
+        progression, publishers = self._progression, self.targets.publishers
+        if all(progression.is_current(planned.id) for planned in publishers):
+            return set()
+        needed = progression.needed_for([*publishers, *map(self.maker, self._disk_check)]).values()
+        return {planned.key for planned in needed if not planned.job.is_repeatable and marker_of(planned.key).exists()}
 
     def _report(self, tables: dict[str, Path]) -> Path:
         study, figures, modules = self.study, {}, set[str]()
@@ -94,30 +109,28 @@ class Plan(Graph):
         )
         return self.add(job, "report").outputs[0]
 
-    def _exhibit(self, name: str, tables: dict[str, Path]) -> str:
-        if name in ("all", "fetch", "result_file", *(script.stem for script in self._scripts.glob("*.py"))):
-            raise ProbelineError(f"exhibits.{name}: the workflow has a rule of this name. Choose another.")
+    def _exhibit(self, name: str, tables: dict[str, Path]) -> None:
         exhibit, subject = self.study.exhibits[name], f"exhibits.{name}"
         shown = [tables[experiment] for experiment in exhibit.experiments]
         if exhibit.show in TABLES:
             job: Job = ExhibitTableJob(tables=shown, exhibit=exhibit, name=name, subject=subject)
         else:
             job = ExhibitFigureJob(tables=shown, exhibit=exhibit, figures=self.study.figures, subject=subject)
-        return str(self.draft_of(self.add(job, name).outputs[0]))
+        self.add(job, name)
+
+    def begin(self) -> None:
+        """Start the run's display, if it has one."""
+        if display := LogHandler.current:
+            by_log = {str(planned.log): planned for planned in self.planned.values()}
+            jobs = {job: by_log.get(str(job.log[0])) for job in self._workflow.dag.needrun_jobs() if job.log}
+            steps = {job.jobid: (planned, job.threads) for job, planned in jobs.items() if planned}
+            display.begin(steps, self.resources.expected_seconds, self._workflow.resource_settings.cores or 1)
 
     def announce_report(self) -> None:
         page = place_of(self.folder, "report", self.report.name)
-        if page.is_file() and page.stat().st_mtime >= self._began:
+        if not LogHandler.current and page.is_file() and page.stat().st_mtime >= self._began:
             # Snakemake logs from another thread, and goes on after its handlers.
             atexit.register(print, f"\nThe report is at {page.absolute()}", file=sys.stderr)
-
-
-def _files_of(job: Job) -> list[Path]:
-    """Return the files that the job always writes. Its one output without a suffix is a folder."""
-    within = {"table": ["provenance.json"], "figures": ["captions.json"], "report": ["methods.tex", "references.bib"]}
-    return [
-        file for path in job.outputs for file in ([path] if path.suffix else [path / name for name in within[job.rule]])
-    ]
 
 
 def _study(workflow: Any) -> tuple[Study, list[Path]]:
@@ -143,19 +156,29 @@ def _require_folders(*folders: Path) -> None:
             raise ProbelineError(f"{folder} is a file, where probeline needs a folder. Rename it.")
 
 
-def _prepare(plan: Plan, configs: list[Path], dry: bool) -> None:
-    """Prepare results/ for a run.
+def _prepared(study: Study, configs: list[Path], machine: Machine, workflow: Any) -> Plan:
+    """Plan the study, and prepare results/ for its run.
 
     A dry run changes nothing there, and no run takes anything from another active run.
     """
+    plan, dry = Plan(study, machine, workflow, lost := lost_keys()), workflow.output_settings.dryrun
     results = plan.folder.parent
     _require_folders(results, CACHE, results / "logs", plan.folder, *CACHE.glob("activations"))
     require_unclaimed(plan.folder, configs)
     is_alone = not any(LOCKS.glob("*"))
     plan.mend(dry or not is_alone)
+    while gone := plan.gone_sources():
+        for key in () if dry else gone:
+            give_up(key)
+        plan = Plan(study, machine, workflow, lost := lost | gone)
     if not dry:
         claim(plan.folder, configs, take_over=is_alone)
+        write_listing(plan)
     atexit.register(plan.fingerprints.save)  # at exit, the jobs' input functions have hashed the written files
+    atexit.register(plan.resources.amend_benchmarks, Path.cwd())
+    if display := LogHandler.current:
+        display.folder = plan.folder.absolute()
+    return plan
 
 
 def plan_study(workflow: Any) -> Plan:
@@ -166,14 +189,17 @@ def plan_study(workflow: Any) -> Plan:
         if machine.main:
             watch_snakemake()
             sign_in(lift_stale_locks=True)
-        plan = Plan(study, machine)
-        if machine.main:
-            _prepare(plan, configs, workflow.output_settings.dryrun)
+        plan = (
+            _prepared(study, configs, machine, workflow)
+            if machine.main
+            else Plan(study, machine, workflow, lost_keys())
+        )
     except ProbelineError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
         sys.exit(f"error: {of_system(error)}")
-    settings, modifier = [f"{name}={value}" for name, value in ALLOCATOR.items()], workflow.modifier
+    settings = [f"{name}={os.environ.get(name, value)}" for name, value in (ALLOCATOR | WAITING).items()]
+    modifier = workflow.modifier
     command = shlex.join([*settings, sys.executable, "-Pm", "probeline.jobs.launch", str(WORKFLOW / "scripts")])
     while modifier:  # the shell commands of a module see only the variables of the workflow that includes it
         modifier.globals["probeline_scripts"], modifier = command, modifier.parent_modifier

@@ -42,6 +42,10 @@ class _DataFiles(NamedTuple):
     sha256: list[str]
     is_archive: bool = False
 
+    @property
+    def names(self) -> list[str]:
+        return [Path(path).name for path in self.shown if self.sha256]
+
 
 class DataPlan:
     """Plans the jobs for a study's data.
@@ -75,11 +79,12 @@ class DataPlan:
     def _local(self, title: str, paths: list[Path]) -> _DataFiles:
         return _DataFiles(title, list(map(str, paths)), [], self.checksums(paths))
 
-    def _download(self, entry: CatalogueEntry, file: File, title: str | None = None) -> Path:
-        job = DownloadJob(url=f"{entry.base}{file.url}", sha256=file.sha256)
+    def _download(self, name: str, entry: CatalogueEntry, file: File, title: str | None = None) -> Path:
+        job = DownloadJob(url=f"{entry.base}{file.url}", sha256=file.sha256, about={"dataset": name})
         return self._graph.add(job, title or Path(str(file.url)).stem).output
 
-    def _exported(self, dataset: Dataset, path: str) -> _DataFiles:
+    def _exported(self, name: str, path: str) -> _DataFiles:
+        dataset = self.datasets[name]
         content: str | dict[str, str] = path
         if folder := model_folder(path):
             files = [file for file in files_in(folder) if not file.name.startswith("cache-")]
@@ -89,23 +94,24 @@ class DataPlan:
             content=content,
             subset=dataset.subset,
             revision=dataset.revision,
-            splits={str(split): name for split, name in dataset.splits.items()},
+            splits={str(split): theirs for split, theirs in dataset.splits.items()},
+            about={"dataset": name},
         )
         exported = self._graph.add(job, Path(path).name).output
         return _DataFiles(Path(path).name, [f"{path} (exported as {exported})"], [exported], [])
 
-    def _files(self, dataset: Dataset, source: str) -> _DataFiles:
+    def _files(self, name: str, source: str) -> _DataFiles:
         """Return the dataset's files for `source`, which is the name of a split or `path`."""
-        if dataset.huggingface:
-            return self._exported(dataset, dataset.huggingface)
+        if (dataset := self.datasets[name]).huggingface:
+            return self._exported(name, dataset.huggingface)
         entry = dataset.entry
         if entry and "archive" in entry.files:
             title = f"{dataset.treebank}-{dataset.release}"
-            return _DataFiles(title, [title], [self._download(entry, entry.files["archive"][0], title)], [], True)
+            return _DataFiles(title, [title], [self._download(name, entry, entry.files["archive"][0], title)], [], True)
         if entry and (files := entry.files[source])[0].url:
             title = Path(str(files[0].url)).stem if len(files) == 1 else str(dataset.source)
             urls = [f"{entry.base}{file.url}" for file in files]
-            return _DataFiles(title, urls, [self._download(entry, file) for file in files], [])
+            return _DataFiles(title, urls, [self._download(name, entry, file) for file in files], [])
         if entry:
             return self._local(str(dataset.source), [PACKAGE / str(entry.files[source][0].bundled)])
         patterns = [dataset.own_files[source], *dataset.label_patterns(source).values()]
@@ -115,7 +121,7 @@ class DataPlan:
     def _parsed(self, name: str, split: Split, whole: bool = False, capped: bool = True) -> PlannedSplit:
         dataset = self.datasets[name]
         format, (source, share) = FORMATS[dataset.format], dataset.source_of(split)
-        found, share = self._files(dataset, source), WHOLE if whole or dataset.split_column else share
+        found, share = self._files(name, source), WHOLE if whole or dataset.split_column else share
         shuffle = capped and dataset.shuffle and split in dataset.max_tokens
         is_seeded = share != WHOLE or shuffle or dataset.split_column or found.is_archive
         reading = Reading(
@@ -132,7 +138,13 @@ class DataPlan:
             label_files=[*dataset.label_files],
         )
         job = ParseJob(
-            files=found.files, sha256=found.sha256, shown=found.shown, reading=reading, is_archive=found.is_archive
+            files=found.files,
+            sha256=found.sha256,
+            shown=found.shown,
+            names=found.names,
+            reading=reading,
+            is_archive=found.is_archive,
+            about={"dataset": name, "split": split},
         )
         title = found.title if found.title.endswith(split) else f"{found.title}-{split}"
         text, labels = self._graph.add(job, title).outputs
@@ -156,6 +168,7 @@ class DataPlan:
                 decimal=dataset.decimal,
                 seed=self._seed if any(edit.balance for edit in dataset.labels.values()) else 0,
                 subject=f"dataset '{name}'",
+                about={"dataset": name, "split": split},
             )
             parsed = parsed._replace(labels=self._graph.add(job, parsed.title).output)
         self.planned_labels[name]["all" if whole else split] = parsed.labels
@@ -165,12 +178,14 @@ class DataPlan:
         """Plan a diagnostic's items. They are the whole of the dataset's single file, or else its test file."""
         dataset = self.datasets[name]
         found = self._files(
-            dataset, next(source for source in ("path", "test", "dev", "train") if source in dataset.sources)
+            name, next(source for source in ("path", "test", "dev", "train") if source in dataset.sources)
         )
         job = ItemsJob(
             files=found.files,
             sha256=found.sha256,
             shown=found.shown,
+            names=found.names,
+            about={"dataset": name},
             reader=DIAGNOSTICS[dataset.format].reader,
             options=dataset.model_dump(include={*FORMATS[dataset.format].options}),
             split_by=dataset.split_by,

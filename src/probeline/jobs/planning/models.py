@@ -1,8 +1,10 @@
 """Plan the jobs that bring in a study's models, train them, and dump their activations."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +14,13 @@ from probeline.jobs.compute import Compute
 from probeline.jobs.graph import Graph
 from probeline.jobs.model_jobs import (
     ActivationsJob,
+    DumpJob,
     GivenActivationsJob,
     GivenModelJob,
     ModelJob,
     TrainingCheck,
     TrainJob,
+    TwinCheck,
 )
 from probeline.jobs.planning.data import DataPlan
 from probeline.models.config import Member, Model, Recipe, Training
@@ -24,6 +28,7 @@ from probeline.models.files import model_files, model_folder
 from probeline.models.given.config import Activations, Vectors
 from probeline.models.given.pairing import vector_files
 from probeline.models.row_settings import RowSettings
+from probeline.sites import Layer
 from probeline.store.contents import StoredConfig
 
 
@@ -35,7 +40,6 @@ class PlannedModel(NamedTuple):
 
 
 class PlannedDump(NamedTuple):
-    job: ActivationsJob
     family: str
     dataset: str
     title: str
@@ -58,10 +62,14 @@ class ModelPlan:
         self._members = {
             member.name: (member, model) for name, model in models.items() for member in model.members(name)
         }
+        self._families = {name: model.members(name, last_only=True) for name, model in models.items()}
         self._training_checks: dict[str, Path] = {}
         self.model = cache(self._model)
         self.dumps: dict[Path, PlannedDump] = {}
         """The dumps that a model will make, by their paths."""
+        self.kept_layers: dict[Path, list[Layer]] = {}
+        """The layers that a dump holds because its model's `layers` name them."""
+        self._layers: dict[Path, set[Layer]] = defaultdict(set)
 
     def config(self, name: str) -> Model:
         return self._members[name][1]
@@ -78,6 +86,19 @@ class ModelPlan:
         """
         return [self._training_checks[name] for name in names if self.model(name) and name in self._training_checks]
 
+    def random_twin(self, name: str) -> str:
+        """Return the model that is given random weights as this one's baseline. A family has only one."""
+        member = self._members[name][0]
+        return self._families[member.family][0].name if member.family else name
+
+    def twin_checks(self, names: Iterable[str]) -> Iterator[Path]:
+        """Plan the checks that these models are built like their random twins."""
+        for twin, members in groupby(names, self.random_twin):
+            manifests = {name: self.model(name).manifest for name in (twin, *members)}
+            if len(manifests) > 1 and not self.config(twin).train:  # those that are trained here start from one model
+                check = TwinCheck(manifest=manifests, subject=f"models.{self._members[twin][0].family}")
+                yield self._graph.add(check, self.model(twin).title, "twins").output
+
     def _model(self, name: str) -> PlannedModel:
         member, config = self._members[name]
         if config.activations:
@@ -87,13 +108,12 @@ class ModelPlan:
         return self._fetched(member, config.dtype, config.trust_remote_code)
 
     def _fetched(self, member: Member, dtype: str, remote_code: bool = False) -> PlannedModel:
+        job = ModelJob(path=member.path, dtype=dtype, remote_code=remote_code, about={"model": member.name})
         if folder := model_folder(member.path):
             files = {file.name: self._graph.fingerprints.content(file) for file in model_files(folder, remote_code)}
-            job = ModelJob(path=member.path, dtype=dtype, remote_code=remote_code, files=files)
+            job = job.model_copy(update={"files": files})
         else:
-            job = ModelJob(
-                path=member.path, dtype=dtype, remote_code=remote_code, hub_id=member.path, revision=member.revision
-            )
+            job = job.model_copy(update={"hub_id": member.path, "revision": member.revision})
         title = folder.resolve().name if folder else member.path.rpartition("/")[2]
         return PlannedModel(self._graph.add(job, title).output, member.path, title)
 
@@ -122,10 +142,13 @@ class ModelPlan:
             kept=config.kept_steps,
             compute=self._compute,
             subject=subject,
+            about={"model": member.name.removesuffix(f" at {member.checkpoint}"), "dataset": training.dataset or ""},
         )
         title, step = f"{base.title[:24]}-seed{member.seed or 0}", member.checkpoint or str(training.steps)
         folder = self._graph.add(job, title).output
-        checkpoint = ModelJob(path=f"{folder}/{step}", dtype=config.dtype, trained=folder, step=step)
+        checkpoint = ModelJob(
+            path=f"{folder}/{step}", dtype=config.dtype, trained=folder, step=step, about={"model": member.name}
+        )
         return PlannedModel(self._graph.add(checkpoint, f"{title}-{step}").output, checkpoint.path, f"{title}-{step}")
 
     def _given(self, name: str, given: Activations) -> PlannedModel:
@@ -139,11 +162,13 @@ class ModelPlan:
         job = GivenModelJob(
             sha256=self._data.checksums(paths),
             shown=list(map(str, paths)),
+            names=[path.name for path in paths],
             format=given.format,
             layers=given.layers,
             first_layer=given.first_layer,
             tokenizer=given.tokenizer,
             subject=f"model '{name}'",
+            about={"model": name},
         )
         return PlannedModel(self._graph.add(job, paths[0].stem).output, "", paths[0].stem)
 
@@ -159,41 +184,53 @@ class ModelPlan:
             seed=self._seed if cap else None,
         )
 
-    def dump(self, name: str, dataset: str, split: Split, view: str, kind: RowSettings, random: bool = False) -> Path:
-        """Plan a dump. With `random`, it comes from the same architecture with random weights."""
+    def dump(
+        self,
+        name: str,
+        dataset: str,
+        split: Split,
+        view: str,
+        kind: RowSettings,
+        layers: Sequence[Layer],
+        random: bool = False,
+    ) -> Path:
+        """Plan a dump that holds at least these layers. With `random`, it is that of the model's random twin."""
+        about = {"model": self.shown(name, random), "dataset": dataset, "split": split, "view": view}
+        name = self.random_twin(name) if random else name
         (member, config), model, corpus = self._members[name], self.model(name), self._data.split(dataset, split)
-        rows, subject = self.row_settings(dataset, split, view, kind), f"model '{name}' on {dataset} ({split})"
-        title = model.title, "random" if random else "", corpus.title, view, kind.rows
+        job = DumpJob(
+            manifest=model.manifest,
+            text=corpus.text,
+            rows=self.row_settings(dataset, split, view, kind),
+            layers=[],
+            dump_dtype=config.dump_dtype,
+            subject=f"model '{name}' on {dataset} ({split})",
+            about=about,
+        )
         if given := config.activations:
             source = self._data.datasets[dataset].source_of(split)[0]
             paths = vector_files(given.patterns_of(dataset)[source], self._data.datasets[dataset], source)
             tokenizer = model_folder(given.tokenizer) if given.tokenizer else None
-            copy = GivenActivationsJob(
-                manifest=model.manifest,
-                text=corpus.text,
-                rows=rows,
-                layers=config.layers,
-                dump_dtype=config.dump_dtype,
+            job = GivenActivationsJob(
+                **dict(job),
                 sha256=self._data.checksums(paths),
                 shown=list(map(str, paths)),
                 given=Vectors(**given.model_dump(exclude={"files"})),
                 tokenizer_sha256=self._data.checksums(model_files(tokenizer) if tokenizer else []),
                 compute=self._compute,
-                subject=subject,
             )
-            return self._graph.add(copy, *title).output
-        job = ActivationsJob(
-            manifest=model.manifest,
-            model_path=model.path,
-            text=corpus.text,
-            rows=rows,
-            layers=config.layers,
-            dump_dtype=config.dump_dtype,
-            random_seed=self._seed if random else None,
-            compute=self._compute,
-            subject=subject,
-        )
-        job = self._graph.add(job, *title)
-        shown = f"{name}{' (random weights)' * random}, {dataset}, {split}, {view} {kind.rows}s"
-        self.dumps[job.output] = PlannedDump(job, member.family or name, dataset, shown)
-        return job.output
+        else:
+            seed = self._seed if random else None
+            job = ActivationsJob(**dict(job), model_path=model.path, random_seed=seed, compute=self._compute)
+        path = self._graph.add(job, model.title, "random" if random else "", corpus.title, view, kind.rows).output
+        self._layers[path] |= {*layers, *(config.layers or [])}
+        self._graph.change(self._graph.maker(path), layers=sorted(self._layers[path], key=str))
+        if config.layers:
+            self.kept_layers[path] = config.layers
+        if not given:
+            shown = f"{about['model']}, {dataset}, {split}, {view} {kind.rows}s"
+            self.dumps[path] = PlannedDump(member.family or name, dataset, shown)
+        return path
+
+    def shown(self, name: str, random: bool) -> str:
+        return f"{self._members[name][0].family or name} (random weights)" if random else name

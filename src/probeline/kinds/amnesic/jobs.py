@@ -4,10 +4,11 @@ from pathlib import Path
 
 from probeline.behaviours.registry import ScoredTask
 from probeline.corpus.concept import Concept
+from probeline.corpus.extracts import Extract
 from probeline.jobs.job import Input, OnModel
 from probeline.kinds.amnesic.protocol import EditProtocol
 from probeline.models.row_settings import RowSettings
-from probeline.settings.method import Method
+from probeline.settings.method import Method, Own
 
 
 class InterventionJob(OnModel):
@@ -32,3 +33,17 @@ class InterventionJob(OnModel):
     @property
     def methods(self) -> list[Method]:
         return [self.task.behaviour]
+
+    def extract(self, field: str) -> Extract:
+        task, markers = self.task, (at.marker for at in self.protocol.at)
+        if field == "labels" and isinstance(task.behaviour, Own):
+            return Extract(None)
+        if field == "labels":
+            return Extract(
+                (
+                    *self.concept.columns(),
+                    *filter(None, (*markers, task.target, task.group_by)),
+                    *task.behaviour.columns,
+                )
+            )
+        return Extract(self.concept.columns() if field == "training_labels" else ())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from probeline.behaviours.word_prediction_settings import WordPrediction
-from probeline.corpus.concept import Concept
+from probeline.corpus.concept import Concept, OtherProperties
 from probeline.corpus.shares import Split
 from probeline.erasers.direction_settings import Direction
 from probeline.erasers.inlp_settings import Inlp
@@ -74,6 +74,7 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
             models=planning.descriptions(self._members),
             datasets={name: self._data.describe(name) for name in labels},
             scored={name: (text.dataset, text.split) for name, text in scored.items()},
+            other_properties={name: self._other_properties(name) for name in experiment.datasets},
         )
 
     def _scored(self, fitted_on: str) -> ScoredText:
@@ -181,6 +182,11 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
             check = BehaviourCodeCheck(method=behaviour.unnamed(), subject=f"{subject}, behaviour '{behaviour.label}'")
             yield self._graph.add(check, "behaviour").output
 
+    def _other_properties(self, name: str) -> OtherProperties:
+        dataset = self._datasets[name]
+        ignored = dataset.split_column, dataset.split_by, "ner_tag"
+        return OtherProperties(tuple(dataset.continuous or ()), ignored, self._experiment.rows == "sentence")
+
     def _erased_concept(self, cell: CellKey, fit: Fit) -> Concept:
         return replace(self._concept(cell), given=self._experiment.given, at=fit.at)
 
@@ -203,15 +209,13 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
             yield cell, method.label, self._eraser(cell, Fit(method))
 
     def _eraser(self, cell: CellKey, fit: Fit) -> Path:
-        experiment, dataset, method = self._experiment, self._datasets[cell.dataset], fit.method
+        experiment, method = self._experiment, fit.method
         settings = FitSettings(
             seed=self._seed(cell),
             held_back=experiment.held_back,
             placebos=experiment.placebos_of(method),
             with_control="control_task" in experiment.controls and not fit.stands_in,
             erases=method.erases,
-            continuous=dataset.continuous or [],
-            ignored=[dataset.split_column, dataset.split_by, "ner_tag"],
         )
         job = EraserJob(
             dumps=self._dumps(cell),
@@ -223,8 +227,10 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
             layers=experiment.layers,
             method=method.unnamed(),
             fit=settings,
+            other_properties=self._other_properties(cell.dataset),
             compute=self._planning.compute,
             subject=self._subject(cell),
+            about=self._about(cell, fit.name),
         )
         if isinstance(method, Scrubbing):
             model, rows = self._models.model(cell.member.name), self._row_settings(cell, experiment.row_kind)
@@ -261,6 +267,7 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
             score_seen=self._score_seen(scored.dataset),
             compute=self._planning.compute,
             subject=self._subject(cell),
+            about=self._about(cell, fit.name) | {"dataset": scored.dataset, "split": scored.split},
         )
         return self._graph.add(job, *self._title(cell, fit.method)).output
 

@@ -37,9 +37,11 @@ class DiagnosticPlan:
             ]
             for dataset in self._formats:
                 cells.append(DiagnosticCell(key=member.columns | {"dataset": dataset}, erasers=keys))
-                results.append(
-                    [self._score(member, dataset, eraser) for eraser in (None, *(file for *_, file in erasers))]
-                )
+                erased = [
+                    self._score(member, dataset, file, property=cell.property, method=name)
+                    for cell, name, file in erasers
+                ]
+                results.append([self._score(member, dataset, None), *erased])
         return DiagnosticTableJob(
             checks=[*self._checks(), *planning.models.training_checks(member.name for member in self._members)],
             manifests=planning.manifests(self._members),
@@ -77,7 +79,7 @@ class DiagnosticPlan:
                 GroupsCheck(item_files=items, groups=experiment.groups, subject=subject), "groups"
             ).output
 
-    def _score(self, member: Member, name: str, eraser: Path | None) -> Path:
+    def _score(self, member: Member, name: str, eraser: Path | None, **about: str) -> Path:
         planning, dataset = self._planning, self._planning.scope.datasets[name]
         model, items = planning.models.model(member.name), planning.data.items(name)
         scoring = Scoring(
@@ -95,6 +97,7 @@ class DiagnosticPlan:
             seen=self._erasures.fitted_on() if self._erasures and eraser and not dataset.score_seen_texts else [],
             scoring=scoring,
             compute=planning.compute,
+            about={"model": member.name, "dataset": name, **about},
             subject=f"experiments.{self._name}, model '{member.name}'",
         )
         return planning.graph.add(job, model.title, items.title, "erased" if eraser else "").output

@@ -59,7 +59,7 @@ def _edge_labels(annotation: Annotation, property: str, rows: str) -> Counter[st
 def check_network(job: ProbeModelCheck) -> None:
     manifest, probes = read_json(job.manifest, "manifest"), job.parsers
     check_model(manifest, job.dumped, job.needs)
-    wanted, kept = layers_of(manifest, job.needs.layers), layers_of(manifest, job.dumped or ["all"])
+    wanted = layers_of(manifest, job.needs.layers)
     if "perturbed_masking" in probes and not (manifest["kind"] == "masked" and manifest["mask_token"]):
         raise ProbelineError("`perturbed_masking` needs a masked model with a mask token. Use `attention`.")
     if "attention" in probes and not manifest["attention"]:
@@ -70,5 +70,5 @@ def check_network(job: ProbeModelCheck) -> None:
         named: list[Layer] = [layer for layer in needs.layers or [] if layer != "all"]
         if absent := [layer for layer in layers_of(manifest, named) if layer not in wanted]:
             raise ProbelineError(f"`{name}` names layer {absent[0]}, which is not probed. Add it to `layers`.")
-        if absent := [layer for layer in layers_of(manifest, [*needs.extra_layers]) if layer not in kept]:
-            raise ProbelineError(f"`{name}` reads layer {absent[0]}. Add it to the model's `layers`.")
+        with concerning(f"`{name}`"):
+            layers_of(manifest, [*needs.extra_layers])

@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
+from probeline.corpus.extracts import Extract
 from probeline.jobs.fit_jobs import FitJob, ProbeJob
 from probeline.jobs.job import HeavyJob, Input, OnModel
 from probeline.measures.registry import MeasureChoice
 from probeline.models.row_settings import RowSettings
-from probeline.settings.method import Arguments
+from probeline.settings.method import Arguments, Own
 from probeline.settings.section import Section
 from probeline.sites import Layer
+
+_TREES = Extract(("upos", "cpos", "deprel"), structure=True)  # the tags tell which words are punctuation
 
 
 class OtherDataset(Section):
@@ -33,6 +36,10 @@ class MeasureJob(ProbeJob):
     others: Input[dict[str, OtherDataset]] = {}
     others_score_seen: dict[str, bool] = {}
 
+    @property
+    def labels_read(self) -> Extract:
+        return Extract(None, structure=True) if isinstance(self.measure, Own) else super().labels_read
+
 
 class SimilarityJob(HeavyJob):
     rule, writes = "layer_similarity", ("results/cache/similarities/{name}.h5",)
@@ -44,11 +51,18 @@ class SimilarityJob(HeavyJob):
     random_model: bool
     seed: int
 
+    def extract(self, field: str) -> Extract:
+        return Extract()
+
 
 class StructuralProbeJob(ProbeJob):
     rule, writes = "structural_probe", ("results/cache/probes/{name}.trees.h5",)
 
     study_seed: int
+
+    @property
+    def labels_read(self) -> Extract:
+        return _TREES
 
 
 class ParsingJob(FitJob, OnModel):
@@ -58,6 +72,10 @@ class ParsingJob(FitJob, OnModel):
     rows: dict[str, RowSettings]
     random_model: bool
     study_seed: int
+
+    @property
+    def labels_read(self) -> Extract:
+        return _TREES
 
 
 class AttentionJob(ParsingJob):

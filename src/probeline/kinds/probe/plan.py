@@ -44,6 +44,7 @@ from probeline.probes.settings import ProbeMethod
 from probeline.probes.sklearn_estimator_settings import Sklearn
 from probeline.probes.word_links_settings import PerturbedMasking
 from probeline.settings.method import Own
+from probeline.sites import HEAD, Layer
 
 
 def plan_table(name: str, experiment: ProbeExperiment, planning: Planning) -> ProbeTableJob:
@@ -107,6 +108,8 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         }
         for member in self._members:
             yield self._model_check(member.name, needs, parsers, layers)
+        if experiment.random_model:
+            yield from self._models.twin_checks(member.name for member in self._members)
         for skyline in filter(None, map(self._skyline, experiment.properties)):
             yield self._model_check(skyline.name, needs.model_copy(update={"layers": [-1]}), [], {})
             yield from self._models.training_checks([skyline.name])
@@ -202,7 +205,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
                 files[f"{prefix}findings"][key] = self._measure(cell, probe, measure, random)
         if skyline := self._skyline(cell.property):
             cell, probe = replace(cell, member=skyline), Linear().for_task(task)
-            job = self._probe_job(cell, probe, train_share=experiment.train_share).model_copy(update={"layers": [-1]})
+            job = self._probe_job(cell, probe, train_share=experiment.train_share, layers=[-1])
             files["skyline"] = {"linear": self._graph.add(job, *self._title(cell, probe)).output}
         return dict(files)
 
@@ -214,7 +217,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         if probe.reads != "model":
             fit = self._probe_job(cell, probe, random, self._experiment.train_share)
             return StructuralProbeJob(**dict(fit), study_seed=self._planning.seed)
-        model = self._models.model(cell.member.name)
+        model = self._models.model(self._models.random_twin(cell.member.name) if random else cell.member.name)
         job = ParsingJob(
             manifest=model.manifest,
             model_path=model.path,
@@ -229,6 +232,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
             study_seed=self._planning.seed,
             compute=self._planning.compute,
             subject=self._subject(cell),
+            about=self._about(cell, probe.label, random),
         )
         if isinstance(probe, PerturbedMasking):
             return PerturbedMaskingJob(**dict(job), sentences=probe.sentences, max_words=probe.max_words)
@@ -237,8 +241,12 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
     def _measure(self, cell: CellKey, probe: ProbeMethod, measure: OfProbe, random: bool) -> Path:
         fit = self._probe_job(cell, probe, random, self._experiment.train_share)
         others = self._having(cell.property) if isinstance(measure, Transfer) else []
+        layers: list[Layer] = [*self._experiment.layers, *measure.extra_layers]
+        if isinstance(measure, Own):  # nothing tells which layers it reads
+            layers += self._models.config(cell.member.name).layers or ["all", HEAD]
+        about = self._about(cell, f"{measure.label} of {probe.label}", random)
         job = MeasureJob(
-            **dict(fit),
+            **dict(fit) | {"dumps": self._dumps(cell, random, layers), "about": about},
             tuned_on=self._tuned_on(cell.member.name, cell.dataset) if measure.scores_training_rows else [],
             fit=self._probe(cell, probe, random),
             trained_fit=self._probe(cell, probe),
@@ -266,7 +274,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         others += [(later.name, False) for later in self._members[self._members.index(cell.member) + 1 :]]
         files: CellFiles = defaultdict(dict)
         for measure, (other, random) in product(experiment.similarities, others):
-            rows = cell.dataset, cell.split, cell.view, kind
+            rows = cell.dataset, cell.split, cell.view, kind, experiment.layers
             job = SimilarityJob(
                 dumps=(self._models.dump(model, *rows), self._models.dump(other, *rows, random)),
                 labels=self._data.split(cell.dataset, cell.split).labels,
@@ -276,6 +284,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
                 seed=self._planning.seed,
                 compute=self._planning.compute,
                 subject=self._subject(cell),
+                about=self._about(cell, f"{measure.label} with {self._models.shown(other, random)}"),
             )
             title = [*self._title(cell, measure), self._models.model(other).title, "random" if random else ""]
             key = json.dumps({"measure": measure.label, "versus": other})

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from probeline.corpus.extracts import Extract
 from probeline.jobs.job import Input, OnModel
 
 
@@ -15,3 +16,6 @@ class YardstickJob(OnModel):
     tokens: int
     seed: int
     score_seen: bool
+
+    def extract(self, field: str) -> Extract:
+        return Extract()

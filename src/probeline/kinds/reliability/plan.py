@@ -38,6 +38,7 @@ def plan_table(name: str, experiment: ReliabilityExperiment, planning: Planning)
             seed=planning.seed,
             score_seen=data.datasets[dataset].score_seen_texts,
             compute=planning.compute,
+            about={"model": member.name, "dataset": dataset, "split": "dev"},
             subject=f"the held-out loss of '{member.name}'",
         )
         losses[member.name] = planning.graph.add(job, model.title, held_out.title).output

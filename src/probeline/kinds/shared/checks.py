@@ -19,7 +19,7 @@ def layers_of(manifest: Manifest, layers: list[Layer]) -> list[str]:
 def check_model(manifest: Manifest, dumped: list[Layer] | None, needs: ModelNeeds) -> None:
     """Refuse a model that cannot serve `needs`. `dumped` is the model's `layers` setting."""
     wanted = layers_of(manifest, needs.layers)
-    kept = layers_of(manifest, dumped) if dumped else wanted
+    kept = layers_of(manifest, dumped) if dumped else []
     if HEAD in wanted + kept and not manifest["head"]:
         cause = manifest.get("head_obstacle") or "it has no output head"
         raise ProbelineError(f"{cause}, so there is no layer `head`. Use its numbered layers.")
@@ -27,8 +27,6 @@ def check_model(manifest: Manifest, dumped: list[Layer] | None, needs: ModelNeed
         raise ProbelineError(
             "a classifier's `head` has one vector a text. Write `rows: sentence`, or number the layers."
         )
-    if absent := [layer for layer in wanted if layer not in kept]:
-        raise ProbelineError(f"layer {absent[0]} is not among the model's `layers`. Add it there, or drop it here.")
     if "masked" in needs.views and not (manifest["kind"] == "masked" and manifest["mask_token"]):
         raise ProbelineError("only a masked model with a mask token has a masked view. Write `views: [unmasked]`.")
     if needs.label_of == "next" and manifest["kind"] not in ("causal", "given"):

@@ -17,6 +17,7 @@ from probeline.models.config import Member
 from probeline.models.row_settings import RowSettings
 from probeline.probes.settings import ProbeMethod
 from probeline.settings.method import Method
+from probeline.sites import Layer
 
 E = TypeVar("E", bound=OnActivations)
 
@@ -72,10 +73,11 @@ class CellsPlan(Generic[E]):
             for split in self._splits(cell.dataset)
         }
 
-    def _dumps(self, cell: CellKey, random: bool = False) -> dict[str, Path]:
-        model, kind = cell.member.name, self._experiment.row_kind
+    def _dumps(self, cell: CellKey, random: bool = False, layers: Sequence[Layer] = ()) -> dict[str, Path]:
+        """Plan the dump of each split, by default with the experiment's layers."""
+        model, kind, layers = cell.member.name, self._experiment.row_kind, layers or self._experiment.layers
         return {
-            split: self._models.dump(model, cell.dataset, split, cell.view, kind, random)
+            split: self._models.dump(model, cell.dataset, split, cell.view, kind, layers, random)
             for split in self._splits(cell.dataset)
         }
 
@@ -114,12 +116,17 @@ class CellsPlan(Generic[E]):
         return self._datasets[dataset].score_seen_texts
 
     def _title(self, cell: CellKey, method: Method, random: bool = False) -> list[str]:
-        model, scored = self._models.model(cell.member.name), self._data.split(cell.dataset, cell.split)
+        name = self._models.random_twin(cell.member.name) if random else cell.member.name
+        model, scored = self._models.model(name), self._data.split(cell.dataset, cell.split)
         return [model.title, "random" if random else "", scored.title, cell.view, cell.property, method.method]
 
     def _subject(self, cell: CellKey) -> str:
         where = f"dataset '{cell.dataset}', model '{cell.member.name}'"
         return f"property '{cell.property}' of {where}" if cell.property else where
+
+    def _about(self, cell: CellKey, method: str, random: bool = False) -> dict[str, str]:
+        where = {"model": self._models.shown(cell.member.name, random), "dataset": cell.dataset, "split": cell.split}
+        return where | {"property": cell.property, "view": cell.view, "method": method, "probe_seed": cell.probe_seed}
 
     def _concept(self, cell: CellKey) -> Concept:
         experiment, continuous = self._experiment, cell.property in (self._datasets[cell.dataset].continuous or [])
@@ -130,19 +137,27 @@ class CellsPlan(Generic[E]):
             rows=experiment.rows if experiment.rows in ("span", "pair") else "",
         )
 
-    def _probe_job(self, cell: CellKey, probe: ProbeMethod, random: bool = False, train_share: float = 1) -> ProbeJob:
+    def _probe_job(
+        self,
+        cell: CellKey,
+        probe: ProbeMethod,
+        random: bool = False,
+        train_share: float = 1,
+        layers: Sequence[Layer] = (),
+    ) -> ProbeJob:
         """Return the job that fits a probe, without adding it to the graph."""
         return ProbeJob(
-            dumps=self._dumps(cell, random),
+            dumps=self._dumps(cell, random, layers),
             labels=self._labels(cell.dataset),
             seen=self._seen_in_training(cell.dataset),
             concept=self._concept(cell),
             score_seen=self._score_seen(cell.dataset),
-            layers=self._experiment.layers,
+            layers=list(layers or self._experiment.layers),
             method=probe.unnamed(),
             random_model=random,
             train_share=train_share,
             seed=self._seed(cell),
             compute=self._planning.compute,
             subject=self._subject(cell),
+            about=self._about(cell, probe.label, random),
         )

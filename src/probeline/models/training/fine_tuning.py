@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,6 +12,7 @@ from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
 from probeline.models.config import Recipe
 from probeline.models.model import LanguageModel
+from probeline.models.training.checkpoints import Checkpoints
 from probeline.models.training.loop import optimise
 from probeline.seeds import generator
 
@@ -25,8 +25,7 @@ def fine_tune(
     labels: Sequence[Sequence[str | None]],
     settings: Recipe,
     seed: int,
-    kept: Sequence[int],
-    folder: Path,
+    checkpoints: Checkpoints,
 ) -> list[float]:
     """Fine-tune a model to label words.
 
@@ -49,7 +48,7 @@ def fine_tune(
         logits = network(**inputs).logits
         return torch.nn.functional.cross_entropy(logits.flatten(0, 1), targets.flatten(), ignore_index=UNLABELLED)
 
-    return optimise(network, model.tokenizer, sequences, loss, settings, draws, kept, folder)
+    return optimise(network, model.tokenizer, sequences, loss, settings, draws, checkpoints)
 
 
 def _classifier(model: LanguageModel, classes: list[str], seed: int) -> Any:

@@ -1,7 +1,8 @@
 """The training loop that every objective shares."""
 
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+import json
+import sys
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from tqdm import trange
 from probeline.errors import ProbelineError
 from probeline.models.config import Recipe
 from probeline.models.dropout import PortableDropout
+from probeline.models.training.checkpoints import Checkpoints
 
 POOL = 16  # this many batches are sorted by length together, which reduces padding
 T = TypeVar("T")
@@ -25,11 +27,10 @@ def optimise(
     loss_of: Callable[[list[list[T]]], Tensor],
     settings: Recipe,
     draws: np.random.Generator,
-    kept: Sequence[int],
-    folder: Path,
+    checkpoints: Checkpoints,
 ) -> list[float]:
-    """Save the model after each of the `kept` steps, in a subfolder of that name. Returns each step's loss."""
-    steps, batches = settings.steps, _batches(sequences, settings.batch_size, draws)
+    """Train, and return each step's loss. From a saved state it goes on as if it had never stopped."""
+    steps, batches = settings.steps, _Batches(list(map(len, sequences)), settings.batch_size, draws)
     if steps and not sequences:
         raise ProbelineError("the tokenizer turns the training text into nothing to learn from. Name another dataset.")
     weights = list(network.float().train().requires_grad_(True).parameters())
@@ -40,16 +41,32 @@ def optimise(
     optimiser = torch.optim.AdamW(groups, settings.learning_rate, fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, round(settings.warmup * steps), steps)
     network.set_attn_implementation("eager")  # fused attention would draw its dropout inside the kernel
-    losses = []
+    losses: list[float] = []
     torch.manual_seed(int(draws.integers(2**63)))  # for dropout
-    for step in trange(steps + 1, desc="training", unit="step", delay=2, mininterval=5):
-        if step in kept:
-            network.save_pretrained(folder / str(step))
-            tokenizer.save_pretrained(folder / str(step))
+    parts = {"network": network, "optimiser": optimiser, "schedule": schedule, "batches": batches}
+
+    def state() -> dict[str, Any]:
+        generators = {"cpu": torch.get_rng_state(), "cuda": torch.cuda.get_rng_state() if weights[0].is_cuda else None}
+        return {name: part.state_dict() for name, part in parts.items()} | generators | {"losses": losses}
+
+    if saved := checkpoints.last_state():
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+        torch.set_rng_state(saved["cpu"])
+        if weights[0].is_cuda and saved["cuda"] is not None:
+            torch.cuda.set_rng_state(saved["cuda"])
+        losses = saved["losses"]
+        print(f"note: the training goes on from step {len(losses)}.", file=sys.stderr)
+        del saved
+    for step in trange(len(losses), steps + 1, desc="training", unit="step", delay=2, mininterval=5):
+        if step in checkpoints.kept:
+            network.save_pretrained(checkpoints.folder / str(step))
+            tokenizer.save_pretrained(checkpoints.folder / str(step))
         if step == steps:
             break
+        checkpoints.save_if_due(state)
         with PortableDropout():
-            loss = loss_of(next(batches))
+            loss = loss_of([sequences[number] for number in batches.take()])
         optimiser.zero_grad()
         loss.backward()
         if not (loss + torch.nn.utils.clip_grad_norm_(weights, 1.0)).isfinite():
@@ -57,14 +74,32 @@ def optimise(
         optimiser.step()
         schedule.step()
         losses.append(loss.item())
+    checkpoints.drop_state()
     return losses
 
 
-def _batches(sequences: list[list[T]], size: int, draws: np.random.Generator) -> Iterator[list[list[T]]]:
-    """Yield batches for one epoch after another, each epoch in a new order."""
-    waiting: list[int] = []
-    while True:
-        while len(waiting) < POOL * size:
-            waiting += draws.permutation(len(sequences)).tolist()
-        pool, waiting = sorted((sequences[n] for n in waiting[: POOL * size]), key=len), waiting[POOL * size :]
-        yield from (pool[start * size : (start + 1) * size] for start in draws.permutation(POOL))
+class _Batches:
+    """Gives the numbers of each batch's sequences, for one epoch after another, each epoch in a new order."""
+
+    def __init__(self, lengths: list[int], size: int, draws: np.random.Generator) -> None:
+        self._lengths, self._size, self._draws = lengths, size, draws
+        self._waiting: list[int] = []
+        self._ready: list[list[int]] = []
+
+    def take(self) -> list[int]:
+        size = self._size
+        if not self._ready:
+            while len(self._waiting) < POOL * size:
+                self._waiting += self._draws.permutation(len(self._lengths)).tolist()
+            pool = sorted(self._waiting[: POOL * size], key=self._lengths.__getitem__)
+            self._waiting = self._waiting[POOL * size :]
+            self._ready = [pool[start * size : (start + 1) * size] for start in self._draws.permutation(POOL)]
+        return self._ready.pop(0)
+
+    def state_dict(self) -> dict[str, Any]:
+        """It has the state of the draws, which also choose the masked pieces."""
+        return {"waiting": self._waiting, "ready": self._ready, "draws": json.dumps(self._draws.bit_generator.state)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._waiting, self._ready = state["waiting"], state["ready"]
+        self._draws.bit_generator.state = json.loads(state["draws"])

@@ -15,6 +15,7 @@ from probeline.errors import ProbelineError, suggest
 from probeline.models.config import Recipe
 from probeline.models.loading import load_config
 from probeline.models.model import LanguageModel
+from probeline.models.training.checkpoints import Checkpoints
 from probeline.models.training.loop import optimise
 from probeline.seeds import generator
 
@@ -56,8 +57,7 @@ def train(
     sentences: Sequence[Sentence],
     settings: Recipe,
     seed: int,
-    kept: Sequence[int],
-    folder: Path,
+    checkpoints: Checkpoints,
 ) -> list[float]:
     """Train the model on its own objective. It is saved, and the losses are returned, as in `optimise`."""
     unfit = model.classes or (model.kind == "masked" and model.aligner.mask_id is None)
@@ -71,7 +71,7 @@ def train(
     texts = (model.aligner.align(sentence).ids for sentence in sentences)
     sequences = [ids[start : start + length] for ids in texts for start in range(0, len(ids), length)]
     loss = partial(_loss, model, mask_rate=settings.mask_rate, draws=draws)
-    return optimise(model.network, model.tokenizer, sequences, loss, settings, draws, kept, folder)
+    return optimise(model.network, model.tokenizer, sequences, loss, settings, draws, checkpoints)
 
 
 def _loss(model: LanguageModel, batch: list[list[int]], mask_rate: float, draws: np.random.Generator) -> Tensor:

@@ -169,7 +169,7 @@ def of_coverage(coverages: Iterable[tuple[str, Coverage]]) -> Iterator[str]:
 
 def of_dumps(dumps: list[ForeseenDump], copies: list[str], kept_free: float) -> Iterator[str]:
     """Describe the sizes of the dumps. `copies` are the files of existing activations."""
-    sizes = {dump.path: dump_bytes(dump) for dump in dumps}
+    sizes = {dump.path: dump_bytes(dump, dump.layers) for dump in dumps}
     rows: list[list[Any]] = [["Dumps", "rows", "words without a piece", "size"]]
     for dump in dumps:
         counts, size = dump_counts(dump), shown_size(sizes[dump.path])
@@ -178,12 +178,7 @@ def of_dumps(dumps: list[ForeseenDump], copies: list[str], kept_free: float) -> 
     if copies:
         size = shown_size(sum(Path(file).expanduser().stat().st_size for file in copies))
         yield f"Existing activations are copied: about {size}."
-    needed, free = sum(sizes[dump.path] for dump in pending(dumps)), free_bytes(kept_free)
+    needed, free = sum(dump_bytes(dump, dump.lacks) for dump in pending(dumps)), free_bytes(kept_free)
     verdict = " That is not enough." * (needed > free)
     total, missing, room = map(shown_size, (sum(sizes.values()), needed, free))
     yield f"Dumps take {total}, of which {missing} is still to be made; {room} is free.{verdict}"
-
-
-def printable(line: str) -> str:
-    """Make a line safe to print, so that a label's control characters cannot control the terminal."""
-    return "".join(sign if sign.isprintable() else repr(sign)[1:-1] for sign in line)

@@ -12,18 +12,18 @@ from probeline.study.overview.jobs import DiskCheck, ForeseenDump
 
 
 def pending(dumps: list[ForeseenDump]) -> list[ForeseenDump]:
-    """Return the dumps that are still to be made.
+    """Return the dumps that still lack layers.
 
     A dump that was deleted is made again only if something that reads it is missing too.
     """
-    return [dump for dump in dumps if not dump.path.exists() and not all(map(Path.exists, dump.readers))]
+    return [dump for dump in dumps if dump.lacks and not all(map(Path.exists, dump.readers))]
 
 
 def check_disk(job: DiskCheck) -> None:
     list(coverages(job.readings))
     dumps = pending(job.dumps)
     if sum(map(_at_most, dumps)) > free_bytes(job.keep_free_gb):
-        needed = sum(dump_bytes(dump) - bytes_written(dump.path) for dump in dumps)
+        needed = sum(dump_bytes(dump, dump.lacks) - bytes_written(dump.path) for dump in dumps)
         require_space(needed, job.keep_free_gb, f"this study's {len(dumps)} further dumps need")
 
 

@@ -11,7 +11,7 @@ from probeline.models.fetch import fetch_description
 from probeline.models.loading import classes_of, depth_of, load_config, load_tokenizer, predicts_words, text_config
 from probeline.models.row_settings import RowSettings
 from probeline.models.selection import Selection
-from probeline.sites import HEAD, resolve_layers
+from probeline.sites import HEAD, Layer, resolve_layers
 from probeline.store.dump import bytes_needed
 from probeline.store.records import read_json
 from probeline.study.overview.jobs import ForeseenDump, Network
@@ -50,13 +50,9 @@ def dump_counts(dump: ForeseenDump) -> dict[str, int]:
         return _count(dump.network, dump.text, dump.rows)
 
 
-def dump_bytes(dump: ForeseenDump) -> int:
+def dump_bytes(dump: ForeseenDump, layers: list[Layer]) -> int:
     with concerning(dump.subject):
         config = config_of(dump.network)
         has_head = predicts_words(config) or (classes_of(config) and dump.rows.rows == "sentence")
-        layers = [
-            layer
-            for layer in resolve_layers(dump.layers or ["all", HEAD], depth_of(config))
-            if layer != HEAD or has_head
-        ]
-    return bytes_needed(dump_counts(dump)["rows"], len(layers), text_config(config).hidden_size, dump.dump_dtype)
+        count = sum(bool(layer != HEAD or has_head) for layer in resolve_layers(layers, depth_of(config)))
+    return bytes_needed(dump_counts(dump)["rows"], count, text_config(config).hidden_size, dump.dump_dtype)

@@ -30,7 +30,9 @@ class ForeseenDump(Section):
     """That of the model from which any training starts."""
     text: Path
     rows: RowSettings
-    layers: list[Layer] | None
+    layers: list[Layer]
+    lacks: list[Layer]
+    """Those of its layers that it does not hold yet."""
     dump_dtype: str
     path: Path
     readers: list[Path]
@@ -62,8 +64,8 @@ class DiskCheck(Check):
 
     texts: Input[list[Path]]
     manifest: Input[list[Path]]
-    paths: list[Path]
-    """The paths of the dumps, so that the check runs again when they change."""
+    layers: dict[Path, list[Layer]]
+    """Those of each dump, so that the check runs again when they change."""
     dumps: Context[list[ForeseenDump]]
     readings: Context[list[ForeseenText]]
     keep_free_gb: Context[float]

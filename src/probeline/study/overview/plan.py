@@ -9,14 +9,15 @@ from probeline.corpus.config import Dataset
 from probeline.corpus.tasks import NUMBERS, TREES
 from probeline.jobs.graph import Graph
 from probeline.jobs.job import Check, Job, OnModel, PackedJob
-from probeline.jobs.model_jobs import GivenActivationsJob, ModelJob, TrainJob
+from probeline.jobs.model_jobs import ActivationsJob, GivenActivationsJob, ModelJob, TrainJob, TwinCheck
+from probeline.jobs.receipts import missing_layers
 from probeline.kinds.amnesic.table_job import AmnesicTableJob
 from probeline.kinds.shared.config import OnActivations, Scope
 from probeline.kinds.shared.planning import Planning
 from probeline.study.overview.jobs import DatasetUse, DiskCheck, ForeseenDump, ForeseenText, Network, OverviewJob
 
 
-def plan_overview(planning: Planning) -> list[str]:
+def plan_overview(planning: Planning) -> list[Path]:
     """Plan the overview, after all other jobs are planned. Return the disk check's file, if the study has dumps."""
     graph, data, keep_free_gb = planning.graph, planning.data, planning.compute.keep_free_gb
     networks, bases = _networks(graph)
@@ -25,6 +26,8 @@ def plan_overview(planning: Planning) -> list[str]:
     texts, copies = sorted({reading.file for reading in of_texts}), graph.jobs(GivenActivationsJob)
     needed, model_checks = [], []
     for check in graph.jobs(Check):
+        if isinstance(check, TwinCheck):  # it compares numbers of weights
+            continue
         manifests = check.input_paths("manifest")
         if manifests and manifests[0] in networks:
             model_checks.append((PackedJob.of(check), networks[manifests[0]]))
@@ -53,12 +56,12 @@ def plan_overview(planning: Planning) -> list[str]:
     disk = DiskCheck(
         texts=texts,
         manifest=sorted({dump.manifest for dump in dumps}),
-        paths=sorted(dump.path for dump in dumps),
+        layers={dump.path: dump.layers for dump in dumps},
         dumps=dumps,
         readings=of_texts,
         keep_free_gb=keep_free_gb,
     )
-    return [str(graph.add(disk, "disk").output)]
+    return [graph.add(disk, "disk").output]
 
 
 def _networks(graph: Graph) -> tuple[dict[Path, Network], dict[Path, Path]]:
@@ -89,6 +92,7 @@ def _dumps(planning: Planning, networks: dict[Path, Network], bases: dict[Path, 
             text=job.text,
             rows=job.rows,
             layers=job.layers,
+            lacks=missing_layers(job),
             dump_dtype=job.dump_dtype,
             path=job.output,
             readers=readers[job.output],
@@ -97,7 +101,8 @@ def _dumps(planning: Planning, networks: dict[Path, Network], bases: dict[Path, 
             title=title,
             subject=job.subject,
         )
-        for job, family, dataset, title in planning.models.dumps.values()
+        for job in planning.graph.jobs(ActivationsJob)
+        for family, dataset, title in [planning.models.dumps[job.output]]
     ]
 
 

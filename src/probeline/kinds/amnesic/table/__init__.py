@@ -6,6 +6,7 @@ import pandas as pd
 
 from probeline.erasers.direction_settings import Direction
 from probeline.kinds.amnesic.fits import fit_entries
+from probeline.kinds.amnesic.table.associations import Associations
 from probeline.kinds.amnesic.table.cell_rows import add_erasers
 from probeline.kinds.amnesic.table_job import AmnesicTableJob
 from probeline.kinds.amnesic.verdict.evidence import Evidence
@@ -26,6 +27,7 @@ _FORMATS = {
 
 def tabulate(job: AmnesicTableJob) -> Tabulated:
     assembly, experiment, examples = start_assembly(job), job.experiment, []
+    associations = Associations(job)
     # Each run of a family repeats the experiment, so it is corrected for its own comparisons alone.
     by_run: dict[tuple[str, ...], list[Evidence]] = defaultdict(list)
     if len(job.models) > 1 and any(isinstance(eraser, Direction) for eraser in experiment.erasers):
@@ -40,7 +42,13 @@ def tabulate(job: AmnesicTableJob) -> Tabulated:
             add_rank_agreement(cell)
         scored, model = job.scored[cell.key["dataset"]], assembly.models[cell.key["model"]]
         by_run[tuple(cell.key[column] for column in RUN)] += add_erasers(
-            cell, records, experiment, scored, job.datasets, model
+            cell,
+            records,
+            experiment,
+            scored,
+            job.datasets,
+            model,
+            associations.by_fit(cell.key["dataset"], cell.key["property"]),
         )
         assembly.notes += division_notes(cell, job.scored)
         assembly.add(cell, files)

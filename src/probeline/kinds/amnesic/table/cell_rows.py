@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from probeline.erasers.association import STRONG, Association
+from probeline.corpus.association import STRONG, Association
 from probeline.kinds.amnesic.config import AmnesicExperiment
 from probeline.kinds.amnesic.fits import fit_entries, fits_of
 from probeline.kinds.amnesic.table.behaviour_rows import BehaviourRows, specificities
@@ -26,10 +26,12 @@ def add_erasers(
     scored_on: tuple[str, str],
     datasets: Mapping[str, StudiedDataset],
     manifest: Manifest,
+    associations: Mapping[str, list[Association]],
 ) -> list[Evidence]:
     """Add the rows of a cell's erasers and behaviours, and return the evidence for its verdicts.
 
-    `records` holds `erasers` and `behaviours` by the fit's name. `scored_on` is the behaviour's dataset and split.
+    `associations`, and the `erasers` and `behaviours` in `records`, are by the fit's name. `scored_on` is the
+    behaviour's dataset and split.
     """
     (dataset, split), fitted_on, fits = scored_on, cell.key["dataset"], fit_entries(experiment)
     scored = {"dataset": dataset, "split": split, "train_dataset": "" if dataset == fitted_on else fitted_on}
@@ -44,11 +46,9 @@ def add_erasers(
     first = next(iter(records["behaviours"].values()))
     cell.counts = cell.counts | {"scored": first.info["counts"] | {"items": len(first.arrays["rows/row"])}}
     cell.caps = _caps(cell, records["erasers"].values(), datasets, scored)
-    for position, eraser in {
-        fits[name]["key"]["position"]: eraser_record for name, eraser_record in records["erasers"].items()
-    }.items():
-        for property, strength, rows, _ in eraser.info["associations"]:
-            cell.add("association", Estimate(strength, n=rows), group=property, split="train", position=position)
+    for position, name in {fits[name]["key"]["position"]: name for name in records["erasers"]}.items():
+        for property, strength, count, _ in associations[name]:
+            cell.add("association", Estimate(strength, n=count), group=property, split="train", position=position)
 
     erasers = records["erasers"] | records.get("stand_in_erasers", {})
     behaviours = records["behaviours"] | records.get("stand_in_behaviours", {})
@@ -75,7 +75,7 @@ def add_erasers(
                 experiment,
                 manifest,
             )
-            evidence.append(_with_other_properties(found, erasers[witness], experiment))
+            evidence.append(_with_other_properties(found, erasers[witness], associations[witness], experiment))
     return evidence
 
 
@@ -90,10 +90,12 @@ def _with_circumstances(evidence: Evidence, cell: Cell, experiment: AmnesicExper
     )
 
 
-def _with_other_properties(evidence: Evidence, eraser: Record, experiment: AmnesicExperiment) -> Evidence:
+def _with_other_properties(
+    evidence: Evidence, eraser: Record, associations: list[Association], experiment: AmnesicExperiment
+) -> Evidence:
     inseparable = [
         other.property + " (the task's label)" * (other.property == experiment.target)
-        for other in map(Association._make, eraser.info["associations"])
+        for other in associations
         if other.strength >= STRONG and not other.separable and other.property != experiment.given
     ]
     return evidence._replace(given=experiment.given, rival=eraser.info["rival"], inseparable=inseparable)

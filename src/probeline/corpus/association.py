@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from probeline.corpus.annotation import Annotation
+from probeline.corpus.choices import chosen_words
+from probeline.corpus.concept import Concept, OtherProperties
+from probeline.corpus.labels import row_labels
 from probeline.corpus.sentence import column_named
-from probeline.probes.labelled import is_continuous
-from probeline.store.rows import Rows
 
 STRONG = 0.3
 MOST_CLASSES = 100  # a column with more classes identifies its rows more than it describes them
@@ -21,7 +23,7 @@ class Association(NamedTuple):
     strength: float
     """Cramér's V."""
     rows: int
-    """The number of rows that have both properties."""
+    """The number of words, or sentences, that have both properties."""
     separable: bool
     """Whether each property leaves at least half of the other's entropy."""
 
@@ -42,7 +44,7 @@ def cramers_v(a: np.ndarray, b: np.ndarray) -> float:
 
 def as_codes(labels: np.ndarray) -> np.ndarray:
     """Number the classes from 0. A quantity is cut into fifths. A missing label is −1."""
-    if is_continuous(labels):
+    if labels.dtype.kind == "f":
         return pd.factorize(np.ceil(pd.Series(labels).rank(pct=True) * BINS))[0]
     return pd.factorize(pd.Series(labels).replace("", None))[0]
 
@@ -64,19 +66,34 @@ def explained(codes: np.ndarray, by: np.ndarray, strata: np.ndarray | None = Non
     return 1 - after / before if before > 1e-12 else 1.0
 
 
-def strata_of(rows: Rows, property: str, continuous: Sequence[str]) -> np.ndarray:
-    """The codes of another property for these rows. `continuous` names the dataset's quantities."""
-    labels = rows.labels_of(property)
-    return as_codes(pd.to_numeric(labels, errors="coerce") * 1.0 if column_named(property, continuous) else labels)
+def strata_of(labels: np.ndarray, is_quantity: bool) -> np.ndarray:
+    """The codes of labels that are written as text."""
+    return as_codes(pd.to_numeric(labels, errors="coerce") * 1.0 if is_quantity else labels)
 
 
-def associations(rows: Rows, continuous: Sequence[str], ignored: Sequence[str | None]) -> list[Association]:
-    """Measure the association with each other property that most of these rows have. The strongest comes first."""
-    names, property = {name for labels in rows.annotation["labels"] for name in labels}, rows.concept.property
-    names -= {column_named(name, names) for name in (*ignored, property, property.partition("=")[0]) if name}
-    codes, found = as_codes(rows.labels), []
+def associations(annotation: Annotation, concept: Concept, others: OtherProperties) -> list[Association]:
+    """Measure the association with each other property that most of the concept's words have, the strongest first.
+
+    It depends on the split's labels alone, and on no model or cap, so a plan can tell which column an eraser reads.
+    """
+    places = [
+        (sentence, word)
+        for sentence, words in enumerate(annotation["words"])
+        for word in range(1 if others.by_sentence else len(words))
+    ]
+    sentences, words = np.array(places).T
+    labels = row_labels(annotation, sentences, words, property := concept.property, concept.label_of)
+    carries = labels != ""
+    if concept.at:
+        chosen = [chosen_words(annotation, sentence, concept.at) for sentence in range(len(annotation["words"]))]
+        carries &= [word in chosen[sentence] for sentence, word in places]
+    names = {name for columns in annotation["labels"] for name in columns} if carries.any() else set()
+    names -= {column_named(name, names) for name in (*others.ignored, property, property.partition("=")[0]) if name}
+    codes, found = strata_of(labels[carries], concept.continuous), []
     for name in sorted(names):
-        other = strata_of(rows, name, continuous)
+        other = strata_of(
+            row_labels(annotation, sentences, words, name, concept.label_of)[carries], others.is_quantity(name)
+        )
         if other.max() < MOST_CLASSES and (both := other >= 0).mean() >= LEAST_OVERLAP:
             a, b = codes[both], other[both]
             separable = max(explained(a, b), explained(b, a)) <= 0.5

@@ -1,0 +1,56 @@
+"""Give a dump the layers that it lacks, in a study's run or when `Results.rows` asks for one."""
+
+from collections.abc import Callable
+from contextlib import chdir
+from pathlib import Path
+from typing import TypeVar
+
+from probeline.jobs.model_jobs import DumpJob, ExtractionJob, GivenActivationsJob
+from probeline.jobs.receipts import recipe_for, write_receipt
+from probeline.jobs.recovery import alone_with
+from probeline.sites import HEAD, Layer, resolve_layers
+from probeline.store.contents import Manifest
+from probeline.store.dump import layers_held
+from probeline.store.records import read_json
+
+D = TypeVar("D", bound=DumpJob)
+
+
+def dumped_layers(manifest: Manifest, layers: list[Layer], rows: str) -> list[str]:
+    """Resolve `layers`, and leave out a `head` that has no rows of this kind."""
+    has_head = manifest["head"] and (rows == "sentence" or not manifest["classes"])
+    names = resolve_layers(layers, manifest["depth"], manifest.get("first_layer", 0), manifest.get("held_layers"))
+    return [name for name in names if name != HEAD or has_head]
+
+
+def grow(job: D, write: Callable[[D, list[str]], None]) -> None:
+    """Call `write` with those of the job's layers that its dump lacks."""
+    manifest = read_json(job.manifest, "manifest")
+    with alone_with(job.output):
+        held = layers_held(job.output)
+        if missing := [name for name in dumped_layers(manifest, job.layers, job.rows.rows) if name not in held]:
+            write(job, missing)
+        held = layers_held(job.output)
+        numbers = [int(name) for name in held if name != HEAD]
+        names: list[Layer] = [*numbers, *(number - manifest["depth"] - 1 for number in numbers)]
+        groups: list[Layer] = ["all", HEAD]
+        write_receipt(
+            job, names + [name for name in groups if {*dumped_layers(manifest, [name], job.rows.rows)} <= {*held}]
+        )
+
+
+def supply(dump: Path, layer: Layer) -> None:
+    """Add a layer to the dump at this absolute path, if its recipe is there. The dump itself may have been deleted."""
+    if (job := recipe_for(dump)) is None:
+        return
+    with chdir(dump.parents[len(job.output.parts) - 1]):
+        if isinstance(job, ExtractionJob):
+            from probeline.jobs.dumping import dump as write  # which imports transformers
+
+            compute = job.compute.model_copy(update={"device": "auto"})
+            job = job.model_copy(update={"layers": [layer], "parts": [], "compute": compute})
+            grow(job, lambda job, layers: write(job, layers, compute.largest_shard_mb))
+        elif isinstance(job, GivenActivationsJob):
+            from probeline.jobs.copying import copy
+
+            grow(job.model_copy(update={"layers": [layer]}), copy)

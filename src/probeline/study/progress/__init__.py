@@ -1,0 +1,1 @@
+"""Show a run in the study's own words."""
