@@ -7,7 +7,8 @@ CPU_TORCH := torch==2.13.0+cpu
 # pip would compile on one core, and also the packages' tests and hundreds of architectures, which takes minutes.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!auto/|bert/)' .venv/lib || true
 
-.PHONY: install run check fetch test test-slow test-all fuzz fault-trial lint bench slurm-trial docs
+.PHONY: install run check fetch test test-slow test-all fuzz fault-trial lint bench docs
+.PHONY: slurm-trial generic-trial lsf-trial conda-trial
 
 # Through the environment, so that no character of the name means anything to make or the shell.
 export PROBELINE_STUDY := $(or $(value STUDY),config.yaml)
@@ -45,8 +46,18 @@ bench: .venv/bench.done
 	$(BIN)/pip install -q --no-deps neurox==1.0.9
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
+# Each runs a small study in another way, and compares its tables with a local run's. See docs/clusters.md.
 slurm-trial: .venv/slurm.done
 	$(BIN)/python tools/slurm_trial.py
+
+generic-trial: .venv/pbs.done
+	$(BIN)/python tools/stand_in_trial.py pbs
+
+lsf-trial: .venv/lsf.done
+	$(BIN)/python tools/stand_in_trial.py lsf
+
+conda-trial: .venv/run.done
+	$(BIN)/python tools/conda_trial.py
 
 docs: .venv/run.done
 	$(BIN)/python tools/config_reference.py

@@ -1,5 +1,7 @@
 """Run a study through a real SLURM on this machine's loopback, cancel one job, and compare it with a local run.
 
+The one node is in a CPU and a GPU partition. Its GPU is pretended: SLURM hands it out, and the job computes on the CPU.
+
 Needs root, and Debian's slurmctld, slurmd, slurm-client and munge. It refuses a machine that has a SLURM of its own.
 """
 
@@ -9,27 +11,16 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
-import yaml
+from trials import ROOT, Submitted, Trial, placement
 
-ROOT, HOST = Path(__file__).resolve().parents[1], socket.gethostname().partition(".")[0]
+HOST = socket.gethostname().partition(".")[0]
 LINK = Path("/etc/slurm/slurm.conf")  # the executor hides SLURM_CONF from job steps
-ON = {"models": "bert", "datasets": "sample", "properties": "upos", "split": "dev"}
-STUDY: dict[str, Any] = {
-    "models": {"bert": {"path": "google/bert_uncased_L-2_H-128_A-2"}},
-    "datasets": {"sample": {"source": "sample"}},
-    "experiments": {
-        "where": {"kind": "probe", **ON, "rows": "piece", "random_model": False},
-        "used": {"kind": "amnesic", **ON, "erasers": "leace", "draws": 2},
-    },
-    "compute": {"threads": 1, "shard_mb": 2},
-}
+PARTITIONS = ("compute", "gpu")  # as in profiles/slurm/partitions.yaml. Neither is the default
 
 
 def settings(folder: Path) -> dict[str, object]:
@@ -52,8 +43,9 @@ def settings(folder: Path) -> dict[str, object]:
         "SlurmdSpoolDir": folder / "spool",
         "SlurmctldPidFile": folder / "slurmctld.pid",
         "SlurmdPidFile": folder / "slurmd.pid",
-        "NodeName": f"{HOST} NodeAddr=127.0.0.1 CPUs=2 RealMemory=32000 State=UNKNOWN",
-        "PartitionName": f"main Nodes={HOST} Default=YES MaxTime=INFINITE State=UP",
+        "MinJobAge": 0,  # finished jobs stay on record
+        "GresTypes": "gpu",
+        "NodeName": f"{HOST} NodeAddr=127.0.0.1 CPUs=2 RealMemory=32000 Gres=gpu:1 State=UNKNOWN",
     }
 
 
@@ -63,7 +55,11 @@ def output(*command: str) -> str:
 
 @contextmanager
 def slurm(folder: Path) -> Iterator[None]:
-    (folder / "slurm.conf").write_text("".join(f"{key}={value}\n" for key, value in settings(folder).items()))
+    lines = [f"{key}={value}\n" for key, value in settings(folder).items()]
+    lines += [f"PartitionName={name} Nodes={HOST} MaxTime=INFINITE State=UP\n" for name in PARTITIONS]
+    (folder / "slurm.conf").write_text("".join(lines))
+    (folder / "gres.conf").write_text("Name=gpu File=/dev/null\n")  # SLURM wants a device file for each GPU
+    environment = os.environ | {"SLURM_CONF": str(folder / "slurm.conf")}  # the daemons look for gres.conf beside it
     (key := folder / "key").touch(0o600)
     key.write_bytes(os.urandom(128))
     places = [f"--{name}-file={folder}/munge.{name}" for name in ("pid", "seed")]
@@ -73,23 +69,13 @@ def slurm(folder: Path) -> Iterator[None]:
         stack.callback(LINK.unlink)
         for command in (munge, ["slurmctld", "-D"], ["slurmd", "-D"]):
             log = stack.enter_context((folder / f"{command[0]}.log").open("w"))
-            daemon = stack.enter_context(subprocess.Popen(command, stdout=log, stderr=log))
+            daemon = stack.enter_context(subprocess.Popen(command, env=environment, stdout=log, stderr=log))
             stack.callback(daemon.terminate)
             time.sleep(1)
         if not any("idle" in output("sinfo") or time.sleep(1) for _ in range(30)):  # type: ignore[func-returns-value]
             sys.exit(f"SLURM did not start. Its logs are in {folder}.")
-        stack.callback(output, "scancel", "--partition=main")
+        stack.callback(output, "scancel", "--user=root")
         yield
-
-
-def start(folder: Path, job_tokens: int | None, *options: str) -> subprocess.Popen[bytes]:
-    folder.mkdir()
-    (folder / "study.yaml").write_text(
-        yaml.safe_dump(STUDY | {"compute": STUDY["compute"] | {"job_tokens": job_tokens}})
-    )
-    command = [sys.executable, "-m", "snakemake", "-s", str(ROOT / "Snakefile"), "--configfile", "study.yaml"]
-    with (folder / "log").open("w") as log:
-        return subprocess.Popen([*command, "--cores", "2", *options], cwd=folder, stdout=log, stderr=log)
 
 
 def cancel_a_part(run: subprocess.Popen[bytes]) -> str:
@@ -101,35 +87,45 @@ def cancel_a_part(run: subprocess.Popen[bytes]) -> str:
     return ""
 
 
+def records() -> list[dict[str, str]]:
+    """What SLURM recorded of each job."""
+    return [dict(re.findall(r"(\w+)=(\S*)", line)) for line in output("scontrol", "-o", "show", "job").splitlines()]
+
+
+def submitted(record: dict[str, str]) -> Submitted:
+    rule = record["Comment"].removeprefix("rule_").partition("_wildcards_")[0]
+    return Submitted(rule, record["Partition"], "gpu" in record.get("TresPerJob", ""))
+
+
 def main() -> None:
     if os.geteuid() or not all(map(shutil.which, ("munged", "slurmctld", "slurmd", "sbatch"))) or os.path.lexists(LINK):
         sys.exit(f"This needs root, `apt-get install slurmctld slurmd slurm-client munge`, and no {LINK}.")
     if socket.gethostbyname(HOST) != "127.0.0.1":
         sys.exit(f"The host name {HOST} must stand for 127.0.0.1 in /etc/hosts, so that SLURM stays on loopback.")
-    folder = Path(tempfile.mkdtemp(prefix="slurm-trial-"))
-    print(f"Working in {folder}", flush=True)
-    local, cluster = folder / "local", folder / "cluster"
-    quick = ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"]
+    trial = Trial("slurm")
+    options = ["--profile", "slurm", "--slurm-partition-config", str(ROOT / "profiles/slurm/partitions.yaml")]
     # With no accounting database, the executor has to ask squeue.
-    options = ["--profile", str(ROOT / "profiles/slurm"), "--slurm-status-command", "squeue", "--slurm-no-account"]
-    failed = start(local, None).wait()
-    with slurm(folder):
-        cancelled = cancel_a_part(run := start(cluster, 6000, *options, *quick))
-        failed = run.wait() or failed
-    log, tables = (cluster / "log").read_text(), Path("results/study/tables")
-    files = [file.relative_to(local) for file in (local / tables).rglob("*.tsv*")]
-    facts = {
-        "both runs reached their report": not failed,
-        "a dump was spread over jobs": len({*re.findall(r"output: (results/cache/parts/\S+)", log)}) > 1,
-        "light jobs were grouped": "group job" in log.lower(),
-        f"job {cancelled} was cancelled and tried again": cancelled and "Trying to restart" in log,
-        f"the {len(files)} table files are byte for byte those of the local run": not failed
-        and all((local / file).read_bytes() == (cluster / file).read_bytes() for file in files),
-    }
-    print(*(f"{'yes' if holds else 'NO '} {fact}" for fact, holds in facts.items()), sep="\n")
-    if not all(facts.values()):
-        sys.exit(f"The logs are in {folder}.")
-    shutil.rmtree(folder)
+    options += ["--slurm-status-command", "squeue", "--slurm-no-account"]
+    with slurm(trial.folder):
+        run = trial.start_on_cluster(*options, "--slurm-init-seconds-before-status-checks", "2")
+        cancelled = cancel_a_part(run)
+        trial.wait(run)
+        jobs = records()
+    (trial.folder / "jobs.log").write_text("".join(f"{job}\n" for job in jobs))
+    parts = [job for job in jobs if submitted(job).rule == "activations_part"]
+    lost = [job for job in parts if job["JobId"] == cancelled]
+    attempts = [(job["JobState"], job["TimeLimit"]) for job in parts if lost and job["Comment"] == lost[0]["Comment"]]
+    trial.conclude(
+        {
+            **placement(list(map(submitted, jobs)), *PARTITIONS),
+            "a dump was spread over jobs": len({job["Comment"] for job in parts}) > 1,
+            "light jobs were bundled": [submitted(job).rule.startswith("parse") for job in jobs].count(True) == 1,
+            f"job {cancelled} was cancelled, and tried again with more time": len(attempts) == 2
+            and (attempts[0][0], attempts[1][0]) == ("CANCELLED", "COMPLETED")
+            and attempts[0][1] < attempts[1][1],
+            **trial.same_tables("cluster"),
+        }
+    )
 
 
 if __name__ == "__main__":

@@ -66,6 +66,14 @@ def _init(file: Path, like: str | None) -> None:
     print(f"Wrote {file}. Edit it, then: probeline check {file} && probeline run {file}")
 
 
+def _profile(name: str) -> str:
+    """Return the bundled profile of this name, unless the user has one. Only a path hides `gpu` and `slurm`."""
+    from snakemake.cli import get_profile_dir  # type: ignore[import-untyped]
+
+    is_own = Path(name).exists() or (name not in ("gpu", "slurm") and get_profile_dir(name))
+    return name if is_own or not (bundled := WORKFLOW / "profiles" / name).is_dir() else str(bundled)
+
+
 def snakemake_arguments(command: str, files: list[str], others: list[str]) -> list[str]:
     from probeline.study.load import for_snakemake  # `--help` needs no schema
 
@@ -85,8 +93,8 @@ def snakemake_arguments(command: str, files: list[str], others: list[str]) -> li
         files = ["config.yaml"]
     others = [part for word in others for part in (word.split("=", 1) if word.startswith("--profile=") else [word])]
     for place, name in enumerate(others[1:], 1):
-        if others[place - 1] == "--profile" and name in ("gpu", "slurm") and not Path(name).exists():
-            others[place] = str(WORKFLOW / "profiles" / name)
+        if others[place - 1] == "--profile":
+            others[place] = _profile(name)
     cores = [] if any(re.fullmatch(_CHOOSES_CORES, word) for word in others) else ["--cores", "all"]
     studies = [str(for_snakemake(Path(file).expanduser()).absolute()) for file in files]
     # --snakefile ends the lists before it, so that a target among `others` is not taken for a config.
@@ -96,7 +104,7 @@ def snakemake_arguments(command: str, files: list[str], others: list[str]) -> li
 
 def _snakemake(arguments: list[str]) -> None:
     """Run Snakemake in this process, so that a failure before the Snakefile is read also ends in an `error:` line."""
-    import snakemake.cli  # type: ignore[import-untyped]
+    import snakemake.cli
 
     watch_snakemake()
     sys.argv = ["snakemake", *arguments]
