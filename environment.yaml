@@ -5,14 +5,8 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
-  # The large compiled libraries come from conda-forge, whose builds also run on the old systems of many clusters.
-  - h5py>=3.11
-  - matplotlib-base>=3.9
-  - numpy>=2.0
-  - pandas>=2.2
-  - pytorch>=2.6
-  - scikit-learn>=1.6
-  - scipy>=1.13
   - pip
+  # The libraries come from pip, so the numbers are those of any other install. Its torch has CUDA even if the
+  # environment is made on a login node, where conda would choose a build for the CPU alone.
   - pip:
       - .[slurm,lsf,pbs]

@@ -61,8 +61,8 @@ def test_a_link_to_nothing_and_no_free_byte(space):
 
 
 def test_an_executor_without_its_plugin(space):
-    name = "lsf" if find_spec("snakemake_executor_plugin_slurm") else "slurm"
-    options = ["--profile", "slurm"] if name == "slurm" else ["--executor", "lsf"]
+    name = "flux" if find_spec("snakemake_executor_plugin_slurm") else "slurm"
+    options = ["--profile", "slurm"] if name == "slurm" else ["--executor", "flux"]
     assert f"pip install snakemake-executor-plugin-{name}" in last_line(probeline(space, "run", *options))
 
 

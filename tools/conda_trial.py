@@ -1,14 +1,29 @@
 """Make the environment of environment.yaml, run a study in it, and compare the tables with those of this Python.
 
-Needs micromamba, mamba or conda.
+Needs micromamba, mamba or conda. Python and the libraries that compute are held to the versions installed here.
 """
 
 import os
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
+from pathlib import Path
 
 from trials import ROOT, Trial
+
+COMPUTING = ("numpy", "pandas", "scikit-learn", "scipy", "tokenizers", "torch", "transformers")
+
+
+def pins(file: Path) -> dict[str, str]:
+    """The variables that make conda and pip choose this Python's versions."""
+    file.write_text("".join(f"{name}=={version(name)}\n" for name in COMPUTING))
+    python = f"python={sys.version_info.major}.{sys.version_info.minor}"
+    variables = {"PIP_CONSTRAINT": str(file), "CONDA_PINNED_PACKAGES": python, "MAMBA_PINNED_PACKAGES": python}
+    _, _, build = version("torch").partition("+")
+    if build and "PIP_FIND_LINKS" not in os.environ:  # as in 2.13.0+cpu, which PyPI does not have
+        variables["PIP_EXTRA_INDEX_URL"] = f"https://download.pytorch.org/whl/{build}"
+    return variables
 
 
 def main() -> None:
@@ -17,7 +32,7 @@ def main() -> None:
     trial = Trial("conda")
     prefix = trial.folder / "environment"
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    environment |= {"CONDA_OVERRIDE_CUDA": "", "PIP_NO_COMPILE": "0"}  # torch's CPU build; to pip, 0 means no compiling
+    environment |= pins(trial.folder / "constraints.txt")
     create = [conda, "env", "create", "--yes", "--prefix", str(prefix), "--file", "environment.yaml"]
     with (trial.folder / "create.log").open("w") as log:
         trial.wait(subprocess.Popen(create, cwd=ROOT, env=environment, stdout=log, stderr=log))
@@ -31,7 +46,7 @@ def main() -> None:
             "its PBS scripts can be run": all(
                 os.access(f"{workflow}/profiles/pbs/{script}.py", os.X_OK) for script in ("submit", "status")
             ),
-            **trial.close_tables("conda", 1e-4),
+            **trial.same_tables("conda"),
         }
     )
 

@@ -43,7 +43,7 @@ def settings(folder: Path) -> dict[str, object]:
         "SlurmdSpoolDir": folder / "spool",
         "SlurmctldPidFile": folder / "slurmctld.pid",
         "SlurmdPidFile": folder / "slurmd.pid",
-        "MinJobAge": 0,  # finished jobs stay on record
+        "MinJobAge": 3600,  # seconds for which a finished job stays on record
         "GresTypes": "gpu",
         "NodeName": f"{HOST} NodeAddr=127.0.0.1 CPUs=2 RealMemory=32000 Gres=gpu:1 State=UNKNOWN",
     }

@@ -1,8 +1,5 @@
 """What the trials share: a small study, its run on this machine, and the comparison of another run's tables with it."""
 
-import csv
-import gzip
-import math
 import os
 import shutil
 import subprocess
@@ -92,15 +89,6 @@ class Trial:
         fact = f"the {len(local)} table files are byte for byte those of the local run"
         return {fact: bool(local) and local == self._tables(name)}
 
-    def close_tables(self, name: str, tolerance: float) -> dict[str, bool]:
-        """Compare with a run whose libraries may round in another way."""
-        local, other = self._tables("local"), self._tables(name)
-        gap = math.inf
-        if local and local.keys() == other.keys():
-            gap = max(largest_gap(local[file], other[file]) for file in local)
-        fact = f"the {len(local)} table files have the local run's text, and its numbers to within {tolerance:g}"
-        return {f"{fact} (the largest gap is {gap:.1g})": gap <= tolerance}
-
     def conclude(self, facts: Mapping[str, object]) -> None:
         print(*(f"{'yes' if holds else 'NO '} {fact}" for fact, holds in facts.items()), sep="\n")
         print(f"The trial took {time.monotonic() - self._began:.0f} s.")
@@ -119,24 +107,3 @@ def placement(jobs: list[Submitted], cpu_queue: str, gpu_queue: str, by_job: boo
     if by_job:
         facts["the rule `probe` had a job in each"] = {job.gpu for job in jobs if job.rule == "probe"} == {False, True}
     return facts
-
-
-def largest_gap(first: bytes, second: bytes) -> float:
-    """The largest difference between two tables' numbers, relative for those above 1. Any other one is infinite."""
-
-    def rows(table: bytes) -> list[list[str]]:
-        text = (gzip.decompress(table) if table.startswith(b"\x1f\x8b") else table).decode()
-        return list(csv.reader(text.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))
-
-    def gap(one: str, other: str) -> float:
-        try:
-            found = abs(float(one) - float(other)) / max(abs(float(one)), 1)
-        except ValueError:
-            return math.inf
-        return math.inf if math.isnan(found) else found
-
-    ours, theirs = rows(first), rows(second)
-    if list(map(len, ours)) != list(map(len, theirs)):
-        return math.inf
-    cells = (pair for both in zip(ours, theirs, strict=True) for pair in zip(*both, strict=True))
-    return max((gap(one, other) for one, other in cells if one != other), default=0)
