@@ -81,7 +81,7 @@ class _Fit:
                     f"testing an erasure needs {LEAST_SENTENCES}. Use more data, or change `held_back`."
                 )
         self._classes = self.train.classes()
-        self.rival, is_quantity = training.annotation.get("rival", (None, False))
+        self.rival, is_quantity = training.annotation.get("rival") or (None, False)
         self._dealer = Dealer(training, seed) if settings.placebos else None
         if self.rival:
             self._strata = strata_of(training.labels_of(self.rival), is_quantity)

@@ -59,7 +59,7 @@ class Planned:
 
 
 class Graph:
-    """The planned jobs of a study. A cached job's path holds its key, so it is new exactly when what it is made of is."""
+    """The planned jobs of a study. A cached job's path holds its key, so a change of its inputs gives a new path."""
 
     def __init__(self, study: str, scripts: Path, lost: Collection[str] = ()) -> None:
         """`lost` are the keys that must not serve again, since their results are gone and cannot be repeated."""

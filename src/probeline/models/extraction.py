@@ -37,7 +37,7 @@ class Extraction(Selection):
     def row_bytes(self) -> int:
         """The size of a row at all layers.
 
-        Shards are cut by it, so that a layer has the same batches, and so the same digits, whichever are dumped with it.
+        Shards are cut by it, so a layer has the same batches, and so the same digits, whichever are dumped with it.
         """
         return 4 * self._model.width * len(self.layers)
 

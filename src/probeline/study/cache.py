@@ -80,16 +80,17 @@ def account_of_cache(prune: bool) -> Iterator[str]:
         raise ProbelineError("a run is working in this folder. Prune the cache when it has ended.")
     results = list(cached_results())
     idle = [found for found in results if not found.studies and found.kind in (DUMPS, UNFINISHED)]
+    idle_size = shown_size(sum(found.size for found in idle))
     if prune:
         for found in idle:
             remove(found.path)
-        yield f"Removed {len(idle)} dumps and unfinished files, which took {shown_size(sum(found.size for found in idle))}."
+        yield f"Removed {len(idle)} dumps and unfinished files, which took {idle_size}."
         yield ""
         results, idle = [found for found in results if found not in idle], []
     yield from _table(results)
     if idle:
         yield ""
-        yield f"`probeline cache --prune` would free {shown_size(sum(found.size for found in idle))}:"
+        yield f"`probeline cache --prune` would free {idle_size}:"
         yield from (f"  {shown_size(found.size):>10}  {found.path}" for found in idle)
 
 

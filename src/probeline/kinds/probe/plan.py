@@ -246,7 +246,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
             layers += self._models.config(cell.member.name).layers or ["all", HEAD]
         about = self._about(cell, f"{measure.label} of {probe.label}", random)
         job = MeasureJob(
-            **dict(fit) | {"dumps": self._dumps(cell, random, layers), "about": about},
+            **dict(fit.model_copy(update={"dumps": self._dumps(cell, random, layers), "about": about})),
             tuned_on=self._tuned_on(cell.member.name, cell.dataset) if measure.scores_training_rows else [],
             fit=self._probe(cell, probe, random),
             trained_fit=self._probe(cell, probe),

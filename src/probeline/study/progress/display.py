@@ -44,7 +44,7 @@ class LogHandler(LogHandlerBase):
     def begin(
         self, jobs: Mapping[int, tuple[Planned, int]], seconds: Callable[[Planned, int], float], cores: int
     ) -> None:
-        """Follow these jobs, each with its threads, by Snakemake's numbers. `seconds` tells how long one should take."""
+        """Follow these jobs, each with its threads, by Snakemake's numbers. `seconds` tells how long one takes."""
         if not jobs:
             return
         self._jobs, self._seconds, self._began, self._is_sized = dict(jobs), seconds, time.monotonic(), False
