@@ -7,7 +7,9 @@ from typing import Any
 
 from probeline.behaviours.behaviour import open_behaviour
 from probeline.corpus.annotation import Annotation
-from probeline.corpus.concept import Concept
+from probeline.corpus.association import associations
+from probeline.corpus.concept import Concept, OtherProperties
+from probeline.corpus.extracts import Extract
 from probeline.corpus.sentence import Corpus
 from probeline.corpus.splits import annotation_of
 from probeline.erasers.by_layer import fit_erasers, untested_edits
@@ -101,9 +103,10 @@ class Subject:
         self, experiment: AmnesicExperiment, method: EraserMethod, concept: Concept, settings: FitSettings
     ) -> tuple[Record, Rows]:
         kind, splits = experiment.row_kind, {"train": "train", "dev": "dev", "scored": "dev"}
-        rows = {
-            role: Rows.join(self._dump(split, kind), self.annotations[split], concept) for role, split in splits.items()
-        }
+        rival_of = (concept, OtherProperties()) if settings.placebos and not concept.given else None
+        extract = Extract(concept.columns(), rival_of=rival_of)
+        labels = {split: extract.of_labels(annotation) for split, annotation in self.annotations.items()}
+        rows = {role: Rows.join(self._dump(split, kind), labels[split], concept) for role, split in splits.items()}
         upstream = None
         if isinstance(method, Scrubbing):
             sentences = {role: self._sentences[split] for role, split in splits.items()}
@@ -134,7 +137,11 @@ class Subject:
 
     def evidence(self, experiment: AmnesicExperiment, property: str, records: Records) -> list[Evidence]:
         cell, datasets = Cell(self.key(property), 0), {self.name: StudiedDataset(config={})}
-        return add_erasers(cell, records, experiment, (self.name, "dev"), datasets, self.manifest)
+        others = {
+            fit.name: associations(self.annotations["train"], Concept(property, at=fit.at), OtherProperties())
+            for fit in with_stand_ins(experiment)
+        }
+        return add_erasers(cell, records, experiment, (self.name, "dev"), datasets, self.manifest, others)
 
     def table(self, experiment: AmnesicExperiment) -> Tabulated:
         """Runs the whole experiment, and gives what its table's job would write."""
@@ -159,6 +166,7 @@ class Subject:
             models={"model": {}},
             datasets={self.name: {"config": {}}},
             scored={self.name: (self.name, "dev")},
+            other_properties={self.name: OtherProperties()},
         )
         return tabulate(job)
 

@@ -31,7 +31,7 @@ from probeline.corpus.catalogue import PACKAGE
 from probeline.files import partial_of, remove
 from probeline.jobs.machine import Machine
 from probeline.study.load import load_study
-from probeline.study.workflow import Plan
+from probeline.study.plan import Plan
 
 RULES = sorted(script.stem for script in ROOT.glob("scripts/*.py"))
 FAULTS = ("killed job", "full disk", "killed run")

@@ -1,6 +1,5 @@
 """What jobs ask of a cluster or of several GPUs. No scheduler is needed."""
 
-import json
 import re
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,7 +14,7 @@ from probeline.errors import ProbelineError
 from probeline.jobs import devices, resources, weights
 from probeline.jobs.machine import Machine
 from probeline.study.load import load_study
-from probeline.study.workflow import Plan
+from probeline.study.plan import Plan
 
 STUDY = """
 models: {m: {path: model}}
@@ -70,7 +69,6 @@ def requests(study="study.yaml", machine=CLUSTER, attempt=1, **overrides):
         yield SimpleNamespace(
             job=planned.job,
             name=name,
-            file=lambda rule=rule, wildcards=wildcards: json.loads(Path(plan.job_file(rule)(wildcards)).read_bytes()),
             threads=threads,
             memory=asked["mem_mb"](wildcards, attempt),
             minutes=asked["runtime"](wildcards, threads, attempt) if machine.cluster else None,
@@ -108,7 +106,7 @@ def test_each_job_on_a_cluster_finds_its_device_with_the_gpus_that_it_asked_for(
     monkeypatch.setattr(devices, "_held", [])
     found = set()
     for request in requests(compute={"device": device, "job_tokens": 5000}):
-        if name := request.file()["job"].get("compute", {}).get("device"):
+        if name := hasattr(request.job, "compute") and request.job.compute.device:
             monkeypatch.setattr(torch.cuda, "device_count", lambda gpus=request.gpu or 0: gpus)
             kind = devices.choose_device.__wrapped__(name).type
             assert (kind == "cuda") == bool(request.gpu)
@@ -162,7 +160,7 @@ def test_a_dump_on_a_workstation_with_two_gpus(device, cuda_build, wanted, expec
     monkeypatch.setattr(resources, "torch_has_cuda", lambda: cuda_build)
     jobs = requests(machine=Machine(8, gpus=2, wants_gpus=wanted), compute={"device": device})
     dump = next(request for request in jobs if request.job.rule == "activations")
-    assert (dump.file()["job"]["compute"]["device"], dump.gpu, dump.threads) == expected
+    assert (dump.job.compute.device, dump.gpu, dump.threads) == expected
 
 
 @pytest.mark.parametrize("cuda_build,cause", [(False, "on the CPU alone"), (True, "finds 0 CUDA devices")])

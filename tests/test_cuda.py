@@ -27,6 +27,7 @@ from probeline.models.intervention import Placement
 from probeline.models.model import LanguageModel
 from probeline.models.row_settings import RowSettings
 from probeline.models.scoring import Scorer
+from probeline.models.training.checkpoints import Checkpoints
 from probeline.models.training.fine_tuning import fine_tune
 from probeline.models.training.pretraining import train
 from probeline.models.word_links import impacts, word_attention
@@ -155,8 +156,8 @@ def test_training(agree, folder_of, tmp_path):
     def work(device):
         one, other = (LanguageModel(folder_of("bert"), device=device) for _ in range(2))
         return [
-            train(one, SENTENCES, settings, 0, [], tmp_path),
-            fine_tune(other, SENTENCES, tags, settings, 0, [], tmp_path),
+            train(one, SENTENCES, settings, 0, Checkpoints(tmp_path, [])),
+            fine_tune(other, SENTENCES, tags, settings, 0, Checkpoints(tmp_path, [])),
         ]
 
     agree(work)

@@ -48,7 +48,7 @@ from probeline.store.dump import write_dump
 from probeline.store.rows import open_rows
 from probeline.store.table import read_table
 from probeline.study.load import load_study
-from probeline.study.workflow import Plan
+from probeline.study.plan import Plan
 
 WORDS = [
     "dog",

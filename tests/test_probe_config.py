@@ -15,7 +15,7 @@ from probeline.kinds.probe.checks import check_network
 from probeline.kinds.probe.jobs import ParsingJob, SimilarityJob
 from probeline.kinds.shared.check_jobs import ModelNeeds
 from probeline.store.records import write_json
-from probeline.study.workflow import Plan
+from probeline.study.plan import Plan
 
 DATASETS = {"ud": "sample", "mood": "emobank", "ner": "wikigold", "gum": "gum_const"}
 FITS = ProbeJob | SimilarityJob | ParsingJob

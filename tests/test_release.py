@@ -16,7 +16,7 @@ from probeline.api import Results
 from probeline.jobs.machine import Machine
 from probeline.report.redraw import redraw
 from probeline.study.load import load_study
-from probeline.study.workflow import Plan
+from probeline.study.plan import Plan
 
 RELEASE = ROOT / "tests" / "release"
 FORMATS = """text labels manifest check dump probe findings eraser behaviour training items scores loss measures table

@@ -1,14 +1,20 @@
 """What reruns after each kind of change, through the real Snakemake."""
 
 import os
+import re
 import shutil
+import subprocess
 from collections import Counter
 
+import numpy as np
 import pytest
 import torch
 import transformers
 import yaml
-from workspace import MODEL, jobs_in
+from workspace import MODEL, Workspace, jobs_in
+
+from probeline.api import Dump, Results
+from probeline.errors import ProbelineError
 
 SPLITS = ("train", "dev", "test")
 REPORT = ["report:report"]
@@ -146,9 +152,50 @@ def test_a_model_folders_weights(space):
     assert space.planned() == Counter([*MODEL_JOBS, *dumps(), *FITS])
 
 
-def test_the_extraction_code(space):
-    space.edit_code("models/extraction.py")
+def test_a_new_version_of_extraction(space):
+    space.edit_code("jobs/model_jobs.py", "OnModel):\n    version = 99", old="OnModel):\n    version = 1")
     assert space.planned() == Counter([*dumps(), *FITS])
+
+
+def test_other_code_in_loading_and_extraction_reruns_no_model_and_no_dump(space):
+    space.edit_code("models/extraction.py")
+    space.edit_code("models/loading.py")
+    assert not [job for job in space.planned() if job.startswith(("model:", "activations:", "probe:"))]
+
+
+def test_a_changed_default_reruns_what_uses_it_even_within_another_method(space):
+    steered = {"erasers": [{"method": "alterrep", "toward": "NOUN"}]}
+    space.config["experiments"]["steered"] = space.config["experiments"]["used"] | steered
+    space.save()
+    before = set(re.findall(r"output: results/cache/erasers/(\S+)", space.run("-n")))
+    space.edit_code("erasers/inlp_settings.py", "PositiveFloat = 1e-3", old="PositiveFloat = 1e-4")
+    after = set(re.findall(r"output: results/cache/erasers/(\S+)", planned := space.run("-n")))
+    assert len(before) == 1 and before.isdisjoint(after)
+    assert sorted(name.split("-")[-2] for name in after) == ["alterrep", "inlp"]
+    assert not [job for job in jobs_in(planned) if job.startswith(("activations:", "probe:")) or "leace" in job]
+
+
+def test_a_corrected_label_reruns_the_fits_of_its_column_and_no_dump(space):
+    file = space.folder / "test.conllu"
+    file.write_text(file.read_text().replace("\tdet\t", "\tamod\t", 1))
+    ran = jobs_in(space.run())
+    assert [job for job in ran if job.startswith(("activations", "probe", "eraser", "intervention"))] != []
+    assert {job for job in ran if not job.startswith(("check", "parse", "table", "figures", "report"))} == {
+        *probes("deprel")
+    }
+
+
+def test_a_copy_without_time_stamps_or_snakemakes_records_and_a_move(finished, tmp_path):
+    subprocess.run(["cp", "-r", finished.folder, tmp_path / "copy"], check=True)
+    for number, file in enumerate(sorted((tmp_path / "copy").rglob("*"), key=lambda file: "cache" in file.parts)):
+        os.utime(file, (1e9 + number, 1e9 + number))  # the results look older than what they were made from
+    assert "Nothing to be done" in Workspace(tmp_path / "copy").run()
+    shutil.rmtree(tmp_path / "copy/.snakemake")
+    moved = Workspace((tmp_path / "copy").rename(tmp_path / "moved"))
+    assert not moved.planned()
+    moved.config["figures"] = {"dpi": 72}
+    moved.save()
+    assert {job.partition(":")[0] for job in moved.planned()} <= {"table", "figures", "report"}
 
 
 def test_another_seed_keeps_the_trained_models_dumps(space):
@@ -197,6 +244,36 @@ def test_two_files_with_one_content_get_their_own_job_files(space):
 def test_deleted_dumps_are_not_remade_until_needed(space):
     shutil.rmtree(space.folder / "results/cache/activations")
     assert not space.planned()
+    space.config["experiments"]["where"]["measures"] = ["macro_f1"]
+    space.save()
+    assert not [job for job in space.planned() if job.startswith(("probe:", "eraser:", "intervention:"))]
+
+
+def test_one_more_layer_leaves_the_others_alone(space):
+    (dump,) = space.folder.glob("results/cache/activations/tiny-random-dev-*")
+    shards = {file: file.stat().st_mtime_ns for file in dump.glob("shard-*")}
+    assert list(Dump(dump).widths) == ["0", "1", "2", "3"]
+    space.config["models"][MODEL]["layers"] = ["head"]
+    space.save()
+    assert jobs_in(space.run()).keys() - {"check:disk", "check:tiny", *WHERE, *USED, *REPORT} == {
+        *dumps(kinds=["-random"])[1:]
+    }
+    assert list(Dump(dump).widths) == ["0", "1", "2", "3", "head"]
+    assert {file: file.stat().st_mtime_ns for file in shards} == shards
+
+
+def test_results_makes_the_rows_that_were_deleted_or_never_needed(space):
+    def rows(layer):
+        return Results(space.folder / "results/study").rows("where", "dev", layer, property="upos")[0]
+
+    before = {layer: rows(layer) for layer in (2, "head")}
+    shutil.rmtree(space.folder / "results/cache/activations")
+    assert np.array_equal(rows(-2), before[2])
+    (dump,) = space.folder.glob("results/cache/activations/*")
+    assert list(Dump(dump).widths) == ["2"]
+    assert np.array_equal(rows("head"), before["head"])
+    with pytest.raises(ProbelineError, match="layer 9"):
+        rows(9)
 
 
 def test_a_deleted_or_cut_result_comes_back_and_an_edited_one_stays(space):

@@ -16,10 +16,11 @@ from probeline.models.config import Model, Training
 from probeline.models.manifest import describe
 from probeline.models.model import LanguageModel
 from probeline.models.scoring import Scorer
+from probeline.models.training.checkpoints import Checkpoints
 from probeline.models.training.fine_tuning import fine_tune
-from probeline.models.training.loop import _batches
+from probeline.models.training.loop import _Batches
 from probeline.models.training.pretraining import _loss, fresh_model, randomise, train
-from probeline.study.workflow import Plan
+from probeline.study.plan import Plan
 
 TEXT = [sentence for sentence, _ in sample("train")[:200]]
 
@@ -31,7 +32,7 @@ def settings(**changed):
 @pytest.mark.parametrize("name", ["bert", "llama"])
 def test_a_model_from_scratch_learns_and_its_checkpoints_are_ordinary_models(model_of, name, tmp_path):
     model = fresh_model(model_of(name), {"num_hidden_layers": 1}, 0)
-    assert len(train(model, TEXT, settings(steps=40), 0, [0, 40], tmp_path)) == 40
+    assert len(train(model, TEXT, settings(steps=40), 0, Checkpoints(tmp_path, [0, 40]))) == 40
     first, last = (LanguageModel(tmp_path / step) for step in ("0", "40"))
     unseen = [sentence for sentence, _ in sample("dev")]
     before, after = (held_out_loss(Scorer(one), unseen, 300, 0)["loss"].mean() for one in (first, last))
@@ -42,7 +43,7 @@ def test_a_model_from_scratch_learns_and_its_checkpoints_are_ordinary_models(mod
 
 def test_the_same_seed_gives_the_same_weights_and_another_seed_others(folder_of, tmp_path):
     def weights(seed, name, kept=(3,)):
-        train(LanguageModel(folder_of("llama")), TEXT, settings(), seed, kept, tmp_path / name)
+        train(LanguageModel(folder_of("llama")), TEXT, settings(), seed, Checkpoints(tmp_path / name, kept))
         return sha256(tmp_path / name / "3" / "model.safetensors")
 
     assert weights(0, "a") == weights(0, "b", (0, 1, 3)) != weights(1, "c")
@@ -65,8 +66,50 @@ def test_the_loss_is_that_of_transformers(model_of, name):
 
 
 def test_an_epoch_holds_each_sentence_once():
-    batches = _batches([[n] * (1 + n % 7) for n in range(64)], 2, np.random.default_rng(0))
-    assert sorted(ids[0] for _ in range(32) for ids in next(batches)) == list(range(64))
+    batches = _Batches([1 + n % 7 for n in range(64)], 2, np.random.default_rng(0))
+    assert sorted(number for _ in range(32) for number in batches.take()) == list(range(64))
+
+
+class KilledAfter(Checkpoints):
+    """Saves the state before each step, and stops the training before the given one."""
+
+    def __init__(self, folder, kept, step):
+        super().__init__(folder, kept, minutes=0)
+        self.left, self.steps = step, 0
+
+    def save_if_due(self, state):
+        super().save_if_due(state)
+        if self.steps == self.left:
+            raise KeyboardInterrupt
+        self.steps += 1
+
+
+@pytest.mark.parametrize("objective", ["masked", "causal", "tags"])
+def test_a_killed_training_goes_on_to_the_weights_of_an_undisturbed_one(folder_of, objective, tmp_path):
+    def run(checkpoints):
+        model, recipe = LanguageModel(folder_of("llama" if objective == "causal" else "bert")), settings(steps=20)
+        if objective == "tags":
+            tags = [labels["upos"] for _, labels in sample("train")[:200]]
+            return fine_tune(model, TEXT, tags, recipe, 0, checkpoints)
+        return train(model, TEXT, recipe, 0, checkpoints)
+
+    whole = run(Checkpoints(tmp_path / "whole", [2, 20]))
+    with pytest.raises(KeyboardInterrupt):
+        run(KilledAfter(tmp_path / "killed", [2, 20], 7))
+    assert run(rest := KilledAfter(tmp_path / "killed", [2, 20], None)) == whole and rest.steps == 13
+    for step in ("2", "20"):
+        assert len({sha256(tmp_path / name / step / "model.safetensors") for name in ("whole", "killed")}) == 1
+    assert sorted(path.name for path in rest.folder.iterdir()) == ["2", "20"]
+
+
+def test_a_damaged_state_is_not_trained_on(folder_of, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        train(LanguageModel(folder_of("llama")), TEXT, settings(), 0, checkpoints := KilledAfter(tmp_path, [3], 2))
+    assert len(checkpoints.last_state()["losses"]) == 2
+    with (tmp_path / "state.pt").open("r+b") as file:
+        file.seek(50_000)
+        file.write(bytes(999))
+    assert checkpoints.last_state() is None
 
 
 def test_training_that_cannot_work_gets_a_message(model_of, folder_of, tmp_path):
@@ -75,9 +118,15 @@ def test_training_that_cannot_work_gets_a_message(model_of, folder_of, tmp_path)
     with pytest.raises(ProbelineError, match="no model can be built with this `architecture`"):
         fresh_model(model_of("bert"), {"hidden_size": 33}, 0)
     with pytest.raises(ProbelineError, match="no head that predicts words"):
-        train(model_of("bert-classifier"), TEXT, settings(), 0, [3], tmp_path)
+        train(model_of("bert-classifier"), TEXT, settings(), 0, Checkpoints(tmp_path, [3]))
     with pytest.raises(ProbelineError, match=r"diverged at step .*Lower `learning_rate`"):
-        train(LanguageModel(folder_of("llama")), TEXT, settings(learning_rate=1e30, steps=9), 0, [9], tmp_path)
+        train(
+            LanguageModel(folder_of("llama")),
+            TEXT,
+            settings(learning_rate=1e30, steps=9),
+            0,
+            Checkpoints(tmp_path, [9]),
+        )
 
 
 def test_a_family_is_written_compactly():
@@ -164,7 +213,7 @@ def test_a_reliability_experiment_keeps_checkpoints_in_their_order(tmp_path, mon
 def test_randomising_changes_the_named_blocks_alone(folder_of, tmp_path):
     model = LanguageModel(folder_of("bert"))
     randomise(model, [2], 0)
-    train(model, [], Training(steps=0, randomise=2), 0, [0], tmp_path)
+    train(model, [], Training(steps=0, randomise=2), 0, Checkpoints(tmp_path, [0]))
     before, after = (LanguageModel(one).network.state_dict() for one in (folder_of("bert"), tmp_path / "0"))
     assert {key for key in before if not before[key].equal(after[key])} == {key for key in before if ".layer.1." in key}
     assert float(after["bert.encoder.layer.1.output.dense.weight"].std()) == pytest.approx(0.12, rel=0.1)
@@ -174,7 +223,7 @@ def test_randomising_changes_the_named_blocks_alone(folder_of, tmp_path):
 @pytest.mark.slow
 def test_a_fine_tuned_model_labels_words_and_has_no_stale_head(folder_of, name, tmp_path):
     model, tags = LanguageModel(folder_of(name)), [labels["upos"] for _, labels in sample("train")[:200]]
-    fine_tune(model, TEXT, tags, settings(steps=200), 0, [200], tmp_path)
+    fine_tune(model, TEXT, tags, settings(steps=200), 0, Checkpoints(tmp_path, [200]))
     plain, right = transformers.AutoModelForTokenClassification.from_pretrained(tmp_path / "200"), []
     for sentence, own in zip(TEXT[:20], tags, strict=False):
         pieces, aligner = model.aligner.align(sentence), model.aligner

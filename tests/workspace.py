@@ -56,8 +56,8 @@ class Workspace:
     def save(self):
         (self.folder / "study.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
 
-    def edit_code(self, module, addition="\nCHANGED = 1\n"):
-        """Switch to a private copy of the workflow, and append to one of its modules."""
+    def edit_code(self, module, new="\nCHANGED = 1\n", old=None):
+        """Switch to a private copy of the workflow, and append to one of its modules or replace a text in it."""
         if self.root == ROOT:
             self.root = self.folder.parent / "workflow"
             for part in ("src", "rules", "scripts", "profiles"):
@@ -65,7 +65,9 @@ class Workspace:
             for file in ("Snakefile", "config.yaml"):
                 shutil.copy(ROOT / file, self.root)
         file = self.root / "src" / "probeline" / module
-        file.write_text(file.read_text() + addition)
+        text = file.read_text()
+        assert old is None or old in text
+        file.write_text(text.replace(old, new) if old else text + new)
 
     def snakemake(self, *arguments, cores=2, config=None, **variables):
         command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores), "-s", self.root / "Snakefile"]
@@ -86,6 +88,11 @@ class Workspace:
         result = self.snakemake(*arguments, **options)
         assert result.returncode == 0, result.stdout
         return result.stdout
+
+    def probeline(self, *arguments, **options):
+        command = [Path(sys.executable).with_name("probeline"), *arguments]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options
+        return subprocess.run(command, cwd=self.folder, env=warm_environment(), text=True, **options)
 
     def planned(self, **options):
         return jobs_in(self.run("-n", **options))

@@ -11,34 +11,23 @@ from pathlib import Path
 from typing import Any
 
 from probeline import WORKFLOW
-from probeline.corpus.catalogue import PACKAGE
 from probeline.errors import ProbelineError
 from probeline.files import CACHE, remove
-from probeline.jobs.data_jobs import DownloadJob, ExportJob
 from probeline.jobs.failures import of_system, watch_snakemake
-from probeline.jobs.graph import Graph
-from probeline.jobs.job import Job
 from probeline.jobs.launch import ALLOCATOR, WAITING, allow_forks
 from probeline.jobs.machine import Machine
 from probeline.jobs.mending import damaged_outputs
-from probeline.jobs.model_jobs import DumpJob, GivenModelJob, ModelJob
-from probeline.jobs.parts import spread_dumps
+from probeline.jobs.model_jobs import DumpJob
 from probeline.jobs.progression import Progression
 from probeline.jobs.receipts import missing_layers
 from probeline.jobs.recovery import LOCKS, sign_in
-from probeline.jobs.resources import Resources
 from probeline.jobs.sources import give_up, lost_keys, marker_of
-from probeline.kinds.amnesic.exhibits.config import TABLES
-from probeline.kinds.amnesic.exhibits.jobs import ExhibitFigureJob, ExhibitTableJob
-from probeline.kinds.shared.jobs import FiguresJob
-from probeline.kinds.shared.planning import Planning
 from probeline.store.written import place_of
-from probeline.study.appearance import Appearance, ReportJob
 from probeline.study.config import Study
 from probeline.study.listing import write_listing
 from probeline.study.load import load_study, origin_of, retyped, typed_overrides
-from probeline.study.overview.plan import plan_overview
 from probeline.study.ownership import claim, require_unclaimed
+from probeline.study.plan import Plan
 from probeline.study.progress.display import LogHandler
 from probeline.study.targets import Targets
 
@@ -46,33 +35,20 @@ from probeline.study.targets import Targets
 EARLY = 10
 
 
-class Plan(Graph):
-    def __init__(self, study: Study, machine: Machine, workflow: Any, lost: Collection[str] = ()) -> None:
-        super().__init__(str(study.name), WORKFLOW / "scripts", lost)
-        self.study, self.study_pattern = study, re.escape(str(study.name))
-        self._began, self._workflow = time.time(), workflow
-        planning = Planning(study.scope, study.seed, study.compute, self)
-        tables = {name: planning.table(name) for name in sorted(study.experiments)}
-        self.report = self._report(tables)
-        for name in study.exhibits:
-            self._exhibit(name, tables)
-        self._disk_check = plan_overview(planning)
-        spread_dumps(self, study.compute.job_tokens, machine)
-        self.resources, self._progression = Resources(self, study.compute, machine), Progression(self, workflow)
+class RunPlan(Plan):
+    """A plan, with what the rules need to know of the results that are there already."""
+
+    def __init__(self, study: Study, machine: Machine, workflow: Any, lost: Collection[str]) -> None:
+        super().__init__(study, machine, lost)
+        self.study_pattern, self._began, self._workflow = re.escape(str(study.name)), time.time(), workflow
+        self._progression = Progression(self, workflow)
         self.input, self.job_file = self._progression.input, self._progression.job_file
         growing = [
             job.receipt
             for job in self.jobs(DumpJob)
-            if job.receipt.is_file() and {*planning.models.kept_layers.get(job.output, [])} & {*missing_layers(job)}
+            if job.receipt.is_file() and {*self.kept_layers.get(job.output, [])} & {*missing_layers(job)}
         ]
-        self.targets = Targets(self, self._progression, workflow, self._disk_check, growing)
-        self.fingerprints.save()
-
-    @property
-    def fetched(self) -> list[str]:
-        """The outputs of the jobs that may need the network."""
-        jobs = (job for job in self.jobs(Job) if isinstance(job, DownloadJob | ExportJob | ModelJob | GivenModelJob))
-        return [str(job.output) for job in jobs if not job.input_paths()]
+        self.targets = Targets(self, self._progression, workflow, self.disk_check, growing)
 
     def mend(self, dry: bool) -> None:
         """Clear away the cached results that are damaged."""
@@ -86,37 +62,8 @@ class Plan(Graph):
         progression, publishers = self._progression, self.targets.publishers
         if all(progression.is_current(planned.id) for planned in publishers):
             return set()
-        needed = progression.needed_for([*publishers, *map(self.maker, self._disk_check)]).values()
+        needed = progression.needed_for([*publishers, *map(self.maker, self.disk_check)]).values()
         return {planned.key for planned in needed if not planned.job.is_repeatable and marker_of(planned.key).exists()}
-
-    def _report(self, tables: dict[str, Path]) -> Path:
-        study, figures, modules = self.study, {}, set[str]()
-        for name, table in tables.items():
-            experiment = study.experiments[name]
-            figures[name] = self.in_draft(
-                self.add(FiguresJob(table=table, kind=experiment.kind, figures=study.figures), name).output
-            )
-            modules |= {f"probeline.kinds.{experiment.kind}.report"}
-            modules |= {type(method).__module__ for method in experiment.named_methods.values()}
-        templates = [*(PACKAGE / "report").glob("page.[hcj]*"), PACKAGE / "exhibits" / "references.bib"]
-        job = ReportJob(
-            tables=tables,
-            figures=figures,
-            name=str(study.name),
-            appearance=Appearance(figures=study.figures, exhibits=study.exhibits),
-            templates={file.name: self.fingerprints.content(file) for file in templates},
-            modules=sorted(modules),
-        )
-        return self.add(job, "report").outputs[0]
-
-    def _exhibit(self, name: str, tables: dict[str, Path]) -> None:
-        exhibit, subject = self.study.exhibits[name], f"exhibits.{name}"
-        shown = [tables[experiment] for experiment in exhibit.experiments]
-        if exhibit.show in TABLES:
-            job: Job = ExhibitTableJob(tables=shown, exhibit=exhibit, name=name, subject=subject)
-        else:
-            job = ExhibitFigureJob(tables=shown, exhibit=exhibit, figures=self.study.figures, subject=subject)
-        self.add(job, name)
 
     def begin(self) -> None:
         """Start the run's display, if it has one."""
@@ -156,12 +103,12 @@ def _require_folders(*folders: Path) -> None:
             raise ProbelineError(f"{folder} is a file, where probeline needs a folder. Rename it.")
 
 
-def _prepared(study: Study, configs: list[Path], machine: Machine, workflow: Any) -> Plan:
+def _prepared(study: Study, configs: list[Path], machine: Machine, workflow: Any) -> RunPlan:
     """Plan the study, and prepare results/ for its run.
 
     A dry run changes nothing there, and no run takes anything from another active run.
     """
-    plan, dry = Plan(study, machine, workflow, lost := lost_keys()), workflow.output_settings.dryrun
+    plan, dry = RunPlan(study, machine, workflow, lost := lost_keys()), workflow.output_settings.dryrun
     results = plan.folder.parent
     _require_folders(results, CACHE, results / "logs", plan.folder, *CACHE.glob("activations"))
     require_unclaimed(plan.folder, configs)
@@ -170,7 +117,7 @@ def _prepared(study: Study, configs: list[Path], machine: Machine, workflow: Any
     while gone := plan.gone_sources():
         for key in () if dry else gone:
             give_up(key)
-        plan = Plan(study, machine, workflow, lost := lost | gone)
+        plan = RunPlan(study, machine, workflow, lost := lost | gone)
     if not dry:
         claim(plan.folder, configs, take_over=is_alone)
         write_listing(plan)
@@ -181,7 +128,7 @@ def _prepared(study: Study, configs: list[Path], machine: Machine, workflow: Any
     return plan
 
 
-def plan_study(workflow: Any) -> Plan:
+def plan_study(workflow: Any) -> RunPlan:
     """Return the plan for Snakemake's `workflow`, or exit with a one-line message."""
     try:
         machine = Machine.of(workflow)
@@ -192,7 +139,7 @@ def plan_study(workflow: Any) -> Plan:
         plan = (
             _prepared(study, configs, machine, workflow)
             if machine.main
-            else Plan(study, machine, workflow, lost_keys())
+            else RunPlan(study, machine, workflow, lost_keys())
         )
     except ProbelineError as error:
         sys.exit(f"error: {error}")

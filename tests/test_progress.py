@@ -1,0 +1,85 @@
+"""What `probeline run` shows."""
+
+import os
+import pty
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from workspace import MODEL, ROOT
+
+from probeline.study.progress.tally import Tally
+from probeline.study.progress.wording import _DOING
+
+
+@pytest.fixture
+def space(finished, tmp_path):
+    space = finished.copy(tmp_path)
+    space.config["experiments"]["where"]["properties"].append("feats.Number")
+    space.save()
+    return space
+
+
+@pytest.mark.parametrize("slower", [0.3, 1, 5])
+def test_the_share_follows_the_work_and_not_the_count_of_jobs_on_any_machine(slower):
+    expected = dict(enumerate([1.0] * 40 + [300.0, 60.0, 600.0] + [1.0] * 10))
+    tally, now, total = Tally(dict.fromkeys(expected, 2), 2), 0.0, slower * sum(expected.values())
+    tally.expected = expected
+    for job, seconds in expected.items():
+        tally.start(job, now)
+        for _ in range(10):
+            now += slower * seconds / 10
+            assert tally.share(now) == pytest.approx(now / total, abs=0.15)
+            if now > total / 2:
+                assert tally.seconds_left(now) == pytest.approx(total - now, abs=0.15 * total)
+        tally.finish(job, now)
+    assert tally.share(now) == 1
+
+
+def test_every_rule_has_words():
+    assert _DOING.keys() == {script.stem for script in ROOT.glob("scripts/*.py")}
+
+
+def test_without_a_terminal_a_run_gives_plain_lines_and_ends_with_the_answers(space):
+    done = space.probeline("run", "study.yaml")
+    lines = done.stdout.splitlines()
+    assert done.returncode == 0 and len(lines) <= 45, done.stdout
+    assert any(
+        re.fullmatch(rf" +\d+%.*: probing {re.escape(MODEL)}.* for feats.Number on NA .*", line) for line in lines
+    )
+    assert "\x1b" not in done.stdout and "results/cache" not in done.stdout
+    assert any("upos" in line and "Encoded?" in line and "Used?" in line for line in lines)
+    assert lines[-1] == f"The report is at {space.folder}/results/study/report.html"
+    again = space.probeline("run", "study.yaml").stdout.splitlines()
+    assert again[0] == "Nothing to be done." and again[-3:] == lines[-3:]
+
+
+def read_terminal(descriptor):
+    shown = b""
+    while not shown.endswith(b"\0"):
+        shown += os.read(descriptor, 4096)
+    return shown[:-1].decode()
+
+
+def test_a_terminal_gets_a_bar_and_a_failure_ends_with_one_error(space, monkeypatch):
+    (space.folder / "mine.py").write_text(
+        "import time\n\nclass Mine:\n    def fit(self, x, y):\n        time.sleep(1)\n        1 / 0\n\n"
+        "    def predict(self, x):\n        return x\n"
+    )
+    space.config["experiments"]["where"] |= {"probes": ["mine.py:Mine"], "properties": ["upos"]}
+    space.save()
+    monkeypatch.setenv("TERM", "xterm")
+    ours, theirs = pty.openpty()
+    with ThreadPoolExecutor() as pool:
+        reading = pool.submit(read_terminal, ours)
+        status = space.probeline("run", "study.yaml", stdout=theirs, stderr=theirs).returncode
+        os.write(theirs, b"\0")
+    shown = reading.result()
+    assert status == 1
+    assert "━" in shown and "Traceback" not in shown and "Error in rule" not in shown
+    assert shown.count("error:") == 1 and "mine.py, line 6" in shown.splitlines()[-1]
+
+
+def test_verbose_keeps_snakemakes_output(space):
+    output = space.probeline("run", "study.yaml", "where", "--verbose").stdout
+    assert "localrule probe:" in output and "steps (100%) done" in output
