@@ -196,7 +196,7 @@ class Trial:
         )
         paths = os.pathsep.join(filter(None, [str(self.folder / "site"), os.environ.get("PYTHONPATH")]))
 
-        failed = run(folder, *targets, FAILING_JOB=f"{chosen.file}|{fault}|{moment}", PYTHONPATH=paths)
+        failed = run(folder, *targets, FAILING_JOB=f"{chosen.log}|{fault}|{moment}", PYTHONPATH=paths)
         assert failed.returncode and (folder / "struck").exists(), failed.stdout
         if fault != "killed run":
             last = failed.stdout.splitlines()[-1]

@@ -70,7 +70,7 @@ def requests(study="study.yaml", machine=CLUSTER, attempt=1, **overrides):
             job=planned.job,
             name=name,
             threads=threads,
-            memory=asked["mem_mb"](wildcards, attempt),
+            memory=asked["mem_mb"](wildcards, threads, attempt),
             minutes=asked["runtime"](wildcards, threads, attempt) if machine.cluster else None,
             gpu=asked["gpu"](wildcards),
         )

@@ -133,13 +133,13 @@ def test_another_study_with_other_names_shares_all_dumps_and_fits(space):
     models, datasets = {"m": space.config["models"][MODEL]}, {"d": space.config["datasets"]["NA"]}
     space.config = {"name": "second", "models": models, "datasets": datasets, "experiments": {"e": where}}
     space.save()
-    assert space.planned() == Counter(["table:e", "figures:e", *REPORT])
+    assert space.planned() == Counter(["check:disk", "table:e", "figures:e", *REPORT])
 
 
 def test_a_data_files_content_even_with_its_old_size_and_time(space):
     file = space.folder / "dev.conllu"
     before = file.stat()
-    file.write_text(file.read_text().replace("\tthe\t", "\tteh\t", 1))
+    file.write_text(file.read_text().replace("The", "Teh"))
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert space.planned() == Counter(["parse:dev", *PROPERTY_CHECKS, *dumps(splits=["dev"]), *FITS])
 

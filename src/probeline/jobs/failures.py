@@ -17,6 +17,7 @@ FULL_DISK = (
     "the disk that holds results/ or .snakemake/ is full, or a quota is reached. "
     "Free some space and run again; finished work is kept."
 )
+SEE_LOG = " The traceback is in "
 FULL_DISK_STATUS = 28
 """The exit status of a job that had no room for its message."""
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -60,7 +61,8 @@ class _Witness(logging.Filter):
         # A job that succeeded on a later attempt leaves its failure in the log too.
         if not self._exceptions or re.search(r"returned non-zero exit status|died with", self._exceptions[-1]):
             return
-        said = {message for job in self._failed_jobs if (message := self._message_of(job))}
+        messages = sorted(filter(None, map(self._message_of, self._failed_jobs)))
+        said = {*{message.partition(SEE_LOG)[0]: message for message in messages}.values()}  # one fault, in many jobs
         if any(is_full_disk(text) or f"exit status {FULL_DISK_STATUS}." in text for text in self._exceptions):
             said.add(FULL_DISK)
         lines = sorted(said) or [_silent(self._failed_jobs[-1]) if self._failed_jobs else _plain(self._exceptions[-1])]

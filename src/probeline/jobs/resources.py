@@ -3,20 +3,39 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from probeline.errors import ProbelineError
 from probeline.jobs.compute import Compute
 from probeline.jobs.devices import CPU_BUILD, torch_has_cuda
 from probeline.jobs.graph import Graph, Planned
-from probeline.jobs.job import HeavyJob
+from probeline.jobs.job import HeavyJob, Job, OnModel
 from probeline.jobs.machine import Machine
+from probeline.jobs.model_jobs import ModelJob
+from probeline.jobs.pace import Pace
 from probeline.jobs.usage import amend_benchmark
-from probeline.jobs.workload import Sizes, Workload, can_use_gpu, workload
+from probeline.jobs.workload import Sizes, can_use_gpu, workload
 
-CORE_RATE, GPU_RATE = 1.5e10, 2e12  # operations a second: a third of what an old core or GPU does at best
-LIBRARIES_MB, START_MINUTES = 1500, 5
-MOST_THREADS, THREAD_MINUTES, GPU_THREADS = 16, 10, 4
+CORE_RATE, GPU_RATE = 8e10, 4e12  # operations a second; `make bench ARGS=estimates` compares with what jobs take
+SCALING = 0.75  # n threads are n to this power times as fast as one
+MARGIN = 1.75
+MOST_THREADS, THREAD_MINUTES, GPU_THREADS = 16, 5, 4
+CUDA_MB = 2500
+
+
+class Estimate(NamedTuple):
+    expected_s: float
+    """The likeliest time on the processor that the rates were measured on."""
+    estimated_s: float
+    """The most that the job should take here."""
+    estimated_mb: int
+
+
+def _overhead(job: Job) -> tuple[float, float]:
+    """Return the seconds and the megabytes that a job takes for its libraries, and for opening any model."""
+    if isinstance(job, OnModel | ModelJob):
+        return 10, 900
+    return (4, 900) if isinstance(job, HeavyJob) else (2, 500)
 
 
 class Resources:
@@ -31,7 +50,8 @@ class Resources:
         """Tell each job its device, so that no job looks for a GPU which it has not asked for."""
         self._graph, self._compute, self._machine = graph, compute, machine
         self._sizes = Sizes(graph)
-        self._asked: dict[Path, dict[str, float]] = {}
+        self._asked: dict[Path, Estimate] = {}
+        self._pace = Pace([planned.log for planned in graph.planned.values() if isinstance(planned.job, HeavyJob)])
         device = _device(compute.device, machine)
         self._gpu = device.startswith("cuda") or bool(device == "auto" and machine.gpus and torch_has_cuda())
         # Jobs that are all sent to one GPU of several must still take turns.
@@ -41,46 +61,52 @@ class Resources:
                 given = device if can_use_gpu(planned.job) else "cpu"
                 graph.change(planned, compute=compute.model_copy(update={"device": given}))
 
-    def _workload(self, rule: str, wildcards: Any) -> Workload:
-        planned = self._graph.find(rule, wildcards)
-        return workload(planned.job, self._sizes) if planned else Workload()
-
     def threads(self, rule: str) -> int | Callable[[Any], int]:
         if self._compute.threads or not self._machine.cluster:
             at_once = self._machine.gpus // self._gpus_a_job if self._gpu and self._machine.wants_gpus else 1
             return self._compute.threads or max(self._machine.cores // at_once, 1)
 
         def estimated(wildcards: Any) -> int:
-            minutes = self._workload(rule, wildcards).operations / CORE_RATE / 60
-            return (
-                GPU_THREADS if self._on_gpu(rule, wildcards) else min(1 + int(minutes / THREAD_MINUTES), MOST_THREADS)
-            )
+            if not (planned := self._graph.find(rule, wildcards)):
+                return 1
+            minutes = workload(planned.job, self._sizes).operations / CORE_RATE / 60
+            return GPU_THREADS if self._on_gpu(planned) else min(1 + int(minutes / THREAD_MINUTES), MOST_THREADS)
 
         return estimated
 
-    def _on_gpu(self, rule: str, wildcards: Any) -> bool:
-        planned = self._graph.find(rule, wildcards)
-        return bool(self._gpu and planned and can_use_gpu(planned.job))
+    def _on_gpu(self, planned: Planned) -> bool:
+        return self._gpu and can_use_gpu(planned.job)
 
-    def expected_seconds(self, planned: Planned, threads: int) -> float:
-        return 3 + workload(planned.job, self._sizes).operations / 4e10
+    def estimate(self, planned: Planned, threads: int) -> Estimate:
+        work, (seconds, megabytes) = workload(planned.job, self._sizes), _overhead(planned.job)
+        seconds += work.operations / (GPU_RATE if self._on_gpu(planned) else CORE_RATE * threads**SCALING)
+        megabytes += work.bytes / 1e6 + CUDA_MB * self._on_gpu(planned)
+        return Estimate(round(seconds, 1), round(MARGIN * seconds * self._pace(), 1), math.ceil(megabytes))
+
+    def _ask(self, rule: str, wildcards: Any, threads: int) -> Estimate:
+        """Estimate a job for Snakemake, and remember the answer for the job's benchmark."""
+        if not (planned := self._graph.find(rule, wildcards)):
+            return Estimate(1, 1, 1)  # Snakemake will find that there is no such job
+        self._asked[planned.log] = estimate = self.estimate(planned, threads)
+        self._pace.expected[planned.log] = estimate.expected_s
+        return estimate
 
     def amend_benchmarks(self, directory: Path) -> None:
-        for planned in self._graph.planned.values():
-            amend_benchmark(directory / planned.log, self._asked.get(planned.log, {}))
+        for log, estimate in self._asked.items():
+            amend_benchmark(directory / log, estimate._asdict())
 
     def of(self, rule: str) -> dict[str, Any]:
-        def mem_mb(wildcards: Any, attempt: int) -> int:
-            return math.ceil(LIBRARIES_MB + self._workload(rule, wildcards).bytes / 1e6) * 2 ** (attempt - 1)
+        def mem_mb(wildcards: Any, threads: int, attempt: int) -> int:
+            return self._ask(rule, wildcards, threads).estimated_mb * 2 ** (attempt - 1)
 
         def gpu(wildcards: Any) -> int | None:
-            return self._gpus_a_job if self._on_gpu(rule, wildcards) else None
+            return (
+                self._gpus_a_job if (planned := self._graph.find(rule, wildcards)) and self._on_gpu(planned) else None
+            )
 
         def runtime(wildcards: Any, threads: int, attempt: int) -> int:
-            rate = GPU_RATE if self._on_gpu(rule, wildcards) else threads * CORE_RATE
-            seconds = self._workload(rule, wildcards).operations / rate
-            is_heavy = (planned := self._graph.find(rule, wildcards)) and isinstance(planned.job, HeavyJob)
-            return math.ceil(START_MINUTES * (2 if is_heavy else 1) + seconds / 60) * 2 ** (attempt - 1)
+            minutes = math.ceil(self._ask(rule, wildcards, threads).estimated_s / 60)
+            return (self._compute.start_minutes + minutes) * 2 ** (attempt - 1)
 
         return {"mem_mb": mem_mb, "gpu": gpu} | ({"runtime": runtime} if self._machine.cluster else {})
 

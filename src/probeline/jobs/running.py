@@ -16,7 +16,7 @@ from typing import Any
 from probeline.errors import BatchTooLarge, Damaged, ProbelineError, concerning
 from probeline.files import CACHE, remove, write_if_changed
 from probeline.jobs.devices import used_device
-from probeline.jobs.failures import FULL_DISK, FULL_DISK_STATUS, is_full_disk
+from probeline.jobs.failures import FULL_DISK, FULL_DISK_STATUS, SEE_LOG, is_full_disk
 from probeline.jobs.job import HeavyJob, Job, PackedJob
 from probeline.jobs.recovery import sign_in
 from probeline.jobs.usage import record_usage
@@ -154,8 +154,8 @@ def _message(error: BaseException, log: Path) -> str:
         return f"{places[-1]}: {error}" if places and places[-1] not in str(error) else str(error)
     cause = " ".join(f"{type(error).__name__}: {error}".split())
     if places:
-        return f"{places[-1]}: your code failed ({cause}). Correct it. The traceback is in {log}."
-    return f"a job failed unexpectedly ({cause}). The traceback is in {log}."
+        return f"{places[-1]}: your code failed ({cause}). Correct it.{SEE_LOG}{log}."
+    return f"a job failed unexpectedly ({cause}).{SEE_LOG}{log}."
 
 
 def _is_users(filename: str) -> bool:

@@ -71,7 +71,7 @@ class RunPlan(Plan):
             by_log = {str(planned.log): planned for planned in self.planned.values()}
             jobs = {job: by_log.get(str(job.log[0])) for job in self._workflow.dag.needrun_jobs() if job.log}
             steps = {job.jobid: (planned, job.threads) for job, planned in jobs.items() if planned}
-            display.begin(steps, self.resources.expected_seconds, self._workflow.resource_settings.cores or 1)
+            display.begin(steps, self.resources, self._workflow.resource_settings.cores or 1)
 
     def announce_report(self) -> None:
         page = place_of(self.folder, "report", self.report.name)

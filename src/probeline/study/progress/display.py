@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
@@ -17,6 +17,7 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 
 from probeline.errors import printable
 from probeline.jobs.graph import Planned
+from probeline.jobs.resources import Resources
 from probeline.redaction import without_secrets
 from probeline.study.progress.tally import Tally
 from probeline.study.progress.wording import doing, time_left
@@ -41,13 +42,11 @@ class LogHandler(LogHandlerBase):
         self._said: set[str] = set()
         self._guard, self._ended = threading.RLock(), threading.Event()
 
-    def begin(
-        self, jobs: Mapping[int, tuple[Planned, int]], seconds: Callable[[Planned, int], float], cores: int
-    ) -> None:
-        """Follow these jobs, each with its threads, by Snakemake's numbers. `seconds` tells how long one takes."""
+    def begin(self, jobs: Mapping[int, tuple[Planned, int]], resources: Resources, cores: int) -> None:
+        """Follow these jobs, each with its threads, by Snakemake's numbers."""
         if not jobs:
             return
-        self._jobs, self._seconds, self._began, self._is_sized = dict(jobs), seconds, time.monotonic(), False
+        self._jobs, self._resources, self._began, self._is_sized = dict(jobs), resources, time.monotonic(), False
         self._tally = Tally({number: threads for number, (_, threads) in jobs.items()}, cores)
         self._last_line = (-1.0, 0.0)
         if self._console.is_terminal and not self._console.is_dumb_terminal:
@@ -96,7 +95,8 @@ class LogHandler(LogHandlerBase):
             with self._guard:
                 if not self._is_sized:
                     self._is_sized = True
-                    self._tally.expected |= {job: self._seconds(*self._jobs[job]) for job in self._tally.unfinished}
+                    for job in self._tally.unfinished:
+                        self._tally.expected[job] = self._resources.estimate(*self._jobs[job]).expected_s
                 if self._tally.running and not self._ended.is_set():
                     self._show(self._now())
 
