@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
+from probeline.files import remove
 from probeline.models.batching import batches, window_start
 from probeline.models.extraction import Extraction
 from probeline.models.model import LanguageModel
@@ -65,6 +66,7 @@ class Plain:
 
 def dumped(model, sentences, settings, folder, **options):
     extraction = Extraction(model, sentences, settings)
+    remove(folder / "dump")
     write_dump(folder / "dump", extraction.index, extraction.shards(LAYERS, **options), "float32", {})
     dump = Dump(folder / "dump")
     return dump, np.stack([dump.read(layer) for layer in LAYERS], 1)

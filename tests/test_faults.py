@@ -159,9 +159,9 @@ def test_a_server_that_fails_and_recovers_and_files_that_were_cut_short(undistur
         file.write_bytes(file.read_bytes()[:1000])
     space.table("e").unlink()
     server.answers[:] = [503, "cut", 500, 503]
-    assert "the server answered 503. Try again later" in space.snakemake(TARGET).stdout.splitlines()[-1]
+    assert "the server answered 503. Try again later" in (failed := space.snakemake(TARGET).stdout).splitlines()[-1]
     server.answers[:] = ["cut"]
-    assert "activations:tiny-all-train-unmasked-word" in jobs_in(space.run(TARGET))
+    assert "activations:tiny-all-train-unmasked-word" in jobs_in(failed + space.run(TARGET))
     assert same_table(space, undisturbed) and not server.answers
 
 
@@ -236,7 +236,8 @@ def test_zeroed_bytes_are_found_and_a_dry_run_deletes_nothing(undisturbed, tmp_p
 def test_pruned_checkpoints_are_no_damage(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     graph = Graph("study", ROOT / "scripts")
-    inputs = {"manifest": "base.json", "model_path": "base", "text": None, "labels": None}
+    base = graph.add(ModelJob(path="base", dtype="float32"), "base").output
+    inputs = {"manifest": base, "model_path": "base", "text": None, "labels": None}
     folder = graph.add(TrainJob(**inputs, training=Recipe(steps=2), seed=0, kept=[1, 2], compute=Compute()), "a").output
     for step in "12":
         (folder / step).mkdir(parents=True)

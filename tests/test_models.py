@@ -147,7 +147,7 @@ def test_a_model_that_sees_its_padding_is_refused(bert):
         ("bert", None, {"kind": "amnesic", "probed_layers": [9]}, "no layer 9"),
         ("bert", None, {"kind": "amnesic", "layers": [3], "probed_layers": [1]}, "lie below"),
         ("bert", None, {"kind": "amnesic", "behaviour": "classification"}, "no head that gives a text"),
-        ("bert", [0, -1], {"layers": [2]}, "layer 2 is not among"),
+        ("bert", [0, 8], {"layers": [2]}, "no layer 8"),
     ],
 )
 def test_experiments_that_do_not_fit_the_model(name, dumped, change, message, model_of, folder_of):

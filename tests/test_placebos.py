@@ -12,7 +12,7 @@ from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import cross_val_score
 
 from probeline.corpus.association import as_codes, associations, explained, rival_among
-from probeline.corpus.concept import Concept
+from probeline.corpus.concept import Concept, OtherProperties
 from probeline.erasers.by_layer import too_rare
 from probeline.erasers.dealing import Dealer
 from probeline.store.rows import Rows
@@ -107,7 +107,7 @@ def test_explained_entropy_is_mutual_information():
 
 
 def test_a_property_made_from_the_same_tags_is_no_rival():
-    found = {other.property: other for other in associations(rows_of("upos"), [], [])}
+    found = {other.property: other for other in associations(annotation(CORPUS), Concept("upos"), OtherProperties())}
     assert found["cpos"].strength > 0.9 and not found["cpos"].separable and not found["xpos"].separable
     assert rival_among([*found.values()]) not in ("cpos", "xpos")
 

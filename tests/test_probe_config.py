@@ -97,7 +97,7 @@ def test_a_training_that_makes_no_sense(train, message, tmp_path):
         (["perturbed_masking"], {}, [1], "needs a masked model"),
         (["attention"], {}, [0], "read blocks"),
         ([], {"mdl": {"layers": [2], "extra_layers": []}}, [1], "`mdl` names layer 2, which is not probed"),
-        ([], {"conditional": {"layers": None, "extra_layers": [0]}}, [1], "`conditional` reads layer 0"),
+        ([], {"conditional": {"layers": None, "extra_layers": [7]}}, [1], "`conditional`.*no layer 7"),
     ],
 )
 def test_what_does_not_fit_the_model(probes, measures, layers, message, tmp_path):

@@ -1,6 +1,7 @@
 """What release a2735b6 stored still opens, and what its docs showed still works (see release/README.md)."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -21,6 +22,8 @@ from probeline.study.plan import Plan
 RELEASE = ROOT / "tests" / "release"
 FORMATS = """text labels manifest check dump probe findings eraser behaviour training items scores loss measures table
 figures outline"""
+# The steps of CHANGELOG.md that the program needs. It reads Snakemake's output to see that an option took effect.
+UPGRADE_STEPS = {'"--set-resources"': '"--verbose", "--set-resources"'}
 
 
 @pytest.fixture
@@ -108,6 +111,9 @@ def test_the_study_is_accepted_over_its_old_results_and_the_rules_keep_their_nam
 @pytest.mark.slow
 def test_a_program_that_follows_the_docs_runs(project, tmp_path):
     (folder := tmp_path / "empty").mkdir()
-    command = [sys.executable, RELEASE / "program.py", project / "tiny"]
+    program = shutil.copytree(RELEASE, tmp_path / "release") / "program.py"
+    for old, new in UPGRADE_STEPS.items():
+        program.write_text(program.read_text().replace(old, new))
+    command = [sys.executable, program, project / "tiny"]
     done = subprocess.run(command, cwd=folder, env=warm_environment(), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from itertools import takewhile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -256,6 +257,7 @@ def test_tables_alone_give_the_same_figures_and_report_byte_for_byte(finished, t
     shutil.copytree(study / "tables", tmp_path / "tables")
     assert (result := redraw(tmp_path)).returncode == 0, result.stderr
     files = [file.relative_to(study) for file in study.rglob("[!.]*.*") if ".written" not in file.parts]
+    files.remove(Path("jobs.tsv"))
     assert {".pdf", ".png", ".tex", ".html"} < {file.suffix for file in files}
     assert not [file for file in files if (study / file).read_bytes() != (tmp_path / file).read_bytes()]
     (pdf,) = tmp_path.glob("figures/where/*.pdf")

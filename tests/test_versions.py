@@ -40,7 +40,7 @@ models:
   masked: {path: bert, train: {dataset: d, steps: 3, batch_size: 4}}
   causal: {path: gpt2, train: {dataset: d, steps: 3, batch_size: 4, randomise: 2}}
   tagger: {path: bert, train: {dataset: d, steps: 3, batch_size: 4, property: upos, sentences: 9}}
-  given: {activations: {files: {hub: vectors.npy}}}
+  given: {activations: {format: array, vectors: sentence, first_layer: 0, files: {hub: vectors.npy}}}
 datasets:
   d: {train: train.conllu, dev: dev.conllu, max_tokens: {train: 200}, max_masked_rows: 20}
   hub: {huggingface: hub}

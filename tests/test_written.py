@@ -189,17 +189,18 @@ def test_two_projects_that_link_to_one_results_folder_do_not_share_a_name(tmp_pa
         require_unclaimed(results, [Path("study.yaml")])
 
 
-def test_of_several_files_the_first_and_the_naming_one_own_the_folder(tmp_path, monkeypatch):
+def test_overrides_may_come_and_go_but_two_that_change_the_results_are_two_studies(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = ["base.yaml", "en/study.yaml", "de/study.yaml", "named.yaml", "gpu.yaml"]
-    put(tmp_path, dict.fromkeys(names, "seed: 0") | {"named.yaml": "name: study"})
+    put(tmp_path, dict.fromkeys(names, "seed: 0") | {"named.yaml": "name: study", "gpu.yaml": "compute: {}"})
     base, english, german, named, gpu = map(Path, names)
     run(results := Path("results/study"), 1)
     claim(results, [base, english])
     with pytest.raises(ProbelineError, match="holds the results"):
         require_unclaimed(results, [base, german])
-    claim(results, [named])
-    require_unclaimed(results, [named, gpu])
+    require_unclaimed(results, [base])
+    claim(results, [named, gpu])
+    require_unclaimed(results, [named, german])
 
 
 def test_every_file_of_the_pinned_release_is_known_and_no_other(tmp_path):

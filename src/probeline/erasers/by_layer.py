@@ -81,10 +81,11 @@ class _Fit:
                     f"testing an erasure needs {LEAST_SENTENCES}. Use more data, or change `held_back`."
                 )
         self._classes = self.train.classes()
-        self.rival, is_quantity = training.annotation.get("rival") or (None, False)
+        rival = training.annotation.get("rival")
+        self.rival = rival[0] if rival else None
         self._dealer = Dealer(training, seed) if settings.placebos else None
-        if self.rival:
-            self._strata = strata_of(training.labels_of(self.rival), is_quantity)
+        if rival:
+            self._strata = strata_of(training.labels_of(rival[0]), is_quantity=rival[1])
             self._dealer_within = Dealer(replace(training, given=self._strata), seed)
 
     def _prepared(self, x: dict[str, Matrix], massive: Massive) -> dict[str, Matrix]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from probeline.settings.section import Section
 
@@ -24,7 +24,7 @@ class Compute(Section):
     """The size of a dump's files, at most a quarter of `memory_mb`. An extraction resumes after a whole one."""
     checkpoint_minutes: float = Field(default=5, ge=0)
     """How often a training saves its state, from which it goes on if it is killed."""
-    start_minutes: NonNegativeInt = 5
+    start_minutes: int = Field(default=5, ge=0, le=24 * 60)
     """On a cluster, the time that a job asks for beyond its estimate, for a node to start Python and read its files."""
     keep_free_gb: float = Field(default=0.5, ge=0)
     """Disk space that dumps must leave free."""

@@ -114,15 +114,15 @@ class Progression:
             return "(done)"
         if self._workflow.is_main_process or not file.is_file():
             write_if_changed(file, json.dumps(self._content(planned, is_settled)))
+            self._workflow.iocache.exists_local[str(file)] = True  # Snakemake may have listed the folder already
         return ancient(str(file)) if is_settled else str(file)
 
     def _content(self, planned: Planned, is_settled: bool) -> dict[str, object]:
         job, graph = planned.job, self._graph
         content: dict[str, object] = {"code": job.code}
         if not is_settled and any(map(Path.exists, planned.products)):
-            content["stamp"] = (
-                uuid.uuid4().hex
-            )  # the outputs are there but outdated, and a new input tells Snakemake so
+            # The outputs are there but outdated, and a new input tells Snakemake so.
+            content["stamp"] = uuid.uuid4().hex
         if planned.receipt and self._workflow.is_main_process and self._is_forced(planned.id):
             content["afresh"] = True
         if not job.is_repeatable:

@@ -92,9 +92,9 @@ def experiments_in(files: Sequence[Path]) -> list[str]:
     return list(experiments) if isinstance(experiments, dict) else []
 
 
-def naming_file(files: Sequence[Path]) -> Path:
-    """Return the file whose `name` or stem names the study."""
-    return next((file for file in reversed(files) if read_yaml(file)[0].get("name")), files[0])
+def defining_files(files: Sequence[Path]) -> list[Path]:
+    """Return the first file, and those that name the study or change its results. The others set looks or `compute`."""
+    return [*files[:1], *(file for file in files[1:] if read_yaml(file)[0].keys() - {"figures", "exhibits", "compute"})]
 
 
 def load_study(overrides: Mapping[str, Any], files: Sequence[Path]) -> Study:

@@ -9,22 +9,18 @@ from probeline.errors import ProbelineError
 from probeline.files import write_if_changed
 from probeline.store.unrecorded import start_record
 from probeline.store.written import LISTING, RECORD, entry_names, read_entry
-from probeline.study.load import name_in, naming_file
+from probeline.study.load import defining_files, name_in
 
 
 def _owner_file(folder: Path) -> Path:
     return folder / RECORD / "owner"
 
 
-def _identity(configs: Sequence[Path]) -> list[Path]:
-    """Return the files that identify a study: the first, and the one that names it. Others only override settings."""
-    return list(dict.fromkeys([configs[0], naming_file(configs)])) if configs else []
-
-
 def require_unclaimed(folder: Path, configs: Sequence[Path]) -> None:
     """Refuse a folder that another config has claimed.
 
-    A claim has lapsed if its config is gone or has another `name` now, so a config may be renamed or moved.
+    A claim has lapsed if its config is gone or has another `name` now, so a config may be renamed or moved. A
+    file of overrides may come or go, but `base.yaml en.yaml` and `base.yaml de.yaml` are two studies.
     """
     has_results = any(read_entry(folder, name).files for name in entry_names(folder) if name != LISTING)
     if not (_owner_file(folder).is_file() and has_results):
@@ -33,7 +29,7 @@ def require_unclaimed(folder: Path, configs: Sequence[Path]) -> None:
     owners = [Path(os.path.relpath(folder.resolve() / line)) for line in lines if line]
     if not owners or not all(map(Path.is_file, owners)):
         return
-    if [*map(Path.resolve, owners)] == [*map(Path.resolve, _identity(configs))]:
+    if configs and all(ours.samefile(theirs) for ours, theirs in zip(defining_files(configs), owners, strict=False)):
         return
     with suppress(ProbelineError):  # a config that is being edited keeps its claim
         if name_in(owners) != name:
@@ -51,5 +47,6 @@ def claim(folder: Path, configs: Sequence[Path], take_over: bool = True) -> None
     """
     start_record(folder)
     if configs and (take_over or not _owner_file(folder).exists()):
-        lines = [name_in(configs), *(os.path.relpath(file.resolve(), folder.resolve()) for file in _identity(configs))]
+        places = (os.path.relpath(file.resolve(), folder.resolve()) for file in defining_files(configs))
+        lines = [name_in(configs), *places]
         write_if_changed(_owner_file(folder), "".join(f"{line}\n" for line in lines))
