@@ -8,13 +8,15 @@ from pathlib import Path
 
 from probeline.jobs.launch import ALLOCATOR
 
-NAMES = ("extraction", "scoring", "precision", "probes", "erasers", "scale", "overhead")
-ON_REQUEST = ("verdicts",)  # it measures no speed, and takes up to two hours
+NAMES = ("extraction", "scoring", "precision", "probes", "erasers", "scale", "overhead", "busy", "progress")
+ON_REQUEST = ("verdicts", "estimates")  # they measure no speed, and take an hour or two
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=NAMES, help=f"by default {', '.join(NAMES)}; also verdicts")
+    parser.add_argument(
+        "names", nargs="*", default=NAMES, help=f"by default {', '.join(NAMES)}; also {', '.join(ON_REQUEST)}"
+    )
     parser.add_argument("--device", default="cpu", help="cpu or cuda")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - {*NAMES, *ON_REQUEST}:

@@ -1,6 +1,7 @@
 """The threads, memory, run time and GPUs that a rule asks for."""
 
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from probeline.jobs.compute import Compute
 from probeline.jobs.devices import CPU_BUILD, torch_has_cuda
 from probeline.jobs.graph import Graph, Planned
 from probeline.jobs.job import HeavyJob, Job, OnModel
+from probeline.jobs.launch import FOLDER
 from probeline.jobs.machine import Machine
 from probeline.jobs.model_jobs import ModelJob
 from probeline.jobs.pace import Pace
@@ -19,6 +21,7 @@ from probeline.jobs.workload import Sizes, can_use_gpu, workload
 CORE_RATE, GPU_RATE = 8e10, 4e12  # operations a second; `make bench ARGS=estimates` compares with what jobs take
 SCALING = 0.75  # n threads are n to this power times as fast as one
 MARGIN = 1.75
+FORKED_START = 0.3  # the share of its start that is left to a job whose libraries are imported already
 MOST_THREADS, THREAD_MINUTES, GPU_THREADS = 16, 5, 4
 CUDA_MB = 2500
 
@@ -35,7 +38,7 @@ def _overhead(job: Job) -> tuple[float, float]:
     """Return the seconds and the megabytes that a job takes for its libraries, and for opening any model."""
     if isinstance(job, OnModel | ModelJob):
         return 10, 900
-    return (4, 900) if isinstance(job, HeavyJob) else (2, 500)
+    return 4, 900 if isinstance(job, HeavyJob) else 500
 
 
 class Resources:
@@ -78,10 +81,11 @@ class Resources:
         return self._gpu and can_use_gpu(planned.job)
 
     def estimate(self, planned: Planned, threads: int) -> Estimate:
-        work, (seconds, megabytes) = workload(planned.job, self._sizes), _overhead(planned.job)
-        seconds += work.operations / (GPU_RATE if self._on_gpu(planned) else CORE_RATE * threads**SCALING)
+        work, (start, megabytes) = workload(planned.job, self._sizes), _overhead(planned.job)
+        seconds = work.operations / (GPU_RATE if self._on_gpu(planned) else CORE_RATE * threads**SCALING)
         megabytes += work.bytes / 1e6 + CUDA_MB * self._on_gpu(planned)
-        return Estimate(round(seconds, 1), round(MARGIN * seconds * self._pace(), 1), math.ceil(megabytes))
+        expected = seconds + start * (FORKED_START if FOLDER in os.environ and not self._machine.cluster else 1)
+        return Estimate(round(expected, 1), round(MARGIN * (start + seconds) * self._pace(), 1), math.ceil(megabytes))
 
     def _ask(self, rule: str, wildcards: Any, threads: int) -> Estimate:
         """Estimate a job for Snakemake, and remember the answer for the job's benchmark."""

@@ -1,16 +1,19 @@
 """A guess at a job's arithmetic and memory, from the sizes of its model and its text.
 
-Snakemake asks again once a job's inputs exist. Until then, BERT-base and a small corpus stand in.
+The numbers in it were fitted to the jobs of `make bench ARGS=estimates`. Snakemake asks again once a job's inputs
+exist. Until then, BERT-base and a small corpus stand in.
 """
 
 import json
+from collections import defaultdict
 from contextlib import suppress
 from functools import singledispatch
 from pathlib import Path
 from typing import NamedTuple
 
+from probeline.corpus.sentence import column_named
 from probeline.jobs.data_jobs import OnFiles, ParseJob
-from probeline.jobs.fit_jobs import EraserJob, ProbeJob, ScrubbingJob
+from probeline.jobs.fit_jobs import EraserJob, FitJob, ProbeJob, ScrubbingJob
 from probeline.jobs.graph import Graph, J
 from probeline.jobs.job import HeavyJob, Job, OnModel
 from probeline.jobs.model_jobs import (
@@ -23,13 +26,18 @@ from probeline.jobs.model_jobs import (
     TrainJob,
 )
 from probeline.jobs.weights import parameters_of
+from probeline.limits import CLASSES
 from probeline.models.row_settings import RowSettings
+from probeline.probes.linear_settings import Linear
 from probeline.sites import Layer
 from probeline.store.contents import Manifest
 
 MASKED = 30  # tokens through the model for each masked row
-PROBE_OPERATIONS, ERASER_OPERATIONS = 8e4, 2.5e5
-EDITED_BYTES = 2e9  # the bytes of edited rows that a job holds at once
+PROBE_OPERATIONS = 8e4  # for each value of a layer, in any probe or measure but the linear probe
+READING_OPERATIONS, TOKENISING_OPERATIONS = 4e4, 2e6  # the time of a byte that is read, and of a piece
+EDITED_BYTES = 1.1e9  # the most edited rows that a job holds at once
+BATCH_BYTES = 4e8  # a batch's states, and the shards that are being filled and written
+USUAL_CLASSES = 25
 TRIAL_TOKENS = 2000  # stands for fetching a model, loading it and trying it out
 
 
@@ -37,6 +45,9 @@ class Workload(NamedTuple):
     operations: float = 0
     bytes: float = 0
     """The memory that the job needs in addition to that of its libraries."""
+
+
+NO_WORK = Workload()
 
 
 def size_of(path: str | Path) -> int:
@@ -47,7 +58,7 @@ def size_of(path: str | Path) -> int:
     return 0
 
 
-_BERT = Manifest(parameters=110_000_000, width=768, depth=12, dtype="float32")
+_BERT = Manifest(parameters=110_000_000, width=768, depth=12, vocabulary=30_000, dtype="float32", kind="masked")
 
 
 def can_use_gpu(job: Job) -> bool:
@@ -61,6 +72,7 @@ class Sizes:
 
     def __init__(self, graph: Graph) -> None:
         self._makers = {path: job for job in graph.jobs(Job) for path in job.outputs}
+        self.remembered = graph.fingerprints.remembered
 
     def maker(self, path: Path, kind: type[J]) -> J:
         """The job that writes this path."""
@@ -88,14 +100,28 @@ class Sizes:
     def layers(self, layers: list[Layer], manifest: Path) -> int:
         return len(layers) + self.model(manifest)["depth"] * ("all" in layers)
 
-    def passes(self, job: OnModel, tokens: float, *texts: Path, copies: int = 2, more_bytes: float = 0) -> Workload:
-        """Estimate the workload of a job that sends `tokens` through its model.
+    def depth_share(self, layer: Layer, manifest: Path) -> float:
+        """The share of the model's blocks that lie below a layer."""
+        depth = self.model(manifest)["depth"]
+        return min((layer if layer >= 0 else depth + 1 + layer) / depth, 1) if isinstance(layer, int) else 1
+
+    def classes(self, job: FitJob) -> int:
+        """Count the classes in the smallest split that has been read."""
+        if not (files := [path for path in job.labels.values() if path.is_file()]):
+            return USUAL_CLASSES
+        counts = self.remembered(min(files, key=size_of), _class_counts)
+        column = column_named(job.concept.property or "", counts)
+        return min(counts[column], CLASSES) if column and not job.concept.continuous else 2
+
+    def passes(self, job: OnModel, tokens: float, *texts: Path, copies: int = 2, more: Workload = NO_WORK) -> Workload:
+        """Estimate the workload of a job that sends `tokens` through all blocks of its model.
 
         The job holds `texts`, and `copies` copies of the weights.
         """
-        model = self.model(job.manifest)
-        held = 1e3 * sum(map(self.rows, texts)) + 1e9 + copies * _bytes_of(model["parameters"], model["dtype"])
-        return Workload(2 * model["parameters"] * tokens, held + more_bytes)
+        model, rows = self.model(job.manifest), sum(map(self.rows, texts))
+        held = 1e3 * rows + BATCH_BYTES + copies * _bytes_of(model["parameters"], model["dtype"])
+        operations = 24 * model["depth"] * model["width"] ** 2 * tokens + TOKENISING_OPERATIONS * rows
+        return Workload(operations + more.operations, held + more.bytes)
 
     def fit(self, job: ProbeJob | EraserJob, operations: float, streams: bool, stacks: bool = False) -> Workload:
         """Estimate the workload of a fit.
@@ -111,7 +137,16 @@ class Sizes:
         held = 16 * numbers * (layers if stacks else 1)
         if streams and job.method.streams and can_use_gpu(job):
             held = min(held, 1e6 * job.compute.memory_mb)
-        return Workload(operations * numbers * layers * (1 if can_use_gpu(job) else 4), held + 1e3 * rows)
+        return Workload(operations * numbers * layers * (1 if can_use_gpu(job) else 10), held + 1e3 * rows)
+
+
+def _class_counts(labels: Path) -> dict[str, int]:
+    classes = defaultdict(set)
+    with suppress(ValueError):  # a damaged file is found and made again
+        for sentence in json.loads(labels.read_bytes())["labels"]:
+            for name, values in sentence.items():
+                classes[name].update(values)
+    return {name: len(values) for name, values in classes.items()}
 
 
 def _bytes_of(parameters: float, dtype: str | None) -> float:
@@ -122,7 +157,7 @@ def _bytes_of(parameters: float, dtype: str | None) -> float:
 def workload(job: Job, sizes: Sizes) -> Workload:
     """Estimate a job's workload. A light job reads its files once. Each kind's plan registers its heavy jobs."""
     size = sum(map(size_of, {*job.input_paths(), *map(Path, job.shown if isinstance(job, OnFiles) else [])}))
-    return Workload(2e3 * size, size if isinstance(job, GivenActivationsJob) else 25 * size)
+    return Workload(READING_OPERATIONS * size, size if isinstance(job, GivenActivationsJob) else 25 * size)
 
 
 @workload.register
@@ -137,32 +172,39 @@ def _of_model(job: ModelJob, sizes: Sizes) -> Workload:
 @workload.register
 def _of_training(job: TrainJob, sizes: Sizes) -> Workload:
     tokens = 3 * job.training.steps * job.training.batch_size * job.training.max_length
-    return sizes.passes(job, tokens, *filter(None, [job.text]), copies=6)
+    model = sizes.model(job.manifest)
+    more = Workload(2 * model["vocabulary"] * model["width"] * tokens + 500 * model["parameters"] * job.training.steps)
+    return sizes.passes(job, tokens, *filter(None, [job.text]), copies=6, more=more)
 
 
 @workload.register
 def _of_dump(job: ExtractionJob, sizes: Sizes) -> Workload:
+    if job.input_paths("parts"):
+        return NO_WORK
     parts = job.part[1] if isinstance(job, ActivationsPartJob) else 1
-    return (
-        Workload()
-        if job.input_paths("parts")
-        else sizes.passes(job, sizes.tokens(job.text, job.rows) / parts, job.text)
-    )
+    depth = max((sizes.depth_share(layer, job.manifest) for layer in job.layers), default=1)
+    return sizes.passes(job, depth * sizes.tokens(job.text, job.rows) / parts, job.text)
 
 
 @workload.register
 def _of_probe(job: ProbeJob, sizes: Sizes) -> Workload:
-    return sizes.fit(job, PROBE_OPERATIONS, streams=not job.concept.rows, stacks=job.method.reads == "stack")
+    operations = PROBE_OPERATIONS
+    if isinstance(job.method, Linear):
+        operations = 290 * (sizes.classes(job) + 12) * (1 if job.random_model else 1.3)  # with a control task
+    return sizes.fit(job, operations, streams=not job.concept.rows, stacks=job.method.reads == "stack")
 
 
 @workload.register
 def _of_eraser(job: EraserJob, sizes: Sizes) -> Workload:
-    return sizes.fit(job, ERASER_OPERATIONS, streams=not job.concept.continuous)
+    manifest, rounds = sizes.maker(job.dumps["train"], DumpJob).manifest, 2 if job.method.iterative else 1
+    of_rows = sizes.fit(job, 1.7e4 * rounds, streams=not job.concept.continuous)
+    of_matrices = 1.2e3 * rounds * sizes.model(manifest)["width"] ** 3 * sizes.layers(job.layers, manifest)
+    return of_rows._replace(operations=of_rows.operations + of_matrices)
 
 
 @workload.register
 def _of_scrubbing(job: ScrubbingJob, sizes: Sizes) -> Workload:
     tokens = sum(sizes.tokens(text, job.rows[split]) for split, text in job.texts.items())
     return sizes.passes(
-        job, tokens * sizes.layers(job.layers, job.manifest), *job.texts.values(), more_bytes=EDITED_BYTES
+        job, tokens * sizes.layers(job.layers, job.manifest), *job.texts.values(), more=Workload(bytes=EDITED_BYTES)
     )

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from probeline.behaviours.minimal_pairs_settings import MinimalPairs
 from probeline.behaviours.word_prediction_settings import WordPrediction
 from probeline.corpus.concept import Concept, OtherProperties
 from probeline.corpus.shares import Split
@@ -18,7 +19,7 @@ from probeline.erasers.steering_settings import Steering
 from probeline.jobs.fit_jobs import EraserJob, ScrubbingJob
 from probeline.jobs.job import Check
 from probeline.jobs.planning.data import PlannedSplit
-from probeline.jobs.workload import EDITED_BYTES, Sizes, Workload, workload
+from probeline.jobs.workload import EDITED_BYTES, MASKED, Sizes, Workload, workload
 from probeline.kinds.amnesic.check_jobs import (
     AmnesicModelCheck,
     BehaviourCodeCheck,
@@ -276,8 +277,16 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
 def _of_intervention(job: InterventionJob, sizes: Sizes) -> Workload:
     eraser, protocol = sizes.maker(job.eraser, EraserJob), job.protocol
     edits = (1 + protocol.draws * len(protocol.controls) + 2 * eraser.fit.placebos) * max(len(protocol.at), 1)
-    if job.dump:
-        tokens = sizes.rows(job.text, job.rows) * edits / 10
-    else:
-        tokens = sizes.tokens(job.text, job.rows) * (1 + sizes.layers(eraser.layers, job.manifest) * edits / 2)
-    return sizes.passes(job, tokens, job.text, more_bytes=EDITED_BYTES)
+    model, rows = sizes.model(job.manifest), sizes.rows(job.text, job.rows)
+    held = min(4 * model["width"] * rows * edits, EDITED_BYTES)
+    if job.dump:  # the logits of an edit of low rank follow from those without it
+        per_logit = 200 + 1.2 * model["width"] * eraser.method.iterative
+        return sizes.passes(job, 0, job.text, more=Workload(per_logit * model["vocabulary"] * rows * edits, held))
+    layers = sizes.layers(eraser.layers, job.manifest)
+    above = sum(1 - sizes.depth_share(layer, job.manifest) for layer in eraser.layers)
+    above += model["depth"] / 2 * ("all" in eraser.layers)
+    tokens = sizes.tokens(job.text, job.rows) * (1 + above * edits)
+    if isinstance(job.task.behaviour, MinimalPairs) and model["kind"] == "masked":
+        tokens *= MASKED
+    logits = model["vocabulary"] * rows * layers * edits * isinstance(job.task.behaviour, WordPrediction)
+    return sizes.passes(job, tokens, job.text, more=Workload(2 * model["width"] * logits, held))

@@ -1,11 +1,12 @@
 """Plan a diagnostic experiment: its checks, and its scores with and without each eraser."""
 
-import math
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from probeline.erasers.leace_settings import Scrubbing
-from probeline.jobs.workload import MASKED, Sizes, Workload, size_of, workload
+from probeline.jobs.workload import MASKED, Sizes, Workload, workload
 from probeline.kinds.amnesic.config import amnesic_experiments
 from probeline.kinds.amnesic.plan import AmnesicPlan
 from probeline.kinds.diagnostic.config import DiagnosticExperiment
@@ -105,5 +106,19 @@ class DiagnosticPlan:
 
 @workload.register
 def _of_diagnostic(job: DiagnosticJob, sizes: Sizes) -> Workload:
-    pieces = min(size_of(job.item_file) / 10, 50 * (job.scoring.max_items or math.inf))
-    return sizes.passes(job, MASKED * pieces * (5 if job.eraser else 1))
+    if not job.item_file.is_file():
+        return sizes.passes(job, MASKED * 1000)
+    items, pieces, masked = sizes.remembered(job.item_file, _lengths_in)
+    tokens = masked if sizes.model(job.manifest)["kind"] == "masked" else 2 * pieces
+    return sizes.passes(job, tokens * min((job.scoring.max_items or items) / items, 1) * (5 if job.eraser else 1))
+
+
+def _lengths_in(item_file: Path) -> list[float]:
+    """Count the items, their sentences' pieces, and the tokens that it takes to mask each piece in turn."""
+    from probeline.corpus.items import texts_of  # which imports numpy
+
+    with suppress(ValueError):  # a damaged file is found and made again
+        items = json.loads(item_file.read_bytes())["items"]
+        pieces = [len(text) / 4.5 for item in items for text in texts_of(item)]
+        return [len(items), sum(pieces), sum(count * (count + 2) for count in pieces)]
+    return [1, 0, 0]

@@ -11,6 +11,7 @@ from probeline.jobs.graph import Graph
 from probeline.jobs.job import Check, Job, OnModel, PackedJob
 from probeline.jobs.model_jobs import ActivationsJob, GivenActivationsJob, ModelJob, TrainJob, TwinCheck
 from probeline.jobs.receipts import missing_layers
+from probeline.jobs.workload import TOKENISING_OPERATIONS, Sizes, Workload, workload
 from probeline.kinds.amnesic.table_job import AmnesicTableJob
 from probeline.kinds.shared.config import OnActivations, Scope
 from probeline.kinds.shared.planning import Planning
@@ -135,3 +136,12 @@ def _asked(study: Scope, dataset: str) -> list[tuple[str, str, bool]]:
         for property in (*experiment.properties, *filter(None, [getattr(experiment, "target", None)]))
     }
     return [(*asked, task == NUMBERS) for asked, task in tasks.items() if task != TREES]
+
+
+@workload.register
+def _of_foresight(job: DiskCheck | OverviewJob, sizes: Sizes) -> Workload:
+    """Both import the tokenizers, and split each text into pieces for each model."""
+    rows = sum(sizes.rows(text) for text in {reading.file for reading in job.readings if reading.format == "text"})
+    return Workload(
+        4e11 + TOKENISING_OPERATIONS * rows * len({str(dump.network) for dump in job.dumps}), 3e8 + 1e3 * rows
+    )
