@@ -213,7 +213,7 @@ def test_without_a_network_a_model_is_sized_from_the_cache_or_its_folder(monkeyp
 @pytest.mark.slow
 def test_every_job_of_the_shipped_studies_asks_for_something_sensible_and_more_on_retry(file):
     for first, second in zip(requests(file), requests(file, attempt=2), strict=True):
-        assert 1 <= first.threads <= 16 and 1500 <= first.memory < 64_000 and 5 <= first.minutes < 2880
+        assert 1 <= first.threads <= 16 and 500 <= first.memory < 64_000 and 5 <= first.minutes < 2880
         assert (second.memory, second.minutes, first.gpu) == (2 * first.memory, 2 * first.minutes, None)
 
 
@@ -223,3 +223,16 @@ def test_requests_follow_the_work():
     assert parts and {part.job.rows.view for part in parts} == {"masked"}
     whole = [dump.threads for dump in jobs if dump.job.rule == "activations" and not dump.job.parts]
     assert min(part.threads for part in parts) > max(whole) > 1
+
+
+def test_slow_jobs_raise_the_estimates_of_later_ones_and_quick_ones_never_lower_them():
+    def estimate_after(seconds):
+        plan = Plan(load_study({}, [Path("study.yaml")]), CLUSTER)
+        log = next(planned.log for planned in plan.planned.values() if planned.job.rule == "activations")
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.with_suffix(".tsv").write_text(f"s\texpected_s\n{seconds}\t570\n")
+        return plan.resources.estimate(next(step for step in plan.planned.values() if step.job.rule == "probe"), 1)
+
+    usual = estimate_after(570).estimated_s
+    assert estimate_after(1770).estimated_s == pytest.approx(3 * usual, rel=0.01)
+    assert estimate_after(10).estimated_s == usual

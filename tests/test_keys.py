@@ -134,7 +134,7 @@ def test_a_dump_has_the_layers_that_its_readers_need_and_another_layer_keeps_its
         return {job.output: job.layers for job in found.jobs(DumpJob) if job.about["model"] == "tuned"}
 
     before, after = plan(), plan(experiments={"where": {"layers": [1, 3]}})
-    assert len(layers(before)) == 3 and layers(before) == dict.fromkeys(layers(after), [1])
+    assert len(layers(before)) == 3 and layers(before) == {dump: [1] for dump in layers(after)}
     assert list(layers(after).values()) == [[1, 3]] * 3
     assert list(layers(plan(models={"tuned": {"layers": ["head"]}})).values()) == [[1, "head"]] * 3
 

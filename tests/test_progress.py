@@ -44,9 +44,7 @@ def test_without_a_terminal_a_run_gives_plain_lines_and_ends_with_the_answers(sp
     done = space.probeline("run", "study.yaml")
     lines = done.stdout.splitlines()
     assert done.returncode == 0 and len(lines) <= 45, done.stdout
-    assert any(
-        re.fullmatch(rf" +\d+%.*: probing {re.escape(MODEL)}.* for feats.Number on NA .*", line) for line in lines
-    )
+    assert any(re.fullmatch(rf"\d+%.*: probing {re.escape(MODEL)}.* for feats.Number on NA .*", line) for line in lines)
     assert "\x1b" not in done.stdout and "results/cache" not in done.stdout
     assert any("upos" in line and "Encoded?" in line and "Used?" in line for line in lines)
     assert lines[-1] == f"The report is at {space.folder}/results/study/report.html"

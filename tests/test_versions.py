@@ -15,6 +15,7 @@ from unittest.mock import patch
 
 import datasets
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import transformers
@@ -40,14 +41,16 @@ models:
   masked: {path: bert, train: {dataset: d, steps: 3, batch_size: 4}}
   causal: {path: gpt2, train: {dataset: d, steps: 3, batch_size: 4, randomise: 2}}
   tagger: {path: bert, train: {dataset: d, steps: 3, batch_size: 4, property: upos, sentences: 9}}
-  given: {activations: {format: array, vectors: sentence, first_layer: 0, files: {hub: vectors.npy}}}
+  given: {activations: {format: array, vectors: sentence, first_layer: 0, files: {table: vectors.npy}}}
 datasets:
   d: {train: train.conllu, dev: dev.conllu, max_tokens: {train: 200}, max_masked_rows: 20}
   hub: {huggingface: hub}
+  table: {path: table.csv}
 experiments:
   words: {kind: probe, models: [bert, gpt2], datasets: d, properties: upos, layers: [all, head]}
   pieces: {kind: probe, models: bert, datasets: d, properties: upos, rows: piece, views: masked, layers: [2]}
-  sentences: {kind: probe, models: [gpt2, given], datasets: hub, properties: mood, rows: sentence, random_model: false}
+  sentences: {kind: probe, models: gpt2, datasets: hub, properties: mood, rows: sentence}
+  vectors: {kind: probe, models: given, datasets: table, properties: mood, rows: sentence}
   trained: {kind: probe, models: [masked, causal, tagger], datasets: d, properties: upos, random_model: false}
 """
 FETCHED = """
@@ -92,6 +95,7 @@ def write_inputs(folder_of):
         Path(f"{split}.conllu").write_text("\n\n".join(sample_text(split).split("\n\n")[:30]) + "\n\n")
     rows = {"text": [f"It's text {n}, café." for n in range(30)], "mood": ["up", "down"] * 15}
     datasets.Dataset.from_dict(rows).save_to_disk("hub")
+    pd.DataFrame(rows).to_csv("table.csv", index=False)
     np.save("vectors.npy", np.random.default_rng(0).normal(size=(30, 8)))
 
 

@@ -20,7 +20,7 @@ from probeline.jobs.workload import Sizes, can_use_gpu, workload
 
 CORE_RATE, GPU_RATE = 8e10, 4e12  # operations a second; `make bench ARGS=estimates` compares with what jobs take
 SCALING = 0.75  # n threads are n to this power times as fast as one
-MARGIN = 1.75
+MARGIN, LIGHT_SECONDS = 1.75, 20  # light jobs differ too much for a factor alone
 FORKED_START = 0.3  # the share of its start that is left to a job whose libraries are imported already
 MOST_THREADS, THREAD_MINUTES, GPU_THREADS = 16, 5, 4
 CUDA_MB = 2500
@@ -38,7 +38,7 @@ def _overhead(job: Job) -> tuple[float, float]:
     """Return the seconds and the megabytes that a job takes for its libraries, and for opening any model."""
     if isinstance(job, OnModel | ModelJob):
         return 10, 900
-    return 4, 900 if isinstance(job, HeavyJob) else 500
+    return (4, 900) if isinstance(job, HeavyJob) else (2, 500)
 
 
 class Resources:
@@ -85,7 +85,8 @@ class Resources:
         seconds = work.operations / (GPU_RATE if self._on_gpu(planned) else CORE_RATE * threads**SCALING)
         megabytes += work.bytes / 1e6 + CUDA_MB * self._on_gpu(planned)
         expected = seconds + start * (FORKED_START if FOLDER in os.environ and not self._machine.cluster else 1)
-        return Estimate(round(expected, 1), round(MARGIN * (start + seconds) * self._pace(), 1), math.ceil(megabytes))
+        most = MARGIN * (start + seconds) * self._pace() + LIGHT_SECONDS * (not isinstance(planned.job, HeavyJob))
+        return Estimate(round(expected, 1), round(most, 1), math.ceil(megabytes))
 
     def _ask(self, rule: str, wildcards: Any, threads: int) -> Estimate:
         """Estimate a job for Snakemake, and remember the answer for the job's benchmark."""

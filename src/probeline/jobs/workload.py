@@ -15,7 +15,7 @@ from probeline.corpus.sentence import column_named
 from probeline.jobs.data_jobs import OnFiles, ParseJob
 from probeline.jobs.fit_jobs import EraserJob, FitJob, ProbeJob, ScrubbingJob
 from probeline.jobs.graph import Graph, J
-from probeline.jobs.job import HeavyJob, Job, OnModel
+from probeline.jobs.job import Check, HeavyJob, Job, OnModel
 from probeline.jobs.model_jobs import (
     ActivationsJob,
     ActivationsPartJob,
@@ -95,7 +95,14 @@ class Sizes:
     def model(self, manifest: Path) -> Manifest:
         with suppress(OSError, ValueError):
             return _BERT | json.loads(manifest.read_bytes())
-        return _BERT
+        job = self._makers[manifest]
+        return self.trained(self.maker(job.trained, TrainJob)) if isinstance(job, ModelJob) and job.trained else _BERT
+
+    def trained(self, job: TrainJob) -> Manifest:
+        """Estimate the sizes of the model that a training will give."""
+        model, changes = self.model(job.manifest), job.training.architecture
+        width, depth = changes.get("hidden_size", model["width"]), changes.get("num_hidden_layers", model["depth"])
+        return model | {"width": width, "depth": depth} if isinstance(width, int) and isinstance(depth, int) else model
 
     def layers(self, layers: list[Layer], manifest: Path) -> int:
         return len(layers) + self.model(manifest)["depth"] * ("all" in layers)
@@ -118,7 +125,8 @@ class Sizes:
 
         The job holds `texts`, and `copies` copies of the weights.
         """
-        model, rows = self.model(job.manifest), sum(map(self.rows, texts))
+        model = self.trained(job) if isinstance(job, TrainJob) else self.model(job.manifest)
+        rows = sum(map(self.rows, texts))
         held = 1e3 * rows + BATCH_BYTES + copies * _bytes_of(model["parameters"], model["dtype"])
         operations = 24 * model["depth"] * model["width"] ** 2 * tokens + TOKENISING_OPERATIONS * rows
         return Workload(operations + more.operations, held + more.bytes)
@@ -157,7 +165,8 @@ def _bytes_of(parameters: float, dtype: str | None) -> float:
 def workload(job: Job, sizes: Sizes) -> Workload:
     """Estimate a job's workload. A light job reads its files once. Each kind's plan registers its heavy jobs."""
     size = sum(map(size_of, {*job.input_paths(), *map(Path, job.shown if isinstance(job, OnFiles) else [])}))
-    return Workload(READING_OPERATIONS * size, size if isinstance(job, GivenActivationsJob) else 25 * size)
+    operations = READING_OPERATIONS * size / (5 if isinstance(job, Check) else 1)
+    return Workload(operations, size if isinstance(job, GivenActivationsJob) else 25 * size)
 
 
 @workload.register
@@ -172,7 +181,7 @@ def _of_model(job: ModelJob, sizes: Sizes) -> Workload:
 @workload.register
 def _of_training(job: TrainJob, sizes: Sizes) -> Workload:
     tokens = 3 * job.training.steps * job.training.batch_size * job.training.max_length
-    model = sizes.model(job.manifest)
+    model = sizes.trained(job)
     more = Workload(2 * model["vocabulary"] * model["width"] * tokens + 500 * model["parameters"] * job.training.steps)
     return sizes.passes(job, tokens, *filter(None, [job.text]), copies=6, more=more)
 

@@ -17,14 +17,20 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 
 from probeline.errors import printable
 from probeline.jobs.graph import Planned
+from probeline.jobs.job import Job
 from probeline.jobs.resources import Resources
 from probeline.redaction import without_secrets
 from probeline.study.progress.tally import Tally
 from probeline.study.progress.wording import doing, time_left
 
-LINE_EVERY, SILENCE_SECONDS = 0.03, 600  # without a terminal: a line for each such share, or after so long
+LINE_EVERY, SILENCE_SECONDS = 0.03, 600.0  # without a terminal: a line for each such share, or after so long
 MOST_SHOWN = 8
 _SIZE_GIVERS = ("download", "export", "parse", "items", "model", "given_model")
+
+
+def _gives_sizes(job: Job) -> bool:
+    """Whether it is one of the first jobs, which tell how large the others are."""
+    return job.rule in _SIZE_GIVERS and not job.input_paths("trained")
 
 
 class LogHandler(LogHandlerBase):
@@ -48,7 +54,8 @@ class LogHandler(LogHandlerBase):
             return
         self._jobs, self._resources, self._began, self._is_sized = dict(jobs), resources, time.monotonic(), False
         self._tally = Tally({number: threads for number, (_, threads) in jobs.items()}, cores)
-        self._last_line = (-1.0, 0.0)
+        self._unsized = {number for number, (planned, _) in jobs.items() if _gives_sizes(planned.job)}
+        self._last_line = (-1.0, -SILENCE_SECONDS)
         if self._console.is_terminal and not self._console.is_dumb_terminal:
             self._live = Live(console=self._console, transient=True, auto_refresh=False)
             self._live.start()
@@ -68,6 +75,7 @@ class LogHandler(LogHandlerBase):
                 self._tally.start(details["jobid"], self._now())
             elif event == "job_error" and details["jobid"] in self._jobs:
                 self._tally.running.pop(details["jobid"], None)
+                self._unsized.discard(details["jobid"])
             elif event == "job_finished" and details["job_id"] in self._jobs:
                 self._finish(details["job_id"])
             elif record.levelno == logging.WARNING:
@@ -80,6 +88,7 @@ class LogHandler(LogHandlerBase):
         planned = self._jobs[number][0]
         self._tally.finish(number, self._now())
         self._is_sized &= planned.job.rule not in _SIZE_GIVERS
+        self._unsized.discard(number)
         with suppress(OSError):
             for line in planned.log.read_text(errors="replace").splitlines():
                 if line.startswith(("warning:", "note:")):
@@ -102,15 +111,23 @@ class LogHandler(LogHandlerBase):
 
     def _show(self, now: float) -> None:
         tally = self._tally
-        share, left = min(tally.share(now), 0.99), time_left(tally.seconds_left(now))
+        if self._unsized:  # the estimates rest on stand-ins until the data and the models are there
+            share, state = 0.0, "preparing"
+        else:
+            share = min(tally.share(now), 0.99)
+            state = f"{share:.0%}, {time_left(tally.seconds_left(now))}"
         longest = sorted(tally.running, key=tally.expected.__getitem__, reverse=True)
         steps = list(dict.fromkeys(printable(doing(self._jobs[job][0])) for job in longest))
         if self._live.is_started:
-            (bar := Table.grid(padding=(0, 1))).add_row(ProgressBar(1, share, width=30), f"{share:.0%}, {left}")
+            (bar := Table.grid(padding=(0, 1))).add_row(ProgressBar(1, share, width=30), state)
             lines = steps[:MOST_SHOWN] + [f"and {len(steps) - MOST_SHOWN} more"] * (len(steps) > MOST_SHOWN)
             shown = (Text(f"  {line}", no_wrap=True, overflow="ellipsis") for line in lines)
             self._live.update(Group(bar, *shown), refresh=True)
-        elif share - self._last_line[0] >= LINE_EVERY or now - self._last_line[1] >= SILENCE_SECONDS:
-            self._last_line = share, now
+        elif self._is_line_due(share, now):
+            self._last_line = -1 if self._unsized else share, now
             others = f", and {len(steps) - 1} more" * (len(steps) > 1)
-            self._console.print(f"{share:4.0%}, {left}: {steps[0]}{others}", soft_wrap=True)
+            self._console.print(f"{state}: {steps[0]}{others}", soft_wrap=True)
+
+    def _is_line_due(self, share: float, now: float) -> bool:
+        has_advanced = not self._unsized and share - self._last_line[0] >= LINE_EVERY
+        return has_advanced or now - self._last_line[1] >= SILENCE_SECONDS
