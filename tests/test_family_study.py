@@ -1,6 +1,7 @@
 """A family that is trained on the spot, through real Snakemake to its report."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -10,7 +11,9 @@ import yaml
 from builders import sample_text, seat_test, value
 from workspace import Workspace, items
 
+from probeline.api import Results
 from probeline.corpus.catalogue import PACKAGE
+from probeline.errors import ProbelineError
 from probeline.store.table import read_table, read_verdicts
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("family")]
@@ -126,3 +129,21 @@ def test_a_method_that_does_not_fit_stops_before_any_scoring(trained, tmp_path):
     assert "SEAT cannot be scored by `last`: it is for causal models, and this is masked" in result.stdout
     assert result.returncode and "Traceback" not in result.stdout
     assert not list((space.folder / "results" / "cache" / "diagnostics").glob("*flowers*"))
+
+
+def test_a_training_that_is_forced_or_gone_gets_a_new_path_but_only_when_it_is_replaced(trained, tmp_path):
+    def trainings(*arguments):
+        return set(re.findall(r"output: (results/cache/trained/\S+)", space.run("-n", *arguments)))
+
+    space = trained.copy(tmp_path)
+    forced = trainings("--forcerun", "train")
+    assert len(forced) == 2 and not any((space.folder / path).exists() for path in forced)
+    space.config["models"][NAME]["layers"] = [0]
+    space.save()
+    away = (space.folder / "results/cache/trained").rename(tmp_path / "archive")
+    with pytest.raises(ProbelineError, match=r"lacks layer 0, and the trained model .* is gone"):
+        Results(space.folder / "results/study").rows("where", "dev", 0, model=f"{NAME} seed 0")
+    assert trainings() == forced
+    space.run("overview")
+    away.rename(space.folder / "results/cache/trained")
+    assert not trainings()

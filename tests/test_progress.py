@@ -81,3 +81,18 @@ def test_a_terminal_gets_a_bar_and_a_failure_ends_with_one_error(space, monkeypa
 def test_verbose_keeps_snakemakes_output(space):
     output = space.probeline("run", "study.yaml", "where", "--verbose").stdout
     assert "localrule probe:" in output and "steps (100%) done" in output
+
+
+def test_ctrl_c_is_not_taken_for_a_lack_of_memory(space):
+    (space.folder / "mine.py").write_text(
+        "import os, signal, time\n\nclass Mine:\n    def fit(self, x, y):\n"
+        "        os.killpg(int(open('group').read()), signal.SIGINT)\n        time.sleep(60)\n\n"
+        "    def predict(self, x):\n        return x\n"
+    )
+    space.config["experiments"]["where"] |= {"probes": ["mine.py:Mine"], "properties": "upos", "random_model": False}
+    space.save()
+    note_group = lambda: (space.folder / "group").write_text(str(os.getpid()))  # noqa: E731
+    done = space.probeline("run", "study.yaml", start_new_session=True, preexec_fn=note_group)
+    assert done.returncode and done.stdout.endswith(
+        "error: the run was interrupted. The same command goes on with it.\n"
+    )

@@ -27,6 +27,8 @@ def test_a_figure_a_table_and_the_methods_are_targets_and_come_back(space):
     space.run(*others)
     assert [file.read_bytes() for file in files] == whole
     assert space.snakemake("-n", "results/study/figures/where/none.pdf").returncode
+    assert space.probeline("run", "study.yaml", files[1], "results/study/jobs.tsv").stdout == "Nothing to be done.\n"
+    assert "error: 'wher' is no target" in space.probeline("run", "study.yaml", "wher").stdout
 
 
 def test_an_experiment_is_a_target_even_if_it_is_named_like_a_rule(space):

@@ -1,7 +1,7 @@
 """The steps that take hours are keyed by a version, so their results must not change while it stays.
 
 versions.json has a few numbers for each version of each step. If a test here fails, raise the `version` of the step's
-job, or TEXT_VERSION. The next run of the test records the new version's numbers. Never edit those of an old one.
+job, TEXT_VERSION or LABELS_VERSION. The next run records the new version's numbers. Never edit those of an old one.
 """
 
 import json
@@ -22,8 +22,9 @@ import transformers
 from builders import sample_text
 from workspace import ROOT
 
+from probeline.corpus.extracts import Extract
 from probeline.files import digest
-from probeline.jobs.data_jobs import TEXT_VERSION
+from probeline.jobs.data_jobs import LABELS_VERSION, TEXT_VERSION, ParseJob
 from probeline.jobs.job import Job
 from probeline.jobs.machine import Machine
 from probeline.store.dump import COLUMNS, Dump
@@ -33,7 +34,7 @@ from probeline.study.plan import Plan
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("versions")]
 RECORDED = Path(__file__).with_name("versions.json")
-STEPS = ("model", "train", "activations", "given_model", "given_activations", "export", "parse")
+STEPS = ("model", "train", "activations", "given_model", "given_activations", "export", "parse", "relabel")
 STUDY = """
 models:
   bert: {path: bert}
@@ -45,7 +46,12 @@ models:
 datasets:
   d: {train: train.conllu, dev: dev.conllu, max_tokens: {train: 200}, max_masked_rows: 20}
   hub: {huggingface: hub}
-  table: {path: table.csv}
+  table:
+    path: table.csv
+    continuous: score
+    labels:
+      mood: {map: {up: glad}, balance: true}
+      level: {of: score, ranges: {low: [0, 2], high: [4, 6]}, keep: [low, high]}
 experiments:
   words: {kind: probe, models: [bert, gpt2], datasets: d, properties: upos, layers: [all, head]}
   pieces: {kind: probe, models: bert, datasets: d, properties: upos, rows: piece, views: masked, layers: [2]}
@@ -56,9 +62,14 @@ experiments:
 FETCHED = """
 models:
   hub: {path: lab/model}
-  tuned: {path: lab/model, train: {dataset: d, steps: 3}}
+  tuned: {path: lab/model, train: {dataset: d, steps: 3, property: upos}}
 datasets: {d: {source: ud_en_ewt}}
 experiments: {e: {kind: probe, models: [hub, tuned], datasets: d, properties: upos, split: dev}}
+"""
+CATALOGUE = """
+models: {hub: {path: lab/model}}
+datasets: {fit: {source: sample}, d: {source: SOURCE}}
+experiments: {e: {kind: amnesic, models: hub, datasets: fit, properties: upos, apply_to: d}}
 """
 
 
@@ -93,7 +104,8 @@ def write_inputs(folder_of):
         network.save_pretrained(name)
     for split in ("train", "dev"):
         Path(f"{split}.conllu").write_text("\n\n".join(sample_text(split).split("\n\n")[:30]) + "\n\n")
-    rows = {"text": [f"It's text {n}, café." for n in range(30)], "mood": ["up", "down"] * 15}
+    rows = {"text": [f"It's text {n}, café." for n in range(30)], "mood": ["up", "down", "up"] * 10}
+    rows["score"] = [n % 7 for n in range(30)]
     datasets.Dataset.from_dict(rows).save_to_disk("hub")
     pd.DataFrame(rows).to_csv("table.csv", index=False)
     np.save("vectors.npy", np.random.default_rng(0).normal(size=(30, 8)))
@@ -102,6 +114,11 @@ def write_inputs(folder_of):
 def planned(text):
     Path("study.yaml").write_text(text)
     return Plan(load_study({}, [Path("study.yaml")]), Machine())
+
+
+def run(job):
+    with patch("probeline.jobs.running.run", lambda main: main(job)):
+        runpy.run_path(ROOT / "scripts" / f"{job.rule}.py")
 
 
 @pytest.fixture(scope="module")
@@ -113,10 +130,13 @@ def results(tmp_path_factory, folder_of):
         plan = planned(STUDY)
         makers = {id: [maker.id for maker in plan.makers_of(step.job)] for id, step in plan.planned.items()}
         for job in (plan.planned[id].job for id in TopologicalSorter(makers).static_order() if id[0] in STEPS):
-            with patch("probeline.jobs.running.run", lambda main, job=job: main(job)):
-                runpy.run_path(ROOT / "scripts" / f"{job.rule}.py")
+            run(job)
             name = " ".join([*job.about.values(), job.rows.rows if hasattr(job, "rows") else ""]).strip()
-            found[job.rule, job.version or TEXT_VERSION][name] = summary(job)
+            if job.rule in ("parse", "relabel"):
+                labels = Extract(None, structure=True).of_labels(read_json(job.outputs[-1], "labels"))
+                found["relabel", LABELS_VERSION][f"{job.rule} {name}"] = [digest(labels)]
+            if job.rule != "relabel":
+                found[job.rule, job.version or TEXT_VERSION][name] = summary(job)
     return {rule: (f"{rule} {version}", summaries) for (rule, version), summaries in found.items()}
 
 
@@ -141,4 +161,18 @@ def test_the_keys_of_versioned_steps_stay_while_the_versions_do(tmp_path, monkey
     plan = planned(FETCHED)
     versions = sorted({f"{job.rule} {job.version}" for job in plan.jobs(Job) if job.version})
     keys = sorted(step.name for step in plan.planned.values() if step.job.version)
-    assert len(keys) > 10 and keys == recorded(f"keys of {', '.join(versions)}, parse {TEXT_VERSION}", keys)
+    assert len(keys) > 10 and keys == recorded(
+        f"keys of {', '.join(versions)}, parse {TEXT_VERSION}, relabel {LABELS_VERSION}", keys
+    )
+
+
+@pytest.mark.parametrize("source", ["ud_en_ewt", "wikigold", "emobank", "blimp_agreement"])
+def test_the_catalogues_formats_give_the_text_and_labels_of_their_versions(source, mirror, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plan = planned(CATALOGUE.replace("SOURCE", source))
+    parse = next(job for job in plan.jobs(ParseJob) if job.reading.split == "test")
+    for job in (*(maker.job for maker in plan.makers_of(parse)), parse):
+        run(job)
+    labels = Extract(None, structure=True).of_labels(read_json(parse.outputs[1], "labels"))
+    for name, found in ((f"text {TEXT_VERSION}", summary(parse)), (f"labels {LABELS_VERSION}", [digest(labels)])):
+        assert found == recorded(f"{source}: {name}", found)

@@ -10,7 +10,7 @@ from typing import Any
 from probeline.corpus.extracts import Extract, columns_for
 from probeline.errors import ProbelineError
 from probeline.files import digest
-from probeline.jobs.data_jobs import TEXT_VERSION, ParseJob, RelabelJob
+from probeline.jobs.data_jobs import LABELS_VERSION, TEXT_VERSION, ParseJob, RelabelJob
 from probeline.jobs.fingerprints import Fingerprints
 from probeline.jobs.job import Job
 
@@ -46,7 +46,7 @@ class Contents:
         if is_text:
             return digest(origin)
         edits = _edits_of(job, extract) if isinstance(job, RelabelJob) else None
-        return digest([origin, edits, None if whatever_the_code else parse_key, repr(extract.rival_of)])
+        return digest([origin, edits, LABELS_VERSION if whatever_the_code else parse_key, repr(extract.rival_of)])
 
     def _store(self, outputs: tuple[Path, ...]) -> tuple[str, str]:
         """Return the JSON of a split's text and of its labels, as the job with these outputs will write them."""

@@ -13,6 +13,8 @@ TEXT_VERSION = 1
 
 Raise it when a reader gives other sentences than before. The text of the user's own files is hashed instead.
 """
+LABELS_VERSION = 1
+"""The same for the labels, as they are read and edited. It is in the keys of the trainings that read them."""
 
 
 def is_commit(revision: str | None) -> bool:

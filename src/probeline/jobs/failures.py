@@ -47,6 +47,7 @@ class _Witness(logging.Filter):
         self._began, self._directory = time.time(), Path.cwd()
         self._failed_jobs: list[dict[str, Any]] = []
         self._exceptions: list[str] = []
+        self._is_interrupted = False
 
     def filter(self, record: logging.LogRecord) -> bool:
         event, details = str(getattr(record, "event", "")), vars(record)
@@ -55,9 +56,12 @@ class _Witness(logging.Filter):
             self._directory = Path.cwd()  # Snakemake changes directory again before it exits
         elif event == "error" and "exception" in details:
             self._exceptions.append(record.getMessage())
+        self._is_interrupted |= "Terminating processes on user request" in str(record.msg)
         return True
 
     def speak(self) -> None:
+        if self._is_interrupted or any("exit status 130." in text for text in self._exceptions):
+            return print("\nerror: the run was interrupted. The same command goes on with it.", file=sys.stderr)
         # A job that succeeded on a later attempt leaves its failure in the log too.
         if not self._exceptions or re.search(r"returned non-zero exit status|died with", self._exceptions[-1]):
             return
@@ -83,6 +87,10 @@ def _silent(job: dict[str, Any]) -> str:
 
 
 def _plain(text: str) -> str:
+    if target := re.search(r"No rule to produce (.*) \(if you use", text):
+        return (
+            f"'{target[1]}' is no target. Name an experiment, an exhibit, or a file that a run writes in results/NAME/."
+        )
     known = (message for sign, message in _OF_SNAKEMAKE.items() if sign in text)
     cause = text.strip().rpartition("\n")[2] if text.startswith("Traceback") else text
     return next(known, f"Snakemake stopped: {' '.join(cause.split())[:600]}")

@@ -36,6 +36,8 @@ class Planned:
     draft is all that Snakemake knows of.
     """
     log: Path
+    replaces: str | None
+    """The key of an earlier result of the same job, which is lost and cannot be repeated."""
 
     @property
     def id(self) -> tuple[str, str]:
@@ -84,8 +86,9 @@ class Graph:
             )
         checksums = [method.checksum(self.fingerprints.content) for method in job.methods]
         key = self._key_of(job := job.model_copy(update={"checksums": checksums}))
+        replaces = None
         while key in self._lost:
-            key = digest([key, "again"])
+            key, replaces = digest([key, "again"]), key
         is_cached = job.writes and not job.publishes
         name = self._name_of(job, key, slug(*title)) if is_cached else str(title[0])
         job = job.model_copy(
@@ -93,7 +96,7 @@ class Graph:
         )
         draft = SCRATCH / "drafts" / self._study / job.rule / name if job.publishes else None
         log = Path("results/logs", "" if is_cached else self._study, job.rule if job.writes else "", f"{name}.log")
-        planned = self.planned.setdefault((job.rule, name), Planned(job, name, key, draft, log))
+        planned = self.planned.setdefault((job.rule, name), Planned(job, name, key, draft, log, replaces))
         self.makers |= dict.fromkeys(job.outputs, planned.id)
         self.makers |= dict.fromkeys(map(self.in_draft, job.outputs if draft else ()), planned.id)
         if job.about not in self.uses[planned.id]:

@@ -5,6 +5,8 @@ from contextlib import chdir
 from pathlib import Path
 from typing import TypeVar
 
+from probeline.errors import ProbelineError
+from probeline.files import CACHE
 from probeline.jobs.model_jobs import DumpJob, ExtractionJob, GivenActivationsJob
 from probeline.jobs.receipts import recipe_for, write_receipt
 from probeline.jobs.recovery import alone_with
@@ -44,6 +46,17 @@ def supply(dump: Path, layer: Layer) -> None:
     if (job := recipe_for(dump)) is None:
         return
     with chdir(dump.parents[len(job.output.parts) - 1]):
+        if job.output.resolve() != dump.resolve():
+            raise ProbelineError(f"{dump} lacks layer {layer}. To have it made, name the folder `results` again.")
+        if (
+            isinstance(job, ExtractionJob)
+            and Path(job.model_path).is_relative_to(CACHE)
+            and not Path(job.model_path).is_dir()
+        ):
+            raise ProbelineError(
+                f"{dump} lacks layer {layer}, and the trained model {job.model_path} is gone. Put it back, or add the "
+                "layer to the model's `layers` and run the study, which trains it again."
+            )
         if isinstance(job, ExtractionJob):
             from probeline.jobs.dumping import dump as write  # which imports transformers
 

@@ -157,6 +157,8 @@ def _work(arguments: list[str], connection: socket.socket, streams: list[int]) -
         status = 0
     except SystemExit as end:
         status = end.code if isinstance(end.code, int) else int(end.code is not None)
+    except (BrokenPipeError, KeyboardInterrupt):  # the run was interrupted before this job began
+        status = 130
     except Exception:
         traceback.print_exc()
     finally:

@@ -77,6 +77,15 @@ class Progression:
                 return True
         return settings.forceall or any(self._is_forced(maker.id) for maker in self._graph.makers_of(planned.job))
 
+    def forced_by_rule(self) -> list[Planned]:
+        """Return the jobs that `--forceall` or a rule's name forces. This can be asked before the rules are read."""
+        settings, forced = self._workflow.dag_settings, dict[Id, Planned]()
+        for id, planned in self._graph.planned.items():  # a job is planned after those that it follows
+            follows = any(maker.id in forced for maker in self._graph.makers_of(planned.job))
+            if settings.forceall or planned.job.rule in settings.forcerun or follows:
+                forced[id] = planned
+        return list(forced.values())
+
     def may_rest(self, id: Id) -> bool:
         """Whether Snakemake can leave the job out, if its results are there."""
         return self._is_running and not self._is_forced(id)

@@ -1,7 +1,7 @@
 """Remember the results that cannot be repeated: a training, or a download that no checksum or commit pins.
 
-If one is deleted and needed again, the new one may differ. It then gets a new key, so that nothing that was made from
-the old one is taken for its result.
+If one is forced, or deleted and needed again, the new one may differ. It then gets a new key, so that nothing that was
+made from the old one is taken for its result.
 """
 
 from pathlib import Path

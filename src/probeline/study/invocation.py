@@ -52,7 +52,10 @@ def invoke(command: str, arguments: list[str]) -> None:
     if command == "run" and options.targets:
         files = list(map(Path, options.configfile or [WORKFLOW / "config.yaml"]))
         like_rules = RULES & {*experiments_in(files)}
-        options.targets = [target_of(name) if name in like_rules else name for name in options.targets]
+        here = f"{Path(options.directory or '').absolute()}/"
+        options.targets = [
+            target_of(name) if name in like_rules else name.removeprefix(here) for name in options.targets
+        ]
     if options.quiet is None and not any(
         value for name, value in vars(options).items() if _NOT_FOLLOWED.fullmatch(name)
     ):

@@ -12,6 +12,7 @@ from probeline.errors import ProbelineError
 from probeline.jobs.graph import Graph, Planned
 from probeline.jobs.progression import InputFunction, Progression
 from probeline.store.written import RECORD, read_entry
+from probeline.study.listing import FILE
 
 RULES = {"all", "fetch", "result_file", *(script.stem for script in (WORKFLOW / "scripts").glob("*.py"))}
 
@@ -42,9 +43,8 @@ class Targets:
         self.named = {name: jobs for name, jobs in experiments.items() if name not in RULES}
         self.named |= {target_of(name): jobs for name, jobs in experiments.items()} | exhibits
         self._places = {path: planned for planned in self.publishers for path in planned.job.outputs}
-        self.file_pattern = "|".join(
-            re.escape(str(path.relative_to(graph.folder))) + ("" if path.suffix else "/[^/]+") for path in self._places
-        )
+        files = [*(path.relative_to(graph.folder) for path in self._places), Path(FILE)]
+        self.file_pattern = "|".join(re.escape(str(file)) + ("" if file.suffix else "/[^/]+") for file in files)
 
     def _reaching(self, goals: Iterable[Planned], checks: Iterable[Path] = ()) -> list[str]:
         """Return what Snakemake must make for these jobs' files to be up to date.
@@ -64,6 +64,8 @@ class Targets:
 
     def for_file(self, wildcards: Any) -> list[str]:
         """Which figures a job draws is not known before it has run, so any file in its folder may be one of them."""
+        if wildcards.file == FILE:  # planning has written it
+            return []
         file = self._graph.folder / wildcards.file
         planned = self._places.get(file) or self._places[file.parent]
         entry = read_entry(self._graph.folder, planned.entry)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from probeline import WORKFLOW
-from probeline.errors import ProbelineError
+from probeline.errors import ProbelineError, printable
 from probeline.files import CACHE, remove
 from probeline.jobs.failures import of_system, watch_snakemake
 from probeline.jobs.launch import ALLOCATOR, WAITING, allow_forks
@@ -29,6 +29,7 @@ from probeline.study.load import load_study, origin_of, retyped, typed_overrides
 from probeline.study.ownership import claim, require_unclaimed
 from probeline.study.plan import Plan
 from probeline.study.progress.display import LogHandler
+from probeline.study.progress.wording import doing
 from probeline.study.targets import Targets
 
 # Checks and what they read go first. Heavy jobs take all cores, so none starts beside or before them.
@@ -43,12 +44,14 @@ class RunPlan(Plan):
         self.study_pattern, self._began, self._workflow = re.escape(str(study.name)), time.time(), workflow
         self._progression = Progression(self, workflow)
         self.input, self.job_file = self._progression.input, self._progression.job_file
-        growing = [
-            job.receipt
+        self._growing = [
+            job
             for job in self.jobs(DumpJob)
             if job.receipt.is_file() and {*self.kept_layers.get(job.output, [])} & {*missing_layers(job)}
         ]
-        self.targets = Targets(self, self._progression, workflow, self.disk_check, growing)
+        self.targets = Targets(
+            self, self._progression, workflow, self.disk_check, [job.receipt for job in self._growing]
+        )
 
     def mend(self, dry: bool) -> None:
         """Clear away the cached results that are damaged."""
@@ -58,19 +61,25 @@ class RunPlan(Plan):
                 remove(output)
 
     def gone_sources(self) -> set[str]:
-        """Return the keys of the results that are needed again, have been deleted, and cannot be repeated."""
+        """Return the keys of the results that cannot be repeated, and that are forced, or deleted and needed again."""
         progression, publishers = self._progression, self.targets.publishers
-        if all(progression.is_current(planned.id) for planned in publishers):
-            return set()
-        needed = progression.needed_for([*publishers, *map(self.maker, self.disk_check)]).values()
-        return {planned.key for planned in needed if not planned.job.is_repeatable and marker_of(planned.key).exists()}
+        goals = [self.maker(job.output) for job in self._growing]
+        if not all(progression.is_current(planned.id) for planned in publishers):
+            goals += [*publishers, *map(self.maker, self.disk_check)]
+        again = [*progression.needed_for(goals).values(), *progression.forced_by_rule()]
+        return {planned.key for planned in again if not planned.job.is_repeatable and marker_of(planned.key).exists()}
 
     def begin(self) -> None:
-        """Start the run's display, if it has one."""
+        """Give up the results that this run replaces, and start its display if it has one."""
+        by_log = {str(planned.log): planned for planned in self.planned.values()}
+        jobs = {job: by_log.get(str(job.log[0])) for job in self._workflow.dag.needrun_jobs() if job.log}
+        steps = {job.jobid: (planned, job.threads) for job, planned in jobs.items() if planned}
+        for planned, _ in steps.values():
+            if planned.replaces and marker_of(planned.replaces).exists():
+                give_up(planned.replaces)
+                note = f"note: {doing(planned)} again may give another result, so all that follows is made anew."
+                print(printable(note), file=sys.stderr)
         if display := LogHandler.current:
-            by_log = {str(planned.log): planned for planned in self.planned.values()}
-            jobs = {job: by_log.get(str(job.log[0])) for job in self._workflow.dag.needrun_jobs() if job.log}
-            steps = {job.jobid: (planned, job.threads) for job, planned in jobs.items() if planned}
             display.begin(steps, self.resources, self._workflow.resource_settings.cores or 1)
 
     def announce_report(self) -> None:
@@ -115,8 +124,6 @@ def _prepared(study: Study, configs: list[Path], machine: Machine, workflow: Any
     is_alone = not any(LOCKS.glob("*"))
     plan.mend(dry or not is_alone)
     while gone := plan.gone_sources():
-        for key in () if dry else gone:
-            give_up(key)
         plan = RunPlan(study, machine, workflow, lost := lost | gone)
     if not dry:
         claim(plan.folder, configs, take_over=is_alone)

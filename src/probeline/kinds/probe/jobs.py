@@ -35,6 +35,8 @@ class MeasureJob(ProbeJob):
     study_seed: int
     others: Input[dict[str, OtherDataset]] = {}
     others_score_seen: dict[str, bool] = {}
+    readable: list[Layer]
+    """The layers that its dumps are sure to hold."""
 
     @property
     def labels_read(self) -> Extract:

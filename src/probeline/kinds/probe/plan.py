@@ -250,6 +250,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
             tuned_on=self._tuned_on(cell.member.name, cell.dataset) if measure.scores_training_rows else [],
             fit=self._probe(cell, probe, random),
             trained_fit=self._probe(cell, probe),
+            readable=layers,
             measure=measure.unnamed(),
             arguments=measure.arguments_for(probe, cell.view, cell.dataset),
             study_seed=self._planning.seed,
