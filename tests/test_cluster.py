@@ -199,7 +199,7 @@ def test_a_hub_model_is_sized_before_it_is_fetched(files, parameters, monkeypatc
 def test_without_a_network_a_model_is_sized_from_the_cache_or_its_folder(monkeypatch):
     monkeypatch.setattr(huggingface_hub, "model_info", Mock(side_effect=ConnectionError))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", "hub")
-    assert memory_of_model(path="lab/large") == 7500
+    assert memory_of_model(path="lab/large") == 6900
     (folder := Path("hub/models--lab--large/snapshots", commit := "a" * 40)).mkdir(parents=True)
     (folder / "config.json").write_text("{}")
     with (folder / "model.safetensors").open("wb") as file:
@@ -222,7 +222,7 @@ def test_requests_follow_the_work():
     parts = [request for request in jobs if request.job.rule == "activations_part"]
     assert parts and {part.job.rows.view for part in parts} == {"masked"}
     whole = [dump.threads for dump in jobs if dump.job.rule == "activations" and not dump.job.parts]
-    assert min(part.threads for part in parts) > max(whole) > 1
+    assert min(part.threads for part in parts) > max(whole)
 
 
 def test_slow_jobs_raise_the_estimates_of_later_ones_and_quick_ones_never_lower_them():

@@ -33,14 +33,25 @@ class Machine(NamedTuple):
         return cls(cores, gpus, main=workflow.is_main_process, wants_gpus=bool(most))
 
 
-def _submits_jobs() -> bool:
-    """Whether Snakemake's command line or profile names an executor other than the local one.
+def _invocation() -> dict[str, Any]:
+    """Return the variables of Snakemake's function that asked for the Snakefile to be read, if a command did.
 
-    The workflow is told only after the Snakefile is read, so this inspects the calling function, which asked for the
-    Snakefile to be read.
+    The workflow is told its executor, and what is forced, only after the Snakefile is read.
     """
-    callers = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "args_to_api")
-    return any(not frame.f_locals["executor_plugin"].common_settings.local_exec for frame in callers)
+    frames = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "args_to_api")
+    return next((frame.f_locals for frame in frames), {})
+
+
+def _submits_jobs() -> bool:
+    """Whether Snakemake's command line or profile names an executor other than the local one."""
+    executor = _invocation().get("executor_plugin")
+    return executor is not None and not executor.common_settings.local_exec
+
+
+def is_forced(rule: str) -> bool:
+    """Whether the command line forces all jobs of a rule."""
+    options = _invocation().get("args")
+    return options is not None and (options.forceall or rule in (options.forcerun or ()))
 
 
 def visible_gpus() -> int:

@@ -17,6 +17,7 @@ from snakemake.io import ancient  # type: ignore[import-untyped]
 from probeline.files import SCRATCH, digest, write_if_changed
 from probeline.jobs.graph import Graph, Planned
 from probeline.jobs.job import OnModel, PackedJob
+from probeline.jobs.machine import is_forced
 from probeline.jobs.model_jobs import ActivationsPartJob, DumpJob
 from probeline.jobs.receipts import missing_layers
 from probeline.jobs.sources import marker_of
@@ -79,10 +80,10 @@ class Progression:
 
     def forced_by_rule(self) -> list[Planned]:
         """Return the jobs that `--forceall` or a rule's name forces. This can be asked before the rules are read."""
-        settings, forced = self._workflow.dag_settings, dict[Id, Planned]()
+        forces, forced = cache(is_forced), dict[Id, Planned]()
         for id, planned in self._graph.planned.items():  # a job is planned after those that it follows
             follows = any(maker.id in forced for maker in self._graph.makers_of(planned.job))
-            if settings.forceall or planned.job.rule in settings.forcerun or follows:
+            if forces(planned.job.rule) or follows:
                 forced[id] = planned
         return list(forced.values())
 

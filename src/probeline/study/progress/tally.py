@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-PRIOR_SECONDS = 60  # the estimates are trusted as much as this long a measurement
+PRIOR_SECONDS = 30  # the estimates are trusted as much as this long a measurement
 MOST_OF_A_JOB = 0.95
 
 
