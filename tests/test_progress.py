@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -91,7 +92,11 @@ def test_ctrl_c_is_not_taken_for_a_lack_of_memory(space):
     )
     space.config["experiments"]["where"] |= {"probes": ["mine.py:Mine"], "properties": "upos", "random_model": False}
     space.save()
-    note_group = lambda: (space.folder / "group").write_text(str(os.getpid()))  # noqa: E731
+
+    def note_group():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # tests that run in the background ignore it
+        (space.folder / "group").write_text(str(os.getpid()))
+
     done = space.probeline("run", "study.yaml", start_new_session=True, preexec_fn=note_group)
     assert done.returncode and done.stdout.endswith(
         "error: the run was interrupted. The same command goes on with it.\n"
