@@ -5,12 +5,17 @@ import pty
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
+from pathlib import Path
 
 import pytest
 from workspace import MODEL, ROOT
 
+from probeline.jobs.machine import Machine
+from probeline.study.load import load_study
+from probeline.study.plan import Plan
 from probeline.study.progress.tally import Tally
-from probeline.study.progress.wording import _DOING
+from probeline.study.progress.wording import _DOING, doing
 
 
 @pytest.fixture
@@ -37,7 +42,10 @@ def test_the_share_follows_the_work_and_not_the_count_of_jobs_on_any_machine(slo
     assert tally.share(now) == 1
 
 
-def test_every_rule_has_words():
+def test_every_rule_has_words_and_they_are_the_studys_own(finished):
+    with chdir(finished.folder):
+        plan = Plan(load_study({}, [Path("study.yaml")]), Machine())
+    assert f"erasing upos from {MODEL} (leace)" in map(doing, plan.planned.values())
     assert _DOING.keys() == {script.stem for script in ROOT.glob("scripts/*.py")}
 
 
@@ -45,7 +53,7 @@ def test_without_a_terminal_a_run_gives_plain_lines_and_ends_with_the_answers(sp
     done = space.probeline("run", "study.yaml")
     lines = done.stdout.splitlines()
     assert done.returncode == 0 and len(lines) <= 45, done.stdout
-    assert any(re.fullmatch(rf"\d+%.*: probing {re.escape(MODEL)}.* for feats.Number on NA .*", line) for line in lines)
+    assert any(re.fullmatch(r"\d+%, .* left: \w+ing .*", line) for line in lines)
     assert "\x1b" not in done.stdout and "results/cache" not in done.stdout
     assert any("upos" in line and "Encoded?" in line and "Used?" in line for line in lines)
     assert lines[-1] == f"The report is at {space.folder}/results/study/report.html"

@@ -24,7 +24,7 @@ from probeline.study.progress.tally import Tally
 from probeline.study.progress.wording import doing, time_left
 
 LINE_EVERY, SILENCE_SECONDS = 0.03, 600.0  # without a terminal: a line for each such share, or after so long
-MOST_SHOWN = 8
+LEAST_SECONDS, MOST_SHOWN = 2, 8
 _SIZE_GIVERS = ("download", "export", "parse", "items", "model", "given_model")
 
 
@@ -130,4 +130,4 @@ class LogHandler(LogHandlerBase):
 
     def _is_line_due(self, share: float, now: float) -> bool:
         has_advanced = not self._unsized and share - self._last_line[0] >= LINE_EVERY
-        return has_advanced or now - self._last_line[1] >= SILENCE_SECONDS
+        return now - self._last_line[1] >= (LEAST_SECONDS if has_advanced else SILENCE_SECONDS)
