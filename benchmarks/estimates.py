@@ -17,7 +17,8 @@ from probeline.files import remove
 from probeline.store.tsv import read_tsv
 
 ROOT = Path(__file__).resolve().parents[1]
-HEAVY, MOST_TOO_MUCH = ("activations", "probe", "eraser", "intervention", "diagnostic", "yardstick"), 3
+MOST_TOO_MUCH = 3
+HEAVY = ("model", "activations", "probe", "eraser", "intervention", "diagnostic", "yardstick")
 
 
 def write_study(folder: Path, size: int) -> None:
@@ -35,8 +36,8 @@ def write_study(folder: Path, size: int) -> None:
 
 
 def ratios(folder: Path) -> pd.DataFrame:
-    """Each job's estimates, as multiples of what it used."""
-    files = folder.glob("results/logs/**/*.tsv")
+    """Each job's estimates, as multiples of what it used. A download runs where Snakemake does, and has none."""
+    files = (file for file in folder.glob("results/logs/**/*.tsv") if file.parent.name != "download")
     jobs = pd.concat(read_tsv(file).assign(rule=file.parent.name) for file in files)
     return jobs.assign(time=jobs.estimated_s / jobs.s, memory=jobs.estimated_mb / (jobs.max_rss * 2**20 / 1e6))
 
@@ -51,7 +52,10 @@ def holds(size: int) -> bool:
     print(f"\nThe default study times {size}: {len(jobs)} jobs, {jobs.s.sum() / 60:.0f} min. Estimate / use:")
     print(jobs.groupby("rule")[["time", "memory"]].agg(["min", "max"]).round(2), flush=True)
     heavy = jobs[jobs.rule.isin(HEAVY)]
-    return jobs[["time", "memory"]].min(axis=None) >= 1 and heavy[["time", "memory"]].max(axis=None) <= MOST_TOO_MUCH
+    return (
+        jobs[["time", "memory"]].min(axis=None, skipna=False) >= 1
+        and heavy[["time", "memory"]].max(axis=None) <= MOST_TOO_MUCH
+    )
 
 
 def main() -> None:

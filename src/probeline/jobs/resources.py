@@ -20,7 +20,7 @@ from probeline.jobs.workload import Sizes, can_use_gpu, workload
 
 CORE_RATE, GPU_RATE = 8e10, 4e12  # operations a second; `make bench ARGS=estimates` compares with what jobs take
 SCALING = 0.75  # n threads are n to this power times as fast as one
-MARGIN, LIGHT_SECONDS = 1.75, 20  # light jobs differ too much for a factor alone
+MARGIN, LIGHT_SECONDS = 1.6, 20  # light jobs differ too much for a factor alone
 FORKED_START = 0.3  # the share of its start that is left to a job whose libraries are imported already
 MOST_THREADS, THREAD_MINUTES, GPU_THREADS = 16, 5, 4
 CUDA_MB = 2500
@@ -85,7 +85,9 @@ class Resources:
         seconds = work.operations / (GPU_RATE if self._on_gpu(planned) else CORE_RATE * threads**SCALING)
         megabytes += work.bytes / 1e6 + CUDA_MB * self._on_gpu(planned)
         expected = seconds + start * (FORKED_START if FOLDER in os.environ and not self._machine.cluster else 1)
-        most = MARGIN * (start + seconds) * self._pace() + LIGHT_SECONDS * (not isinstance(planned.job, HeavyJob))
+        most = MARGIN * (start + seconds) * self._pace() + LIGHT_SECONDS * (
+            not isinstance(planned.job, HeavyJob | ModelJob)
+        )
         return Estimate(round(expected, 1), round(most, 1), math.ceil(megabytes))
 
     def _ask(self, rule: str, wildcards: Any, threads: int) -> Estimate:

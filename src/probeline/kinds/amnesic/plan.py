@@ -286,7 +286,8 @@ def _of_intervention(job: InterventionJob, sizes: Sizes) -> Workload:
     above = sum(1 - sizes.depth_share(layer, job.manifest) for layer in eraser.layers)
     above += model["depth"] / 2 * ("all" in eraser.layers)
     tokens = sizes.tokens(job.text, job.rows) * (1 + above * edits)
-    if isinstance(job.task.behaviour, MinimalPairs) and model["kind"] == "masked":
-        tokens *= MASKED
-    logits = model["vocabulary"] * rows * layers * edits * isinstance(job.task.behaviour, WordPrediction)
+    predicted = rows * isinstance(job.task.behaviour, WordPrediction)
+    if isinstance(job.task.behaviour, MinimalPairs):  # a causal model skips the pieces that both sentences start with
+        tokens, predicted = (MASKED * tokens, 2 * rows) if model["kind"] == "masked" else (tokens, 0.3 * rows)
+    logits = model["vocabulary"] * predicted * layers * edits
     return sizes.passes(job, tokens, job.text, more=Workload(2 * model["width"] * logits, held))
