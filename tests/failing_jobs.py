@@ -30,6 +30,7 @@ from workspace import ROOT, warm_environment
 from probeline.corpus.catalogue import PACKAGE
 from probeline.files import partial_of, remove
 from probeline.jobs.machine import Machine
+from probeline.jobs.sources import marker_of
 from probeline.study.load import load_study
 from probeline.study.plan import Plan
 
@@ -190,6 +191,9 @@ class Trial:
         for output in self._following(chosen.job):
             if output.is_relative_to("results/cache"):
                 remove(folder / output)
+        for planned in self.new:  # or it would count as a result that was deleted
+            if not any((folder / output).exists() for output in planned.job.outputs):
+                remove(folder / marker_of(planned.key))
         targets = ["all", "overview"] * (rule == "overview")
         moment = (
             f"os.rename|{STUDY}|3" if chosen.draft else "open|results/cache|1" if targets else "os.rename|results|1"
