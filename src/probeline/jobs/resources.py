@@ -37,7 +37,7 @@ class Estimate(NamedTuple):
 def _overhead(job: Job) -> tuple[float, float]:
     """Return the seconds and the megabytes that a job takes for its libraries, and for opening any model."""
     if isinstance(job, OnModel | ModelJob):
-        return 10, 900
+        return 10 if isinstance(job, OnModel) else 8, 900  # opening is part of a model job's own workload
     return (4, 900) if isinstance(job, HeavyJob) else (2, 500)
 
 
