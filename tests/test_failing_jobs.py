@@ -1,15 +1,12 @@
 """After a failed job, the same command gives the files of an undisturbed run. `make fault-trial` tries each rule."""
 
-import random
 import re
 
 import pytest
-from failing_jobs import RULES, Trial, faults_of
+from failing_jobs import RULES, Trial
 from workspace import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("failing jobs")]
-SEED = 0
-OTHERS = random.Random(SEED).sample([rule for rule in RULES if rule not in ("table", "report")], 1)
 
 
 @pytest.fixture(scope="module")
@@ -22,9 +19,6 @@ def test_the_change_of_settings_gives_every_rule_a_new_job(trial):
     assert {new.job.rule for new in trial.new} == {*re.findall(r"probeline_scripts\}/(\w+)\.py", rules)} == {*RULES}
 
 
-@pytest.mark.parametrize(
-    "rule,fault",
-    [("table", "killed job"), ("report", "full disk"), *((rule, faults_of(SEED)[rule]) for rule in OTHERS)],
-)
+@pytest.mark.parametrize("rule,fault", [("table", "killed job"), ("report", "full disk")])
 def test_the_same_command_mends_the_study(trial, rule, fault):
     trial.fail(rule, fault)

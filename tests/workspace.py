@@ -60,7 +60,8 @@ class Workspace:
         """Switch to a private copy of the workflow, and append to one of its modules or replace a text in it."""
         if self.root == ROOT:
             self.root = self.folder.parent / "workflow"
-            for part in ("src", "rules", "scripts", "profiles"):
+            shutil.copytree(ROOT / "src", self.root / "src")  # with its time stamps, so that its bytecode serves
+            for part in ("rules", "scripts", "profiles"):
                 shutil.copytree(ROOT / part, self.root / part, copy_function=shutil.copy)
             for file in ("Snakefile", "config.yaml"):
                 shutil.copy(ROOT / file, self.root)

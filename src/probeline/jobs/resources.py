@@ -26,7 +26,7 @@ MOST_THREADS, THREAD_MINUTES, GPU_THREADS = 16, 5, 4
 CUDA_MB = 2500
 
 
-class Estimate(NamedTuple):
+class Allowance(NamedTuple):
     expected_s: float
     """The likeliest time on the processor that the rates were measured on."""
     estimated_s: float
@@ -53,7 +53,7 @@ class Resources:
         """Tell each job its device, so that no job looks for a GPU which it has not asked for."""
         self._graph, self._compute, self._machine = graph, compute, machine
         self._sizes = Sizes(graph)
-        self._asked: dict[Path, Estimate] = {}
+        self._asked: dict[Path, Allowance] = {}
         self._pace = Pace([planned.log for planned in graph.planned.values() if isinstance(planned.job, HeavyJob)])
         device = _device(compute.device, machine)
         self._gpu = device.startswith("cuda") or bool(device == "auto" and machine.gpus and torch_has_cuda())
@@ -80,7 +80,7 @@ class Resources:
     def _on_gpu(self, planned: Planned) -> bool:
         return self._gpu and can_use_gpu(planned.job)
 
-    def estimate(self, planned: Planned, threads: int) -> Estimate:
+    def estimate(self, planned: Planned, threads: int) -> Allowance:
         work, (start, megabytes) = workload(planned.job, self._sizes), _overhead(planned.job)
         seconds = work.operations / (GPU_RATE if self._on_gpu(planned) else CORE_RATE * threads**SCALING)
         megabytes += work.bytes / 1e6 + CUDA_MB * self._on_gpu(planned)
@@ -88,12 +88,12 @@ class Resources:
         most = MARGIN * (start + seconds) * self._pace() + LIGHT_SECONDS * (
             not isinstance(planned.job, HeavyJob | ModelJob)
         )
-        return Estimate(round(expected, 1), round(most, 1), math.ceil(megabytes))
+        return Allowance(round(expected, 1), round(most, 1), math.ceil(megabytes))
 
-    def _ask(self, rule: str, wildcards: Any, threads: int) -> Estimate:
+    def _ask(self, rule: str, wildcards: Any, threads: int) -> Allowance:
         """Estimate a job for Snakemake, and remember the answer for the job's benchmark."""
         if not (planned := self._graph.find(rule, wildcards)):
-            return Estimate(1, 1, 1)  # Snakemake will find that there is no such job
+            return Allowance(1, 1, 1)  # Snakemake will find that there is no such job
         self._asked[planned.log] = estimate = self.estimate(planned, threads)
         self._pace.expected[planned.log] = estimate.expected_s
         return estimate
