@@ -165,7 +165,7 @@ def test_utf_8_and_a_named_encoding_need_no_remark():
     "data,message",
     [
         (FRENCH.encode() + b"\nun caf\xe9 noir\n", "line 4: this is not UTF-8"),
-        (gzip.compress(b"some text" * 99)[:-9], "cut short"),
+        (gzip.compress(b"some text" * 99, mtime=0)[:-9], "cut short"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary data"),
         ("text".encode("utf-16")[:-1], "not UTF-16"),
     ],
