@@ -1,3 +1,5 @@
+from functools import partial
+from probeline.probes.cross_validation import cross_validate
 from probeline.errors import Lacking
 from probeline.jobs.devices import choose_device
 from probeline.jobs.fit_inputs import probe_rows
@@ -14,18 +16,17 @@ def main(job: ProbeJob) -> None:
     except Lacking as cause:
         record = Record({}, {"lacks": str(cause)})  # the table knows whether its experiment can do without
     else:
-        layers, device = rows["train"].dump.resolve(job.layers), str(choose_device(job.compute.device))
-        # Nothing reads a control task on the model with random weights.
-        record = fit_probes(
+        fit = partial(
+            fit_probes,
             job.method.build,
-            rows,
-            layers,
-            job.seed,
-            device,
-            job.compute.memory_mb,
-            with_control=not job.random_model,
+            layers=rows["train"].dump.resolve(job.layers),
+            seed=job.seed,
+            device=str(choose_device(job.compute.device)),
+            memory_mb=job.compute.memory_mb,
+            with_control=not job.random_model,  # nothing reads a control task on the model with random weights
             stacks=job.method.reads == "stack",
         )
+        record = cross_validate(fit, rows, job.folds, job.seed) if job.folds else fit(rows)
     write_record(job.output, "probe", record, provenance_of(job))
 
 

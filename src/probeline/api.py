@@ -223,6 +223,7 @@ class Results:
         ]
         if not cells:
             raise ProbelineError(f"'{experiment}' has no fits. Name a probe or an amnesic experiment.")
+        cells = [cell | {"dataset": cell.get("train_dataset", cell["dataset"])} for cell in cells]  # the one fitted on
         keys = ("model", "dataset", "property", "view")
         for key, value in where.items():
             _chosen(_chosen("key", key, keys), value, [cell[key] for cell in cells])

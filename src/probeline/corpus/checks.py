@@ -93,7 +93,7 @@ def check_labels(counts: Mapping[str, Collection[str]], property: str, continuou
         print(f"warning: {warning}", file=sys.stderr)
     for split, labels in distinct.items():
         # A part of training stands in for a small dev that happens to share no label.
-        is_replaced = split == "dev" and "test" in counts and Counter(counts[split]).total() < LEAST_ROWS
+        is_replaced = split == "dev" and len(counts) > 2 and Counter(counts[split]).total() < LEAST_ROWS
         if not (labels & distinct["train"] or is_replaced):
             fix = ", or write `split: dev`" * (split == "test")
             raise Lacking(

@@ -11,7 +11,7 @@ from probeline.corpus.data_files import data_files, require_one_kind
 from probeline.corpus.formats import CONLLU_COLUMNS, EXPORTED_SPLIT, FORMATS, TABLE_KEYS, declared_columns
 from probeline.corpus.label_edits import LabelEdit
 from probeline.corpus.recognition import columns_of, format_of
-from probeline.corpus.shares import SPLITS, Share, Split, share_of
+from probeline.corpus.shares import DEFAULT_SHARE, SPLITS, WHOLE, Share, Split, share_of
 from probeline.corpus.tasks import CLASSES, NUMBERS, TREE, TREES
 from probeline.decoding import peek
 from probeline.settings.section import BadKey, Label, Section, Several, require_known
@@ -79,9 +79,9 @@ class Dataset(Section):
     splits: dict[Split, str] = Field(default={})
     """With `huggingface`: its own names for splits, as in `{dev: validation_matched}`."""
     path: str | None = None
-    """A file, a folder or a glob, split 80/10/10 by the study's seed."""
+    """A file, a folder or a glob, split by the study's seed as `shares` says."""
     train: str | None = None
-    """The training file. Without `dev`, a seeded tenth of it serves as dev."""
+    """The training file. Without `dev`, a seeded share of it serves as dev."""
     dev: str | None = None
     """The file on which settings are chosen."""
     test: str | None = None
@@ -116,6 +116,8 @@ class Dataset(Section):
     """Their decimal sign, where the numbers leave a doubt."""
     labels: dict[str, LabelEdit] = Field(default={})
     """By property: how to cut, map, filter and balance its labels."""
+    shares: dict[Split, Annotated[float, Field(gt=0, lt=1)]] = Field(default={})
+    """Of the splits that are dealt from a file, as in `{dev: 0.2, test: 0.3}`. Each is 0.1, and training has the rest."""
     split_column: Label | None = None
     """With `path`: a column that says `train`, `dev` or `test`, or a true/false one such as `is_test`."""
     split_by: Label | None = None
@@ -231,6 +233,21 @@ class Dataset(Section):
             raise BadKey("this key splits one file. Give that file as `path`, or remove the key.", "split_column")
         return self
 
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if not self.shares:
+            return self
+        dealt = [split for split in SPLITS if self.source_of(split)[1] != WHOLE]
+        if not dealt or self.split_column or not FORMATS[self.format].reader:
+            raise BadKey("no split of this dataset is dealt from a file. Remove this key.", "shares")
+        if given := [split for split in self.shares if split not in dealt]:
+            raise BadKey(f"{given[0]} has a file of its own. Remove it here.", "shares", given[0])
+        rest = self.source_of("train")[1][1]
+        if rest <= 0 or abs(self.shares.get("train", rest) - rest) > 1e-6:
+            listed = ", ".join(f"{split}: {self.shares.get(split, DEFAULT_SHARE):g}" for split in dealt[1:])
+            raise BadKey(f"{{{listed}}} leaves {rest:g} for training. Give shares that add up to 1.", "shares")
+        return self
+
     def require_property(self, property: str, *keys: str | int) -> None:
         """Refuse what the format cannot give. A file's features and columns are known only once it is read."""
         name, known = property.partition("=")[0], FORMATS[self.format].properties
@@ -302,7 +319,7 @@ class Dataset(Section):
         return list(SPLITS) if keys == ["archive"] else keys
 
     def source_of(self, split: str) -> tuple[str, Share]:
-        return share_of(split, self.sources)
+        return share_of(split, self.sources, *(self.shares.get(part, DEFAULT_SHARE) for part in SPLITS[1:]))
 
     @property
     def is_one_file(self) -> bool:

@@ -4,6 +4,7 @@ A division holds an annotation for each of the roles "train", "dev" and "scored"
 are from, and its `left_out` lists those that do not serve in this role.
 """
 
+from probeline.corpus.shares import FOLDED
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -73,8 +74,10 @@ def divide(
     """Results are on test if `splits` has it, or else on dev. `seen` are further texts that must not be scored.
 
     Dev gives way to test. Where it is reported itself, or too little of it is left, or it has no class of the
-    `property` that training has, a part of training stands in.
+    `property` that training has, a part of training stands in. Training alone is cross-validated.
     """
+    if len(splits) == 1:
+        return _for_folds(splits["train"], seen, score_seen)
     for other in (splits[split] for split in splits if split != "train"):
         _require_whole_groups(splits["train"], other)
     train, dev, trained_on = splits["train"], splits["dev"], texts_of(splits["train"])
@@ -94,6 +97,14 @@ def divide(
             "Give more training data, or a dev and a test file that differ."
         )
     return {"train": _only(train, ~aside), "dev": _only(train, tunes), "scored": scored}
+
+
+def _for_folds(annotation: Annotation, seen: np.ndarray, score_seen: bool) -> Division:
+    """Every sentence is trained on. A text that several groups have is not scored, since another fold may hold it."""
+    texts, units = texts_of(annotation), _units(annotation)
+    shared = texts[~unseen(texts, units)]
+    scored = without_seen(annotation | {"split": FOLDED}, np.r_[shared, seen], score_seen)
+    return {"train": annotation, "scored": scored | {"split": "train"}}
 
 
 def without_seen(annotation: Annotation, seen: np.ndarray, score_seen: bool = False) -> Annotation:

@@ -16,12 +16,23 @@ Share = tuple[float, float]
 
 WHOLE: Share = (0.0, 1.0)
 
+FOLDED = "cross-validated"
+"""What tables have as the split, where each fold is scored in turn."""
 
-def share_of(split: str, files: Collection[str]) -> tuple[str, Share]:
+
+DEFAULT_SHARE = 0.1
+"""That of dev and of test, where they are dealt from a file."""
+
+
+def share_of(
+    split: str, files: Collection[str], dev: float = DEFAULT_SHARE, test: float = DEFAULT_SHARE
+) -> tuple[str, Share]:
     """The file (one of the keys in `files`) and the share of it that serve as `split`."""
     if "train" not in files:
+        first, second = round(1 - dev - test, 9), round(1 - test, 9)
         only = "path" if "path" in files else "test"
-        return only, {"train": (0.0, 0.8), "dev": (0.8, 0.9), "test": (0.9, 1.0)}[split]
+        return only, {"train": (0.0, first), "dev": (first, second), "test": (second, 1.0)}[split]
     if "dev" not in files and split != "test":
-        return "train", {"train": (0.0, 0.9), "dev": (0.9, 1.0)}[split]
+        first = round(1 - dev, 9)
+        return "train", {"train": (0.0, first), "dev": (first, 1.0)}[split]
     return split, WHOLE

@@ -41,6 +41,7 @@ class ProbeJob(FitJob):
     random_model: bool
     train_share: float
     seed: int
+    folds: int | None = None
 
 
 class EraserJob(FitJob):

@@ -200,6 +200,7 @@ def _of_probe(job: ProbeJob, sizes: Sizes) -> Workload:
     operations = PROBE_OPERATIONS
     if isinstance(job.method, Linear):
         operations = 290 * (sizes.classes(job) + 12) * (1 if job.random_model else 1.3)  # with a control task
+    operations *= job.folds or 1
     return sizes.fit(job, operations, streams=not job.concept.rows, stacks=job.method.reads == "stack")
 
 

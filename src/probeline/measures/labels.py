@@ -7,7 +7,7 @@ import numpy as np
 
 from probeline.measures.trial import Result, Trial
 from probeline.probes.scores import f1, ratio
-from probeline.stats.intervals import ROUNDING, Bootstrap, Estimate
+from probeline.stats.intervals import ROUNDING, Bootstrap, Estimate, spread_by
 
 LEAST_ROWS = 10  # for an interval
 _KEPT_ELSEWHERE = np.zeros(0)  # the probe's own per-item file has the predictions
@@ -30,7 +30,7 @@ def f1_scores(trial: Trial, layer: str) -> Iterator[Result]:
         scores = {"f1": (f1(predicted, gold, label), true), "recall": (100 * ratio(said * true, true), true)}
         for metric, (values, rows) in (scores | {"precision": (100 * ratio(said * true, said), said)}).items():
             if count := int(rows.sum()):
-                estimate = bootstrap.mean(values, 0, 100)
+                estimate = bootstrap.mean(spread_by(values, trial.widening(layer)), 0, 100)
                 if not np.ptp(values) > ROUNDING:  # all right or all wrong: only this label's rows have shown that
                     estimate = Bootstrap(scored.clusters[rows > 0], trial.seed).mean(values[rows > 0], 0, 100)
                 if count < LEAST_ROWS:

@@ -1,5 +1,6 @@
 """What a measure is given, and what it gives back."""
 
+from probeline.probes.cross_validation import widening_in
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -66,6 +67,10 @@ class Trial:
     def predicted(self, layer: str) -> np.ndarray:
         """What the probe said of the scored rows, written as `y` is."""
         return self.stored.arrays[f"layers/{layer}/probe/predicted"]
+
+    def widening(self, layer: str) -> float:
+        """The factor by which cross-validation raises the standard error of the probe's scores."""
+        return widening_in(self.stored, f"layers/{layer}/probe/predicted")
 
     def named(self, predicted: np.ndarray) -> np.ndarray:
         """Return the predictions as the labels were written."""

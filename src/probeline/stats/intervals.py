@@ -140,6 +140,11 @@ class Bootstrap:
         return Estimate(value, float(low), float(high), len(self._cluster))
 
 
+def spread_by(values: np.ndarray, factor: float) -> np.ndarray:
+    """Move each row's value away from the mean, so that the mean stays and its standard error grows by `factor`."""
+    return values + (factor - 1) * (values - values.mean(axis=-1, keepdims=True))
+
+
 def satterthwaite(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
     """The standard error and its degrees of freedom, from independent (variance, degrees of freedom) pairs."""
     if not (variance := sum(part for part, _ in parts)):
@@ -147,14 +152,15 @@ def satterthwaite(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
     return float(np.sqrt(variance)), 1 / sum((part / variance) ** 2 / freedom for part, freedom in parts)
 
 
-def t_interval(value: float, error: float, freedom: float, n: int | None = None) -> Estimate:
-    half = float(stdtrit(freedom, 0.975) * error)
+def t_interval(value: float, error: float, freedom: float, n: int | None = None, among: int = 1) -> Estimate:
+    """With `among`, it holds together with that many intervals like it (Bonferroni)."""
+    half = float(stdtrit(freedom, 1 - 0.025 / among) * error)
     return Estimate(value, value - half, value + half, n)
 
 
-def wilson_interval(per_cent: float, size: float, freedom: float, n: int | None = None) -> Estimate:
+def wilson_interval(per_cent: float, size: float, freedom: float, n: int | None = None, among: int = 1) -> Estimate:
     """Wilson's interval for a share of `size` independent yes-or-no items. It keeps a width at 0 and 100."""
-    p, k = min(max(per_cent / 100, 0), 1), float(stdtrit(freedom, 0.975)) ** 2 / size
+    p, k = min(max(per_cent / 100, 0), 1), float(stdtrit(freedom, 1 - 0.025 / among)) ** 2 / size
     centre, half = (p + k / 2) / (1 + k), np.sqrt(k * p * (1 - p) + k * k / 4) / (1 + k)
     low, high = min(100 * (centre - half), 100 * p), max(100 * (centre + half), 100 * p)  # against rounding
     return Estimate(per_cent, low, high, n).clip(0, 100)

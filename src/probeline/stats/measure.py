@@ -38,6 +38,8 @@ class Uncertain(NamedTuple):
     value: float
     error: float
     freedom: float
+    among: int = 1
+    """The number of values from which this one was picked. Its interval holds for all of them at once."""
 
     @classmethod
     def of(cls, value: float, parts: Sequence[tuple[float, float]]) -> "Uncertain":
@@ -61,7 +63,7 @@ class Uncertain(NamedTuple):
 
         There is none if the error is zero, since seeing no variation does not prove there is none.
         """
-        return t_interval(self.value, self.error or np.nan, self.freedom, n)
+        return t_interval(self.value, self.error or np.nan, self.freedom, n, self.among)
 
     def _effective_units(self, units: int) -> float:
         """The effective number of units, from the degrees of freedom. Units of unequal size count as fewer."""
@@ -79,7 +81,7 @@ class Uncertain(NamedTuple):
         On Fisher's scale, small p-values come too often, and a large effect's lower bound is too high.
         """
         r = float(np.clip(self.value / bound, -1 + 1e-9, 1 - 1e-9))
-        return Uncertain(r / np.sqrt(1 - r * r), self.error / bound / (1 - r * r) ** 1.5, self.freedom)
+        return self._replace(value=r / np.sqrt(1 - r * r), error=self.error / bound / (1 - r * r) ** 1.5)
 
     def bounded(self, bound: float, n: int | None = None) -> Estimate:
         """The interval of `unbounded`, taken back to this scale."""
@@ -100,7 +102,7 @@ class Uncertain(NamedTuple):
 
     def share(self, units: int, n: int | None = None) -> Estimate:
         """Wilson's interval for a percentage, at the effective sample size. It keeps a width at 0 and 100."""
-        return wilson_interval(self.value, self._effective_size(units), self.freedom, n)
+        return wilson_interval(self.value, self._effective_size(units), self.freedom, n, self.among)
 
     def p_value(self, neutral: float = 0) -> float:
         """The two-sided p-value.

@@ -193,11 +193,15 @@ class ModelPlan:
         kind: RowSettings,
         layers: Sequence[Layer],
         random: bool = False,
+        whole: bool = False,
     ) -> Path:
-        """Plan a dump that holds at least these layers. With `random`, it is that of the model's random twin."""
+        """Plan a dump that holds at least these layers. With `random`, it is that of the model's random twin.
+
+        With `whole`, a single file is not divided.
+        """
         about = {"model": self.shown(name, random), "dataset": dataset, "split": split, "view": view}
         name = self.random_twin(name) if random else name
-        (member, config), model, corpus = self._members[name], self.model(name), self._data.split(dataset, split)
+        (member, config), model, corpus = self._members[name], self.model(name), self._data.split(dataset, split, whole)
         job = DumpJob(
             manifest=model.manifest,
             text=corpus.text,

@@ -79,11 +79,8 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
         )
 
     def _scored(self, fitted_on: str) -> ScoredText:
-        name = self._experiment.apply_to or fitted_on
-        dataset, split = self._datasets[name], self._splits(name)[-1]
-        if dataset.is_one_file and not dataset.split_column and name not in self._experiment.datasets:
-            return ScoredText(name, "test", self._data.split(name, "test", whole=True))
-        return ScoredText(name, split, self._data.split(name, split))
+        part = self._scored_part(self._experiment.apply_to or fitted_on)
+        return ScoredText(part.dataset, part.split, self._data.split(*part))
 
     def fitted_on(self, *datasets: str) -> list[Path]:
         """Return the labels files that the erasers of `datasets` (by default, of all) are trained or tuned on."""

@@ -41,6 +41,8 @@ class ProbeDataCheck(Check):
     labels: Input[list[dict[str, Path]]]
     seen: Input[list[Path]]
     names: Context[list[str]]
+    apply_to: Context[str | None] = None
+    """The dataset that serves as test, if it is another."""
     needs: list[DataNeeds]
     property: str
     rows: str

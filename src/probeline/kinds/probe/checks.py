@@ -21,12 +21,14 @@ def check_data(job: ProbeDataCheck) -> None:
     lacking, seen = [], texts_in(job.seen)
     for subject, files, needs in zip(job.names, job.labels, job.needs, strict=True):
         annotations = {split: read_json(path, "labels") for split, path in files.items()}
-        with concerning(f"dataset '{subject}'"):
+        subject = f"dataset '{subject}'" + f", scored on '{job.apply_to}'" * bool(job.apply_to)
+        named = {"scored" if job.apply_to and split == "test" else split: part for split, part in annotations.items()}
+        with concerning(subject):
             try:
-                check_task(annotations, job.property, needs.task, job.rows, needs.quantities)
+                check_task(named, job.property, needs.task, job.rows, needs.quantities)
                 divide(annotations, seen, needs.score_seen)
             except Lacking as cause:
-                lacking.append(f"dataset '{subject}': {cause}")
+                lacking.append(f"{subject}: {cause}")
     if len(lacking) == len(job.labels):
         raise ProbelineError(lacking[0])
 

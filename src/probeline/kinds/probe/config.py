@@ -1,5 +1,8 @@
 """An experiment of `kind: probe`."""
 
+from probeline import limits
+from probeline.corpus.shares import Split
+from probeline.models.given.pairing import require_vectors
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
@@ -18,7 +21,7 @@ from probeline.models.given.config import Activations
 from probeline.probes.linear_settings import Linear
 from probeline.probes.registry import PROBES, ProbeChoice
 from probeline.probes.settings import ProbeMethod
-from probeline.settings.method import Method, require_distinct_names
+from probeline.settings.method import Method, Own, require_distinct_names
 from probeline.settings.section import BadKey, Several, require_known
 from probeline.sites import HEAD, Layers
 
@@ -39,6 +42,10 @@ class ProbeExperiment(OnActivations):
     """Also probe the same architecture with random weights. This doubles the work."""
     train_share: float = Field(default=1, gt=0, le=1)
     """The share of training sentences that a probe is fitted on, drawn by its seed."""
+    folds: int | None = Field(default=None, ge=3, le=limits.REPEATS)
+    """[Cross-validate](probing.md#small-datasets) with this many folds, so that every row is scored. 10 is usual."""
+    apply_to: str | None = None
+    """The dataset on which the probes are scored, if not the one fitted on. A single file is used whole."""
     skylines: dict[Property, float | str] = Field(default={})
     """By property: a published score in per cent, or a model fine-tuned on it, whose last layer is probed."""
 
@@ -75,6 +82,25 @@ class ProbeExperiment(OnActivations):
         self._require_valid_ladder()
         return self
 
+    @model_validator(mode="after")
+    def _scored_one_way(self) -> Self:
+        if self.apply_to and self.transfers:
+            raise BadKey("`transfer` scores every dataset already. Remove one of the two.", "apply_to")
+        if self.apply_to in self.datasets:
+            raise BadKey("this dataset is only scored, so it cannot be among `datasets`. Remove it there.", "apply_to")
+        if not self.folds:
+            return self
+        for key in ("apply_to", "split", "train_share"):
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise BadKey("with `folds`, every row is trained on and scored in turn. Remove one of the two.", key)
+        for place, probe in enumerate(self.probes):
+            if probe.reads != "layer" or TREES in probe.tasks:
+                raise BadKey(f"`{probe.label}` is not cross-validated. Remove it, or `folds`.", "probes", place)
+        for place, measure in enumerate(self.measures or []):
+            if isinstance(measure, Similarity | Own) or (isinstance(measure, OfProbe) and measure.refits):
+                raise BadKey(f"`{measure.label}` is not cross-validated. Remove it, or `folds`.", "measures", place)
+        return self
+
     def _require_valid_ladder(self) -> None:
         for place, measure in enumerate(self.measures or []):
             for rung in (measure.ladder or []) if isinstance(measure, Pareto) else []:
@@ -88,9 +114,26 @@ class ProbeExperiment(OnActivations):
     def require_fit(self, scope: Scope, *at: str) -> None:
         super().require_fit(scope, *at)
         require_compatible(self, scope.datasets, *at)
+        if self.apply_to:
+            self._require_scorable(self.apply_to, scope, *at, "apply_to")
         for property, skyline in self.skylines.items():
             if isinstance(skyline, str):
                 self._require_skyline(skyline, property, scope, *at)
+
+    def _require_scorable(self, name: str, scope: Scope, *at: str) -> None:
+        scope.require_corpus(name, *at)
+        scored = scope.datasets[name]
+        for property in self.properties:
+            scored.require_probed(property, self.rows, *at)
+            if any(scope.datasets[other].task_of(property) != scored.task_of(property) for other in self.datasets):
+                raise BadKey(f"'{property}' is `continuous` in only some of the datasets. Declare it in all.", *at)
+        for model in self.named_models:
+            if given := scope.models[model].activations:
+                keys = ("models", model, "activations", "files", name)
+                require_vectors(given, name, scored, self.splits_of(scored)[-1:], *keys)
+
+    def splits_of(self, dataset: Dataset) -> list[Split]:
+        return ["train"] if self.folds else super().splits_of(dataset)
 
     def _require_skyline(self, name: str, property: str, scope: Scope, *at: str) -> None:
         keys = (*at, "skylines", property)
@@ -114,6 +157,10 @@ class ProbeExperiment(OnActivations):
     @property
     def named_models(self) -> list[str]:
         return [*self.models, *(name for name in self.skylines.values() if isinstance(name, str))]
+
+    @property
+    def named_datasets(self) -> list[str]:
+        return [*self.datasets, *filter(None, [self.apply_to])]
 
     @property
     def named_methods(self) -> dict[tuple[str | int, ...], Method]:

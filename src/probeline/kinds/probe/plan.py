@@ -1,5 +1,7 @@
 """Plan a probe experiment: its checks, probes and measures, and the similarities of layers."""
 
+from probeline.corpus.shares import FOLDED, WHOLE
+from probeline.jobs.fit_jobs import ProbeJob
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -32,7 +34,7 @@ from probeline.kinds.probe.jobs import (
 from probeline.kinds.probe.table_job import ProbeTableJob
 from probeline.kinds.shared.check_jobs import ModelNeeds
 from probeline.kinds.shared.jobs import CellFiles
-from probeline.kinds.shared.plan import CellKey, CellsPlan
+from probeline.kinds.shared.plan import CellKey, CellsPlan, DataPart
 from probeline.kinds.shared.planning import Planning
 from probeline.measures.pareto_settings import Pareto
 from probeline.measures.settings import OfProbe
@@ -54,7 +56,9 @@ def plan_table(name: str, experiment: ProbeExperiment, planning: Planning) -> Pr
 class ProbePlan(CellsPlan[ProbeExperiment]):
     def table(self) -> ProbeTableJob:
         experiment, planning = self._experiment, self._planning
-        labels = {name: self._labels(name) for name in experiment.datasets}
+        labels: dict[str, dict[str, Path]] = defaultdict(dict)
+        for part in (part for name in experiment.datasets for part in self._parts(name).values()):
+            labels[part.dataset][part.split] = self._data.split(*part).labels
         cells = [
             cell
             for cell in self.cells(self._members, experiment.probe_seeds)
@@ -67,13 +71,32 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
             manifests=planning.manifests(self._members),
             labels=labels,
             results=[self._fits(cell) if cell.property else self._similarities(cell) for cell in cells],
-            cells=[cell.columns() for cell in cells],
+            cells=[self._columns(cell) for cell in cells],
             experiment=experiment,
             seed=planning.seed,
             models=planning.descriptions(self._members),
             datasets={name: self._data.describe(name) for name in labels},
             notes=list(dict.fromkeys(self._omissions())),
         )
+
+    def _parts(self, dataset: str) -> dict[str, DataPart]:
+        if self._experiment.folds:
+            return {"train": DataPart(dataset, "train", whole=self._datasets[dataset].source_of("train")[1] != WHOLE)}
+        applied = {"test": self._scored_part(name)} if (name := self._experiment.apply_to) else {}
+        return super()._parts(dataset) | applied
+
+    def _score_seen(self, dataset: str) -> bool:
+        return super()._score_seen(self._experiment.apply_to or dataset)
+
+    def _columns(self, cell: CellKey) -> dict[str, str]:
+        if self._experiment.apply_to and cell.property:
+            scored = self._parts(cell.dataset)["test"]
+            return cell.columns() | {"dataset": scored.dataset, "split": scored.split, "train_dataset": cell.dataset}
+        return cell.columns() | ({"split": FOLDED} if self._experiment.folds else {})
+
+    def _fit_job(self, cell: CellKey, probe: ProbeMethod, random: bool = False, layers: Sequence[Layer] = ()) -> ProbeJob:
+        job = self._probe_job(cell, probe, random, self._experiment.train_share, layers)
+        return job.model_copy(update={"folds": self._experiment.folds})
 
     def _having(self, property: str) -> list[str]:
         """Return the datasets whose format can give the property. Only a transfer matrix may name other datasets."""
@@ -84,6 +107,9 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         for model in experiment.models:
             if experiment.random_model and self._planning.scope.models[model].activations:
                 yield f"{model} is only activations, so there is no baseline with random weights."
+        for name in experiment.datasets if experiment.folds else []:
+            if not (dataset := self._datasets[name]).is_one_file or dataset.split_column:
+                yield f"{name}: the folds are dealt from its training data. Other splits that it has are not read."
         for property, name in product(experiment.properties, experiment.datasets):
             if name not in self._having(property):
                 yield f"{name}, {property}: skipped, since its format does not give this property."
@@ -138,18 +164,19 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
             labels=[self._labels(name) for name in names],
             seen=sorted({file for name in names for file in self._seen_in_training(name)}),
             names=list(names),
+            apply_to=self._experiment.apply_to,
             needs=[
                 DataNeeds(
-                    task=dataset.task_of(property),
-                    quantities=dataset.continuous or [],
-                    score_seen=dataset.score_seen_texts,
+                    task=self._datasets[name].task_of(property),
+                    quantities=self._datasets[name].continuous or [],
+                    score_seen=self._score_seen(name),
                 )
-                for dataset in (self._datasets[name] for name in names)
+                for name in names
             ],
             property=property,
             rows=self._experiment.rows,
         )
-        return self._graph.add(check, self._data.split(names[0], "train").title, property).output
+        return self._graph.add(check, self._data.split(*self._parts(names[0])["train"]).title, property).output
 
     def _code_checks(self) -> Iterator[Path]:
         """Plan the checks of probes and measures that are not ours, and so cannot be judged from their names."""
@@ -205,17 +232,17 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
                 files[f"{prefix}findings"][key] = self._measure(cell, probe, measure, random)
         if skyline := self._skyline(cell.property):
             cell, probe = replace(cell, member=skyline), Linear().for_task(task)
-            job = self._probe_job(cell, probe, train_share=experiment.train_share, layers=[-1])
+            job = self._fit_job(cell, probe, layers=[-1])
             files["skyline"] = {"linear": self._graph.add(job, *self._title(cell, probe)).output}
         return dict(files)
 
     def _probe(self, cell: CellKey, probe: ProbeMethod, random: bool = False) -> Path:
-        job = self._probe_job(cell, probe, random, self._experiment.train_share)
+        job = self._fit_job(cell, probe, random)
         return self._graph.add(job, *self._title(cell, probe, random)).output
 
     def _parser(self, cell: CellKey, probe: ProbeMethod, random: bool) -> Job:
         if probe.reads != "model":
-            fit = self._probe_job(cell, probe, random, self._experiment.train_share)
+            fit = self._fit_job(cell, probe, random)
             return StructuralProbeJob(**dict(fit), study_seed=self._planning.seed)
         model = self._models.model(self._models.random_twin(cell.member.name) if random else cell.member.name)
         job = ParsingJob(
@@ -239,7 +266,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         return AttentionJob(**dict(job))
 
     def _measure(self, cell: CellKey, probe: ProbeMethod, measure: OfProbe, random: bool) -> Path:
-        fit = self._probe_job(cell, probe, random, self._experiment.train_share)
+        fit = self._fit_job(cell, probe, random)
         others = self._having(cell.property) if isinstance(measure, Transfer) else []
         layers: list[Layer] = [*self._experiment.layers, *measure.extra_layers]
         if isinstance(measure, Own):  # nothing tells which layers it reads

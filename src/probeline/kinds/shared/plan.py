@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from probeline.corpus.concept import Concept
 from probeline.corpus.shares import Split
@@ -20,6 +20,14 @@ from probeline.settings.method import Method
 from probeline.sites import Layer
 
 E = TypeVar("E", bound=OnActivations)
+
+
+class DataPart(NamedTuple):
+    """A split of a dataset, or with `whole` all of the one file that it would be dealt from."""
+
+    dataset: str
+    split: Split
+    whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,28 +69,39 @@ class CellsPlan(Generic[E]):
     def _splits(self, dataset: str) -> list[Split]:
         return self._experiment.splits_of(self._datasets[dataset])
 
+    def _parts(self, dataset: str) -> dict[str, DataPart]:
+        """What a fit on this dataset reads, by the split that it serves as."""
+        return {split: DataPart(dataset, split) for split in self._splits(dataset)}
+
+    def _scored_part(self, name: str) -> DataPart:
+        """What is scored of a dataset. A single file that no fit of the experiment reads is scored whole."""
+        dataset = self._datasets[name]
+        if dataset.is_one_file and not dataset.split_column and name not in self._experiment.datasets:
+            return DataPart(name, "test", whole=True)
+        return DataPart(name, self._splits(name)[-1])
+
     def _labels(self, dataset: str) -> dict[str, Path]:
-        return {split: self._data.split(dataset, split).labels for split in self._splits(dataset)}
+        return {split: self._data.split(*part).labels for split, part in self._parts(dataset).items()}
 
     def _texts(self, dataset: str) -> dict[str, Path]:
-        return {split: self._data.split(dataset, split).text for split in self._splits(dataset)}
+        return {split: self._data.split(*part).text for split, part in self._parts(dataset).items()}
 
     def _row_settings(self, cell: CellKey, kind: RowSettings) -> dict[str, RowSettings]:
         return {
-            split: self._models.row_settings(cell.dataset, split, cell.view, kind)
-            for split in self._splits(cell.dataset)
+            split: self._models.row_settings(part.dataset, part.split, cell.view, kind)
+            for split, part in self._parts(cell.dataset).items()
         }
 
     def _dumps(self, cell: CellKey, random: bool = False, layers: Sequence[Layer] = ()) -> dict[str, Path]:
         """Plan the dump of each split, by default with the experiment's layers."""
         model, kind, layers = cell.member.name, self._experiment.row_kind, layers or self._experiment.layers
         return {
-            split: self._models.dump(model, cell.dataset, split, cell.view, kind, layers, random)
-            for split in self._splits(cell.dataset)
+            split: self._models.dump(model, part.dataset, part.split, cell.view, kind, layers, random, part.whole)
+            for split, part in self._parts(cell.dataset).items()
         }
 
     def _seen_in_training(self, dataset: str, predicts_words: bool = False) -> list[Path]:
-        """The labels files, beside the dataset's own training split, that any of the models was fine-tuned on.
+        """The labels files, beside what the fit itself is only trained on, that any of the models was fine-tuned on.
 
         With `predicts_words`, also those on which a model was trained as a language model.
         """
@@ -91,7 +110,8 @@ class CellsPlan(Generic[E]):
             training.dataset for training in trainings if training.dataset and (training.property or predicts_words)
         }
         files = {self._data.split(name, "train").labels for name in corpora}
-        return sorted(files - {self._data.split(dataset, "train").labels})
+        own = self._labels(dataset)
+        return sorted(files - {own["train"]} if "dev" in own else files)
 
     def _tuned_on(self, model: str, dataset: str) -> list[Path]:
         """Return the labels file on which the model was fine-tuned, for a job that scores `dataset`'s training rows."""
@@ -117,7 +137,7 @@ class CellsPlan(Generic[E]):
 
     def _title(self, cell: CellKey, method: Method, random: bool = False) -> list[str]:
         name = self._models.random_twin(cell.member.name) if random else cell.member.name
-        model, scored = self._models.model(name), self._data.split(cell.dataset, cell.split)
+        model, scored = self._models.model(name), self._data.split(*[*self._parts(cell.dataset).values()][-1])
         return [model.title, "random" if random else "", scored.title, cell.view, cell.property, method.method]
 
     def _subject(self, cell: CellKey) -> str:

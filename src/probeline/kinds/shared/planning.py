@@ -25,7 +25,7 @@ class Planning:
         for experiment in scope.experiments.values():
             if isinstance(experiment, OnModels):
                 for model in experiment.named_models:
-                    datasets_of[model].update(experiment.datasets)
+                    datasets_of[model].update(experiment.named_datasets)
         self.data = DataPlan(scope.datasets, seed, graph)
         self.models = ModelPlan(scope.models, datasets_of, seed, compute, self.data, graph)
         self.table = cache(self._table)

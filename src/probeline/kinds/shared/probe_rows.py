@@ -1,8 +1,9 @@
 """Table rows from probes' predictions."""
 
+from probeline.probes.cross_validation import widening_in
 from collections import defaultdict
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import kendalltau
@@ -18,8 +19,11 @@ from probeline.store.records import Record
 
 MOSTLY_UNSEEN = 0.5
 
-GroupScores = dict[str, np.ndarray]
-"""For each group, the score of each of its rows."""
+
+class GroupScores(NamedTuple):
+    by_group: dict[str, np.ndarray]
+    """For each group, the score of each of its rows."""
+    widening: float
 
 
 def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Record]) -> None:
@@ -29,8 +33,8 @@ def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Recor
     """
     first = next(iter(fits.values()))
     table = _ProbeTable(cell, first)
-    for baseline, predicted in first.under("baselines").items():
-        table.score(predicted, condition=baseline)
+    for baseline in first.under("baselines"):
+        table.score(first, f"baselines/{baseline}", condition=baseline)
     for method, fit in fits.items():
         table.add_fit(method, fit, random_fits.get(method))
     cell.counts = first.info["counts"]
@@ -46,10 +50,10 @@ def lacking(cell: Cell, fit: Record) -> ProbelineError:
 def add_skyline(cell: Cell, fit: Record) -> None:
     """Add the skyline's score. `fit` is the record of the linear probe on the last layer of a fine-tuned model."""
     ((layer, _),), rows = fit.info["layers"].items(), fit.under("rows")
-    predicted = _labels(fit, fit.arrays[f"layers/{layer}/probe/predicted"])
+    predicted = _labels(fit, fit.arrays[name := f"layers/{layer}/probe/predicted"])
     cell.items["skyline"] = rows | {"skyline": predicted}
     values = main_score(predicted, rows["label"])
-    Sample(cell, rows["cluster"]).add(main_metric(rows["label"]), values, condition="skyline")
+    Sample(cell, rows["cluster"]).widened(widening_in(fit, name)).add(main_metric(rows["label"]), values, condition="skyline")
     if not np.array_equal(rows["label"], cell.items["probe"]["label"]):
         cell.note("the skyline is scored on other rows, since `max_tokens` counts the pieces of its own tokenizer.")
 
@@ -74,55 +78,56 @@ class _ProbeTable:
         }
         self._all = self._groups["all"][1]
 
-    def score(self, predicted: np.ndarray, **key: str) -> GroupScores:
-        labels = self._items[":".join(key.values())] = _labels(self._first, predicted)
+    def score(self, fit: Record, name: str, **key: str) -> GroupScores:
+        """Add the scores of the predictions that `fit` has under this name."""
+        labels = self._items[":".join(key.values())] = _labels(self._first, fit.arrays[name])
+        widening = widening_in(fit, name)
         truth = self._control if key["condition"] == "control_task" else self._gold
         scores = {group: main_score(labels[mask], truth[mask]) for group, (mask, _) in self._groups.items()}
         for group, values in scores.items():
-            self._groups[group][1].add(self._metric, values, group=group, **key)
+            self._groups[group][1].widened(widening).add(self._metric, values, group=group, **key)
             if is_continuous(truth) and not np.ptp(labels) and np.isfinite(values).all():
                 row = self._cell.rows[-1]
                 row["ci_high"] = min(row["ci_high"], max(row["value"], 0))  # a constant explains nothing
         if is_continuous(truth):
-            self._all.add("pearson", pearson(labels, truth), **key)
-            self._all.add("spearman", spearman(labels, truth), **key)
-        return scores
+            self._all.widened(widening).add("pearson", pearson(labels, truth), **key)
+            self._all.widened(widening).add("spearman", spearman(labels, truth), **key)
+        return GroupScores(scores, widening)
 
     def _difference(self, metric: str, first: GroupScores, second: GroupScores, at: dict[str, str]) -> None:
         for group, (_, sample) in self._groups.items():
-            values = first[group] - second[group]
-            sample.add(metric, values, self._metric == "accuracy", group=group, condition="probe", **at)
+            values = first.by_group[group] - second.by_group[group]
+            sample.widened(max(first.widening, second.widening)).add(metric, values, self._metric == "accuracy", group=group, condition="probe", **at)
 
     def add_fit(self, method: str, fit: Record, random: Record | None) -> None:
         curves: dict[str, list[np.ndarray]] = defaultdict(list)
         for layer, about in fit.info["layers"].items():
-            at, arrays = {"method": method, "layer": layer}, fit.under(f"layers/{layer}")
-            real = self.score(arrays["probe/predicted"], condition="probe", **at)
-            control = self.score(arrays["control_task/predicted"], condition="control_task", **at)
+            at = {"method": method, "layer": layer}
+            real = self.score(fit, f"layers/{layer}/probe/predicted", condition="probe", **at)
+            control = self.score(fit, f"layers/{layer}/control_task/predicted", condition="control_task", **at)
             self._difference("selectivity", real, control, at)
             if np.isfinite(on_dev := about[f"dev_{self._metric}"]):
                 self._cell.add(f"dev_{self._metric}", Estimate(on_dev, n=fit.info["dev_rows"]), condition="probe", **at)
             self._describe(about, {"probe": "probe", "control_task": "control_task"}, at)
-            self._add_variants(fit.under(f"layers/{layer}/variants"), at)
-            curves["probe"].append(real["all"])
+            self._add_variants(fit.under(f"layers/{layer}/variants"), at, real.widening)
+            curves["probe"].append(real.by_group["all"])
             if random:
-                predicted = random.arrays[f"layers/{layer}/probe/predicted"]
-                untrained = self.score(predicted, condition="random_model", **at)
+                untrained = self.score(random, f"layers/{layer}/probe/predicted", condition="random_model", **at)
                 self._difference("gain_over_random_model", real, untrained, at)
                 self._describe(random.info["layers"][layer], {"probe": "random_model"}, at)
-                curves["random_model"].append(untrained["all"])
+                curves["random_model"].append(untrained.by_group["all"])
         for condition, record in (("probe", fit), ("random_model", random)):
             if record and (weights := [*record.info["layers"].values()][-1]["probe"].get("mix")):
                 self._add_mix(list(record.info["layers"]), weights, curves[condition], method, condition)
 
-    def _add_variants(self, predictions: dict[str, np.ndarray], at: dict[str, str]) -> None:
+    def _add_variants(self, predictions: dict[str, np.ndarray], at: dict[str, str], widening: float) -> None:
         draws = defaultdict(list)
         for name, predicted in predictions.items():
             condition, step, draw = name.split("/")
             labels = self._items[":".join([condition, *at.values(), step, draw])] = _labels(self._first, predicted)
             draws[condition, int(step)].append(main_score(labels, self._gold))
         for (condition, k), scores in sorted(draws.items()):
-            self._all.add(self._metric, np.stack(scores), condition=condition, step=str(k), **at)
+            self._all.widened(widening).add(self._metric, np.stack(scores), condition=condition, step=str(k), **at)
 
     def _add_mix(
         self, layers: list[str], weights: list[float], scores: list[np.ndarray], method: str, condition: str
@@ -181,7 +186,7 @@ def add_rank_agreement(cell: Cell) -> None:
     """Add Kendall's tau between each two metrics, over the layers that both have."""
     curves: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
     for row in cell.rows:
-        whole = row["group"] == "all" and not (row.get("step") or row.get("train_dataset"))
+        whole = row["group"] == "all" and not (row.get("step") or row.get("measure") == "transfer")
         if row["metric"] in RANKED and row.get("condition") == "probe" and whole:
             # Gains over two controls differ by a constant, so either gives the ranking.
             curves[row["method"]][row["metric"]].setdefault(row["layer"], row["value"])

@@ -1,9 +1,10 @@
 """Scored rows as a sample of sentences: a mean over them becomes a table row with its interval."""
 
+from copy import copy
 import numpy as np
 
 from probeline.kinds.shared.cell import Cell
-from probeline.stats.intervals import Bootstrap
+from probeline.stats.intervals import Bootstrap, spread_by
 from probeline.stats.measure import mean_of
 from probeline.stats.scales import MEASURES
 
@@ -21,14 +22,22 @@ class Sample:
         """`rows` identifies the rows, so that runs can be compared on which ones a probe gets right."""
         self._cell, self._clusters, self._rows = cell, clusters, rows
         self.bootstrap = Bootstrap(clusters, cell.seed)
+        self._widening = 1.0
+
+    def widened(self, factor: float) -> "Sample":
+        """The same sample, with standard errors that are larger by `factor`."""
+        wider = copy(self)
+        wider._widening = factor
+        return wider
 
     def add(self, metric: str, values: np.ndarray, bounded: bool = True, /, **key: str) -> None:
         """Add the mean of `values`, whose shape is (rows,) or (draws, rows). An undefined score gets no table row."""
         if not np.isfinite(values).all():
             return
-        self._cell.add(metric, self.bootstrap.mean(values, *_LIMITS.get(metric, _OPEN) if bounded else _OPEN), **key)
+        spread = spread_by(values, self._widening)
+        self._cell.add(metric, self.bootstrap.mean(spread, *_LIMITS.get(metric, _OPEN) if bounded else _OPEN), **key)
         if metric in MEASURES and key.get("condition") == "probe" and not any(map(key.get, _DETAILS)):
-            measure = mean_of(np.atleast_2d(values).mean(axis=0), self._clusters)
+            measure = mean_of(np.atleast_2d(spread).mean(axis=0), self._clusters)
             if metric == "accuracy" and self._rows is not None:
                 measure = measure.judging(self._rows, values.ravel() > 0)
             self._cell.keep(measure)

@@ -21,7 +21,7 @@ def start_assembly(job: CellsTableJob, notes: Sequence[str] = ()) -> Assembly:
         splits = {split: read_json(path, "labels") for split, path in files.items()}
         assembly.add_dataset(name, splits)
         for property in job.experiment.properties if name in job.experiment.datasets else ():
-            is_studied = any(cell["dataset"] == name for cell in job.cells)
+            is_studied = any(cell.get("train_dataset", cell["dataset"]) == name for cell in job.cells)
             if is_studied and property not in (job.datasets[name]["config"].get("continuous") or []):
                 assembly.notes += [f"{name}: {note}" for note in lookalike_notes(splits.values(), property)]
     return assembly
@@ -45,15 +45,15 @@ def division_notes(cell: Cell, scored: Mapping[str, tuple[str, str]]) -> Iterato
 
     `scored` gives the dataset and split on which the behaviour is measured, by the dataset fitted on.
     """
-    fitted_on = cell.key["dataset"]
+    fitted_on = cell.key.get("train_dataset", cell.key["dataset"])
     if "tuning" in cell.counts:
         cause = (
             "results are on dev"
-            if cell.key["split"] == "dev"
+            if "dev" in cell.counts
             else "dev has too few texts of its own with a label of training"
         )
         yield f"{fitted_on}: {cause}, so penalties and layers were chosen on a tenth of training."
     for part, counts in cell.counts.items():
         if counts.get("overlap"):
-            dataset, split = scored[fitted_on] if part == "scored" else (fitted_on, part)
+            dataset, split = scored[fitted_on] if part == "scored" else (cell.key["dataset"], part)
             yield from (f"{dataset}: {note}" for note in overlap_notes(counts["overlap"], split))

@@ -80,7 +80,7 @@ def take(
                 )
             if id(rows) not in samples:
                 samples[id(rows)] = rows, Sample(cell, rows.clusters)
-            samples[id(rows)][1].add(result.metric, value.astype(float), **key)
+            samples[id(rows)][1].widened(trial.widening(layer)).add(result.metric, value.astype(float), **key)
             if not np.isfinite(value).all():
                 cell.note(f"'{result.metric}' is left out where it is no finite number.")
             if len(items := value if result.items is None else result.items):
