@@ -73,6 +73,44 @@ rule report:
         "{probeline_scripts}/report.py {input.job:q} {log:q}"
 
 
+rule exhibit_table:
+    """Write results/{study}/exhibits/{name}.tsv and .tex: one table for a paper."""
+    input:
+        job=plan.job_file("exhibit_table"),
+        tables=plan.input("exhibit_table", "tables"),
+    output:
+        directory(".snakemake/probeline/drafts/{study}/exhibit_table/{name}"),
+    log:
+        "results/logs/{study}/exhibit_table/{name}.log",
+    benchmark:
+        "results/logs/{study}/exhibit_table/{name}.tsv"
+    wildcard_constraints:
+        name=r"[^/.]+",
+    resources:
+        **plan.resources.of("exhibit_table"),
+    shell:
+        "{probeline_scripts}/exhibit_table.py {input.job:q} {log:q}"
+
+
+rule exhibit_figure:
+    """Draw results/{study}/exhibits/{name}.pdf and .png: one figure for a paper, with its data and its caption."""
+    input:
+        job=plan.job_file("exhibit_figure"),
+        tables=plan.input("exhibit_figure", "tables"),
+    output:
+        directory(".snakemake/probeline/drafts/{study}/exhibit_figure/{name}"),
+    log:
+        "results/logs/{study}/exhibit_figure/{name}.log",
+    benchmark:
+        "results/logs/{study}/exhibit_figure/{name}.tsv"
+    wildcard_constraints:
+        name=r"[^/.]+",
+    resources:
+        **plan.resources.of("exhibit_figure"),
+    shell:
+        "{probeline_scripts}/exhibit_figure.py {input.job:q} {log:q}"
+
+
 rule result_file:
     """A file in the study's folder, as a target. With no action here, Snakemake does not delete it first."""
     input:

@@ -1,11 +1,10 @@
+from probeline.exhibits.jobs import ExhibitFigureJob
 from probeline.jobs.running import run
-from probeline.kinds.amnesic.excerpt import read_excerpt
-from probeline.kinds.amnesic.exhibits.figure import draw_exhibit
-from probeline.kinds.amnesic.exhibits.jobs import ExhibitFigureJob
+from probeline.report.exhibits import make_exhibit
 
 
 def main(job: ExhibitFigureJob) -> None:
-    draw_exhibit(read_excerpt(job.tables, job.exhibit), job.exhibit, job.figures, *job.outputs)
+    make_exhibit(job.tables, job.exhibit, job.figures, job.outputs[0])
 
 
 run(main)

@@ -5,7 +5,7 @@ from probeline.kinds.shared.jobs import FiguresJob
 
 
 def main(job: FiguresJob) -> None:
-    draw_figures(job.table, job.output, job.figures, part_of(job.kind, "figures").drawings)
+    draw_figures(job.table, job.output, job.figures, part_of(job.kind, "figures").plots)
 
 
 run(main)

@@ -1,5 +1,5 @@
 from functools import partial
-from probeline.probes.cross_validation import cross_validate
+
 from probeline.errors import Lacking
 from probeline.jobs.devices import choose_device
 from probeline.jobs.fit_inputs import probe_rows
@@ -7,6 +7,7 @@ from probeline.jobs.fit_jobs import ProbeJob
 from probeline.jobs.provenance import provenance_of
 from probeline.jobs.running import run
 from probeline.probes.by_layer import fit_probes
+from probeline.probes.cross_validation import cross_validate
 from probeline.store.records import Record, write_record
 
 

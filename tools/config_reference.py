@@ -16,9 +16,8 @@ from probeline.corpus.concept import At
 from probeline.corpus.config import Dataset
 from probeline.corpus.label_edits import LabelEdit
 from probeline.erasers.registry import ERASERS
-from probeline.exhibits.config import Figures
+from probeline.exhibits.config import Exhibit, Figures
 from probeline.jobs.compute import Compute
-from probeline.kinds.amnesic.exhibits.config import Exhibit
 from probeline.kinds.amnesic.protocol import Restored
 from probeline.measures.registry import PROBE_MEASURES
 from probeline.models.config import Model, Training

@@ -207,7 +207,7 @@ seat:
 tinyshakespeare:
   title: Tiny Shakespeare, 40,000 lines of the plays
   licence: public domain
-  citation: compiled by Andrej Karpathy for char-rnn (2015)
+  citation: Karpathy (2015), char-rnn
   settings: {format: text}
   base: https://raw.githubusercontent.com/karpathy/char-rnn/6f9487a6fe5b420b7ca9afb0d7c078e37c1d1b4e/data/tinyshakespeare/
   files:

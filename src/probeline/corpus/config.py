@@ -117,7 +117,7 @@ class Dataset(Section):
     labels: dict[str, LabelEdit] = Field(default={})
     """By property: how to cut, map, filter and balance its labels."""
     shares: dict[Split, Annotated[float, Field(gt=0, lt=1)]] = Field(default={})
-    """Of the splits that are dealt from a file, as in `{dev: 0.2, test: 0.3}`. Each is 0.1, and training has the rest."""
+    """Of the splits that are dealt from a file, as in `{dev: 0.2, test: 0.3}`. Each is 0.1; training has the rest."""
     split_column: Label | None = None
     """With `path`: a column that says `train`, `dev` or `test`, or a true/false one such as `is_test`."""
     split_by: Label | None = None

@@ -4,7 +4,6 @@ A division holds an annotation for each of the roles "train", "dev" and "scored"
 are from, and its `left_out` lists those that do not serve in this role.
 """
 
-from probeline.corpus.shares import FOLDED
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from probeline.corpus.annotation import Annotation, Overlap
 from probeline.corpus.labels import word_labels
+from probeline.corpus.shares import FOLDED
 from probeline.corpus.units import text_id
 from probeline.errors import ProbelineError
 from probeline.seeds import generator

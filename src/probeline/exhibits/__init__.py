@@ -1,1 +1,1 @@
-"""The style of figures, the names that readers see, and tables as LaTeX."""
+"""What all kinds share to show their results: names, figures, tables and LaTeX."""

@@ -1,35 +1,37 @@
 """An experiment's main result for all its models at once, one line each."""
 
-from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 
-from probeline.exhibits.forest import forest
-from probeline.exhibits.names import label
-from probeline.exhibits.style import CONDITIONS, Drawing, Drawings, Size
-from probeline.stats.scales import MEASURES
-from probeline.store.table import Table, final_models, first_fits
+from probeline.exhibits.excerpt import Excerpt
+from probeline.exhibits.forest import axis_of, forest
+from probeline.exhibits.names import label, telling_apart, title
+from probeline.exhibits.plots import Plot
+from probeline.exhibits.style import Drawing, Size, markings
+from probeline.store.table import final_models, first_fits
 
 LEAST_MODELS = 4
 _PANEL = ["property", "dataset", "train_dataset", "view", "method", "layer", "position", "group"]
 
 
-def across_models(
-    table: Table, size: Size, main: Callable[[pd.DataFrame], pd.DataFrame], caption: str, layers_differ: bool = False
-) -> Drawings:
-    """`main` picks the rows to draw. With `layers_differ`, each model has its own layer, which its line names."""
-    if len(models := final_models(table.provenance)) < LEAST_MODELS:
-        return
-    rows = main(first_fits(table.rows[table.rows.model.isin(models)]))
+def across_models(excerpt: Excerpt, rows: pd.DataFrame, caption: str, layers_differ: bool = False) -> Plot:
+    """`rows` are the results to draw. With `layers_differ`, each model has its own layer, which its line names."""
+    rows = first_fits(rows[rows.model.isin(final_models(excerpt.provenance))])
     keys = [key for key in _PANEL if not (layers_differ and key == "layer")]
-    caption += " Whiskers are 95% intervals over sentences or items, and not over training seeds."
-    for _, group in rows.groupby([*keys, "metric"], sort=False):
-        first = group.iloc[0].replace({"all": "", "unmasked": ""})
-        line = group.model + (", layer " + group.layer if layers_differ else "")
-        panel = MEASURES[first.metric].title + " (%)" * MEASURES[first.metric].is_percent
-        shown = group.assign(measure=group.metric, panel=panel, line=line, series=group.condition)
-        looks = {name: CONDITIONS[name] for name in group.condition.unique()}
-        if [*looks] == ["vanilla"]:
-            looks = {name: look._replace(label="") for name, look in looks.items()}
-        figure = forest(shown, label(first, keys), size, looks)
-        yield ("all_models", *(first[key] for key in keys)), Drawing(figure, caption, group)
+    is_wanted = excerpt.exhibit or rows.model.nunique() >= LEAST_MODELS
+    return Plot("all_models", partial(_draw, keys=keys, caption=caption), rows if is_wanted else rows[:0], keys)
+
+
+def _draw(rows: pd.DataFrame, size: Size, keys: list[str], caption: str) -> Drawing | None:
+    if rows.empty:
+        return None
+    varying, records = telling_apart(rows, keys), rows.to_dict("records")
+    lines = [label(row, ["model"] if "layer" in keys else ["model", "layer"]) for row in records]
+    names = [": ".join(filter(None, [label(row, varying), axis_of(row["metric"])])) for row in records]
+    looks = markings("condition", rows.condition.unique())
+    if [*looks] == ["vanilla"]:
+        looks = {"vanilla": looks["vanilla"]._replace(label="")}
+    shown = rows.assign(measure=rows.metric, panel=names, line=lines, series=rows.condition)
+    figure = forest(shown, title(rows.iloc[0], [key for key in keys if key not in varying]), size, looks)
+    return Drawing(figure, f"{caption} Whiskers are 95% intervals over sentences or items, and not over seeds.", rows)

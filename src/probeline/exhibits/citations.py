@@ -30,4 +30,6 @@ def short(key: str) -> str:
 
 
 def bibtex(keys: list[str]) -> str:
-    return BibliographyData({key: _bibliography().entries[key] for key in sorted(set(keys))}).to_string("bibtex")
+    """The entries as they are written, since pybtex would escape the underscores of a DOI."""
+    entries = re.findall(r"(?ms)^(@\w+\{(\w+),.*?^\})", BIBLIOGRAPHY.read_text(encoding="utf-8"))
+    return "\n".join(f"{entry}\n" for entry, key in sorted(entries, key=lambda found: found[1]) if key in keys)

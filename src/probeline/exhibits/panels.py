@@ -1,41 +1,58 @@
 """A figure with one panel for each combination of some key columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from probeline.exhibits.names import KEY_FORMS
-from probeline.exhibits.style import CONDITIONS, Size, wrapped
+from probeline.exhibits.names import label, telling_apart, title
+from probeline.exhibits.style import Marking, Sheet, Size, marking, part_of_figure, wrapped
 
-CELL = ["model", "dataset", "train_dataset", "property", "view", "method"]
+CELL = ["property", "model", "dataset", "train_dataset", "view", "method"]
+Placed = list[tuple[Axes, pd.DataFrame]]
+"""Each panel with its rows."""
 
 
 def panels(
-    rows: pd.DataFrame, keys: Sequence[str], size: Size, height: float = 2.0, most_columns: int = 3
-) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
-    """What all panels share is the figure's title, and the rest their own."""
-    parts = [part for _, part in rows.groupby(list(keys), sort=False)]
-    columns = min(len(parts), 1 if size.is_narrow else 2 if len(parts) == 4 else most_columns)
-    lines = -(-len(parts) // columns)
-    figure = Figure(figsize=(size.width, height * lines + 0.8), layout="constrained")
-    varying = [key for key in keys if rows[key].nunique() > 1]
+    rows: pd.DataFrame, keys: Sequence[str], size: Size, height: float | None = None, most_columns: int = 3
+) -> tuple[Sheet, Placed]:
+    """What all panels share is the figure's title, and the rest their own.
 
-    def title(part: pd.DataFrame, keys: Sequence[str]) -> str:
-        return ", ".join(KEY_FORMS.get(key, "{}").format(part[key].iloc[0]) for key in keys if part[key].iloc[0])
-
-    figure.suptitle(wrapped(title(rows, [key for key in keys if key not in varying]), size.width, size.font * 1.2))
-    placed = [(figure.add_subplot(lines, columns, place + 1), part) for place, part in enumerate(parts)]
+    A narrow figure has one column fewer. Without a `height`, a panel's follows from its width.
+    """
+    parts, varying = [part for _, part in rows.groupby(list(keys), sort=False)], telling_apart(rows, keys)
+    columns = min(len(parts), max(most_columns - size.is_narrow, 1), 2 if len(parts) == 4 else most_columns)
+    height = (height or min(0.45 * size.width / columns + 0.7, 2.3)) + size.font / 40 * bool(varying)
+    lines = [parts[start : start + columns] for start in range(0, len(parts), columns)]
+    lines, count = part_of_figure(lines, [height] * len(lines), size)
+    figure = Sheet(size, height * len(lines), title(rows.iloc[0], [key for key in keys if key not in varying]), count)
+    shown = [part for line in lines for part in line]
+    placed = [(figure.add_subplot(len(lines), columns, place + 1), part) for place, part in enumerate(shown)]
     for axes, part in placed:
-        axes.set_title(wrapped(title(part, varying), size.width / columns - 0.3, size.font))
+        axes.set_title(wrapped(label(part.iloc[0], varying), size.width / columns - 0.25, size.font))
     return figure, placed
 
 
-def label_first_column(placed: list[tuple[Axes, pd.DataFrame]], label: str, size: Size) -> None:
-    for axes, _ in placed:
-        if (spec := axes.get_subplotspec()) and spec.is_first_col():
-            axes.set_ylabel(wrapped(label, 1.7, size.font))
+def same_scale(placed: Placed, axis: str = "y", by: str = "metric") -> None:
+    """Give the panels that show one quantity the same limits."""
+    alike: dict[str, list[Axes]] = {}
+    for axes, part in placed:
+        alike.setdefault(part[by].iloc[0], []).append(axes)
+    for group in alike.values():
+        lows, highs = zip(*(getattr(axes, f"get_{axis}lim")() for axes in group), strict=True)
+        for axes in group:
+            axes.set(**{f"{axis}lim": (min(lows), max(highs))})
+
+
+def finish_y(placed: Placed, size: Size, name: str | Callable[[pd.DataFrame], str]) -> None:
+    """Put panels on the same scale, and name their y axis, unless the panel to the left has the same."""
+    same_scale(placed)
+    before = ""
+    for axes, part in placed:
+        text, spec = name if isinstance(name, str) else name(part), axes.get_subplotspec()
+        if text != before or (spec and spec.is_first_col()):
+            axes.set_ylabel(wrapped(text, 1.2 if size.is_narrow else 1.7, size.font))
+        before = text
 
 
 def layer_order(layers: pd.Series) -> list[str]:
@@ -43,11 +60,11 @@ def layer_order(layers: pd.Series) -> list[str]:
     return sorted(set(layers), key=lambda layer: (not layer.isdigit(), int(layer) if layer.isdigit() else 0, layer))
 
 
-def draw_line(axes: Axes, x: pd.Series, rows: pd.DataFrame, condition: str) -> None:
-    """A condition's values over `x`, in their band."""
-    look, rows = CONDITIONS[condition], rows.assign(x=x).sort_values("x")
+def draw_line(axes: Axes, x: pd.Series, rows: pd.DataFrame, look: Marking | str) -> None:
+    """Values over `x`, in their band. `look` can be a condition."""
+    look, rows = marking(look) if isinstance(look, str) else look, rows.assign(x=x).sort_values("x")
     axes.plot(rows.x, rows.value, color=look.colour, marker=look.marker, ms=3, lw=1.2, label=look.label)
-    axes.fill_between(rows.x, rows.ci_low, rows.ci_high, color=look.colour, alpha=0.2, lw=0)
+    axes.fill_between(rows.x, rows.ci_low, rows.ci_high, color=look.colour, alpha=0.17, lw=0)
     if len(rows) == 1:
         axes.vlines(rows.x, rows.ci_low, rows.ci_high, color=look.colour, lw=1)
 

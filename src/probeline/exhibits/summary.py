@@ -1,10 +1,13 @@
 """A short table of numbers picked from a tidy one."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
+from probeline.exhibits import vocabulary
+from probeline.exhibits.names import shown, title
 from probeline.store.table import KEY, RUN
 
 # The model's name tells the others.
@@ -16,13 +19,23 @@ class Number(NamedTuple):
     low: float = math.nan
     high: float = math.nan
     digits: int = 1
+    sd: float = math.nan
+    """Over seeds, where the value is their mean."""
+    is_claimed: bool = False
 
     def _shown(self, value: float) -> str:
         return f"{value:z.{self.digits}f}".replace("-", "−")
 
     @property
     def text(self) -> str:
-        return "–" if math.isnan(self.value) else self._shown(self.value)
+        if math.isnan(self.value):
+            return "–"
+        return (
+            self._shown(self.value) + f" ± {self._shown(self.sd)}" * (not math.isnan(self.sd)) + "*" * self.is_claimed
+        )
+
+    def without_interval(self) -> Self:
+        return self._replace(low=math.nan, high=math.nan)
 
     @property
     def interval(self) -> str:
@@ -38,13 +51,37 @@ class PValue(Number):
 Line = dict[str, str | Number]
 """A line's cells, by their column's heading."""
 
+CONTROL_COLUMNS = {
+    "random": "random",
+    "random_matched": "matched",
+    "mean_shift": "mean shift",
+    "placebo": "placebos",
+    "stand_in": "LEACE instead",
+    "stand_in_placebo": "LEACE's placebos",
+    "dropout": "dropout",
+    "control_task": "control task",
+    "restored": "restored",
+    "restored_shuffled": "shuffled",
+}
+"""The heading of each control in a line, and so in an exhibit's TSV file. Readers see the control's name instead."""
+HEADINGS = {"train_dataset": "fitted on"}
+"""The same for key columns, where it is not the column's own name."""
+_CONDITION_OF = {heading: condition for condition, heading in (vocabulary.CONDITION_NAMES | CONTROL_COLUMNS).items()}
+_COLUMN_OF = {"fitted on": "train_dataset", "probe": "method", "eraser": "method", "label": "group"}
+
 
 class Summary(NamedTuple):
+    name: str
+    """What it holds. An exhibit's `show` and the name of its file say this. One without a name is for the page."""
     title: str
     help: str
     lines: list[Line]
-    model: str = ""
-    """The one that all lines are about, if no column tells."""
+    about: Mapping[str, str] = {}
+    """The key columns that all lines share, and that no cell tells."""
+    advice: Collection[str] = ()
+    """The headings of columns that are for the page, and not for a paper."""
+    intervals: bool = True
+    """Whether its LaTeX has the intervals."""
 
     @property
     def header(self) -> list[str]:
@@ -55,15 +92,41 @@ class Summary(NamedTuple):
             if any(getattr(line[name], "text", line[name]) not in ("", "–") for line in self.lines)
         ]
 
+    def without(self, headings: Collection[str]) -> "Summary":
+        return self._replace(lines=[{key: line[key] for key in line if key not in headings} for line in self.lines])
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    def named(self) -> "Summary":
+        """The table as readers see it, with what it is `about` in its title."""
+
+        def heading(key: str) -> str:
+            what, colon, last = key.rpartition(": ")
+            return what + colon + shown("condition", _CONDITION_OF[last]) if last in _CONDITION_OF else key
+
+        def cell(key: str, value: str | Number) -> str | Number:
+            column = _COLUMN_OF.get(key, key)
+            return shown(column, value) if isinstance(value, str) and column in KEY else value
+
+        subject = title(self.about, list(self.about))
+        return self._replace(
+            title=f"{self.title}: {subject}" if subject else self.title,
+            lines=[{heading(key): cell(key, value) for key, value in line.items()} for line in self.lines],
+        )
 
 
 def number(rows: pd.DataFrame, digits: int = 1, **where: str) -> Number:
     """Return the value and the interval of the first row that matches `where`."""
     rows = rows[(rows[list(where)] == pd.Series(where)).all(axis=1)]
     return Number(*rows.iloc[0][["value", "ci_low", "ci_high"]])._replace(digits=digits) if len(rows) else Number()
+
+
+def alike(rows: pd.DataFrame, first: Any, columns: Sequence[str]) -> pd.DataFrame:
+    """The rows that agree with `first` in these columns."""
+    return rows[(rows[list(columns)] == pd.Series(first)[list(columns)]).all(axis=1)]
+
+
+def shared_by(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, str]:
+    """The columns in which all rows agree, with their values."""
+    return {column: rows[column].iloc[0] for column in columns if rows[column].nunique() == 1}
 
 
 class Numbers:

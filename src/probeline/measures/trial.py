@@ -1,6 +1,5 @@
 """What a measure is given, and what it gives back."""
 
-from probeline.probes.cross_validation import widening_in
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -11,6 +10,7 @@ import numpy as np
 from probeline.corpus.division import places
 from probeline.probes import fitting
 from probeline.probes.by_layer import class_count, targets
+from probeline.probes.cross_validation import widening_in
 from probeline.probes.labelled import Labelled, is_continuous
 from probeline.probes.settings import ProbeMethod
 from probeline.settings.method import Arguments

@@ -27,9 +27,7 @@ class Fold(NamedTuple):
     """The same for the next fold."""
 
 
-def cross_validate(
-    fit: Callable[[dict[str, Rows]], Record], rows: dict[str, Rows], folds: int, seed: int
-) -> Record:
+def cross_validate(fit: Callable[[dict[str, Rows]], Record], rows: dict[str, Rows], folds: int, seed: int) -> Record:
     """`rows` has all rows as "train", and those that may be scored as "scored". `fit` is given each fold's roles."""
     every, scored, fitted = rows["train"], rows["scored"], list(_folds(fit, rows, folds, seed))
     arrays = scored.identity("rows") | {"rows/fold": np.argmax([fold.scores for fold in fitted], axis=0)}
@@ -43,8 +41,8 @@ def cross_validate(
     widening, layers = {}, {}
     for name in filter(_is_guess, on_tuning):
         truths = (arrays["control_label"], on_tuning["control_label"]) if "/control_task/" in name else (gold, gold)
-        scores = map(main_score, (arrays[name], on_tuning[name]), truths)
-        widening[name] = widening_of(*scores, folds, is_continuous(gold))
+        scores, other_scores = map(main_score, (arrays[name], on_tuning[name]), truths)
+        widening[name] = widening_of(scores, other_scores, folds, is_continuous(gold))
     for layer in fitted[0].fit.info["layers"]:
         layers[layer] = _summary([fold.fit.info["layers"][layer] for fold in fitted])
         tuned = main_score(on_tuning[f"layers/{layer}/probe/predicted"], gold)
@@ -58,9 +56,9 @@ def widening_of(scores: np.ndarray, other_scores: np.ndarray, folds: int, is_smo
 
     Two rows of different folds each train the probe that scores the other, so their scores covary, and the more so the
     less stable the probe is. `other_scores` are the same rows' under a probe with one training fold exchanged, which
-    shows that instability. For a smooth score, the exchange moves 2 / (folds - 2) of the variance that is added. A right
-    or wrong answer is the sign of a margin, which flips with the angle between the two probes. No more than the rows'
-    own variance can be added.
+    shows that instability. For a smooth score, the exchange moves 2 / (folds - 2) of the variance that is added. A
+    right or wrong answer is the sign of a margin, which flips with the angle between the two probes. No more than the
+    rows' own variance can be added.
     """
     if not (variance := scores.var()) > 0:
         return 1.0
@@ -83,7 +81,9 @@ def _folds(fit: Callable[[dict[str, Rows]], Record], rows: dict[str, Rows], fold
     for number in range(folds):
         scores, tunes = of_scored == number, of_scored == (number + 1) % folds
         train = every.where(~np.isin(every.clusters, scored.clusters[scores | tunes]))
-        yield Fold(fit({"train": train, "dev": scored.where(tunes), "scored": scored.where(scores | tunes)}), scores, tunes)
+        yield Fold(
+            fit({"train": train, "dev": scored.where(tunes), "scored": scored.where(scores | tunes)}), scores, tunes
+        )
 
 
 def _joined(folds: Sequence[Fold], name: str, classes: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

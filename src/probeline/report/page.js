@@ -30,7 +30,7 @@ function showEvidence(link) {
     const of = (row, heading) => row.cells[headings.indexOf(heading)]?.textContent;
     for (const row of table.tBodies[0].rows) {
       const who = of(row, "model") ?? table.dataset.model ?? model;
-      if (of(row, "property") === property && (who === model || who.startsWith(`${model} seed `))) row.classList.add("evidence");
+      if (of(row, "property") === property && (who === model || who.startsWith(`${model} seed `) || who === `${model}, mean`)) row.classList.add("evidence");
     }
   }
 }

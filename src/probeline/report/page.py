@@ -1,12 +1,20 @@
 """A study's report: one self-contained page, and beside it what a paper takes over."""
 
+import sys
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from probeline.errors import suggest
 from probeline.exhibits.citations import bibtex
-from probeline.exhibits.latex import latex
+from probeline.exhibits.config import Figures
+from probeline.exhibits.excerpt import Excerpt
+from probeline.exhibits.latex import write_tex
+from probeline.exhibits.latex_tables import table_snippet
+from probeline.exhibits.names import naming, shown, studied_datasets
+from probeline.exhibits.vocabulary import CONDITION_NAMES
 from probeline.files import atomic, unique_slug
 from probeline.kinds.parts import KINDS
 from probeline.report.grid import grid_of, in_brief
@@ -14,8 +22,6 @@ from probeline.report.methods import Methods, methods_of
 from probeline.report.sections import PageSection, section_of
 from probeline.store.contents import StudiedDataset
 from probeline.store.records import write_json
-from probeline.store.table import read_table
-from probeline.store.unrecorded import SIGNATURE
 from probeline.study.appearance import Appearance
 
 
@@ -29,10 +35,16 @@ def write_report(
 ) -> None:
     """`experiments` gives each one's table and its folder of figures. The `outline` keeps what a redrawing needs."""
     study = {"name": study_name} | appearance.model_dump(mode="json")
-    tables = {name: read_table(path) for name, (path, _) in sorted(experiments.items())}
-    tables = dict(sorted(tables.items(), key=lambda entry: KINDS.index(entry[1].provenance["experiment"]["kind"])))
-    sections = [section_of(name, table, *experiments[name]) for name, table in tables.items()]
-    about = [table.provenance for table in tables.values()]
+    excerpts = {name: Excerpt.read([path]) for name, (path, _) in sorted(experiments.items())}
+    excerpts, names = (
+        dict(sorted(excerpts.items(), key=lambda entry: KINDS.index(entry[1].kind))),
+        appearance.figures.names,
+    )
+    about, sections = [excerpt.provenance for excerpt in excerpts.values()], []
+    for name, excerpt in excerpts.items():
+        with naming(names, excerpt.provenance):
+            sections.append(section_of(name, excerpt, experiments[name][1]))
+    sections.sort(key=lambda section: not section.requested)
     models = {name: model for record in about for name, model in record["models"].items()}
     datasets: dict[str, StudiedDataset] = {}
     for name, dataset in (item for record in about for item in record["datasets"].items()):
@@ -42,41 +54,82 @@ def write_report(
         "seed": about[0]["seed"],
         "models": {name: model["config"] for name, model in models.items()},
         "datasets": {name: dataset["config"] for name, dataset in datasets.items()},
-        "experiments": {name: table.provenance["experiment"] for name, table in tables.items()},
+        "experiments": {name: excerpt.provenance["experiment"] for name, excerpt in excerpts.items()},
     } | study
     # A reliability experiment adds only its yardstick.
     named = {name for record in about if record["experiment"]["kind"] != "reliability" for name in record["datasets"]}
     studied = {name: dataset for name, dataset in datasets.items() if name in named}
-    methods, loader = methods_of(tables, models, studied), FileSystemLoader(Path(__file__).parent)
+    loader = FileSystemLoader(Path(__file__).parent)
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    grid = grid_of(tables, {name: path for name, (path, _) in experiments.items()})
-    page = templates.get_template("page.html").render(
-        study=study["name"],
-        grid=grid,
-        sections=sections,
-        caveats=[f"{name}: {entry['caveat']}" for name, entry in studied.items() if entry.get("caveat")],
-        methods=methods.plain,
-        bibtex=bibtex(methods.keys),
-        models=models,
-        datasets=datasets,
-        versions={tuple(record["versions"].items()): None for record in about},
-        config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
-    )
+    caveats = [f"{name}: {entry['caveat']}" for name, entry in studied.items() if entry.get("caveat")]
+    with naming(names, *about):
+        methods, grid = methods_of(list(excerpts.values())), grid_of(excerpts)
+        page = templates.get_template("page.html").render(
+            study=study["name"],
+            shown=shown,
+            grid=grid,
+            sections=sections,
+            caveats=[*caveats, *_idle_names(appearance.figures, excerpts.values())],
+            methods=methods.plain,
+            bibtex=bibtex(methods.keys),
+            models=models,
+            datasets=datasets,
+            versions={tuple(record["versions"].items()): None for record in about},
+            config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
+        )
     _write_latex(latex_folder, sections, methods)
     write_json(outline, "outline", study | {"experiments": sorted(experiments), "answers": list(in_brief(grid))})
     with atomic(page_file) as partial:
         partial.write_text(page, encoding="utf-8")
 
 
+def _idle_names(look: Figures, excerpts: Collection[Excerpt]) -> Iterator[str]:
+    """Say which of the config's names and colours are for something that no table has, as after a slip of the pen."""
+    columns = (
+        "model",
+        "family",
+        "dataset",
+        "train_dataset",
+        "property",
+        "method",
+        "eraser",
+        "group",
+        "condition",
+        "position",
+    )
+    known = {*CONDITION_NAMES, *(name for excerpt in excerpts for name in studied_datasets(excerpt.provenance))}
+    known |= {
+        part
+        for excerpt in excerpts
+        for column in columns
+        for name in excerpt.rows[column].unique()
+        for part in (name, *name.split("="))
+        if part
+    }
+    for key, given in (("names", look.names), ("colours", look.colours)):
+        for name in (name for name in given if name not in known):
+            print(
+                f"note: {(note := f'figures.{key}: no result has {name!r}. {suggest(name, sorted(known))}')}",
+                file=sys.stderr,
+            )
+            yield note
+
+
 def _write_latex(folder: Path, sections: list[PageSection], methods: Methods) -> None:
-    texts, taken = {"methods.tex": f"{methods.latex}\n", "references.bib": bibtex(methods.keys)}, {"methods"}
+    texts, taken = {"methods.tex": methods.latex, "references.bib": bibtex(methods.keys)}, {"methods"}
     for section in sections:
-        for table in (*section.verdicts, *section.summaries):
-            name = unique_slug(taken, section.name, table.title.partition(":")[0].lower())
-            texts[f"{name}.tex"] = latex(table, name, f"{table.title.rstrip('?')}. {table.help}", intervals=True)
+        tables = [table for table in (*section.requested, *section.verdicts, *section.summaries) if table.name]
+        for table in tables:
+            # Of several tables of one name, each file says what sets its own apart.
+            alike = [other for other in tables if other.name == table.name]
+            parts = [
+                value for key, value in table.about.items() if any(other.about.get(key) != value for other in alike)
+            ]
+            parts = parts or [table.title.split()[0].lower()] * (len(alike) > 1)
+            name = unique_slug(taken, section.name, table.name, *parts)
+            texts[f"{name}.tex"] = table_snippet(table, name)
     with atomic(folder) as partial:
-        partial.mkdir()
         for name, text in texts.items():
-            (partial / name).write_text(f"{SIGNATURE}.\n{text}", encoding="utf-8")
+            write_tex(partial / name, text)

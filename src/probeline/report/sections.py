@@ -4,14 +4,14 @@ import base64
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from probeline.exhibits.chapter import Chapter
+from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.summary import Summary
 from probeline.kinds.parts import part_of
 from probeline.store.records import read_json
 from probeline.store.table import (
-    Table,
     counted_models,
     numbering_remark,
 )
@@ -30,6 +30,9 @@ class Picture(NamedTuple):
 class PageSection(NamedTuple):
     name: str
     question: str
+    requested: list[Summary]
+    """The tables that open the report, after the `findings`."""
+    findings: list[str]
     statements: list[str]
     verdicts: list[Summary]
     """The tables that come before the figures."""
@@ -38,21 +41,24 @@ class PageSection(NamedTuple):
     notes: list[str]
 
 
-def _pictures(folder: Path) -> Iterator[Picture]:
-    drawn = read_json(folder / "captions.json", "figures")
+def _pictures(folder: Path, drawn: dict[str, Any]) -> Iterator[Picture]:
     for name, caption in drawn["captions"].items():
         png = (folder / f"{name}.png").read_bytes()
         size = (round(pixels * PIXELS / drawn["dpi"]) for pixels in struct.unpack(">II", png[16:24]))
         yield Picture(name, caption, base64.b64encode(png).decode(), *size)
 
 
-def section_of(name: str, table: Table, path: Path, figures: Path) -> PageSection:
-    chapter: Chapter = part_of(table.provenance["experiment"]["kind"], "report").chapter(table, path)
-    remark = numbering_remark(counted_models(table.provenance))
-    leading, others = (
-        [summary._replace(help=summary.help + remark) for summary in tables if summary.lines]
-        for tables in (chapter.leading, chapter.others)
+def section_of(name: str, excerpt: Excerpt, figures: Path) -> PageSection:
+    chapter: Chapter = part_of(excerpt.kind, "report").chapter(excerpt)
+    remark, drawn = (
+        numbering_remark(counted_models(excerpt.provenance)),
+        read_json(figures / "captions.json", "figures"),
     )
+    requested, leading, others = (
+        [summary._replace(help=summary.help + remark).named() for summary in tables if summary.lines]
+        for tables in (chapter.requested, chapter.leading, chapter.others)
+    )
+    pictures, notes = list(_pictures(figures, drawn)), [*excerpt.provenance["notes"], *drawn.get("notes", [])]
     return PageSection(
-        name, chapter.question, chapter.statements, leading, list(_pictures(figures)), others, table.provenance["notes"]
+        name, chapter.question, requested, [*chapter.findings], chapter.statements, leading, pictures, others, notes
     )

@@ -1,7 +1,7 @@
 """The keys of the JSON data that models and tables store about themselves (docs/formats.md)."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NotRequired
 
 from pydantic import JsonValue
 from typing_extensions import TypedDict
@@ -51,10 +51,6 @@ StoredConfig = dict[str, Any]
 """A section of a config as it was when a result was made. It is shown to readers, and not validated again."""
 
 
-class StudiedModel(Manifest):
-    config: StoredConfig
-
-
 class StudiedDataset(TypedDict, total=False):
     config: StoredConfig
     format: str
@@ -63,6 +59,12 @@ class StudiedDataset(TypedDict, total=False):
     citation: str | None
     caveat: str | None
     files: dict[str, JsonValue]
+
+
+class StudiedModel(Manifest):
+    config: StoredConfig
+    training_data: NotRequired[StudiedDataset]
+    """For a model that was trained here, the corpus."""
 
 
 class Provenance(TypedDict):

@@ -35,7 +35,9 @@ def open_division(
     A job that scores training rows too names the files that its model was `tuned_on`, whose texts then leave training.
     """
     # Under `apply_to`, any split of another dataset can serve as test.
-    splits: dict[str, Annotation] = {split: read_labels(path, extract) | {"split": split} for split, path in labels.items()}
+    splits: dict[str, Annotation] = {
+        split: read_labels(path, extract) | {"split": split} for split, path in labels.items()
+    }
     division = divide(splits, texts_in(seen), score_seen, None if concept.continuous else concept.property)
     if tuned_on:
         division["train"] = without_tuned(division["train"], texts_in(tuned_on))

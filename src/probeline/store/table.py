@@ -147,6 +147,11 @@ def family_of(rows: pd.DataFrame) -> pd.Series:
     return rows.family.where(rows.family != "", rows.model)
 
 
+def fitted_on(rows: pd.DataFrame) -> pd.Series:
+    """Return the dataset on which each row's probe or eraser was fitted."""
+    return rows.train_dataset.where(rows.train_dataset != "", rows.dataset)
+
+
 def first_fits(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows or verdicts of the first probe seed."""
     return of_probe_seed(rows, "0")

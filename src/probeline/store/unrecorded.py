@@ -40,11 +40,11 @@ def _found(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
     for file in folder.glob("figures/*/captions.json"):
         if index := _index(file, "figures"):
             experiments.add(name := file.parent.name)
-            paths = [f"{figure}.{end}" for figure in index["captions"] for end in ("png", "pdf", "svg", "tsv")]
+            paths = [f"{figure}.{end}" for figure in index["captions"] for end in ("png", "pdf", "svg", "tsv", "tex")]
             yield entry_name("figures", name), [name], [f"figures/{name}/{path}" for path in (file.name, *paths)]
     outline = _index(folder / "tables/study.json", "outline")
     for name, exhibit in outline.get("exhibits", {}).items():
-        paths = [f"exhibits/{name}.{end}" for end in ("tsv", "tex", "pdf", "png", "data.tsv")]
+        paths = [f"exhibits/{name}.{end}" for end in ("tsv", "tex", "pdf", "png", "svg", "data.tsv")]
         yield entry_name("exhibit", name), exhibit["experiments"], paths
     experiments.update(outline.get("experiments", []))
     patterns = ["methods.tex", "references.bib", *(f"{name}-*.tex" for name in experiments)]

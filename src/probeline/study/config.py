@@ -6,13 +6,12 @@ from typing import Self
 from pydantic import Field, NonNegativeInt, model_validator
 
 from probeline.corpus.config import Dataset
-from probeline.exhibits.config import Figures
+from probeline.exhibits.config import Exhibit, ExhibitName, Figures
 from probeline.jobs.compute import Compute
-from probeline.kinds.amnesic.config import amnesic_experiments
-from probeline.kinds.amnesic.exhibits.config import Exhibit, ExhibitName
 from probeline.kinds.shared.config import Scope
 from probeline.models.config import Model
 from probeline.settings.section import BadKey, Section
+from probeline.study.appearance import require_exhibits
 from probeline.study.experiments import AnyExperiment
 
 
@@ -34,7 +33,7 @@ class Study(Section):
     compute: Compute = Compute()
     """Device, threads, memory and batch size."""
     figures: Figures = Figures()
-    """The style, size and formats of figures."""
+    """The style and size of figures, and the names that readers see."""
 
     @model_validator(mode="after")
     def _names_fit(self) -> Self:
@@ -49,8 +48,7 @@ class Study(Section):
         self._require_models()
         for name, experiment in self.experiments.items():
             experiment.require_fit(self.scope, "experiments", name)
-        for name, exhibit in self.exhibits.items():
-            exhibit.require_fit(amnesic_experiments(self.experiments), "exhibits", name)
+        require_exhibits(self.exhibits, self.experiments)
         return self
 
     def _require_models(self) -> None:

@@ -3,7 +3,7 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -111,15 +111,20 @@ def load_study(overrides: Mapping[str, Any], files: Sequence[Path]) -> Study:
     return study
 
 
-def load_section(section: type[S], stored: Mapping[str, Any], file: Path | None) -> S:
-    """Load some of a study's keys. Each is taken from `file` if it is there, and otherwise from `stored`."""
+def load_section(section: type[S], stored: Mapping[str, Any], file: Path | None, check: Callable[[S], None]) -> S:
+    """Load some of a study's keys. Each is taken from `file` if it is there, and otherwise from `stored`.
+
+    `check` can refuse them with a `BadKey`.
+    """
     config, lines = _read(files := [file] if file else [])
     with _explained(lines, files):
         for key in config:
             require_known("key", key, Study.model_fields, key)
-        return section.model_validate(
+        loaded = section.model_validate(
             {key: value for key, value in {**stored, **config}.items() if key in section.model_fields}
         )
+        check(loaded)
+    return loaded
 
 
 def _explain(error: Any) -> tuple[Keys, str]:

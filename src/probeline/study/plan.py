@@ -5,6 +5,7 @@ from pathlib import Path
 
 from probeline import WORKFLOW
 from probeline.corpus.catalogue import PACKAGE
+from probeline.exhibits.jobs import ExhibitFigureJob, ExhibitTableJob
 from probeline.jobs.data_jobs import DownloadJob, ExportJob
 from probeline.jobs.graph import Graph
 from probeline.jobs.job import Job
@@ -12,8 +13,6 @@ from probeline.jobs.machine import Machine
 from probeline.jobs.model_jobs import GivenModelJob, ModelJob
 from probeline.jobs.parts import spread_dumps
 from probeline.jobs.resources import Resources
-from probeline.kinds.amnesic.exhibits.config import TABLES
-from probeline.kinds.amnesic.exhibits.jobs import ExhibitFigureJob, ExhibitTableJob
 from probeline.kinds.shared.jobs import FiguresJob
 from probeline.kinds.shared.planning import Planning
 from probeline.study.appearance import Appearance, ReportJob
@@ -62,10 +61,10 @@ class Plan(Graph):
         return self.add(job, "report").outputs[0]
 
     def _exhibit(self, name: str, tables: dict[str, Path]) -> None:
-        exhibit, subject = self.study.exhibits[name], f"exhibits.{name}"
+        exhibit, study = self.study.exhibits[name], self.study
+        first = study.experiments[exhibit.experiments[0]]
+        job = ExhibitTableJob if exhibit.show in first.tables else ExhibitFigureJob
         shown = [tables[experiment] for experiment in exhibit.experiments]
-        if exhibit.show in TABLES:
-            job: Job = ExhibitTableJob(tables=shown, exhibit=exhibit, name=name, subject=subject)
-        else:
-            job = ExhibitFigureJob(tables=shown, exhibit=exhibit, figures=self.study.figures, subject=subject)
-        self.add(job, name)
+        self.add(
+            job(tables=shown, exhibit=exhibit, figures=study.figures, kind=first.kind, subject=f"exhibits.{name}"), name
+        )

@@ -77,6 +77,8 @@ class ModelPlan:
     def describe(self, name: str) -> StoredConfig:
         member, config = self._members[name]
         described = config.model_dump(mode="json", exclude={"seeds", "checkpoints"})
+        if config.train and config.train.dataset:
+            described["training_data"] = self._data.describe(config.train.dataset)
         return described | member.columns | {"path": member.path, "revision": member.revision}
 
     def training_checks(self, names: Iterable[str]) -> list[Path]:

@@ -1,6 +1,6 @@
 """An experiment of `kind: amnesic`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Annotated, Any, Literal, Self
@@ -19,6 +19,7 @@ from probeline.erasers.inlp_settings import Inlp
 from probeline.erasers.leace_settings import Leace, Scrubbing
 from probeline.erasers.registry import EraserChoice
 from probeline.erasers.settings import DECIDING, EraserMethod
+from probeline.exhibits.config import Exhibit
 from probeline.kinds.amnesic.protocol import Control, Restored
 from probeline.kinds.amnesic.verdict.thresholds import LEAST_EFFECTS, LEAST_PLACEBOS
 from probeline.kinds.shared.config import Experiment, OnActivations, Scope
@@ -39,6 +40,19 @@ def _with_deciding(controls: list[Control]) -> list[Control]:
 
 class AmnesicExperiment(OnActivations):
     """Is the property used? Erase it, and measure a behaviour beside random edits and placebos."""
+
+    tables = (
+        "summary",
+        "labels",
+        "verdicts",
+        "behaviour",
+        "placebos",
+        "rate_gaps",
+        "residuals",
+        "examples",
+        "best_layers",
+    )
+    figures = ("amnesic", "layers", "rounds", "recovery", "positions", "by_label", "gaps", "erasure", "all_models")
 
     kind: Literal["amnesic"]
     layers: Layers = Field(default=[HEAD])
@@ -224,6 +238,22 @@ class AmnesicExperiment(OnActivations):
         for key, names in (("given", self.datasets), ("group_by", scored), ("target", scored)):
             for name in names if (property := getattr(self, key)) else []:
                 scope.require_classes(name, property, *at, key)
+
+    def require_shown(self, exhibit: Exhibit, name: str, others: Sequence[Self], *at: str) -> None:
+        super().require_shown(exhibit, name, others, *at)
+        if not self.has_behaviour and exhibit.show not in ("residuals", "erasure", "best_layers"):
+            raise BadKey(f"this shows a behaviour, and '{name}' has none. Show `residuals` or `erasure`.", *at, "show")
+        if any(other.behaviour != self.behaviour for other in others):
+            raise BadKey("these experiments measure different behaviours. Give each its exhibit.", *at, "experiments")
+        needs = {"rounds": "curve", "recovery": "probed_layers", "positions": "at"}.get(exhibit.show)
+        if needs and not getattr(self, needs):
+            raise BadKey(f"this figure needs `{needs}` in the experiment '{name}'. Add it there.", *at, "show")
+        if exhibit.show == "rounds" and "control_task" in {*exhibit.curves} - {*self.controls}:
+            raise BadKey(f"add `control_task` to the `controls` of the experiment '{name}'.", *at, "curves")
+
+    @property
+    def choices(self) -> dict[str, list[str]]:
+        return super().choices | {"erasers": [eraser.label for eraser in self.erasers]}
 
     def needs_beyond(self, given: Activations) -> Iterator[tuple[str, str, str]]:
         yield from super().needs_beyond(given)

@@ -14,6 +14,8 @@ from probeline.settings.section import BadKey, Label, Several, require_known
 class DiagnosticExperiment(OnModels):
     """How does the model behave? CrowS-Pairs, StereoSet, SEAT or minimal pairs, as each dataset's format says."""
 
+    tables, figures = ("totals", "edited_totals"), ("scores", "changes", "all_models")
+
     kind: Literal["diagnostic"]
     groups: Several[Label] | None = None
     """Categories, paradigms, or SEAT's test names. A dataset that has none of them is scored whole."""

@@ -1,16 +1,16 @@
 """An experiment of `kind: probe`."""
 
-from probeline import limits
-from probeline.corpus.shares import Split
-from probeline.models.given.pairing import require_vectors
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from probeline import limits
 from probeline.corpus.class_names import Property
 from probeline.corpus.config import Dataset
+from probeline.corpus.shares import Split
 from probeline.corpus.tasks import CLASSES, NUMBERS, TITLES, TREE, TREES
+from probeline.exhibits.config import Exhibit
 from probeline.kinds.shared.config import OnActivations, Scope
 from probeline.measures.pareto_settings import Pareto
 from probeline.measures.registry import PROBE_MEASURES, MeasureChoice
@@ -18,6 +18,7 @@ from probeline.measures.settings import OfProbe
 from probeline.measures.similarity_settings import Similarity
 from probeline.measures.transfer_settings import Transfer
 from probeline.models.given.config import Activations
+from probeline.models.given.pairing import require_vectors
 from probeline.probes.linear_settings import Linear
 from probeline.probes.registry import PROBES, ProbeChoice
 from probeline.probes.settings import ProbeMethod
@@ -28,6 +29,13 @@ from probeline.sites import HEAD, Layers
 
 class ProbeExperiment(OnActivations):
     """Is the property encoded? Probes by layer, with baselines and a control task."""
+
+    tables = ("best_layers", "further_measures", "probe_seeds", "transfer_matrix")
+    figures = (
+        *("accuracy", "r2", "macro_f1", "compression", "information_gain", "conditional_information", "trees"),
+        *("models", "all_models", "compared", "labels", "transfer", "seeds", "checkpoints", "training_size"),
+        *("mix", "learning_curve", "units", "pareto", "ranking", "similarity", "tree", "heads"),
+    )
 
     kind: Literal["probe"]
     layers: Layers = Field(default=["all"])
@@ -131,6 +139,12 @@ class ProbeExperiment(OnActivations):
             if given := scope.models[model].activations:
                 keys = ("models", model, "activations", "files", name)
                 require_vectors(given, name, scored, self.splits_of(scored)[-1:], *keys)
+
+    def require_shown(self, exhibit: Exhibit, name: str, others: Sequence[Self], *at: str) -> None:
+        if not any(isinstance(measure, Own) for measure in self.measures or []):  # which names figures of its own
+            super().require_shown(exhibit, name, others, *at)
+        if any(bool(other.folds) != bool(self.folds) for other in others):
+            raise BadKey("only some of these are cross-validated. Give each its exhibit.", *at, "experiments")
 
     def splits_of(self, dataset: Dataset) -> list[Split]:
         return ["train"] if self.folds else super().splits_of(dataset)

@@ -1,7 +1,5 @@
 """Plan a probe experiment: its checks, probes and measures, and the similarities of layers."""
 
-from probeline.corpus.shares import FOLDED, WHOLE
-from probeline.jobs.fit_jobs import ProbeJob
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,7 +7,9 @@ from dataclasses import replace
 from itertools import chain, product
 from pathlib import Path
 
+from probeline.corpus.shares import FOLDED, WHOLE
 from probeline.corpus.tasks import TITLES, TREES
+from probeline.jobs.fit_jobs import ProbeJob
 from probeline.jobs.job import Job
 from probeline.jobs.model_jobs import DumpJob
 from probeline.jobs.workload import MASKED, PROBE_OPERATIONS, Sizes, Workload, workload
@@ -94,7 +94,9 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
             return cell.columns() | {"dataset": scored.dataset, "split": scored.split, "train_dataset": cell.dataset}
         return cell.columns() | ({"split": FOLDED} if self._experiment.folds else {})
 
-    def _fit_job(self, cell: CellKey, probe: ProbeMethod, random: bool = False, layers: Sequence[Layer] = ()) -> ProbeJob:
+    def _fit_job(
+        self, cell: CellKey, probe: ProbeMethod, random: bool = False, layers: Sequence[Layer] = ()
+    ) -> ProbeJob:
         job = self._probe_job(cell, probe, random, self._experiment.train_share, layers)
         return job.model_copy(update={"folds": self._experiment.folds})
 

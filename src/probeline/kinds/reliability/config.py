@@ -1,9 +1,11 @@
 """An experiment of `kind: reliability`."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
+from probeline.exhibits.config import Exhibit
 from probeline.kinds.shared.config import Experiment, OnModels, Scope
 from probeline.settings.section import BadKey, Several, require_known
 from probeline.stats.scales import MEASURES
@@ -11,6 +13,21 @@ from probeline.stats.scales import MEASURES
 
 class ReliabilityExperiment(Experiment):
     """Would it hold again? The results of other experiments across seeds, checkpoints, items and methods."""
+
+    tables = ("families", "categories")
+    figures = (
+        "comparison",
+        "differences",
+        "seeds",
+        "yardstick",
+        "variance",
+        "flips",
+        "methods",
+        "erasure",
+        "paths",
+        "agreement",
+        "needs",
+    )
 
     kind: Literal["reliability"]
     experiments: Several[str]
@@ -54,6 +71,15 @@ class ReliabilityExperiment(Experiment):
         first, second = (set(scope.models[name].seeds or []) for name in compared)
         if self.paired and first != second:
             raise BadKey("the two have different `seeds`. Give them the same, or remove this key.", *at, "paired")
+
+    def require_shown(self, exhibit: Exhibit, name: str, others: Sequence[Self], *at: str) -> None:
+        super().require_shown(exhibit, name, others, *at)
+        if others:
+            raise BadKey(
+                "an exhibit shows one reliability experiment. Let that one study the others too.", *at, "experiments"
+            )
+        if exhibit.show == "differences" and not self.compare:
+            raise BadKey(f"this figure needs `compare` in the experiment '{name}'. Add it there.", *at, "show")
 
     @property
     def named_datasets(self) -> list[str]:

@@ -33,9 +33,12 @@ def _about_file(stored: Annotation | StoredItems) -> JsonValue:
 
 def _about_model(config: StoredConfig, manifest: Manifest) -> StudiedModel:
     bookkeeping = ("format", "format_version", "provenance", "files")
-    return cast(
-        StudiedModel, {"config": config} | {key: value for key, value in manifest.items() if key not in bookkeeping}
-    )
+    about = {"config": (config := dict(config))} | {
+        key: value for key, value in manifest.items() if key not in bookkeeping
+    }
+    if corpus := config.pop("training_data", None):
+        about["training_data"] = corpus
+    return cast(StudiedModel, about)
 
 
 class Assembly:

@@ -1,7 +1,7 @@
 """What the configs of all experiments, and of all that study models or activations, have in common."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, Literal, NamedTuple, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -11,6 +11,7 @@ from probeline.corpus.class_names import Property
 from probeline.corpus.config import Dataset
 from probeline.corpus.formats import FORMATS
 from probeline.corpus.shares import Split
+from probeline.exhibits.config import Exhibit
 from probeline.models.config import Model
 from probeline.models.given.config import Activations
 from probeline.models.given.pairing import require_vectors
@@ -46,6 +47,11 @@ class Scope(NamedTuple):
 
 
 class Experiment(Section):
+    tables: ClassVar[tuple[str, ...]]
+    """What an exhibit can `show` of it, as a table."""
+    figures: ClassVar[tuple[str, ...]]
+    """The same, as a figure."""
+
     kind: str
     """Which kind of experiment."""
 
@@ -59,6 +65,15 @@ class Experiment(Section):
 
         `at` are the keys that lead to the experiment in the config.
         """
+
+    def require_shown(self, exhibit: Exhibit, name: str, others: Sequence[Self], *at: str) -> None:
+        """Refuse an exhibit that this experiment, whose `name` is given, cannot serve together with the `others`."""
+        require_known("table or figure", exhibit.show, [*self.tables, *self.figures], *at, "show")
+
+    @property
+    def choices(self) -> dict[str, list[str]]:
+        """The names that some of an exhibit's keys can have, as far as the config tells."""
+        return {}
 
     @property
     def named_models(self) -> list[str]:
@@ -171,6 +186,10 @@ class OnActivations(OnModels):
             yield "rows", "they are of sentences", "Write `rows: sentence`"
         if self.pool == "cls" and given.vectors == "word":
             yield "pool", "they have no start token", "Write `mean` or `last`"
+
+    @property
+    def choices(self) -> dict[str, list[str]]:
+        return {"datasets": self.named_datasets, "properties": self.properties, "views": [*self.views]}
 
     def splits_of(self, dataset: Dataset) -> list[Split]:
         """Return the splits that the experiment reads. The last one is scored."""

@@ -1,13 +1,14 @@
 """Whether a property is encoded, as the grid that opens the report says it."""
 
-from typing import Any
-
 import pandas as pd
 
-from probeline.exhibits.answers import Answer, Answers, Subject
+from probeline.exhibits.answers import ENCODED, Answer, Answered, Answers, Subject
+from probeline.exhibits.excerpt import Excerpt
+from probeline.exhibits.names import shown
 from probeline.exhibits.probe_metrics import METRICS
 from probeline.exhibits.summary import number
-from probeline.kinds.shared.probed import at_best, main_scores, whole
+from probeline.kinds.shared.decided import of_runs, sd_of
+from probeline.kinds.shared.probed import at_best, decided_scores, main_scores, whole
 from probeline.sites import Site
 
 DECODABLE = ("Decodable", "open")
@@ -18,13 +19,21 @@ def encoded(rows: pd.DataFrame, unit: str = "word") -> Answers:
     """Answer whether each property is encoded, from the experiment's first probe at its best layer on dev."""
     rows = whole(rows[rows.measure == ""])
     best = at_best(main_scores(rows[rows.condition == "probe"]), rows)
-    cells = dict(iter(rows.groupby(keys := ["model", "property", "dataset", "view"], sort=False)))
-    for fit in best.drop_duplicates(keys).to_dict("records"):
-        model, *subject = key = tuple(fit[column] for column in keys)
-        yield Subject(*subject), model, _encoded(cells[key], fit, "sentences" if unit == "sentence" else "words")
+    cells = dict(iter(rows.groupby(keys := ["model", "property", "dataset", "view", "train_dataset"], sort=False)))
+    for _, fit in best.drop_duplicates(keys).iterrows():
+        subject = Subject(
+            fit.property, fit.train_dataset or fit.dataset, fit["view"], fit.train_dataset and fit.dataset
+        )
+        yield subject, fit.model, _encoded(cells[tuple(fit[keys])], fit, "sentences" if unit == "sentence" else "words")
 
 
-def _encoded(cell: pd.DataFrame, fit: dict[Any, Any], texts: str) -> Answer:
+def encoded_answers(excerpt: Excerpt, unit: str) -> Answered:
+    decided = decided_scores(excerpt)
+    by_run = [answer for _, rows in decided.each_probe_seed() for answer in encoded(rows, unit)]
+    return Answered(ENCODED, encoded(decided.by_family, unit), by_run, by_consensus=True)
+
+
+def _encoded(cell: pd.DataFrame, fit: pd.Series, texts: str) -> Answer:
     metric, at = fit["metric"], {"method": fit["method"], "layer": fit["layer"]}
     score, random = (number(cell, metric=metric, condition=condition, **at) for condition in ("probe", "random_model"))
     trivial = "next_word" if (cell.condition == "next_word").any() else "majority"
@@ -32,7 +41,11 @@ def _encoded(cell: pd.DataFrame, fit: dict[Any, Any], texts: str) -> Answer:
     floor_name = {"majority": "the mean" if metric == "r2" else "the commonest label", "next_word": "word order alone"}
     others = [(floor_name[trivial], floor), ("random weights", random), (f"memorising the {texts}", words)]
     given = ", ".join(f"{baseline.text} from {name}" for name, baseline in others if baseline.text != "–")
-    sentence = f"The {fit['method']} probe gets this at {Site.parse(fit['layer']).title}, against {given}."
+    sentence = (
+        f"The {shown('method', fit.method)} gets this at {Site.parse(fit.layer).title}, against {given}.{of_runs(fit)}"
+    )
+    if (layers := int(fit.get("among", 1))) > 1:
+        sentence += f" Every row is scored, so the interval holds for all {layers} layers at once."
     gain = number(cell, metric="gain_over_random_model", **at)
     # If the scored rows' commonest label is not that of training, any guess can beat the majority baseline.
     constant = number(cell, metric="commonest_scored_label").value
@@ -46,5 +59,12 @@ def _encoded(cell: pd.DataFrame, fit: dict[Any, Any], texts: str) -> Answer:
         warning = f"Memorising the {texts} is not clearly worse." * bool(score.low <= words.high)
         warning += f" {NO_RANDOM}" * (random.text == "–")
     return Answer(
-        word, tone, sentence, score, f"% {METRICS[metric].title}", warning=warning.strip(), decided=tone != "no"
+        word,
+        tone,
+        sentence,
+        score,
+        f"% {METRICS[metric].title}",
+        warning=warning.strip(),
+        decided=tone != "no",
+        sd=sd_of(fit),
     )

@@ -1,6 +1,5 @@
 """Table rows from probes' predictions."""
 
-from probeline.probes.cross_validation import widening_in
 from collections import defaultdict
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from probeline.errors import ProbelineError
 from probeline.exhibits.probe_metrics import RANKED
 from probeline.kinds.shared.cell import Cell
 from probeline.kinds.shared.sample import Sample
+from probeline.probes.cross_validation import widening_in
 from probeline.probes.labelled import is_continuous
 from probeline.probes.scores import main_metric, main_score, pearson, spearman
 from probeline.stats.intervals import Estimate
@@ -53,7 +53,9 @@ def add_skyline(cell: Cell, fit: Record) -> None:
     predicted = _labels(fit, fit.arrays[name := f"layers/{layer}/probe/predicted"])
     cell.items["skyline"] = rows | {"skyline": predicted}
     values = main_score(predicted, rows["label"])
-    Sample(cell, rows["cluster"]).widened(widening_in(fit, name)).add(main_metric(rows["label"]), values, condition="skyline")
+    Sample(cell, rows["cluster"]).widened(widening_in(fit, name)).add(
+        main_metric(rows["label"]), values, condition="skyline"
+    )
     if not np.array_equal(rows["label"], cell.items["probe"]["label"]):
         cell.note("the skyline is scored on other rows, since `max_tokens` counts the pieces of its own tokenizer.")
 
@@ -97,7 +99,9 @@ class _ProbeTable:
     def _difference(self, metric: str, first: GroupScores, second: GroupScores, at: dict[str, str]) -> None:
         for group, (_, sample) in self._groups.items():
             values = first.by_group[group] - second.by_group[group]
-            sample.widened(max(first.widening, second.widening)).add(metric, values, self._metric == "accuracy", group=group, condition="probe", **at)
+            sample.widened(max(first.widening, second.widening)).add(
+                metric, values, self._metric == "accuracy", group=group, condition="probe", **at
+            )
 
     def add_fit(self, method: str, fit: Record, random: Record | None) -> None:
         curves: dict[str, list[np.ndarray]] = defaultdict(list)

@@ -1,18 +1,20 @@
 """The short tables of a probe experiment."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import pandas as pd
 
+from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.probe_metrics import METRICS
-from probeline.exhibits.summary import Line, Number, Summary, capital, number
+from probeline.exhibits.prose import capital
+from probeline.exhibits.summary import HEADINGS, Line, Number, Summary, number, shared_by
 from probeline.kinds.shared.config import OnActivations
-from probeline.kinds.shared.probed import FIT, at_best, main_scores, own_metrics, whole
-from probeline.store.table import family_of, first_fits
+from probeline.kinds.shared.decided import MEANS_HELP, name_of_mean
+from probeline.kinds.shared.probed import FIT, at_best, choice_of_layer, decided_scores, main_scores, own_metrics, whole
 
 _BASELINES = {"majority": "majority", "word_identity": "word identity", "next_word": "next word"}
-_SKYLINES = {"skyline": "fine-tuned", "published": "published"}
+_SKYLINES = {"skyline": "fine-tuned model", "published": "published score"}
 _FURTHER = {name: (metric.axis, metric.digits) for name, metric in METRICS.items()} | {
     "description_length": ("description length (kbit)", 1),
     "hypervolume": ("hypervolume (%)", 1),
@@ -22,57 +24,56 @@ _FURTHER = {name: (metric.axis, metric.digits) for name, metric in METRICS.items
 }
 
 
-def probe_tables(table: pd.DataFrame, experiment: OnActivations) -> Iterator[Summary]:
-    rows = first_fits(table[table.train_dataset == ""])
-    for (family, dataset, view), part in rows.groupby([family_of(rows), "dataset", "view"], sort=False):
-        best = at_best(main_scores(part[part.condition == "probe"]), part)
-        if best.empty:
-            continue
-        where, fits = f"{family} on {dataset} ({best.split.iloc[0]}, {view})", best.to_dict("records")
-        cells = dict(iter(part.groupby(["model", "property"], sort=False)))
-        heads = [
-            {
-                "model": "" if fit["model"] == family else fit["model"],
-                "property": fit["property"],
-                "probe": fit["method"],
-            }
-            for fit in fits
+_WHERE = ["model", "dataset", "train_dataset", "split", "view"]
+
+
+def probe_tables(excerpt: Excerpt, experiment: OnActivations) -> Iterator[Summary]:
+    rows = decided_scores(excerpt).means_and_runs
+    rows = rows[rows.measure != "transfer"]
+    if (best := at_best(main_scores(rows[rows.condition == "probe"]), rows)).empty:
+        return
+    about, cells = shared_by(best, _WHERE), dict(iter(rows.groupby([*_WHERE, "property", "is_mean"], sort=False)))
+    chosen = f"at the layer that is {choice_of_layer(best)}"
+
+    def lines_of(fits: pd.DataFrame, more: Callable[[pd.DataFrame, pd.Series], Iterable[Line]]) -> list[Line]:
+        return [
+            {HEADINGS.get(key, key): fit[key] for key in _WHERE if key not in about}
+            | {"model": name_of_mean(fit) if best.is_mean.any() or "model" not in about else ""}
+            | {"property": fit.property, "probe": fit.method}
+            | line
+            for _, fit in fits.iterrows()
+            for line in more(cells[tuple(fit[[*_WHERE, "property", "is_mean"]])], fit)
         ]
-        lines = [head | _best(cells[fit["model"], fit["property"]], fit) for head, fit in zip(heads, fits, strict=True)]
-        for metric in best.metric.unique():
-            help = f"{METRICS[metric].help} In per cent, with no edit, at the layer that is best on dev."
-            if metric in ("accuracy", "r2"):
-                help += " Selectivity is that minus the score on the control task."
-            if metric == "accuracy":
-                help += " Unseen and ambiguous forms are words that training never saw, or saw with several labels."
-            if metric == "uuas":
-                help += " Perturbed masking is not run on dev, and is shown at its last layer."
-            metric_lines = [line for line, fit in zip(lines, fits, strict=True) if fit["metric"] == metric]
-            yield Summary(f"{capital(METRICS[metric].title)} at the best layer: {where}", help, metric_lines, family)
-        further = _FURTHER | {name: (name, 3) for name in own_metrics(part, experiment)}
-        yield Summary(
-            f"Further measures: {where}",
-            "Each at the layer that is best on dev, among those where it was measured. Compression and description "
-            "length are those of the training labels.",
-            [
-                head | line
-                for head, fit in zip(heads, fits, strict=True)
-                for line in _further(cells[fit["model"], fit["property"]], fit, further)
-            ],
-        )
-        yield Summary(
-            f"Over probe seeds: {where}",
-            "At the first seed's best layer. The spread is over seeds alone, on the same scored rows.",
-            [head | line for head, fit in zip(heads, fits, strict=True) for line in _seeds(table, fit)],
-        )
+
+    for metric, fits in best.groupby("metric", sort=False):
+        help = f"{METRICS[str(metric)].help} In per cent, with no edit, {chosen}."
+        help += " Selectivity is that minus the score on the control task." * (metric in ("accuracy", "r2"))
+        if metric == "accuracy":
+            help += " Unseen and ambiguous forms are words that training never saw, or saw with several labels."
+        if (fits.method == "perturbed_masking").any():
+            help += " Perturbed masking is not run on dev, and is shown at its last layer."
+        if (fits.among > 1).any():
+            help += " The intervals of the probe's score and selectivity hold for all layers at once."
+        title = f"{capital(METRICS[str(metric)].title)} at the best layer"
+        yield Summary("best_layers", title, help + MEANS_HELP * bool(fits.is_mean.any()), lines_of(fits, _best), about)
+    further, runs = _FURTHER | {name: (name, 3) for name in own_metrics(rows, experiment)}, best[~best.is_mean]
+    help = f"Each is {chosen}, among those where it was measured."
+    help += " Compression and description length are those of the training labels." * bool(
+        (rows.metric == "compression").any()
+    )
+    yield Summary("further_measures", "Further measures", help, lines_of(runs, partial(_further, known=further)), about)
+    help = "At the first seed's best layer. The spread is over seeds alone, on the same scored rows."
+    yield Summary(
+        "probe_seeds", "Over probe seeds", help, lines_of(runs, lambda _, fit: _seeds(excerpt.rows, fit)), about
+    )
 
 
-def _best(cell: pd.DataFrame, fit: dict[Any, Any]) -> Line:
+def _best(cell: pd.DataFrame, fit: pd.Series) -> Iterator[Line]:
     rows = cell[(cell.measure == "") & (cell.step == "") & cell.method.isin(["", fit["method"]])]
     score, at = {"metric": fit["metric"], "group": "all"}, {"layer": fit["layer"], "condition": "probe"}
-    return {
+    yield {
         "layer": fit["layer"],
-        METRICS[fit["metric"]].title: number(rows, 1, **score, **at),
+        METRICS[fit["metric"]].title: number(rows, 1, **score, **at)._replace(sd=fit.sd),
         **{name: number(rows, 1, **score, condition=condition) for condition, name in _BASELINES.items()},
         "random weights": number(rows, 1, **score, **at | {"condition": "random_model"}),
         **{name: number(rows, 1, **score, condition=condition) for condition, name in _SKYLINES.items()},
@@ -82,7 +83,7 @@ def _best(cell: pd.DataFrame, fit: dict[Any, Any]) -> Line:
     }
 
 
-def _further(cell: pd.DataFrame, fit: dict[Any, Any], known: dict[str, tuple[str, int]]) -> Iterator[Line]:
+def _further(cell: pd.DataFrame, fit: pd.Series, known: dict[str, tuple[str, int]]) -> Iterator[Line]:
     shown = (fit["metric"], "selectivity", "gain_over_random_model")
     rows = whole(cell[(cell.method == fit["method"]) & cell.metric.isin(known) & ~cell.metric.isin(shown)])
     for (metric, versus), metric_rows in rows.groupby(["metric", "versus"], sort=False):
@@ -99,11 +100,11 @@ def _further(cell: pd.DataFrame, fit: dict[Any, Any], known: dict[str, tuple[str
         }
 
 
-def _seeds(table: pd.DataFrame, fit: dict[Any, Any]) -> Iterator[Line]:
+def _seeds(table: pd.DataFrame, fit: pd.Series) -> Iterator[Line]:
     if not fit["probe_seed"]:
         return
     same = [*FIT, "layer", "condition", "measure"]
-    rows = whole(table[(table[same] == pd.Series(fit)[same]).all(axis=1)])
+    rows = whole(table[(table[same] == fit[same]).all(axis=1)])
     for metric, values in rows[rows.metric.isin([fit["metric"], "selectivity"])].groupby("metric", sort=False).value:
         spread = {"mean": values.mean(), "SD": values.std(), "lowest": values.min(), "highest": values.max()}
         numbers: Line = {name: Number(value, digits=2) for name, value in spread.items()}

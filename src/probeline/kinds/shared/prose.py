@@ -1,41 +1,90 @@
 """What the report says of any experiment on activations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
-from probeline.exhibits.prose import Text, listed
+import pandas as pd
+
+from probeline.exhibits.excerpt import Excerpt
+from probeline.exhibits.names import shown
+from probeline.exhibits.prose import in_runs, joined, span
 from probeline.kinds.shared.config import OnActivations
 from probeline.sites import HEAD, Site
 from probeline.store.contents import TableProvenance
-from probeline.store.table import Table, drawn_models, family_of
+from probeline.store.table import family_of, final_models
 
 
-def scope_in_words(table: Table) -> Text:
-    rows = table.rows[table.rows.property != ""]
-    if rows.empty:
-        return listed(family_of(table.rows).unique())
-    return [*listed(rows.property.unique()), " in ", *listed(family_of(rows).unique())]
+def names_of(column: str, values: Iterable[str]) -> str:
+    return joined(shown(column, value) for value in values if value)
 
 
-def layers_in_words(table: Table) -> str:
-    found = sorted({layer for joined in table.rows.layer for layer in joined.split("+") if layer}, key=Site.parse)
-    numbers = [int(layer) for layer in found if layer.isdecimal()]
-    if len(numbers) > 2 and numbers == list(range(numbers[0], numbers[-1] + 1)):
-        found = [f"{numbers[0]} to {numbers[-1]}", *found[len(numbers) :]]
-    named = [layer for layer in found if layer != HEAD]
-    parts = [f"layer{'s' * (len(numbers) > 1)} {', '.join(named)}"] * bool(named)
-    return " and ".join(parts + ["the input of the output matrix"] * (HEAD in found))
+def places_in_words(rows: pd.DataFrame) -> str:
+    """Each model's own layers, as in "layers 0 to 6 of GPT-2 and layers 0 to 2 of BERT"."""
+    models: dict[str, list[str]] = {}
+    for family, layers in rows.layer.groupby(family_of(rows), sort=False):
+        found = sorted({layer for joint in layers.unique() for layer in joint.split("+") if layer}, key=Site.parse)
+        numbers = [layer for layer in found if layer != HEAD]
+        parts = [f"layer{'s' * (len(numbers) > 1)} {in_runs(numbers)}"] * bool(numbers)
+        models.setdefault(" and ".join(parts + ["the input of the output matrix"] * (HEAD in found)), []).append(
+            str(family)
+        )
+    return ", and at ".join(f"{layers} of {names_of('model', names)}" for layers, names in models.items())
 
 
-def rows_in_words(table: Table, experiment: OnActivations) -> str:
+def checkpoints_in_words(provenance: TableProvenance) -> str:
+    has_several = any(model["config"].get("checkpoint") for model in provenance["models"].values())
+    is_last = len(final_models(provenance)) == len(provenance["models"])
+    return (", at the last checkpoint" if is_last else ", at every checkpoint") * has_several
+
+
+def rows_in_words(provenance: TableProvenance, experiment: OnActivations) -> str:
     """Describe the experiment's rows. No pooling is named for existing vectors of whole rows: none was done here."""
-    given = {(model["config"].get("activations") or {}).get("vectors") for model in table.provenance["models"].values()}
-    pooled = f", {experiment.pool}-pooled" if experiment.rows != "piece" and given != {experiment.rows} else ""
-    labels = ", labelled by the next word" if experiment.label_of == "next" else ""
-    return f"{' and '.join(experiment.views)} {experiment.rows}s{pooled}{labels}"
+    given = {(model["config"].get("activations") or {}).get("vectors") for model in provenance["models"].values()}
+    pools = {
+        "mean": "the mean of its pieces",
+        "first": "its first piece",
+        "last": "its last piece",
+        "cls": "its first token",
+    }
+    what = {"piece": "one piece", "word": "one word", "sentence": "one text"}
+    text = f"A row is {what.get(experiment.rows, f'one {experiment.rows}')}"
+    if experiment.rows in ("span", "pair"):
+        text += f" ({'two words or spans side by side; ' * (experiment.rows == 'pair')}a span is the mean of its words)"
+        text += f", with a word as {pools[experiment.pool]}" * (given != {"word"})
+    elif experiment.rows != "piece" and given != {experiment.rows}:
+        text += f", represented by {pools[experiment.pool]}"
+    text += ", and has the label of the next word" * (experiment.label_of == "next")
+    if "masked" in experiment.views:
+        text += f"; it is read {'both as it stands and ' * (len(experiment.views) > 1)}with the mask token in its place"
+    return f"{text}. "
 
 
-def what_is_shown(provenance: TableProvenance, experiment: OnActivations) -> Iterator[str]:
-    if len(drawn := drawn_models(provenance)) < len(provenance["models"]):
-        yield f"Figures are drawn for {', '.join(drawn)} alone; the tables hold every model."
+def cells_by_subject(provenance: TableProvenance) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """The cells that have counts, for each property, dataset fitted on and view, with words for these."""
+    cells: dict[str, list[dict[str, Any]]] = {}
+    for cell in (cell for cell in provenance["cells"] if cell.get("counts")):
+        where = shown("dataset", cell.get("train_dataset") or cell["dataset"]) + ", masked" * (cell["view"] == "masked")
+        cells.setdefault(f"{shown('property', cell['property'])} on {where}" if cell["property"] else where, []).append(
+            cell
+        )
+    return iter(cells.items())
+
+
+def count_of(cells: Iterable[Mapping[str, Any]], *parts: str, key: str = "labelled_rows") -> str:
+    """The number of rows in the first of these parts that the cells have. It can depend on the model's tokenizer."""
+    found: Iterable[Mapping[str, int]] = (
+        next((cell["counts"][part] for part in parts if part in cell["counts"]), {}) for cell in cells
+    )
+    counts = [part[key] for part in found if key in part]
+    return span(counts) if counts else ""
+
+
+def repeats_in_words(experiment: OnActivations) -> str:
+    return f"Every fit was repeated with {experiment.probe_seeds} seeds. " * (experiment.probe_seeds > 1)
+
+
+def what_is_shown(excerpt: Excerpt, experiment: OnActivations) -> Iterator[str]:
+    if len(drawn := excerpt.drawn) < len(excerpt.provenance["models"]):
+        yield f"Figures of single models are drawn for {names_of('model', drawn)} alone; the tables hold every model."
     if experiment.probe_seeds > 1:
         yield "This section shows the first probe seed, except where it says otherwise."

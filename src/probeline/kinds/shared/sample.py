@@ -1,6 +1,7 @@
 """Scored rows as a sample of sentences: a mean over them becomes a table row with its interval."""
 
 from copy import copy
+
 import numpy as np
 
 from probeline.kinds.shared.cell import Cell

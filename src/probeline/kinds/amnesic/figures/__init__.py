@@ -1,52 +1,50 @@
 """Which figures an amnesic experiment gets."""
 
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import pandas as pd
 
 from probeline.erasers.settings import DECIDING
 from probeline.exhibits.across_models import across_models
-from probeline.exhibits.style import Drawings, Size
+from probeline.exhibits.excerpt import Excerpt
+from probeline.exhibits.plots import Plot
+from probeline.exhibits.style import Drawing, Size
 from probeline.kinds.amnesic.config import AmnesicExperiment
-from probeline.kinds.amnesic.excerpt import Excerpt
+from probeline.kinds.amnesic.erased import Erased
 from probeline.kinds.amnesic.figures import bars, curves, erasure, groups, maps
-from probeline.store.table import Table, drawn_models, first_fits, read_verdicts
-
-_OF_ALL_MODELS = "The loss that an erasure adds beyond each random edit, in nats. Use needs both to be above zero."
-
-
-def _excess_damage(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[(rows.metric == "excess_damage") & rows.condition.isin(DECIDING) & (rows.group == "all")]
-
 
 MOST_SITES = 3  # for figures with a bar or a panel for each layer and position
+_OF_ALL_MODELS = "The loss that an erasure adds beyond each random edit. Use needs both to be above zero."
+_CELL = ["model", "fitted_on", "view"]
 
 
-def drawings(table: Table, path: Path, size: Size) -> Drawings:
-    yield from across_models(table, size, _excess_damage, _OF_ALL_MODELS)
-    rows, experiment = first_fits(table.rows), AmnesicExperiment.of(table.provenance)
-    rows = rows[rows.model.isin(drawn_models(table.provenance))]
-    verdicts = first_fits(read_verdicts(path))
-    fitted_on = rows.train_dataset.where(rows.train_dataset != "", rows.dataset)
-    for cell, part in rows.groupby([rows.model, fitted_on, rows.view], sort=False):
-        if not experiment.has_behaviour:
-            yield ("erasure", *cell), erasure.fresh_probes(part, size)
-            continue
-        whole = Excerpt(part, verdicts, experiment.behaviour)
-        sites = part[(part.metric == "rank") & (part.condition == "amnesic")].drop_duplicates(
-            ["method", "layer", "position"]
-        )
-        crowded = sites.method.value_counts().loc[lambda counts: counts > MOST_SITES].index
-        few = whole._replace(rows=part[~part.method.isin(crowded)])
-        yield ("amnesic", *cell), bars.bars(few, size)
-        if sites.position.nunique() > 1:
-            for property, property_rows in part.groupby("property", sort=False):
-                for method in property_rows.method[property_rows.metric == "excess_damage"].unique():
-                    excerpt = whole._replace(rows=property_rows[property_rows.method == method])
-                    yield ("positions", *cell, property, method), maps.positions(excerpt, size)
-        elif sites.method.duplicated().any():
-            yield ("layers", *cell), curves.layers(whole, size)
-        yield ("recovery", *cell), maps.recovery(whole, size)
-        yield ("rounds", *cell), curves.rounds(whole, size)
-        yield ("labels", *cell), groups.labels(few, size)
-        yield ("gaps", *cell), groups.gaps(few, size)
+def plots(excerpt: Excerpt) -> Iterator[Plot]:
+    every, rows, erased, exhibit = excerpt.rows, excerpt.first_runs, Erased.of(excerpt), excerpt.exhibit
+    excess = every[(every.metric == "excess_damage") & every.condition.isin(DECIDING) & (every.group == "all")]
+    yield across_models(excerpt, excess, _OF_ALL_MODELS)
+    has_behaviour = AmnesicExperiment.of(excerpt.provenance).has_behaviour
+    if exhibit or not has_behaviour:
+        yield Plot("erasure", erasure.fresh_probes, rows, _CELL)
+    if not has_behaviour:
+        return
+
+    def plot(
+        name: str, draw: Callable[[Erased, Size], Drawing | None], rows: pd.DataFrame, more: Sequence[str] = ()
+    ) -> Plot:
+        return Plot(name, lambda rows, size: draw(erased._replace(rows=rows), size), rows, [*_CELL, *more])
+
+    sites = rows[(rows.metric == "rank") & (rows.condition == "amnesic")].drop_duplicates(
+        ["method", "layer", "position"]
+    )
+    crowded = sites.method.value_counts().loc[lambda counts: counts > MOST_SITES].index
+    few = rows if exhibit else rows[~rows.method.isin(crowded)]
+    yield plot("amnesic", bars.bars, few)
+    if exhibit or sites.position.nunique() > 1:
+        yield plot("positions", maps.positions, rows, ["property", "method"])
+    if exhibit or (sites.position.nunique() < 2 and sites.method.duplicated().any()):
+        yield plot("layers", curves.layers, rows)
+    yield plot("recovery", maps.recovery, rows)
+    yield plot("rounds", partial(curves.rounds, curves=exhibit.curves) if exhibit else curves.rounds, rows)
+    yield plot("by_label", groups.labels, few)
+    yield plot("gaps", groups.gaps, few)

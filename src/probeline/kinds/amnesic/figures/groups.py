@@ -5,33 +5,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from probeline.exhibits.panels import CELL, panels
-from probeline.exhibits.style import CONDITIONS, Drawing, Size, add_legend, whiskers, wrapped
-from probeline.exhibits.summary import capital
-from probeline.kinds.amnesic.excerpt import Excerpt
+from probeline.exhibits.names import shown
+from probeline.exhibits.panels import CELL, panels, same_scale
+from probeline.exhibits.prose import capital
+from probeline.exhibits.style import Drawing, Size, add_legend, mark_chance, marking, whiskers, wrapped
+from probeline.kinds.amnesic.erased import Erased
 
 MOST = 12
 
 
-def _dots(excerpt: Excerpt, size: Size, metric: str, label: str, caption: str) -> Drawing | None:
-    rows = excerpt.rows
+def _dots(erased: Erased, size: Size, metric: str, label: str, caption: str, neutral: float | None) -> Drawing | None:
+    rows = erased.rows
     rows = rows[(rows.metric == metric) & (rows.group != "all") & (rows.step == "")]
-    shown = [name for name in ("vanilla", "random_matched", "placebo", "amnesic") if (rows.condition == name).any()]
-    if (edited := rows[rows.condition.isin(shown[1:])]).empty:
+    conditions = [
+        name for name in ("vanilla", "random_matched", "placebo", "amnesic") if (rows.condition == name).any()
+    ]
+    if (edited := rows[rows.condition.isin([name for name in conditions if name != "vanilla"])]).empty:
         return None
     lines = min(edited.groupby("property").group.nunique().max(), MOST)
-    names = {group: wrapped(group.replace("_", " "), 1.4, size.font) for group in rows.group.unique()}
+    names = {group: wrapped(shown("group", group), 1.4, size.font) for group in rows.group.unique()}
     tallest = max(name.count("\n") + 1 for name in names.values())
-    figure, placed = panels(edited, [*CELL, "layer", "position"], size, 0.9 + 0.2 * lines * tallest, most_columns=2)
+    figure, placed = panels(
+        edited, [*CELL, "layer", "position"], size, 0.45 + 0.021 * size.font * lines * tallest, most_columns=2
+    )
     for axes, part in placed:
         same = [key for key in (*CELL, "layer", "position") if key != "method"]
         vanilla = rows[(rows.condition == "vanilla") & (rows[same] == part[same].iloc[0]).all(axis=1)]
-        groups = list(vanilla.sort_values("n", ascending=False, kind="stable").group[:MOST])
+        groups = list(part.sort_values("n", ascending=False, kind="stable").group.unique()[:MOST])
         panel_rows = pd.concat([vanilla, part])
-        for shift, condition in zip(np.linspace(-0.27, 0.27, len(shown)), shown, strict=True):
+        for shift, condition in zip(np.linspace(-0.27, 0.27, len(conditions)), conditions, strict=True):
             points, look = (
                 panel_rows[panel_rows.condition == condition].set_index("group").reindex(groups),
-                CONDITIONS[condition],
+                marking(condition),
             )
             style: dict[str, Any] = {"color": look.colour, "marker": look.marker, "ms": 3, "ls": "", "elinewidth": 0.7}
             axes.errorbar(
@@ -40,16 +45,19 @@ def _dots(excerpt: Excerpt, size: Size, metric: str, label: str, caption: str) -
         axes.set_yticks(range(len(groups)), [names[group] for group in groups])
         axes.set(ylim=(len(groups) - 0.5, -0.5), xlabel=label)
         axes.grid(axis="x")
+        if neutral is not None:
+            mark_chance(axes, neutral, "x", "chance" if neutral else "no gap")
+    same_scale(placed, "x")
     add_legend(figure, size.font)
     return Drawing(figure, f"{caption} Whiskers are 95% intervals.", rows)
 
 
-def labels(excerpt: Excerpt, size: Size) -> Drawing | None:
-    behaviour = excerpt.behaviour
-    caption = f"{capital(behaviour.description)} accuracy for each label, the most frequent first (at most {MOST})."
-    return _dots(excerpt, size, behaviour.accuracy, "accuracy (%)", caption)
+def labels(erased: Erased, size: Size) -> Drawing | None:
+    behaviour = erased.behaviour
+    caption = f"{capital(behaviour.description)} accuracy for up to {MOST} labels, the most frequent first."
+    return _dots(erased, size, behaviour.accuracy, "accuracy (%)", caption, behaviour.chance)
 
 
-def gaps(excerpt: Excerpt, size: Size) -> Drawing | None:
+def gaps(erased: Erased, size: Size) -> Drawing | None:
     caption = "For each group and class: the group's true-positive rate minus that of the other groups."
-    return _dots(excerpt, size, "tpr_gap", "gap (points)", caption)
+    return _dots(erased, size, "tpr_gap", "gap (points)", caption, 0)

@@ -7,21 +7,22 @@ from matplotlib.colors import Normalize
 
 from probeline.erasers.settings import DECIDING
 from probeline.exhibits.grids import cell_font, draw_grid
+from probeline.exhibits.names import shown
 from probeline.exhibits.panels import CELL, layer_order, panels
 from probeline.exhibits.style import Drawing, Size, wrapped
-from probeline.kinds.amnesic.excerpt import Excerpt
+from probeline.kinds.amnesic.erased import Erased
 from probeline.kinds.shared.verdicts import INCONCLUSIVE, USED
 
 MOST_GROUPS = 8
 _MARKS = {USED: "*", INCONCLUSIVE: "?"}
 
 
-def recovery(excerpt: Excerpt, size: Size) -> Drawing | None:
-    rows = excerpt.rows[excerpt.rows.probed_layer != ""]
-    if (erased := rows[rows.condition == "amnesic"]).empty:
+def recovery(erased: Erased, size: Size) -> Drawing | None:
+    rows = erased.rows[erased.rows.probed_layer != ""]
+    if (edited := rows[rows.condition == "amnesic"]).empty:
         return None
-    height = 0.9 + 0.24 * (erased.layer.nunique() + 1)
-    figure, placed = panels(erased, [*CELL, "position"], size, height)
+    height = 0.5 + 0.024 * size.font * (edited.layer.nunique() + 1)
+    figure, placed = panels(edited, [*CELL, "position"], size, height, most_columns=3 - size.is_narrow)
     for axes, part in placed:
         same = ["model", "dataset", "train_dataset", "property", "view"]
         vanilla = rows[(rows.condition == "vanilla") & (rows[same] == part[same].iloc[0]).all(axis=1)]
@@ -39,18 +40,17 @@ def recovery(excerpt: Excerpt, size: Size) -> Drawing | None:
     return Drawing(figure, caption, rows)
 
 
-def positions(excerpt: Excerpt, size: Size) -> Drawing | None:
-    rows = excerpt.rows
+def positions(erased: Erased, size: Size) -> Drawing | None:
+    rows = erased.rows
     rows = rows[(rows.metric == "excess_damage") & rows.condition.isin([*DECIDING, "placebo"]) & (rows.position != "")]
     if rows.empty:
         return None
     rows = rows if rows.group.nunique() <= MOST_GROUPS + 1 else rows[rows.group == "all"]
     layers, places = layer_order(rows.layer)[::-1], list(rows.position.unique())
-    named = rows.assign(group=rows.group.str.replace("_", " ").replace("all", "all items"))
-    figure, placed = panels(named, [*CELL, "group"], size, 1.3 + 0.2 * len(layers))
-    verdicts = excerpt.verdicts
+    figure, placed = panels(rows, [*CELL, "group"], size, 0.9 + 0.2 * len(layers), most_columns=3 - size.is_narrow)
+    verdicts = erased.verdicts
     for axes, part in placed:
-        said = verdicts[(verdicts[CELL] == part[CELL].iloc[0]).all(axis=1) & (part.group.iloc[0] == "all items")]
+        said = verdicts[(verdicts[CELL] == part[CELL].iloc[0]).all(axis=1) & (part.group.iloc[0] == "all")]
         marks = {(line.layer, line.position): _MARKS.get(line.verdict, "") for line in said.itertuples()}
         grid = part.pivot_table("value", "layer", "position", "min").reindex(index=layers, columns=places)
         limit = max(float(rows.value[rows.method == part.method.iloc[0]].abs().max()), 1e-3)
@@ -59,7 +59,7 @@ def positions(excerpt: Excerpt, size: Size) -> Drawing | None:
             return f"{value:z.2f}".replace("-", "−") + marks.get(site, "")
 
         draw_grid(axes, grid, "RdBu_r", Normalize(-limit, limit), text, cell_font(axes, len(places), 5, size))
-        names = [wrapped(place, 1.2, size.font) for place in places]
+        names = [wrapped(shown("position", place), 1.2, size.font) for place in places]
         axes.set_xticks(range(len(places)), names, rotation=35, ha="right", rotation_mode="anchor")
         axes.set_ylabel("edited layer")
     caption = (

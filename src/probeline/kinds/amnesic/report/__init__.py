@@ -1,20 +1,32 @@
 """What the report says of an amnesic experiment."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from probeline.exhibits.answers import ENCODED, IS_USED, Answers
+from probeline.exhibits.answers import ENCODED, IS_USED, Answered
 from probeline.exhibits.chapter import Chapter
-from probeline.exhibits.prose import Cite, Text, cited, described, listed
+from probeline.exhibits.excerpt import Excerpt
+from probeline.exhibits.names import shown
+from probeline.exhibits.prose import Cite, Text, cited, counted, described, joined, listed
 from probeline.kinds.amnesic.config import AmnesicExperiment
-from probeline.kinds.amnesic.excerpt import Excerpt
-from probeline.kinds.amnesic.report.tables import erasure_table, example_table, report_tables
+from probeline.kinds.amnesic.erased import Erased
+from probeline.kinds.amnesic.report.tables import erasure_table, example_table, labels, report_tables, summary
 from probeline.kinds.amnesic.report.use import encoded_before_erasure, used
-from probeline.kinds.shared.encoded import encoded
+from probeline.kinds.shared.decided import Decided
+from probeline.kinds.shared.encoded import encoded_answers
 from probeline.kinds.shared.probe_summaries import probe_tables
-from probeline.kinds.shared.prose import layers_in_words, rows_in_words, scope_in_words, what_is_shown
+from probeline.kinds.shared.prose import (
+    cells_by_subject,
+    checkpoints_in_words,
+    count_of,
+    names_of,
+    places_in_words,
+    repeats_in_words,
+    rows_in_words,
+    what_is_shown,
+)
 from probeline.settings.method import Own
-from probeline.store.table import Table, first_fits, of_probe_seed, read_examples, read_verdicts
+from probeline.store.contents import TableProvenance
+from probeline.store.table import first_fits, of_probe_seed, read_examples, read_verdicts
 
 _CAUTION = (
     "Damage beyond the controls shows that the behaviour depends on directions that covary with the property. The "
@@ -28,64 +40,121 @@ _NO_PROPERTY = (
 )
 
 
-def chapter(table: Table, path: Path) -> Chapter:
-    experiment, rows = AmnesicExperiment.of(table.provenance), first_fits(table.rows)
-    shown, probes = what_is_shown(table.provenance, experiment), list(probe_tables(table.rows, experiment))
-    excerpt = Excerpt(rows, first_fits(read_verdicts(path)), experiment.behaviour)
+def chapter(excerpt: Excerpt) -> Chapter:
+    experiment, erased = AmnesicExperiment.of(excerpt.provenance), Erased.of(excerpt)
+    remarks, probes = what_is_shown(excerpt, experiment), list(probe_tables(excerpt, experiment))
     if not experiment.has_behaviour:
-        return Chapter("Can it be erased?", [_NO_BEHAVIOUR, *shown], [erasure_table(excerpt)], probes)
-    verdicts, accuracy, specificity, *others = report_tables(excerpt)
+        return Chapter("Can it be erased?", [_NO_BEHAVIOUR, *remarks], [erasure_table(erased)], probes)
+    verdicts, accuracy, specificity, *others = report_tables(erased)
     question, caution = (
         ("Is it used?", _CAUTION) if experiment.properties else ("What does the direction do?", _NO_PROPERTY)
     )
-    examples = example_table(first_fits(read_examples(path)))
-    return Chapter(question, [caution, *shown], [verdicts, accuracy, specificity], [examples, *others, *probes])
+    others = [example_table(first_fits(excerpt.beside(read_examples))), *others, *probes]
+    others += [summary(erased), labels(erased)] if excerpt.exhibit else []  # the page has these numbers in other tables
+    return Chapter(question, [caution, *remarks], [verdicts, accuracy, specificity], others)
 
 
-def answers(table: Table, path: Path, probe_seed: str) -> Iterator[tuple[str, Answers]]:
-    experiment, rows = AmnesicExperiment.of(table.provenance), of_probe_seed(table.rows, probe_seed)
-    yield ENCODED, encoded(rows, experiment.rows)
-    yield ENCODED, encoded_before_erasure(rows)
-    yield IS_USED, used(rows, of_probe_seed(read_verdicts(path), probe_seed), experiment.behaviour)
-
-
-def methods(table: Table) -> Text:
-    experiment = AmnesicExperiment.of(table.provenance)
-    erasers = listed(described(experiment.erasers, {*table.rows.method}))
-    strata = f", within the strata of {experiment.given}" * bool(experiment.given)
-    places = (
-        f", at {', '.join(positions)}"
-        if (positions := [position for position in table.rows.position.unique() if position])
-        else ""
-    )
-    text: Text = [
-        "We edited ",
-        *scope_in_words(table),
-        f" at {layers_in_words(table)} ({rows_in_words(table, experiment)}{strata}{places}) with ",
+def answers(excerpt: Excerpt) -> Iterator[Answered]:
+    experiment, verdicts = AmnesicExperiment.of(excerpt.provenance), excerpt.beside(read_verdicts)
+    yield encoded_answers(excerpt, experiment.rows)
+    # The behaviour is measured on the reported rows alone, so none are left on which to choose an erasure.
+    decided = Decided(excerpt, ["excess_damage"], ["layer", "position", "method"])
+    runs, verdicts = list(decided.each_probe_seed()), verdicts[verdicts.model.isin(decided.families)]
+    by_run = [answer for _, rows in runs for answer in encoded_before_erasure(rows)]
+    yield Answered(ENCODED, encoded_before_erasure(decided.by_family), by_run, by_consensus=True)
+    by_run = [
+        answer for seed, rows in runs for answer in used(rows, of_probe_seed(verdicts, seed), experiment.behaviour)
     ]
-    text += [*erasers, ". "]
-    if erases := (table.rows.split == "held_back").any():
+    pooled = verdicts.assign(run=verdicts.model, model=verdicts.model.map(decided.families))
+    yield Answered(IS_USED, used(decided.by_family, pooled, experiment.behaviour), by_run, by_consensus=True)
+
+
+def caps(excerpt: Excerpt) -> Iterator[str]:
+    """How many rows and draws the chosen results rest on."""
+    assert excerpt.exhibit
+    show = excerpt.exhibit.show
+    for _, provenance in excerpt.tables.values():
+        yield from _sizes(excerpt.with_chosen_cells(provenance))
+    for experiment in (AmnesicExperiment.of(table.provenance) for table in excerpt.tables.values()):
+        yield f"{experiment.held_back:.0%} of the training sentences are held back from the eraser"
+        if experiment.given:
+            erased, given = names_of("property", experiment.properties), shown("property", experiment.given)
+            yield f"{erased} erased within the strata of {given}"
+        if show != "recovery" and experiment.has_behaviour:
+            yield f"at least {experiment.draws} draws of each random control" + " in the masked view" * (
+                experiment.views == ["masked"]
+            )
+        if show == "summary" and "restored" in experiment.controls:
+            yield f"the restoring map is trained {_restoration(experiment)}"
+        if show == "rounds" and experiment.curve != "all":
+            yield f"at most {experiment.curve} points a curve"
+
+
+def _restoration(experiment: AmnesicExperiment) -> str:
+    restored = experiment.restored
+    return f"for {counted(restored.epochs, 'epoch')} on {f'at most {restored.rows:,}' if restored.rows else 'all'} rows"
+
+
+def _sizes(provenance: TableProvenance) -> Iterator[str]:
+    other = provenance["experiment"].get("apply_to")
+    for subject, cells in cells_by_subject(provenance):
+        where = f"of {shown('dataset', other)}" if other else f"of the {cells[0]['split']} split"
+        scored = count_of(cells, "scored", key="items")
+        parts = [f"{count} training rows" for count in [count_of(cells, "train")] if count]
+        yield f"for {subject}, {joined(parts + [f'{scored} scored items {where}'] * bool(scored))}"
+
+
+def methods(excerpt: Excerpt) -> Text:
+    rows, provenance, experiment = excerpt.rows, excerpt.provenance, AmnesicExperiment.of(excerpt.provenance)
+    edits, erases = rows[(rows.condition == "amnesic") & (rows.metric == "rank")], (rows.split == "held_back").any()
+    what = names_of("property", edits.property) or "the activations"
+    verb = "erased" if experiment.properties and all(eraser.erases for eraser in experiment.erasers) else "edited"
+    text: Text = [f"We {verb} {what}"]
+    text += [f" at {places_in_words(edits)}{checkpoints_in_words(provenance)}"]
+    text += [
+        ", one layer at a time" * bool(edits.layer[~edits.layer.str.contains("+", regex=False)].nunique() > 1),
+        ", with ",
+    ]
+    text += [*listed(described(experiment.erasers, {*rows.method})), f". {rows_in_words(provenance, experiment)}"]
+    if experiment.given:
+        text.append(f"Erasers were fitted within the strata of {shown('property', experiment.given)}. ")
+    if positions := names_of("position", edits.position):
+        text.append(
+            f"Edits were confined to one position at a time ({positions}){', and fitted there' * experiment.fit_at}. "
+        )
+    text.append(f"We used, {'; '.join(_sizes(provenance))}. ")
+    if erases:
         share = f"{experiment.held_back:.0%} of the training sentences"
-        text.append(f"Erasures were tested with fresh linear probes on {share}, which were held back. ")
-    if not experiment.has_behaviour:
-        return text
-    elsewhere = f" on {experiment.apply_to}" * bool(experiment.apply_to)
-    text += [f"The effect on {experiment.behaviour.description} loss and accuracy{elsewhere}"]
-    text += cited(None if isinstance(experiment.behaviour, Own) else "elazar2021")
-    text.append(
-        f" was compared with at least {experiment.draws} draws each of a random edit of equal rank and one of equal "
-        "displacement. "
-    )
-    return text + (_rule_of_use(table) if erases else [])
+        text.append(f"We held {share} back from the erasers, and tested each erasure there with fresh linear probes. ")
+    if experiment.has_behaviour:
+        target = f" of {shown('property', experiment.target)}" if experiment.target else ""
+        text += [f"The effect on the loss and accuracy of {_behaviour(experiment)}{target}"]
+        text += cited(None if isinstance(experiment.behaviour, Own) else "elazar2021")
+        text.append(
+            f" was compared with at least {experiment.draws} draws each of a random edit of the same rank and one "
+            "of the same displacement. "
+        )
+        more = {"dropout": "zeroed as many coordinates", "control_task": "erased a control task"}
+        more["restored"] = (
+            f"restored the property from its gold labels, by a map that is trained {_restoration(experiment)}"
+        )
+        if controls := [words for control, words in more.items() if control in experiment.controls]:
+            text.append(f"As further controls we {joined(controls)}. ")
+        text += _rule_of_use(excerpt) if erases else []
+    return [*text, repeats_in_words(experiment)]
 
 
-def _rule_of_use(table: Table) -> Text:
-    rows, experiment = table.rows, AmnesicExperiment.of(table.provenance)
+def _behaviour(experiment: AmnesicExperiment) -> str:
+    return f"{experiment.behaviour.description}{'s' * (experiment.behaviour.method == 'minimal_pairs')}"
+
+
+def _rule_of_use(excerpt: Excerpt) -> Text:
+    rows, experiment = excerpt.rows, AmnesicExperiment.of(excerpt.provenance)
     start = f"A property counts as used if its erasure is verified and exceeds both by {experiment.least_effect:g} nats"
     if (deals := rows.n[rows.metric == "largest_damage"]).empty:  # The table was written by release 0.1.0.
         return [f"{start}, at the 5% level after Holm's correction. "]
     by = " (for an iterative eraser, with LEACE in its place)" * any(
-        fit["stand_in"] for fit in table.provenance["fits"].values()
+        fit["stand_in"] for fit in excerpt.provenance["fits"].values()
     )
     strata = ", also within the strata of a correlated property" * bool(
         rows.condition.str.endswith("within_strata").any()

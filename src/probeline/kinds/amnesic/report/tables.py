@@ -4,16 +4,19 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from probeline.exhibits.names import CONTROL_HEADINGS
-from probeline.exhibits.summary import Line, Numbers, Summary, capital
-from probeline.kinds.amnesic.excerpt import Excerpt
+from probeline.exhibits.names import shown
+from probeline.exhibits.prose import capital, joined
+from probeline.exhibits.summary import CONTROL_COLUMNS, Line, Numbers, PValue, Summary
+from probeline.kinds.amnesic.erased import Erased
 
 _SITE = ["model", "dataset", "train_dataset", "view", "property", "layer", "position", "method"]
 _HEADINGS = {"train_dataset": "fitted on", "method": "eraser"}
-_CONTROLS_HELP = (
-    "Random removes as many directions, matched moves each row as far, and mean shift moves only the rows' mean. "
-    "Placebos erase meaningless properties of the same shape."
-)
+_CONTROLS = {
+    "random": "removes as many directions",
+    "random_matched": "moves the rows as far",
+    "mean_shift": "moves only the rows' mean",
+    "placebo": "erase meaningless properties of the same shape",
+}
 
 _PLACEBO_TESTS = {
     "": ("amnesic", "placebo"),
@@ -26,19 +29,19 @@ _PLACEBO_TESTS = {
 class _Erasures:
     """Each eraser at each site, and what the tables hold about it."""
 
-    def __init__(self, excerpt: Excerpt) -> None:
-        rows = excerpt.rows
-        self.numbers, self.behaviour = Numbers(rows), excerpt.behaviour
+    def __init__(self, erased: Erased) -> None:
+        rows = erased.rows
+        self.numbers, self.behaviour = Numbers(rows), erased.behaviour
         sites = rows[(rows.metric == "rank") & (rows.condition == "amnesic") & (rows.step == "")][_SITE]
         self.sites: list[dict[str, str]] = sites.to_dict("records")
         fits = rows[rows.metric == "probe_gain_before"]
         self._fitted_at = set(zip(fits.method, fits.position, strict=True))
         self._shown = [key for key in _SITE if key in ("property", "method") or sites[key].nunique() > 1]
-        self.common = ", ".join(
-            f"{_HEADINGS.get(key, key)} {sites[key].iloc[0]}"
-            for key in _SITE
-            if key not in self._shown and sites[key].iloc[0]
-        )
+        self.common = {key: sites[key].iloc[0] for key in _SITE if key not in self._shown}
+        said = [
+            f"“{shown('condition', name)}” {text}" for name, text in _CONTROLS.items() if (rows.condition == name).any()
+        ]
+        self.controls = f"Among the controls, {joined(said)}." * bool(said)
 
     def name(self, site: dict[str, str]) -> Line:
         return {_HEADINGS.get(key, key): site[key] for key in self._shown}
@@ -51,7 +54,7 @@ class _Erasures:
 
     def under_edits(self, site: dict[str, str], metric: str, digits: int = 1, group: str = "all") -> Line:
         conditions = {"no edit": {"condition": "vanilla", "method": ""}, "erased": {"condition": "amnesic"}}
-        conditions |= {heading: {"condition": condition} for condition, heading in CONTROL_HEADINGS.items()}
+        conditions |= {heading: {"condition": condition} for condition, heading in CONTROL_COLUMNS.items()}
         return {
             heading: self.numbers.get(metric, site | key | {"group": group}, digits)
             for heading, key in conditions.items()
@@ -63,11 +66,11 @@ class _Erasures:
             yield {key: row[key] for key in _SITE}, row["group"], int(row["n"])
 
 
-def summary(excerpt: Excerpt) -> Summary:
+def summary(erased: Erased) -> Summary:
     """The amnesic probing paper's Tables 1, 2 and 4, with the matched control, the residual and the verdict."""
-    erasures, lines = _Erasures(excerpt), []
+    erasures, lines = _Erasures(erased), []
     verdicts = {
-        tuple(verdict[key] for key in _SITE): verdict["verdict"] for verdict in excerpt.verdicts.to_dict("records")
+        tuple(verdict[key] for key in _SITE): verdict["verdict"] for verdict in erased.verdicts.to_dict("records")
     }
     for site in erasures.sites:
         get, fit = erasures.numbers.get, erasures.fitted(site)
@@ -88,61 +91,73 @@ def summary(excerpt: Excerpt) -> Summary:
         )
     help = (
         f"Accuracy in per cent: of a probe, then of {erasures.behaviour.description} under each edit. "
-        f"{_CONTROLS_HELP} KL is in nats. "
+        f"{erasures.controls} KL is in nats. "
         "The residual is the per cent of a fresh probe's gain that survives erasure."
     )
-    return Summary(erasures.common, help, lines)
+    return Summary("summary", "Erasures and their controls", help, lines, erasures.common, intervals=False)
 
 
-def labels(excerpt: Excerpt) -> Summary:
+def labels(erased: Erased) -> Summary:
     """Tabulate the accuracy for each label, as in the amnesic probing paper's Table 3."""
-    erasures = _Erasures(excerpt)
+    erasures = _Erasures(erased)
     lines = [
         erasures.name(site)
         | {"label": group, "rows": f"{count:,}"}
         | erasures.under_edits(site, erasures.behaviour.accuracy, group=group)
         | {"drop": erasures.numbers.get("accuracy_drop", site | {"condition": "amnesic", "group": group})}
-        for site, group, count in erasures.groups(excerpt.rows, erasures.behaviour.accuracy)
+        for site, group, count in erasures.groups(erased.rows, erasures.behaviour.accuracy)
     ]
-    help = f"{capital(erasures.behaviour.description)} accuracy in per cent, for each label. {_CONTROLS_HELP}"
-    return Summary(erasures.common, help, lines)
+    help = f"{capital(erasures.behaviour.description)} accuracy in per cent, for each label. {erasures.controls}"
+    return Summary("labels", "Accuracy by label", help, lines, erasures.common, intervals=False)
 
 
-def report_tables(excerpt: Excerpt) -> Iterator[Summary]:
-    erasures, verdicts = _Erasures(excerpt), excerpt.verdicts
+def report_tables(erased: Erased) -> Iterator[Summary]:
+    erasures, verdicts = _Erasures(erased), erased.verdicts
     get = erasures.numbers.get
     yield Summary(
-        f"Verdicts: {erasures.common}",
+        "verdicts",
+        "Verdicts",
         "Significance is corrected over all of this experiment's erasures (in a family, over each run's). An "
         "eraser that is inconclusive does not speak against one that is not.",
         [
-            erasures.name(verdict) | {key: verdict[key] for key in ("verdict", "reason", "warning")}
-            for verdict in verdicts[verdicts.method == ""].to_dict("records")
+            erasures.name(verdict)
+            | {"verdict": verdict["verdict"], "corrected p": PValue(verdict["p_value"], digits=3)}
+            | {key: verdict[key] for key in ("reason", "warning")}
+            for verdict in verdicts[
+                (verdicts.method != "") | verdicts.reason.str.startswith("erasers disagree")
+            ].to_dict("records")
         ],
+        erasures.common,
+        advice=("reason", "warning"),
     )
     yield Summary(
+        "behaviour",
         f"{capital(erasures.behaviour.description)} accuracy",
-        f"In per cent. {_CONTROLS_HELP} Excess damage is the loss after erasure minus the loss under that random edit, "
-        "in nats: above zero, the erasure hurts more than the control.",
+        f"In per cent. {erasures.controls} Excess damage is the loss after erasure minus the loss under that "
+        "random edit, in nats: above zero, the erasure hurts more than the control.",
         [
             erasures.name(site)
             | {"rank": get("rank", site | {"condition": "amnesic"}, 0)}
             | erasures.under_edits(site, erasures.behaviour.accuracy)
             | {
-                f"excess damage: {CONTROL_HEADINGS[control]}": get("excess_damage", site | {"condition": control}, 2)
+                f"excess damage: {CONTROL_COLUMNS[control]}": get("excess_damage", site | {"condition": control}, 2)
                 for control in ("random", "random_matched")
             }
             for site in erasures.sites
         ],
+        erasures.common,
     )
     yield Summary(
+        "placebos",
         "Is the damage specific to the property?",
         "The rise in loss, in nats, and the drop in accuracy, in points, after erasing the property and after erasing "
         "meaningless ones of the same shape. Where another property goes with it and the damage stands out, both are "
         "erased again within that property's strata.",
         [line for site in erasures.sites for line in _specificity(erasures, site)],
+        erasures.common,
     )
     yield Summary(
+        "rate_gaps",
         "Gaps in true-positive rate",
         "For each group and class, in points: the group's rate minus that of the other groups.",
         [
@@ -150,35 +165,37 @@ def report_tables(excerpt: Excerpt) -> Iterator[Summary]:
             | {"group and class": group}
             | erasures.under_edits(site, "tpr_gap", group=group)
             | {"change": get("tpr_gap_change", site | {"condition": "amnesic", "group": group})}
-            for site, group, _ in erasures.groups(excerpt.rows, "tpr_gap")
+            for site, group, _ in erasures.groups(erased.rows, "tpr_gap")
         ],
+        erasures.common,
     )
-    yield erasure_table(excerpt)
+    yield erasure_table(erased)
 
 
 def _specificity(erasures: _Erasures, site: dict[str, str]) -> Iterator[Line]:
     get = erasures.numbers.get
-    for test, (erased, placebo) in _PLACEBO_TESTS.items():
+    for test, (real, placebo) in _PLACEBO_TESTS.items():
         if get("damage", site, condition=placebo).text == "–":
             continue
         line = erasures.name(site) | {"test": test}
         for metric, heading, digits in (("damage", "loss", 3), ("accuracy_drop", "drop", 1)):
-            line[f"{heading}: property"] = get(metric, site, digits, condition=erased)
+            line[f"{heading}: property"] = get(metric, site, digits, condition=real)
             line[f"{heading}: mean placebo"] = get(metric, site, digits, condition=placebo)
             line[f"{heading}: worst placebo"] = get(f"largest_{metric}", site, digits, condition=placebo)
         yield line
 
 
 def example_table(examples: pd.DataFrame) -> Summary:
-    shown = [key for key in _SITE if key in ("property", "method") or examples[key].nunique() > 1]
-    columns = {key: _HEADINGS.get(key, key) for key in shown} | {"sentence": "sentence"}
-    columns |= {"vanilla": "no edit (right)", "amnesic": "erased", "random_matched": "matched random edit"}
+    keys = [key for key in _SITE if key in ("property", "method") or examples[key].nunique() > 1]
+    columns = {key: _HEADINGS.get(key, key) for key in keys} | {"sentence": "sentence"}
+    columns |= {"vanilla": "no edit (right)", "amnesic": "erased", "random_matched": "matched"}
     marked = (
         ""
         if not examples.sentence.str.contains("«").any()
         else " The word that is predicted, or has the piece, is in «»."
     )
     return Summary(
+        "examples",
         "Answers that the erasure changes",
         "A seeded sample of the items that the model gets right, and wrong after erasure. They are chosen for that, so "
         f"they show the kind of damage and not how much there is.{marked}",
@@ -186,10 +203,11 @@ def example_table(examples: pd.DataFrame) -> Summary:
     )
 
 
-def erasure_table(excerpt: Excerpt) -> Summary:
-    erasures = _Erasures(excerpt)
+def erasure_table(erased: Erased) -> Summary:
+    erasures = _Erasures(erased)
     get = erasures.numbers.get
     return Summary(
+        "residuals",
         "Did the erasure work?",
         "A fresh linear probe on training sentences that the eraser never saw, in per cent. The residual is the share "
         "of that probe's gain over the class prior that survives; under 10 on the held-back sentences, the erasure is "
@@ -212,4 +230,5 @@ def erasure_table(excerpt: Excerpt) -> Summary:
             for site, fit in zip(erasures.sites, map(erasures.fitted, erasures.sites), strict=True)
             if get("residual", fit, held_back=True).text != "–"
         ],
+        erasures.common,
     )

@@ -1,17 +1,17 @@
 """Which figures a probe experiment gets: one for each thing that its table holds."""
 
+from collections.abc import Iterator
+from functools import partial
 from itertools import chain
-from pathlib import Path
-
-import pandas as pd
 
 from probeline.exhibits.across_models import across_models
+from probeline.exhibits.excerpt import Excerpt
+from probeline.exhibits.plots import Plot
 from probeline.exhibits.probe_metrics import METRICS
-from probeline.exhibits.style import Drawings, Size
 from probeline.kinds.probe.config import ProbeExperiment
 from probeline.kinds.probe.figures import labels, layers, matrices, models, probes, steps, trees
-from probeline.kinds.shared.probed import at_best, main_scores, own_metrics
-from probeline.store.table import Table, drawn_models, first_fits
+from probeline.kinds.shared.probed import at_best, choice_of_layer, decided_scores, main_scores, own_metrics
+from probeline.store.table import first_fits
 
 _TOGETHER = {
     "r2": ["r2", "pearson", "spearman"],
@@ -20,37 +20,31 @@ _TOGETHER = {
 _ALONE = [
     name for name in METRICS if name not in ("selectivity", "gain_over_random_model", *chain(*_TOGETHER.values()))
 ]
+_DATA = ["dataset", "train_dataset", "view"]
+_CELL = ["model", *_DATA]
 
 
-_OF_ALL_MODELS = "Each model's probe at the layer that is best on dev, which can differ between models."
-
-
-def _at_best_layer(rows: pd.DataFrame) -> pd.DataFrame:
-    return at_best(main_scores(rows[rows.condition.isin(["probe", "random_model"])]), rows)
-
-
-def drawings(table: Table, path: Path, size: Size) -> Drawings:
-    everyone, provenance = first_fits(table.rows), table.provenance
-    rows, experiment = everyone[everyone.model.isin(drawn_models(provenance))], ProbeExperiment.of(provenance)
-    yield from across_models(table, size, _at_best_layer, _OF_ALL_MODELS, layers_differ=True)
-    for (model, view), model_rows in rows.groupby(["model", "view"], sort=False):
-        for dataset, part in model_rows[model_rows.train_dataset == ""].groupby("dataset", sort=False):
-            cell = (model, dataset, view)
-            for name, metrics in ({name: [name] for name in _ALONE} | _TOGETHER).items():
-                yield (name, *cell), layers.by_layer(part, metrics, size)
-            for metric in own_metrics(part, experiment):
-                yield (metric, *cell), layers.by_layer(part, [metric], size)
-            for draw in (probes.compared, layers.mix, steps.learning_curve, steps.units, steps.pareto, trees.heads):
-                yield (draw.__name__, *cell), draw(part, size)
-            for property, property_rows in part.groupby("property", sort=False):
-                yield ("labels", *cell, property), labels.confusion(property_rows, size)
-                if experiment.measures:
-                    yield ("ranking", *cell, property), matrices.ranking(property_rows, size)
-            yield ("tree", *cell), trees.example(part, path, provenance, size)
-            yield ("similarity", *cell), matrices.similarity(part, size)
-            yield ("seeds", *cell), probes.seeds(table.rows, part, size)
-        yield ("transfer", model, view), matrices.transfer(model_rows, size)
-    for cell, part in everyone[everyone.train_dataset == ""].groupby(["dataset", "view"], sort=False):
-        yield ("models", *cell), models.by_layer(part, provenance, size)
-        yield ("checkpoints", *cell), models.checkpoints(part, size)
-        yield ("training_size", *cell), models.training_size(part, provenance, size)
+def plots(excerpt: Excerpt) -> Iterator[Plot]:
+    provenance, experiment = excerpt.provenance, ProbeExperiment.of(excerpt.provenance)
+    yield Plot("transfer", matrices.transfer, excerpt.first_runs, ["model", "view"])
+    everyone, rows = (part[part.measure != "transfer"] for part in (first_fits(excerpt.rows), excerpt.first_runs))
+    decided = first_fits(decided_scores(excerpt).by_run) if experiment.folds else everyone
+    best = at_best(main_scores(decided[decided.condition.isin(["probe", "random_model"])]), decided)
+    caption = f"Each model's probe at the layer that is {choice_of_layer(rows)}, which can differ between models."
+    caption += " A probe's interval holds for all layers at once." * bool(experiment.folds)
+    yield across_models(excerpt, best, caption, layers_differ=True)
+    own = {name: [name] for name in own_metrics(rows, experiment)}
+    for name, metrics in ({name: [name] for name in _ALONE} | _TOGETHER | own).items():
+        yield Plot(name, partial(layers.by_layer, metrics=metrics), rows, _CELL)
+    for draw in (probes.compared, layers.mix, steps.learning_curve, steps.units, steps.pareto):
+        yield Plot(draw.__name__, draw, rows, _CELL)
+    yield Plot("heads", trees.heads, rows, _CELL, joins=False)
+    yield Plot("labels", labels.confusion, rows, [*_CELL, "property"], joins=False)
+    if experiment.measures or excerpt.exhibit:
+        yield Plot("ranking", matrices.ranking, rows, [*_CELL, "property"], joins=False)
+    yield Plot("tree", partial(trees.example, tables=excerpt.tables), rows, _CELL, joins=False)
+    yield Plot("similarity", matrices.similarity, rows, _CELL)
+    yield Plot("seeds", probes.seeds, excerpt.rows[excerpt.rows.model.isin(excerpt.drawn)], _CELL)
+    yield Plot("models", models.by_layer, rows, _DATA)
+    yield Plot("checkpoints", models.checkpoints, everyone, _DATA)
+    yield Plot("training_size", partial(models.training_size, provenance=provenance), everyone, _DATA)

@@ -5,37 +5,40 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
-from probeline.exhibits.panels import draw_line, label_first_column, layer_axis, panels
+from probeline.exhibits.names import shown
+from probeline.exhibits.panels import draw_line, finish_y, layer_axis, panels, same_scale
 from probeline.exhibits.probe_metrics import METRICS, Metric
-from probeline.exhibits.style import CONDITIONS, SERIES, Drawing, Size, add_legend, whiskers
+from probeline.exhibits.prose import capital
+from probeline.exhibits.style import CONDITIONS, SERIES, Drawing, Size, add_legend, marking, whiskers
+from probeline.exhibits.summary import alike
 from probeline.kinds.shared.probed import whole
 
-KEYS = ["model", "dataset", "split", "view", "property", "method"]
+SUBJECT = ["property", "model", "dataset", "train_dataset", "split", "view"]
+KEYS = [*SUBJECT, "method"]
 _DASHES = {"majority": ":", "next_word": ":", "skyline": "-.", "published": "-."}
 _CONTROLS = {
-    "word_identity": "Word identity is what memorising the training words gives.",
-    "random_model": "Random weights is what the untrained architecture gives.",
-    "control_task": "The control task gives each word type a random label: the further the probe is above it, the "
-    "less its score can be memorised words.",
+    "majority": "always gives the commonest training label, or the mean: it marks chance",
+    "word_identity": "memorises the training words",
+    "random_model": "is the probe on the untrained architecture",
+    "control_task": "is the probe on a random label for each word type",
 }
 
 
-def by_layer(rows: pd.DataFrame, metrics: Sequence[str], size: Size) -> Drawing | None:
-    """Draw `metrics` by layer, with their baselines. `rows` belong to one model, dataset and view."""
+def by_layer(rows: pd.DataFrame, size: Size, metrics: Sequence[str]) -> Drawing | None:
+    """Draw `metrics` by layer, with their baselines."""
     mixes = bool((rows.metric == "mix_weight").any())
     rows = whole(rows[rows.metric.isin(metrics)])
     rows = rows[rows.condition.isin(CONDITIONS)]
     if (curves := rows[rows.layer != ""]).empty or (curves.layer.nunique() == 1 and curves.method.nunique() > 3):
         return None
     about = {name: METRICS.get(name, Metric(name, "", "")) for name in metrics if (curves.metric == name).any()}
-    curves = curves.assign(what=curves.metric.map(lambda name: about[name].axis if len(about) > 1 else ""))
-    figure, placed = panels(curves, [*KEYS, "what", "versus"], size, height=2.3 if len(about) == 1 else 2)
+    curves = curves.assign(what=curves.metric.map(lambda name: about[name].title if len(about) > 1 else ""))
+    figure, placed = panels(curves, [*KEYS, "what", "versus"], size)
     for axes, part in placed:
         places, first = layer_axis(axes, part.layer), part.iloc[0]
         for condition, curve in part.groupby("condition", sort=False):
-            draw_line(axes, curve.layer.map(places), curve, condition)
-        same = (rows.layer == "") & (rows.property == first.property) & (rows.metric == first.metric)
-        draw_baselines(axes, rows[same & rows.method.isin(["", first.method])])
+            draw_line(axes, curve.layer.map(places), curve, str(condition))
+        draw_baselines(axes, baselines_of(rows, first))
         if about[first.metric].unit == "bits":
             axes.axhline(0, color="#333333", lw=0.8)
         if first.metric == "r2":  # a control can be far below zero
@@ -43,28 +46,38 @@ def by_layer(rows: pd.DataFrame, metrics: Sequence[str], size: Size) -> Drawing 
         elif about[first.metric].unit == "%":
             axes.set_ylim(0, 102)
         axes.set_xlabel("layer")
-    if len(about) == 1:
-        label_first_column(placed, next(iter(about.values())).axis, size)
+    finish_y(placed, size, lambda part: about[part.metric.iloc[0]].axis)
     add_legend(figure, size.font)
     parts = [
-        f"{metric.title[0].upper()}{metric.title[1:]}: {metric.help[:1].lower()}{metric.help[1:]}"
+        f"{capital(metric.title)} is {metric.help[:1].lower()}{metric.help[1:]}"
         for metric in about.values()
         if metric.help
     ]
-    parts += [text for condition, text in _CONTROLS.items() if (rows.condition == condition).any()]
+    parts += [
+        f"“{shown('condition', name, True)}” {text}."
+        for name, text in _CONTROLS.items()
+        if (rows.condition == name).any()
+    ]
     parts += ["At each layer, a layer mix reads all layers up to that one."] * mixes
     if (rows.method.isin(rows.method[rows.metric == "uas"])).any() and "uuas" in about:
         parts.append("Attention is shown for each layer's best head on dev.")
-    parts += ["Layer 0 is the embeddings."] * bool((rows.layer_numbering == "").all())
-    return Drawing(figure, " ".join([*parts, "Bands are 95% intervals over sentences."]), rows)
+    parts += ["Layer 0 is the embeddings."] * bool(((rows.layer_numbering == "") & (rows.layer == "0")).any())
+    return Drawing(figure, " ".join([*parts, "Bands are 95% intervals over sentences, for each layer alone."]), rows)
 
 
-def draw_baselines(axes: Axes, rows: pd.DataFrame) -> None:
+def baselines_of(rows: pd.DataFrame, first: pd.Series) -> pd.DataFrame:
+    """Of `rows`, the baselines that belong to the row `first`."""
+    found = alike(rows[(rows.layer == "") & (rows.group == "all")], first, [*SUBJECT, "metric"])
+    return found[found.method.isin(["", first.method]) & found.condition.isin(CONDITIONS)]
+
+
+def draw_baselines(axes: Axes, rows: pd.DataFrame, axis: str = "y") -> None:
+    line, band = (axes.axhline, axes.axhspan) if axis == "y" else (axes.axvline, axes.axvspan)
     for baseline in rows.itertuples():
-        look, dashes = CONDITIONS[baseline.condition], _DASHES.get(baseline.condition, "--")
-        axes.axhline(baseline.value, color=look.colour, ls=dashes, lw=1.1, label=look.label)
+        look, dashes = marking(baseline.condition), _DASHES.get(baseline.condition, "--")
+        line(baseline.value, color=look.colour, ls=dashes, lw=1.1, label=look.label)
         if pd.notna(baseline.ci_low):
-            axes.axhspan(baseline.ci_low, baseline.ci_high, color=look.colour, alpha=0.12, lw=0)
+            band(baseline.ci_low, baseline.ci_high, color=look.colour, alpha=0.1, lw=0)
 
 
 def mix(rows: pd.DataFrame, size: Size) -> Drawing | None:
@@ -77,16 +90,12 @@ def mix(rows: pd.DataFrame, size: Size) -> Drawing | None:
     for axes, part in placed:
         first, places = part.iloc[0], layer_axis(axes, bars.layer)
         errors = whiskers(part) if part.ci_low.notna().any() else None
-        axes.bar(
-            part.layer.map(places), part.value, color=CONDITIONS["probe"].colour, yerr=errors, error_kw={"lw": 0.8}
-        )
-        same = (
-            (rows.metric == centres[first.metric]) & (rows.property == first.property) & (rows.method == first.method)
-        )
-        for centre in rows[same].itertuples():
+        axes.bar(part.layer.map(places), part.value, color=marking("probe").colour, yerr=errors, error_kw={"lw": 0.8})
+        for centre in alike(rows[rows.metric == centres[first.metric]], first, KEYS).itertuples():
             colour = SERIES[5 if first.metric == "mix_weight" else 1][0]
             axes.axvline(centre.value, color=colour, ls="--", lw=1.2, label=centre.metric.replace("_", " "))
         axes.set(xlabel="layer", xlim=(min(places.values()) - 0.7, max(map(places.__getitem__, bars.layer)) + 0.7))
+    same_scale(placed)
     add_legend(figure, size.font)
     caption = (
         "The weights of the probe that mixes all layers, with their centre of gravity; and what each layer adds to a "

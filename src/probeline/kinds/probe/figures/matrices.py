@@ -3,40 +3,39 @@
 import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
-from matplotlib.figure import Figure
 
 from probeline.exhibits.grids import cell_font, draw_grid
+from probeline.exhibits.names import shown, title
 from probeline.exhibits.panels import layer_order, panels
 from probeline.exhibits.probe_metrics import METRICS, RANKED
-from probeline.exhibits.style import Drawing, Size, wrapped
-from probeline.kinds.shared.probed import MAIN, at_best, whole
+from probeline.exhibits.style import Drawing, Sheet, Size
+from probeline.exhibits.summary import alike
+from probeline.kinds.probe.figures.layers import KEYS
+from probeline.kinds.shared.probed import MAIN, at_best, transfer_help, whole
 
 
 def transfer(rows: pd.DataFrame, size: Size) -> Drawing | None:
-    """Draw the scores by training set and scored set. `rows` belong to one model and view."""
-    crossed = rows[(rows.train_dataset != "") & rows.metric.isin(MAIN)]
-    if (best := at_best(crossed[crossed.condition == "probe"], rows, "train_dataset")).empty:
+    """Draw the scores by training set and scored set."""
+    crossed, keys = rows[(rows.measure == "transfer") & rows.metric.isin(MAIN)], ["property", "model", "view", "method"]
+    if (best := at_best(crossed[crossed.condition == "probe"], rows)).empty:
         return None
-    figure, placed = panels(best, ["model", "view", "property", "method"], size, 1 + 0.5 * best.dataset.nunique(), 2)
+    figure, placed = panels(best, keys, size, 0.6 + 0.055 * size.font * best.dataset.nunique(), 2)
     for axes, part in placed:
         names, layers = list(part.train_dataset.unique()), dict(zip(part.train_dataset, part.layer, strict=True))
-        same = (crossed[["property", "method"]] == part[["property", "method"]].iloc[0]).all(axis=1)
         grid, floor = (
             scores.pivot(index="train_dataset", columns="dataset", values="value").reindex(index=names, columns=names)
-            for scores in (part, crossed[same & (crossed.condition == "majority")])
+            for scores in (part, alike(crossed[crossed.condition == "majority"], part.iloc[0], keys))
         )
 
         def text(value: float, row: str, column: str, floor: pd.DataFrame = floor) -> str:
-            return f"{value:.1f}\n({floor.loc[row, column]:z.1f})".replace("-", "−")
+            below = f"\n({floor.loc[row, column]:z.1f})" * bool(pd.notna(floor.loc[row, column]))
+            return f"{value:.1f}{below}".replace("-", "−")
 
         draw_grid(axes, grid, "Blues", Normalize(0, 100), text, cell_font(axes, len(names), 7, size))
-        axes.set_yticks(range(len(names)), [f"{name}\nlayer {layers[name]}" for name in names])
+        axes.set_xticks(range(len(names)), [shown("dataset", name) for name in names])
+        axes.set_yticks(range(len(names)), [f"{shown('dataset', name)}\nlayer {layers[name]}" for name in names])
         axes.set(xlabel="scored on", ylabel="fitted on")
-    caption = (
-        "Accuracy or R², in per cent, of a probe that is fitted on one dataset and scored on another; in brackets, "
-        "the training majority's. All probes of a panel have equally many training rows. Labels are matched by name, "
-        "and one that training lacks is an error. Compare within a column, since datasets differ in difficulty."
-    )
+    caption = f"{transfer_help(best)} In brackets is the score of the training majority."
     return Drawing(figure, caption, crossed)
 
 
@@ -49,7 +48,6 @@ def similarity(rows: pd.DataFrame, size: Size) -> Drawing | None:
         rows[rows.versus.isin(rows.versus.unique()[:6])],
         ["model", "dataset", "split", "view", "what", "versus"],
         size,
-        2.1,
     )
     for axes, part in placed:
         grid = part.pivot(index="layer", columns="probed_layer", values="value")
@@ -78,9 +76,7 @@ def ranking(rows: pd.DataFrame, size: Size) -> Drawing | None:
     grid = scores.pivot_table("value", "metric", "layer", "first").reindex(metrics, columns=layer_order(scores.layer))
     ranks, count = grid.rank(axis=1, ascending=False, method="min"), len(metrics)
     square = taus.pivot(index="versus", columns="measure", values="value").reindex(index=metrics, columns=metrics[:-1])
-    figure = Figure(figsize=(size.width, 1.2 + 0.3 * count), layout="constrained")
-    title = f"{first.model}, {first.dataset}, {first.view}, {first.property}, {first.method}"
-    figure.suptitle(wrapped(title, size.width, size.font * 1.2))
+    figure = Sheet(size, 0.8 + 0.3 * count, title(first, KEYS))
     left, right = figure.subplots(1, 2, sharey=True, width_ratios=[ranks.shape[1], 1.6 * count])
     font = min(size.font * 0.9, size.width * 25 / (ranks.shape[1] + 1.6 * count))
     draw_grid(left, ranks, "Blues_r", Normalize(1, ranks.shape[1]), lambda value, *_: f"{value:.0f}", font)

@@ -1,70 +1,67 @@
 """Several models under one probe: by layer, over checkpoints, and over the size of their training set."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.colors import to_hex
 
-from probeline.exhibits.panels import layer_axis, layer_order, panels
+from probeline.exhibits.names import label, shown
+from probeline.exhibits.panels import Placed, draw_line, finish_y, layer_axis, layer_order, panels
 from probeline.exhibits.probe_metrics import METRICS
-from probeline.exhibits.style import SERIES, Drawing, Size, add_legend
-from probeline.kinds.probe.figures.layers import draw_baselines
+from probeline.exhibits.style import SERIES, Drawing, Marking, Sheet, Size, add_legend, markings
+from probeline.kinds.probe.figures.layers import KEYS, baselines_of, draw_baselines
 from probeline.kinds.probe.figures.steps import log_axis
 from probeline.kinds.shared.probed import main_scores
 from probeline.store.contents import TableProvenance
-from probeline.store.table import drawn_models
 
 MOST_LAYERS = 5
-_KEYS = ["dataset", "split", "view", "property", "method"]
+_KEYS = [key for key in KEYS if key != "model"]
 
 
 def _scores(rows: pd.DataFrame) -> pd.DataFrame:
     return main_scores(rows[rows.condition == "probe"])
 
 
-def _line(axes: Axes, rows: pd.DataFrame, name: str, colour: Any, marker: str) -> None:
-    axes.plot(rows.x, rows.value, color=colour, marker=marker, ms=3, lw=1.2, label=name)
-    axes.fill_between(rows.x, rows.ci_low, rows.ci_high, color=colour, alpha=0.15, lw=0)
-    if len(rows) == 1:
-        axes.vlines(rows.x, rows.ci_low, rows.ci_high, color=colour, lw=1)
-    axes.set_ylabel(METRICS[rows.metric.iloc[0]].axis)
+def _finish(figure: Sheet, placed: Placed, rows: pd.DataFrame, size: Size) -> None:
+    given = main_scores(rows[rows.condition.isin(["majority", "next_word", "skyline", "published"])])
+    for axes, part in placed:
+        draw_baselines(axes, baselines_of(given, part.iloc[0]))
+    finish_y(placed, size, lambda part: METRICS[part.metric.iloc[0]].axis)
+    add_legend(figure, size.font)
 
 
-def by_layer(rows: pd.DataFrame, provenance: TableProvenance, size: Size) -> Drawing | None:
-    names = drawn_models(provenance)[: len(SERIES)]
-    if (scores := _scores(rows[rows.model.isin(names)])).model.nunique() < 2:
+def by_layer(rows: pd.DataFrame, size: Size) -> Drawing | None:
+    looks = markings("model", everyone := rows.model.unique()[: len(SERIES)])
+    if (scores := _scores(rows[rows.model.isin(everyone)])).model.nunique() < 2:
         return None
-    figure, placed = panels(scores, _KEYS, size, 2.5)
-    given = main_scores(rows[rows.condition.isin(["majority", "skyline", "published"]) & (rows.model == names[0])])
+    figure, placed = panels(scores, _KEYS, size)
     for axes, part in placed:
         places = layer_axis(axes, part.layer)
         for model, model_rows in part.groupby("model", sort=False):
-            _line(axes, model_rows.assign(x=model_rows.layer.map(places)), model, *SERIES[names.index(model)])
-        draw_baselines(axes, given[(given.property == part.property.iloc[0]) & (given.value > part.value.min() - 15)])
+            draw_line(axes, model_rows.layer.map(places), model_rows, looks[str(model)])
         axes.set_xlabel("layer")
-    add_legend(figure, size.font)
+    _finish(figure, placed, rows, size)
+    first = f"the first {len(SERIES)} models" if rows.model.nunique() > len(SERIES) else "each model"
     caption = (
-        f"The same probe on each of at most {len(SERIES)} models. Bands are 95% intervals over scored sentences; they "
-        "do not cover the models' training seeds. Baselines far below all lines are left out."
+        f"The same probe on {first}. Bands are 95% intervals over scored sentences, for each layer alone; they do not "
+        f"cover the models' training seeds. Baselines are those on the rows of {shown('model', scores.model.iloc[0])}."
     )
     return Drawing(figure, caption, scores)
 
 
-def _along(scores: pd.DataFrame, keys: list[str], size: Size) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
-    """Draw the first seed's scores over `x`, with one line for each of a few layers."""
+def _along(scores: pd.DataFrame, keys: list[str], rows: pd.DataFrame, size: Size) -> tuple[Sheet, Placed]:
+    """Draw the first seed's scores over `x`, with one line for each of a few layers. `rows` have the baselines."""
     scores = scores[scores.seed == scores.groupby(keys).seed.transform("first")]
-    figure, placed = panels(scores, [*keys, *_KEYS], size, 2.3)
+    figure, placed = panels(scores, [*keys, *_KEYS], size)
     layers = layer_order(scores.layer)
     layers = [layers[place] for place in sorted({*np.linspace(0, len(layers) - 1, MOST_LAYERS).round().astype(int)})]
     for axes, part in placed:
         for layer, shade, (_, marker) in zip(layers, np.linspace(0.85, 0, len(layers)), SERIES, strict=False):
-            if len(layer_rows := part[part.layer == layer].sort_values("x")):
-                _line(axes, layer_rows, f"layer {layer}", colormaps["viridis"](shade), marker)
+            if len(layer_rows := part[part.layer == layer]):
+                look = Marking(label({"layer": layer}, ["layer"]), to_hex(colormaps["viridis"](shade)), marker)
+                draw_line(axes, layer_rows.x, layer_rows, look)
         axes.grid(axis="y")
-    add_legend(figure, size.font)
+    _finish(figure, placed, rows, size)
     return figure, placed
 
 
@@ -76,7 +73,7 @@ def checkpoints(rows: pd.DataFrame, size: Size) -> Drawing | None:
     if (scores := scores[scores.groupby("family").checkpoint.transform("nunique") > 1]).empty:
         return None
     places = scores.groupby("family").checkpoint.transform(lambda column: pd.factorize(column)[0])
-    figure, placed = _along(scores.assign(x=places.astype(int)), ["family"], size)
+    figure, placed = _along(scores.assign(x=places.astype(int)), ["family"], rows, size)
     for axes, part in placed:
         names = part.checkpoint.unique()
         step = -(-len(names) // 6)
@@ -85,7 +82,7 @@ def checkpoints(rows: pd.DataFrame, size: Size) -> Drawing | None:
     return Drawing(figure, f"The probe over the model's training; checkpoints are evenly spaced. {_ONE_RUN}", scores)
 
 
-def training_size(rows: pd.DataFrame, provenance: TableProvenance, size: Size) -> Drawing | None:
+def training_size(rows: pd.DataFrame, size: Size, provenance: TableProvenance) -> Drawing | None:
     """Draw the scores of models whose configs differ in `train.sentences` alone."""
     sized = {}
     for name, model in provenance["models"].items():
@@ -98,8 +95,10 @@ def training_size(rows: pd.DataFrame, provenance: TableProvenance, size: Size) -
     )
     if scores.empty:
         return None
-    names = scores.groupby("recipe").model.transform(lambda models: f"{models.iloc[0]} to {models.iloc[-1]}")
-    figure, placed = _along(scores.assign(models=names), ["models"], size)
+    names = scores.groupby("recipe").model.transform(
+        lambda models: " to ".join(shown("model", name) for name in models.iloc[[0, -1]])
+    )
+    figure, placed = _along(scores.assign(models=names), ["models"], rows, size)
     for axes, part in placed:
         log_axis(axes)
         axes.set_xticks(part.x.unique())

@@ -4,11 +4,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from probeline.exhibits.panels import draw_line, label_first_column, panels
+from probeline.exhibits.panels import draw_line, finish_y, panels
 from probeline.exhibits.probe_metrics import METRICS
-from probeline.exhibits.style import CONDITIONS, Drawing, Size, add_legend, whiskers
-from probeline.kinds.probe.figures.layers import KEYS
-from probeline.kinds.shared.probed import FIT, MAIN, at_best
+from probeline.exhibits.style import Drawing, Size, add_legend, marking, whiskers
+from probeline.kinds.probe.figures.layers import KEYS, baselines_of, draw_baselines
+from probeline.kinds.shared.probed import FIT, MAIN, at_best, main_scores
 
 _COMPLEXITIES = {"memorisation": "accuracy on shuffled labels (%)", "nuclear_norm": "nuclear norm"}
 
@@ -19,16 +19,22 @@ def log_axis(axes: Axes, base: int = 10) -> None:
     axes.xaxis.set_minor_formatter(NullFormatter())
 
 
-def _curves(rows: pd.DataFrame, size: Size, label: str, base: int, caption: str) -> Drawing | None:
+def _mark_majority(axes: Axes, table: pd.DataFrame, part: pd.DataFrame) -> None:
+    draw_baselines(axes, baselines_of(main_scores(table[table.condition == "majority"]), part.iloc[0]))
+
+
+def _curves(rows: pd.DataFrame, table: pd.DataFrame, size: Size, label: str, base: int, caption: str) -> Drawing | None:
     if rows.empty:
         return None
-    figure, placed = panels(rows, [*KEYS, "layer"], size, 2.2)
+    figure, placed = panels(rows, [*KEYS, "layer"], size)
     for axes, part in placed:
         for condition, curve in part.groupby("condition", sort=False):
-            draw_line(axes, curve.step.astype(int), curve, condition)
+            draw_line(axes, curve.step.astype(int), curve, str(condition))
         log_axis(axes, base)
-        axes.set(xlabel=label, ylabel=METRICS[part.metric.iloc[0]].axis)
+        _mark_majority(axes, table, part)
+        axes.set_xlabel(label)
         axes.grid(axis="y")
+    finish_y(placed, size, lambda part: METRICS[part.metric.iloc[0]].axis)
     add_legend(figure, size.font)
     return Drawing(figure, caption, rows)
 
@@ -38,7 +44,7 @@ def learning_curve(rows: pd.DataFrame, size: Size) -> Drawing | None:
         "The score of probes that are fitted on a growing sample of the training sentences, and tuned on all of dev. "
         "Bands are 95% intervals over scored sentences, for this one sample."
     )
-    return _curves(at_best(rows[rows.measure == "learning_curve"], rows), size, "training rows", 10, caption)
+    return _curves(at_best(rows[rows.measure == "learning_curve"], rows), rows, size, "training rows", 10, caption)
 
 
 def units(rows: pd.DataFrame, size: Size) -> Drawing | None:
@@ -47,7 +53,7 @@ def units(rows: pd.DataFrame, size: Size) -> Drawing | None:
         "the property is concentrated in a few units. Bands are 95% intervals over sentences and draws."
     )
     unit_rows = rows[(rows.step != "") & (rows.measure == "") & rows.metric.isin(MAIN)]
-    return _curves(at_best(unit_rows, rows), size, "units", 2, caption)
+    return _curves(at_best(unit_rows, rows), rows, size, "units", 2, caption)
 
 
 def pareto(rows: pd.DataFrame, size: Size) -> Drawing | None:
@@ -61,18 +67,19 @@ def pareto(rows: pd.DataFrame, size: Size) -> Drawing | None:
             on=on,
         )
     points = points.assign(by="by " + points.versus.str.replace("_", " "))
-    figure, placed = panels(points, [*KEYS, "layer", "by"], size, 2.2)
+    figure, placed = panels(points, [*KEYS, "layer", "by"], size)
     for axes, part in placed:
         for condition, curve in part.groupby("condition", sort=False):
-            look, front = CONDITIONS[condition], curve[curve.on_frontier == 1].sort_values("complexity")
+            look, front = marking(str(condition)), curve[curve.on_frontier == 1].sort_values("complexity")
             style = {"color": look.colour, "marker": look.marker, "ms": 3.5}
             axes.errorbar(curve.complexity, curve.value, whiskers(curve), ls="", mfc="white", lw=0.8, **style)  # type: ignore[arg-type]
             axes.step(front.complexity, front.value, where="post", lw=1.2, label=look.label, zorder=3, **style)  # type: ignore[arg-type]
         if (name := part.versus.iloc[0]) != "memorisation" and part.complexity.min() > 0:
             log_axis(axes, 10 if name == "nuclear_norm" else 2)
+        _mark_majority(axes, rows, part)
         axes.set_xlabel(_COMPLEXITIES.get(name, name))
         axes.grid(axis="y")
-    label_first_column(placed, "accuracy (%)", size)
+    finish_y(placed, size, "accuracy (%)")
     add_legend(figure, size.font)
     caption = (
         "Accuracy against a probe's complexity. The line joins the frontier on dev: the probes that no simpler one "

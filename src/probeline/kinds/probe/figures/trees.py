@@ -1,37 +1,48 @@
 """A predicted tree against the gold one, and attention heads as parsers."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
+from probeline.exhibits.names import label, title
 from probeline.exhibits.panels import layer_order
-from probeline.exhibits.style import CONDITIONS, Drawing, Size, add_legend, wrapped
+from probeline.exhibits.style import CONDITIONS, Drawing, Sheet, Size, add_legend
+from probeline.kinds.probe.figures.layers import SUBJECT
 from probeline.kinds.probe.figures.probes import draw_dots
 from probeline.kinds.shared.probed import at_best, read_items
-from probeline.store.contents import TableProvenance
+from probeline.store.table import Table
 
 MOST_RELATIONS = 14
 SHOWN_WORDS = 11
-_LOOKS = {"gold": "#333333", "predicted, right": CONDITIONS["probe"].colour, "predicted, wrong": "#D55E00"}
+_LOOKS = {"gold": "#333333", "predicted, right": CONDITIONS["probe"][0], "predicted, wrong": "#D55E00"}
 
 
-def example(rows: pd.DataFrame, table: Path, provenance: TableProvenance, size: Size) -> Drawing | None:
+def example(rows: pd.DataFrame, size: Size, tables: Mapping[Path, Table]) -> Drawing | None:
     """Draw a typical sentence's predicted and gold trees. `rows` belong to one model, dataset and view."""
     if (best := at_best(rows[(rows.metric == "uuas") & (rows.condition == "probe")], rows)).empty:
         return None
     key = best.iloc[0][["model", "dataset", "property", "view", "probe_seed"]].to_dict()
-    cell = next(cell for cell in provenance["cells"] if key.items() <= cell.items())
-    files = {fit.method: (fit.layer, read_items(table, cell, f"{fit.method} trees")) for fit in best.itertuples()}
+    cells = [
+        (path, cell)
+        for path, table in tables.items()
+        for cell in table.provenance["cells"]
+        if key.items() <= cell.items()
+    ]
+    files = {
+        fit.method: (fit.layer, read_items(path, cell, kind))
+        for fit in best.itertuples()
+        for path, cell in cells
+        if (kind := f"{fit.method} trees") in cell["items"]
+    }
     layer, words = next(iter(files.values()))
     sentence = _typical(words, f"probe:{layer}", set.intersection(*({*items.sentence} for _, items in files.values())))
-    figure = Figure(figsize=(size.width, 0.7 + 1.75 * len(files)), layout="constrained")
-    figure.suptitle(wrapped(f"{key['model']}, {key['dataset']}", size.width, size.font * 1.2))
+    figure = Sheet(size, (0.8 + 0.14 * size.width) * len(files), title(best.iloc[0], SUBJECT))
     for place, (method, (layer, words)) in enumerate(files.items(), 1):
         axes = figure.add_subplot(len(files), 1, place)
-        axes.set_title(f"{method}, layer {layer}", loc="left")
+        axes.set_title(label({"method": method, "layer": layer}, ["method", "layer"]), loc="left")
         _draw_tree(axes, words[words.sentence == sentence], f"probe:{layer}", size)
     add_legend(figure, size.font)
     caption = (
@@ -83,8 +94,7 @@ def heads(rows: pd.DataFrame, size: Size) -> Drawing | None:
     )
     grid = each.assign(head=each.position.astype(int)).pivot(index="layer", columns="head", values="value")
     grid = grid.reindex(layer_order(each.layer))
-    figure = Figure(figsize=(size.width, 4), layout="constrained")
-    figure.suptitle(wrapped(f"{first.model}, {first.dataset}, {first.split}", size.width, size.font * 1.2))
+    figure = Sheet(size, 3.4, title(first, SUBJECT))
     left = figure.add_subplot(1, 1 + (len(relations) > 0), 1)
     image = left.imshow(grid.to_numpy(float), cmap="viridis", aspect="auto", origin="lower")
     figure.colorbar(image, ax=left, location="top", label="UAS of each head (%)")

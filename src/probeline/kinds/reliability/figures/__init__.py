@@ -1,21 +1,25 @@
 """Which figures a reliability experiment gets."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from functools import partial
 
-from probeline.exhibits.style import Drawings, Size
-from probeline.kinds.reliability.figures import checkpoints, seeds, stability
+from probeline.exhibits.excerpt import Excerpt
+from probeline.exhibits.plots import Plot
+from probeline.kinds.reliability.figures import checkpoints, comparison, seeds, stability
 from probeline.kinds.reliability.spread import Spread
-from probeline.store.table import Table, read_agreement
+from probeline.store.table import read_agreement
 
 
-def drawings(table: Table, path: Path, size: Size) -> Drawings:
-    spread, pairs = Spread(table), read_agreement(path)
-    yield ("yardstick",), seeds.yardstick(spread, size)
-    for family in spread.families:
-        for part, rows in spread.by_category(family).groupby(["experiment", "dataset"], sort=False):
-            yield ("seeds", family, *part), seeds.seeds(rows, size)
-        for draw in (stability.variance, stability.flips, seeds.methods, seeds.erasure, checkpoints.paths):
-            yield (draw.__name__, family), draw(spread, family, size)
-        yield ("agreement", family), checkpoints.resemblance(spread, pairs, family, size)
-        yield ("needs", family), stability.needs(spread, family, size)
-    yield ("comparison",), seeds.comparison(spread, size)
+def plots(excerpt: Excerpt) -> Iterator[Plot]:
+    spread, pairs = Spread(excerpt), excerpt.beside(read_agreement)
+    yield Plot("comparison", partial(comparison.families, spread=spread), spread.final)
+    yield Plot("differences", partial(comparison.differences, spread=spread), spread.final)
+    yield Plot("yardstick", seeds.yardstick, spread.final)
+    yield Plot("seeds", seeds.seeds, spread.by_category(), ["model", "experiment", "dataset"], joins=False)
+    yield Plot("methods", seeds.methods, spread.by_category(), ["model"], joins=False)
+    yield Plot("erasure", seeds.erasure, spread.final, ["model"], joins=False)
+    yield Plot("variance", stability.variance, leading := spread.leading(), ["model"], joins=False)
+    yield Plot("flips", partial(stability.flips, spread=spread), leading, ["model"], joins=False)
+    yield Plot("needs", stability.needs, leading, ["model"], joins=False)
+    yield Plot("paths", partial(checkpoints.paths, spread=spread), spread.rows, ["model"], joins=False)
+    yield Plot("agreement", partial(checkpoints.resemblance, spread=spread), pairs, ["model"], joins=False)

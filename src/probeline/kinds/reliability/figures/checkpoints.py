@@ -5,9 +5,10 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from probeline.exhibits.style import SERIES, Drawing, Size, add_legend, wrapped
+from probeline.exhibits.names import shown
+from probeline.exhibits.panels import same_scale
+from probeline.exhibits.style import SERIES, Drawing, Sheet, Size, add_legend, mark_chance, wrapped
 from probeline.kinds.reliability.spread import Spread
 from probeline.stats.scales import MEASURES
 from probeline.store.measures import QUANTITY
@@ -17,14 +18,13 @@ MOST_PANELS = 6
 _WHOLE = [column for column in QUANTITY if column != "checkpoint"]
 
 
-def _grid(names: list[str], title: str, size: Size, height: float) -> tuple[Figure, list[Axes]]:
-    columns = min(len(names), 1 if size.is_narrow else 2)
+def _grid(names: list[str], title: str, size: Size, height: float) -> tuple[Sheet, list[Axes]]:
+    columns = min(len(names), 2)
     lines = -(-len(names) // columns)
-    figure = Figure(figsize=(size.width, lines * height + 0.7), layout="constrained")
-    figure.suptitle(wrapped(title, size.width, size.font * 1.2))
+    figure = Sheet(size, lines * height * (0.7 if size.is_narrow and columns > 1 else 0.9), title)
     panels = [figure.add_subplot(lines, columns, place + 1) for place in range(len(names))]
     for axes, name in zip(panels, names, strict=True):
-        axes.set_title(wrapped(name, size.width / columns - 0.7, size.font))
+        axes.set_title(wrapped(name, size.width / columns - 0.4, size.font))
     return figure, panels
 
 
@@ -40,8 +40,8 @@ def _parts(rows: pd.DataFrame, quantities: pd.DataFrame) -> list[tuple[str, pd.D
     return [parts[place] for place in order[:MOST_PANELS]]
 
 
-def paths(spread: Spread, family: str, size: Size) -> Drawing | None:
-    rows = first_fits(spread.rows[(spread.rows.model == family) & (spread.rows.metric == "score")])
+def paths(rows: pd.DataFrame, size: Size, spread: Spread) -> Drawing | None:
+    family, rows = shown("model", rows.model.iloc[0]), first_fits(rows[rows.metric == "score"])
     rows = rows[rows.groupby(_WHOLE).checkpoint.transform("nunique") > 1]
     losses = rows[rows.measure == "held_out_loss"][:1]
     quantities = pd.concat(
@@ -49,34 +49,34 @@ def paths(spread: Spread, family: str, size: Size) -> Drawing | None:
     )
     if not (parts := _parts(rows, quantities)):
         return None
-    figure, panels = _grid([name for name, _ in parts], f"{family}: over training", size, 2.1)
+    figure, panels = _grid([name for name, _ in parts], f"The training of {family}", size, 2.1)
     order, seeds = list(dict.fromkeys(parts[0][1].checkpoint)), list(dict.fromkeys(rows.seed))
     for axes, (_, part) in zip(panels, parts, strict=True):
         for seed, (colour, marker) in zip(seeds, cycle(SERIES if len(seeds) <= len(SERIES) else SERIES[:1])):
-            path, name = part[part.seed == seed], f"seed {seed}" if len(seeds) <= len(SERIES) else "one seed"
+            path, name = part[part.seed == seed], f"seed {seed}" if 1 < len(seeds) <= len(SERIES) else "one seed"
             axes.plot(path.checkpoint.map(order.index), path.value, c=colour, marker=marker, ms=3, lw=1, label=name)
         if (neutral := MEASURES[part.measure.iloc[0]].neutral) is not None:
-            axes.axhline(neutral, color="#666666", lw=0.8, ls="--")
+            mark_chance(axes, neutral, "y", "chance or no effect")
         step = -(-len(order) // 6)
         axes.set_xticks(range(0, len(order), step), order[::step])
         axes.set_xlabel("checkpoint")
         axes.grid(axis="y")
-    if len(seeds) > 1:
-        add_legend(figure, size.font)
+    same_scale([(axes, part) for axes, (_, part) in zip(panels, parts, strict=True)], by="measure")
+    add_legend(figure, size.font)
     caption = f"Each line is one seed; checkpoints are evenly spaced. At most {MOST_PANELS} results are shown."
     return Drawing(figure, caption, rows)
 
 
-def resemblance(spread: Spread, pairs: pd.DataFrame, family: str, size: Size) -> Drawing | None:
-    parts = _parts(pairs[pairs.model == family], spread.headlines)
+def resemblance(pairs: pd.DataFrame, size: Size, spread: Spread) -> Drawing | None:
+    family, parts = shown("model", pairs.model.iloc[0]), _parts(pairs, spread.headlines)
     if not (parts := [(name, part_pairs) for name, part_pairs in parts if part_pairs.kappa.notna().any()]):
         return None
-    figure, panels = _grid([name for name, _ in parts], f"{family}: which runs agree on single items", size, 2.7)
+    figure, panels = _grid([name for name, _ in parts], f"Which runs of {family} agree on single items", size, 2.2)
+    least = min(0.5, *(part.kappa.min() for _, part in parts))
     for axes, (_, part) in zip(panels, parts, strict=True):
         runs = part.drop_duplicates(["seed", "checkpoint"])
         kappa = np.where(np.eye(len(runs)), np.nan, part.kappa.to_numpy(float).reshape(len(runs), -1))
-        image = axes.imshow(kappa, cmap="viridis", aspect="auto", vmin=min(part.kappa.min(), 0.5), vmax=1)
-        figure.colorbar(image, ax=axes, shrink=0.8, label="kappa")
+        image = axes.imshow(kappa, cmap="viridis", aspect="auto", vmin=least, vmax=1)
         by = "seed" if runs.seed.nunique() > 1 else "checkpoint"
         places = pd.Series(range(len(runs))).groupby(runs[by].to_numpy(), sort=False)
         centres = places.mean().iloc[:: -(-places.ngroups // (10 if by == "seed" else 4))]
@@ -85,6 +85,7 @@ def resemblance(spread: Spread, pairs: pd.DataFrame, family: str, size: Size) ->
             axis.set_label_text(by)
             for edge in places.min().iloc[1:]:
                 line(edge - 0.5, color="white", lw=0.8)
+    figure.colorbar(image, ax=panels, shrink=0.7, label="kappa")
     caption = (
         "Agreement beyond chance between each two runs, ordered by seed and within it by checkpoint. Bright blocks on "
         "the diagonal mean that runs cluster by seed; bright stripes across the blocks, by training step. At most "

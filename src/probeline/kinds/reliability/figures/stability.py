@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator
 
-from probeline.exhibits.forest import MOST_LINES, lines_height, name_lines
-from probeline.exhibits.style import SERIES, Drawing, Size, add_legend, wrapped
+from probeline.exhibits.forest import line_height, name_lines
+from probeline.exhibits.names import shown
+from probeline.exhibits.prose import joined
+from probeline.exhibits.style import SERIES, Drawing, Sheet, Size, add_legend, part_of_figure
 from probeline.kinds.reliability.spread import Spread
+from probeline.stats.scales import MEASURES
 
 NAMES = 0.42  # the share of the figure's width that the headlines' names take
 _SOURCES = {
@@ -18,10 +22,10 @@ _SOURCES = {
     "share_items": "items",
 }
 _FLIPS = {
-    "sign_flips": "sign",
-    "significance_flips": "signifi-\ncance",
-    "verdict_flips": "verdict",
-    "rank_flips": "ranking",
+    "sign_flips": "sign (%)",
+    "significance_flips": "signifi-\ncance (%)",
+    "verdict_flips": "verdict\n(%)",
+    "rank_flips": "ranking\n(%)",
 }
 
 
@@ -29,17 +33,22 @@ def _table(rows: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
     """Return a table with a line for each headline and a column for each metric that has a value."""
     metric_rows = rows[rows.metric.isin(metrics)]
     table = metric_rows.pivot_table("value", "name", "metric", "max", sort=False)
-    return table[[metric for metric in metrics if metric in table]][:MOST_LINES]
+    return table[[metric for metric in metrics if metric in table]]
 
 
-def _panels(table: pd.DataFrame, count: int, title: str, size: Size) -> tuple[Figure, Sequence[Axes]]:
-    height = lines_height(table.index, size, share=NAMES) + 1.1
-    figure = Figure(figsize=(size.width, height), layout="constrained")
-    figure.suptitle(wrapped(title, size.width, size.font * 1.2))
+def _panels(table: pd.DataFrame, count: int, title: str, size: Size) -> tuple[Sheet, Sequence[Axes], pd.DataFrame]:
+    """Also return the lines of the table that this part of the figure shows."""
+    each = line_height(table.index, size, share=NAMES)
+    places, parts = part_of_figure(range(len(table)), [each] * len(table), size)
+    figure, table = Sheet(size, each * len(places) + 0.55, title, parts), table.iloc[places]
     panels = figure.subplots(1, count, sharey=True, squeeze=False)[0]
     for axes in panels:
         name_lines(axes, table.index, size, NAMES)
-    return figure, list(panels)
+    return figure, list(panels), table
+
+
+def _family(rows: pd.DataFrame) -> str:
+    return shown("model", rows.model.iloc[0])
 
 
 def _bars(axes: Axes, values: pd.Series, form: str, size: Size) -> None:
@@ -49,10 +58,10 @@ def _bars(axes: Axes, values: pd.Series, form: str, size: Size) -> None:
     axes.grid(False)
 
 
-def variance(spread: Spread, family: str, size: Size) -> Drawing | None:
-    if (table := _table(rows := spread.leading(family), list(_SOURCES)).fillna(0)).empty:
+def variance(rows: pd.DataFrame, size: Size) -> Drawing | None:
+    if (table := _table(rows, list(_SOURCES)).fillna(0)).empty:
         return None
-    figure, (axes,) = _panels(table, 1, f"{family}: where the variance comes from", size)
+    figure, (axes,), table = _panels(table, 1, f"Where the variance of {_family(rows)} comes from", size)
     for (metric, name), (colour, _) in zip(_SOURCES.items(), SERIES, strict=False):
         if metric in table:
             left = table.cumsum(axis=1)[metric] - table[metric]
@@ -61,26 +70,25 @@ def variance(spread: Spread, family: str, size: Size) -> Drawing | None:
     add_legend(figure, size.font)
     caption = (
         "The variance of one run's score on one sample of items. More seeds average out the seeds' parts, more items "
-        "the items' part, and either one the runs' disagreement on single items. The table by category gives the 95% "
-        "interval of the model seed's share, which is wide for few seeds."
+        "the items' part, and either one the runs' disagreement on single items. With few seeds, these shares are "
+        "very uncertain."
     )
     return Drawing(figure, caption, rows[rows.metric.isin(_SOURCES)])
 
 
-def flips(spread: Spread, family: str, size: Size) -> Drawing | None:
-    rows = spread.leading(family)
+def flips(rows: pd.DataFrame, size: Size, spread: Spread) -> Drawing | None:
     ranks = [
         spread.of(headline, "rank_flips", **changed).assign(name=headline["name"])
-        for headline in spread.headlines[spread.headlines.model == family].to_dict("records")
+        for headline in spread.headlines[spread.headlines.model == rows.model.iloc[0]].to_dict("records")
         for changed in ({"group": "all"}, {"layer": ""}, {"property": ""})
     ]
     rows = pd.concat([rows, *ranks])
     if (table := _table(rows, [*_FLIPS, "kappa"])).empty:
         return None
-    figure, panels = _panels(table, len(table.columns), f"{family}: what changes from run to run", size)
+    figure, panels, table = _panels(table, len(table.columns), f"What changes between runs of {_family(rows)}", size)
     for axes, metric in zip(panels, table, strict=True):
         _bars(axes, table[metric], ".2f" if metric == "kappa" else ".0f", size)
-        axes.set(xlabel=_FLIPS.get(metric, "kappa"), xticks=[])
+        axes.set(xlabel=_FLIPS.get(metric, "kappa"), xticks=[0, 1] if metric == "kappa" else [0, 100])
         axes.set_xlim((min(table[metric].min() * 4, 0), 1.8) if metric == "kappa" else (0, 150))
     caption = (
         "The per cent of pairs of runs that disagree on the sign, on whether the 95% interval excludes no effect, on "
@@ -90,21 +98,40 @@ def flips(spread: Spread, family: str, size: Size) -> Drawing | None:
     return Drawing(figure, caption, rows[rows.metric.isin([*_FLIPS, "kappa"])])
 
 
-def needs(spread: Spread, family: str, size: Size) -> Drawing | None:
-    rows, names = spread.leading(family), {"seeds_needed": "seeds a family", "items_needed": "items"}
-    stated = rows[rows.metric == "stated_difference"].set_index("name").value
+def needs(rows: pd.DataFrame, size: Size) -> Drawing | None:
+    names = {"seeds_needed": "seeds in each family", "items_needed": "items"}
+    stated = rows[rows.metric == "stated_difference"].groupby("measure", sort=False).value.first()
     if (table := _table(rows, list(names))).empty:
         return None
-    table.index = [f"{stated[name]:g} in {name}" for name in table.index]
-    figure, panels = _panels(table, len(table.columns), f"{family}: what it takes to find a difference", size)
+    figure, panels, table = _panels(
+        table, len(table.columns), f"What it takes to find a difference from {_family(rows)}", size
+    )
     for axes, metric in zip(panels, table, strict=True):
-        axes.set(xscale="log", xlabel=names[metric], xlim=(1, (10 * table[metric].max()) ** 1.25))
-        axes.set_xticks([])
-        _bars(axes, table[metric], ",.0f", size)
+        counts = table[metric]
+        axes.plot(counts, range(len(counts)), "o", ms=3.5, color=SERIES[0][0])
+        for place, count in enumerate(counts):
+            if pd.notna(count):
+                axes.annotate(
+                    f"{count:,.0f}",
+                    (count, place),
+                    (4, 0),
+                    textcoords="offset points",
+                    va="center",
+                    size=size.font * 0.85,
+                )
+        axes.set(xscale="log", xlim=(1, (10 * np.nanmax([*counts, 10])) ** 1.25))
+        axes.set_xlabel(f"{names[metric]}\n(log scale)")
+        axes.xaxis.set_major_locator(LogLocator(numticks=3 if size.is_narrow else 4))
+        axes.xaxis.set_major_formatter(FuncFormatter(_power_of_ten))
         axes.minorticks_off()
+    differences = joined(f"{value:g} in {MEASURES[measure].title}" for measure, value in stated.items())
     caption = (
-        "To find the stated difference 80% of the time, at the 5% level: the seeds in each of two families "
-        "on these items, and the items (rows for a probe, words for SEAT) that tell two single models apart. "
-        "Bars are on a log scale."
+        f"What it takes to find a difference of {differences} in 80% of studies, at the 5% level: the seeds in each of "
+        "two families on these items, and the items (rows for a probe, words for SEAT) that tell two single "
+        "models apart."
     )
     return Drawing(figure, caption, rows[rows.metric.isin(names)])
+
+
+def _power_of_ten(value: float, _: object) -> str:
+    return f"{value / 1e6:g}M" if value >= 1e6 else f"{value / 1e3:g}k" if value >= 1e3 else f"{value:g}"

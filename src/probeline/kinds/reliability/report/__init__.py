@@ -1,34 +1,57 @@
 """What the report says of a reliability experiment."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from probeline.exhibits.answers import Answers
+from probeline.exhibits.answers import Answered
 from probeline.exhibits.chapter import Chapter
-from probeline.exhibits.prose import Cite, Text
+from probeline.exhibits.excerpt import Excerpt
+from probeline.exhibits.names import shown
+from probeline.exhibits.prose import Cite, Text, joined, span
+from probeline.kinds.reliability.config import ReliabilityExperiment
 from probeline.kinds.reliability.report.categories import category_tables
 from probeline.kinds.reliability.report.claims import claim_tables, statements
+from probeline.kinds.reliability.report.comparison import compared_answers, families_table, findings
 from probeline.kinds.reliability.spread import Spread
-from probeline.store.table import Table
 
 
-def chapter(table: Table, path: Path) -> Chapter:
-    spread = Spread(table)
-    return Chapter(
-        "Would it hold again?", list(statements(spread)), list(claim_tables(spread)), list(category_tables(spread))
-    )
+def chapter(excerpt: Excerpt) -> Chapter:
+    spread = Spread(excerpt)
+    families, claims = families_table(spread), list(claim_tables(spread))
+    is_wanted = excerpt.exhibit or len(spread.families) > 1 or (spread.rows.metric == "sd").any()
+    chapter = Chapter("Would it hold again?", list(statements(spread)), claims, list(category_tables(spread)))
+    if spread.compared:
+        return chapter._replace(requested=[families], findings=list(findings(spread)))
+    return chapter._replace(leading=[families, *claims]) if is_wanted else chapter
 
 
-def answers(table: Table, path: Path, probe_seed: str) -> Iterator[tuple[str, Answers]]:
-    """Yield no answers. The grid only asks a reliability experiment how stable the other kinds' answers are."""
-    yield from ()
+def answers(excerpt: Excerpt) -> Iterator[Answered]:
+    """Whether the compared families differ."""
+    return compared_answers(Spread(excerpt))
 
 
-def methods(table: Table) -> Text:
-    if not (table.rows.metric == "sd").any():
-        return ["With one training seed, each result holds for that checkpoint only. "]
-    text: Text = ["Across training seeds we report means with t intervals that cover seeds and items, and how often "]
-    text += ["runs disagree", Cite("aribandi2021"), ". "]
-    if (table.rows.metric == "difference_multi_bootstrap").any():
-        text += ["Differences between families are also given with the Multi-Bootstrap", Cite("sellam2022"), ". "]
+def caps(excerpt: Excerpt) -> Iterator[str]:
+    """The caps on the chosen datasets."""
+    for name in excerpt.rows.dataset[excerpt.rows.experiment != ""].unique():
+        config = excerpt.provenance["datasets"][name]["config"]
+        limits = [f"{count:,} {split} pieces" for split, count in config.get("max_tokens", {}).items()]
+        limits += [f"{config['max_items']:,} items"] if config.get("max_items") else []
+        if limits:
+            yield f"{shown('dataset', name)} is capped at {joined(limits)}"
+
+
+def methods(excerpt: Excerpt) -> Text:
+    rows, experiment = excerpt.rows, ReliabilityExperiment.of(excerpt.provenance)
+    text: Text = ["With one training seed, each result holds for that checkpoint only. "]
+    if (rows.metric == "sd").any():
+        text = ["Across training seeds we report means and SDs, t intervals that cover seeds and items, and how often "]
+        text += ["runs disagree", Cite("aribandi2021"), ". "]
+    if experiment.compare and (rows.metric == "difference").any():
+        first, second = (shown("model", name) for name in experiment.compare)
+        seeds = ", with seeds that are " + ("paired" if experiment.paired else "independent")
+        text += [f"We compared {first} with {second} on the same items{seeds * bool((rows.metric == 'sd').any())}. "]
+    if len(losses := rows[(rows.measure == "held_out_loss") & (rows.metric == "score")]):
+        text.append(
+            f"As a yardstick of each model's quality, we measured its loss on {span(losses.n)} pieces of the dev split "
+            f"of {shown('dataset', losses.dataset.iloc[0])}. "
+        )
     return text

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from probeline.exhibits.summary import Line, Summary
-from probeline.kinds.reliability.report.claims import Finding
-from probeline.kinds.reliability.spread import Spread
+from probeline.kinds.reliability.findings import Finding
+from probeline.kinds.reliability.spread import Spread, names_of_results
 
 _COLUMNS = {
     "mean": ("mean", None),
@@ -27,12 +27,13 @@ _HELP = (
 
 
 def category_tables(spread: Spread) -> Iterator[Summary]:
-    for family in spread.families:
-        rows = spread.by_category(family)
+    for family, rows in spread.by_category().groupby("model", sort=False):
         for experiment, means in rows[rows.metric == "mean"].groupby("experiment", sort=False):
             lines: list[Line] = []
-            for quantity in means.to_dict("records"):
+            for quantity in means.assign(name=names_of_results(means, with_measure=True)).to_dict("records"):
                 result = Finding(spread, quantity)
                 numbers = {heading: result.number(*column) for heading, column in _COLUMNS.items()}
-                lines.append({"result": spread.describe(quantity)} | numbers)
-            yield Summary(f"By category: {family} in {experiment}", _HELP, lines)
+                lines.append({"result": quantity["name"]} | numbers)
+            yield Summary(
+                "categories", "By category", _HELP, lines, {"model": str(family), "experiment": str(experiment)}
+            )

@@ -4,11 +4,13 @@ import pandas as pd
 
 from probeline.corpus.division import overlap_notes
 from probeline.corpus.labels import clusters
-from probeline.kinds.reliability.table.quantities import headlines, sort_results
+from probeline.corpus.shares import FOLDED
+from probeline.kinds.reliability.table.quantities import headlines
 from probeline.kinds.reliability.table.rows import ReliabilityRows
 from probeline.kinds.reliability.table_job import ReliabilityTableJob
 from probeline.kinds.shared.assembly import Assembly
 from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.families import family_means, rivals, sort_results
 from probeline.stats.measure import mean_of
 from probeline.store.measures import read_measures
 from probeline.store.records import read_json, read_record
@@ -45,8 +47,11 @@ def tabulate(job: ReliabilityTableJob) -> Tabulated:
     families, cell = sort_results(results), Cell({"model": "", "dataset": ""}, job.seed)
     final = [quantity for quantity in families if quantity.checkpoint == job.last[quantity.model]]
     rows = ReliabilityRows(cell, families, experiment)
-    for quantity in families:
-        rows.add_spread(quantity)
+    studied = {name: table.rows for name, table in tables.items()}
+    # Cross-validation leaves no rows on which to choose a layer.
+    among = rivals((quantity for quantity in families if quantity.split == FOLDED), ["layer"])
+    for quantity, mean in family_means(families, studied, among).items():
+        rows.add_spread(quantity, mean)
         rows.add_flips(quantity)
     for name, (_, about) in tables.items():
         if about["experiment"]["kind"] == "amnesic":
@@ -60,8 +65,7 @@ def tabulate(job: ReliabilityTableJob) -> Tabulated:
         rows.add_comparison(final, first, second, kinds[first] == kinds[second])
         if not any(row["metric"] == "difference" and row["experiment"] for row in cell.rows):
             assembly.notes.append(f"{first} and {second} share no layer and method, so no result is compared.")
-    rows.add_p_values()
-    leading = headlines(final, families, {name: table.rows for name, table in tables.items()})
+    leading = headlines(final, families, studied)
     if pairs := [pair for quantity in leading for pair in rows.add_clustering(quantity)]:
         assembly.files[AGREEMENT] = pd.DataFrame(pairs)
     assembly.add(cell)

@@ -1,6 +1,6 @@
 """The statistics of a reliability experiment, as table rows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from probeline.behaviours.diagnostics.effect_sizes import bound_of
-from probeline.behaviours.diagnostics.icat import icat_estimate
 from probeline.behaviours.diagnostics.totals import DIRECTIONS
 from probeline.kinds.reliability.config import ReliabilityExperiment
-from probeline.kinds.reliability.table.quantities import Family, share_items, variants
+from probeline.kinds.reliability.table.quantities import share_items
 from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.families import Family, FamilyMean, tested_together, variants
 from probeline.stats import agreement, power
 from probeline.stats.family import contrast, multi_bootstrap, paired
 from probeline.stats.intervals import Estimate, holm
@@ -36,56 +35,29 @@ def _difference(difference: Uncertain, quantity: Quantity, family: Family, seeds
 class ReliabilityRows:
     def __init__(self, cell: Cell, families: dict[Quantity, Family], experiment: ReliabilityExperiment) -> None:
         self._cell, self._families, self._experiment = cell, families, experiment
-        self._tests: dict[tuple[str, ...], list[tuple[Quantity, float, str]]] = {}
 
     def _add(self, quantity: Quantity, metric: str, value: Estimate | float, **key: str) -> None:
         estimate = value if isinstance(value, Estimate) else Estimate(float(value))
         if not np.isnan(estimate.value):
             self._cell.add(metric, estimate, **quantity._asdict() | key)
 
-    def _test(self, quantity: Quantity, p: float, versus: str = "") -> None:
-        if not np.isnan(p):
-            together = (*quantity[:3], quantity.measure, quantity.condition, versus)
-            self._tests.setdefault(together, []).append((quantity, p, versus))
+    def _add_test(self, quantity: Quantity, p: float, p_holm: float, tests: int, versus: str = "") -> None:
+        self._add(quantity, "p_value", p, versus=versus)
+        self._add(quantity, "p_holm", Estimate(p_holm, n=tests), versus=versus)
 
-    def add_p_values(self) -> None:
-        """Add each test's p-value, and its value after Holm's correction.
-
-        The correction is over the categories, layers, properties and methods of one experiment, family and measure.
-        """
-        for tests in self._tests.values():
-            for (quantity, p, versus), adjusted in zip(tests, holm(np.array([p for _, p, _ in tests])), strict=True):
-                self._add(quantity, "p_value", p, versus=versus)
-                self._add(quantity, "p_holm", Estimate(adjusted, n=len(tests)), versus=versus)
-
-    def add_spread(self, quantity: Quantity) -> None:
+    def add_spread(self, quantity: Quantity, mean: FamilyMean) -> None:
         family, scale = self._families[quantity], MEASURES[quantity.measure]
         for result in family.everyone:
             self._add(
                 quantity, "score", result.estimate, **{key: result.row.get(key, "") for key in ("seed", "probe_seed")}
             )
-        values, mean = np.array([[run.value for run in seed] for seed in family.runs]), contrast(family.runs)
-        seeds, units = len(values), len(family.runs[0][0].units)
-        estimate, tested = mean.estimate().clip(*scale.limits), mean
-        if quantity.measure == "icat":
-            parts = (self._families[quantity._replace(measure=part)] for part in ("lm_score", "stereotype_score"))
-            estimate = icat_estimate(*(part.runs for part in parts))
-        elif scale.limits == (0, 100):
-            estimate, tested = mean.share(units), mean.as_share(units, scale.neutral or 50)
-        elif scale.is_percent:
-            estimate = mean.points(units)
-        elif quantity.measure == "effect_size":
-            bound = bound_of(values)
-            estimate, tested = mean.bounded(bound), mean.unbounded(bound)
-        # One run keeps the interval that its own experiment gave it.
-        self._add(quantity, "mean", (estimate if values.size > 1 else family.repeats[0].estimate)._replace(n=seeds))
-        if scale.neutral is not None:
-            self._test(quantity, tested.p_value(scale.neutral))
+        values, seeds, sd = family.values, len(family.runs), mean.sd
+        self._add(quantity, "mean", mean.estimate)
+        self._add_test(quantity, mean.p, mean.p_holm, mean.tests)
         if ties := np.mean([measured.measure.ties for measured in family.everyone]):
             self._add(quantity, "ties", float(ties))
         difference = self._experiment.differences.get(quantity.measure, scale.difference)
         if seeds > 1:
-            sd = float(values.mean(1).std(ddof=1))
             # Seeds that happen to tie give no bounds for the standard deviation.
             low, high = (sd if sd > 1e-9 else np.nan) * np.sqrt((seeds - 1) / chdtri(seeds - 1, [0.025, 0.975]))
             self._add(quantity, "sd", Estimate(sd, low, high, seeds))
@@ -191,6 +163,7 @@ class ReliabilityRows:
         others = {
             candidate._replace(model="", checkpoint=""): candidate for candidate in final if candidate.model == second
         }
+        tests: dict[tuple[str, ...], dict[Quantity, float]] = defaultdict(dict)
         for quantity in (candidate for candidate in final if candidate.model == first):
             if not (other := others.get(quantity._replace(model="", checkpoint=""))):
                 continue
@@ -206,10 +179,14 @@ class ReliabilityRows:
             self._add(quantity, "difference", _difference(difference, quantity, a, seeds), versus=second)
             resampled = multi_bootstrap(ours, theirs, self._cell.seed)._replace(n=seeds)
             self._add(quantity, "difference_multi_bootstrap", resampled, versus=second)
-            self._test(quantity, difference.p_value(), second)
+            if not np.isnan(p := difference.p_value()):
+                tests[tested_together(quantity)][quantity] = p
             gaps = np.subtract.outer(*([result.measure.value for result in family.repeats] for family in (a, b)))
             opposed = (gaps.diagonal() if twins else gaps) * difference.value < 0
             self._add(quantity, "order_flips", Estimate(100 * opposed.mean(), n=opposed.size), versus=second)
+        for tested in tests.values():
+            for (quantity, p), adjusted in zip(tested.items(), holm(np.array([*tested.values()])), strict=True):
+                self._add_test(quantity, p, adjusted, len(tested), second)
 
     def add_clustering(self, quantity: Quantity) -> list[dict[str, Any]]:
         """Add how the runs of `quantity` cluster over its checkpoints. Return each pair of members with its kappa."""

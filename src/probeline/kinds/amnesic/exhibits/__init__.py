@@ -1,1 +1,0 @@
-"""Tables and figures for a paper, in the amnesic probing paper's forms."""

@@ -1,0 +1,167 @@
+"""The paragraphs of the methods that describe a study's models and data."""
+
+from collections.abc import Iterator, Sequence
+
+from probeline.corpus.catalogue import catalogue
+from probeline.corpus.shares import DEFAULT_SHARE, SPLITS, WHOLE, share_of
+from probeline.exhibits.citations import keys_in
+from probeline.exhibits.names import shown, studied_datasets
+from probeline.exhibits.prose import Cite, Text, counted, in_runs, joined, settings_in_words
+from probeline.store.contents import StoredConfig, StudiedDataset, StudiedModel, TableProvenance
+from probeline.store.weights import repeated_seeds
+
+_KINDS = {"masked": "masked language model", "causal": "causal language model", "encoder": "model"}
+_SPLITS = {"train": "training", "dev": "dev", "test": "test"}
+
+
+def models_in_words(provenances: Sequence[TableProvenance]) -> Text:
+    models = {name: model for about in provenances for name, model in about["models"].items()}
+    families: dict[str, list[StudiedModel]] = {}
+    for name in (name for name in models if name not in repeated_seeds(models)):
+        families.setdefault(models[name]["config"].get("family") or name, []).append(models[name])
+    text, recipes = Text(), dict[str, str]()
+    for name, members in families.items():
+        first, config, named = members[0], members[0]["config"], shown("model", name)
+        seeds, steps = (
+            [*dict.fromkeys(member["config"].get(key) or "" for member in members)] for key in ("seed", "checkpoint")
+        )
+        start = (
+            f"{named} is a family of {len(seeds)} models (seeds {in_runs(seeds)})" if len(seeds) > 1 else f"{named} is"
+        )
+        if first["kind"] == "given":
+            by_place = ", with layers numbered by their place in the file" * first.get("layers_by_place", False)
+            text.append(f"The model {named} is given as existing activations of width {first['width']}{by_place}. ")
+        elif training := config.get("train"):
+            recipe = str([config["path"], config.get("revision"), training | {"dataset": None}])
+            if (like := recipes.setdefault(recipe, named)) != named and training["dataset"]:
+                made = f"trained like {like}, but on {shown('dataset', training['dataset'])}"
+                text.append(f"{start}{',' * (len(seeds) > 1)} {made}. ")
+            else:
+                text += [f"{start}, each " if len(seeds) > 1 else f"{start} ", *_training(first, training)]
+        else:
+            origins = [*dict.fromkeys(_origin(member) for member in (members[0], members[-1]))]
+            origin = f"from {origins[0]} to {origins[1]}" if len(origins) > 1 else origins[0]
+            text.append(
+                f"{start}{',' * (len(seeds) > 1)} {origin}{', each' if len(origins) > 1 else ','} {_shape(first)}. "
+            )
+        if any(steps):
+            text.append(f"We studied it at the checkpoint{'s' * (len(steps) > 1)} {joined(steps)}. ")
+        precisions = [f"run in {first['dtype']}"] if first.get("dtype") not in (None, "float32") else []
+        precisions += ["stored as activations in float16"] * (config.get("dump_dtype") == "float16")
+        text.append(f"It was {joined(precisions)}. " * bool(precisions))
+    return [f"We studied {joined(shown('model', name) for name in families)}. ", *text]
+
+
+def _origin(model: StudiedModel) -> str:
+    config = model["config"]
+    facts = [f"revision {config['revision']}"] if config.get("revision") not in (None, model["revision"]) else []
+    facts += [f"commit {model['revision'][:8]}"] if model["revision"] else []
+    return config["path"] + f" ({', '.join(facts)})" * bool(facts)
+
+
+def _shape(model: StudiedModel) -> str:
+    kind = "classifier" if model.get("classes") else _KINDS[model["kind"]]
+    return f"a {kind} with {counted(model['depth'], 'block')} of width {model['width']}"
+
+
+def _training(model: StudiedModel, training: StoredConfig) -> Text:
+    origin = model["config"]["path"] + f" (revision {model['config'].get('revision')})" * bool(
+        model["config"].get("revision")
+    )
+    if training["from_scratch"]:
+        changes = f" ({settings_in_words(training['architecture'])})" * bool(training["architecture"])
+        origin = f"random weights in the architecture of {origin}{changes}"
+    if blocks := training.get("randomise"):
+        origin += f" with random weights in block{'s' * (len(blocks) > 1)} {in_runs(map(str, blocks))}"
+    if not training["steps"]:
+        return [f"{_shape(model)}: {origin}, with no training. "]
+    property, corpus = training.get("property"), f"the training split of {shown('dataset', training['dataset'])}"
+    if count := training.get("sentences"):
+        corpus = f"{count:,} random sentences of {corpus}"
+    if only := training.get("only"):
+        corpus += f", without the sentences in which a word has another label than {settings_in_words(only)}"
+    task = f"predict {shown('property', property)}" if property else "predict the next piece"
+    task = f"predict {training['mask_rate']:.0%} of the pieces" if model["kind"] == "masked" and not property else task
+    return [
+        f"{_shape(model)} that we trained from {origin} to {task}, for {counted(training['steps'], 'step')} on "
+        f"{corpus}. A batch had {training['batch_size']} sequences of at most {training['max_length']} pieces. "
+        "The optimiser was AdamW",
+        Cite("loshchilov2019"),
+        f" with a weight decay of {training['weight_decay']:g}, and a learning rate that rose linearly to "
+        f"{training['learning_rate']:g} over {training['warmup']:.0%} of the steps and then fell linearly to zero. ",
+    ]
+
+
+def data_in_words(provenances: Sequence[TableProvenance]) -> Text:
+    datasets = {name: dataset for about in provenances for name, dataset in studied_datasets(about).items()}
+    cells = [cell for about in provenances for cell in about["cells"] if cell.get("counts")]
+    trained_on = {
+        model["config"]["train"]["dataset"]
+        for about in provenances
+        for model in about["models"].values()
+        if model["config"].get("train")
+    }
+    divided = trained_on | {
+        cell.get("train_dataset") or cell["dataset"] for cell in cells if {"dev", "tuning"} & {*cell["counts"]}
+    }
+    dumped = {cell.get(key) for cell in cells for key in ("dataset", "train_dataset")}
+    dumped |= {about["experiment"].get("apply_to") for about in provenances}
+    text = Text()
+    for name, dataset in datasets.items():
+        named, config = shown("dataset", name), dataset["config"]
+        cites = list(map(Cite, keys_in(dataset.get("citation") or "")))
+        if title := dataset.get("title", "").replace("The ", "the ", 1):
+            text += [f"We used {title}" if title.startswith(named) else f"By {named} we mean {title}", *cites, ". "]
+        elif hub := config.get("huggingface"):
+            facts = {key: config[key] for key in ("subset", "revision") if config.get(key)}
+            text.append(f"By {named} we mean the dataset {hub}{f' ({settings_in_words(facts)})' * bool(facts)}. ")
+        text += _division(named, dataset) if name in divided else []
+        text += _changes(named, config) if name in dumped else []
+    return text + list(_overlaps(cells))
+
+
+def _division(name: str, dataset: StudiedDataset) -> Text:
+    config = dataset["config"]
+    entry, shares = catalogue().get(config.get("source", "")), config.get("shares", {})
+    files = [*entry.files] if entry else [key for key in ("path", *SPLITS) if key in config]
+    if config.get("split_column") or not {"path", "train"} & {*files}:
+        return []
+    parts = {
+        split: share_of(split, files, *(shares.get(key, DEFAULT_SHARE) for key in SPLITS[1:]))[1] for split in SPLITS
+    }
+    if not (
+        dealt := [
+            f"{end - start:.0%} for {_SPLITS[split]}" for split, (start, end) in parts.items() if (start, end) != WHOLE
+        ]
+    ):
+        return []
+    units = f"the texts that share their {config['split_by']}" if config.get("split_by") else "the copies of a text"
+    return [
+        f"We divided {'the training data of ' * ('path' not in files)}{name} at random, {joined(dealt)}, "
+        f"and kept {units} together. "
+    ]
+
+
+def _changes(name: str, config: StoredConfig) -> Iterator[str]:
+    if caps := [f"{count:,} {_SPLITS[split]}" for split, count in config.get("max_tokens", {}).items()]:
+        which = "a random sample of sentences" if config.get("shuffle", True) else "the first sentences"
+        yield f"Activations were taken from {which} of {name}, with at most {joined(caps)} pieces. "
+    if caps := [f"{count:,} {_SPLITS[split]}" for split, count in config.get("max_masked_rows", {}).items()]:
+        yield f"A masked view of {name} has at most {joined(caps)} rows. "
+    for property, edit in config.get("labels", {}).items():
+        yield f"In {name}, we changed the labels of {shown('property', property)} ({settings_in_words(edit)}). "
+
+
+def _overlaps(cells: Sequence[StoredConfig]) -> Iterator[str]:
+    """What was left out of the scored text, and where settings were chosen if not on dev."""
+    overlaps = [part["overlap"] for cell in cells for part in cell["counts"].values() if part.get("overlap")]
+    scored = {bool(overlap.get("scored")) for overlap in overlaps if overlap["seen"]}
+    sentences = {
+        "Sentences whose text a fit had seen were not scored. ": scored == {False},
+        "Sentences whose text a fit had seen were scored too. ": scored == {True},
+        "Sentences whose text a fit had seen were scored in some datasets and left out of others. ": len(scored) > 1,
+        "Where no separate dev split was left, settings were chosen on a tenth of training. ": any(
+            "tuning" in cell["counts"] for cell in cells
+        ),
+    }
+    return (sentence for sentence, holds in sentences.items() if holds)
