@@ -1,5 +1,6 @@
 """Find the font that a study names, and others for the characters that it lacks."""
 
+import logging
 from contextlib import suppress
 from functools import cache
 
@@ -9,6 +10,7 @@ from matplotlib.text import Text
 
 from probeline.errors import ProbelineError, suggest
 
+logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)  # it reports each font that has no regular weight
 _BUNDLED = {"sans": "DejaVu Sans", "serif": "STIXGeneral"}
 
 

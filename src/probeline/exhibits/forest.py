@@ -24,7 +24,7 @@ def name_lines(axes: Axes, names: Sequence[str], size: Size, share: float = NAME
 def line_height(names: Sequence[str], size: Size, series: int = 1, share: float = NAMES) -> float:
     """Return the height of one line, in inches."""
     tallest = max(wrapped(name, size.width * share, size.font).count("\n") + 1 for name in names)
-    return max(size.font / 72 * (1.2 * tallest + 0.5), 0.085 * series + 0.04)
+    return max(size.font / 72 * (1.2 * tallest + 0.5), 0.11 * series + 0.06)
 
 
 def axis_of(measure: str, difference: bool = False) -> str:
@@ -93,7 +93,7 @@ def _points(axes: Axes, rows: pd.DataFrame, looks: Mapping[str, Marking]) -> Non
     # The series of one line stand side by side.
     order = rows.series.map(list(looks).index).groupby(rows.y.to_numpy())
     rank, count = order.rank(method="dense").to_numpy(), order.transform("nunique").to_numpy()
-    rows = rows.assign(y=rows.y + (rank - (count + 1) / 2) * 0.75 / count)
+    rows = rows.assign(y=rows.y + (rank - (count + 1) / 2) * 0.7 / count)
     rows = rows.assign(**{column: np.False_ for column in ("faint", "hollow") if column not in rows})
     for name, look in looks.items():
         ticks, points = (rows[(rows.series == name) & (rows.faint == faint)] for faint in (True, False))

@@ -57,7 +57,7 @@ def _column(table: Summary, key: str, stacked: bool, widest: float) -> _Column:
     else:
         width = max(widest, *(_width(word) for cell in cells for word in str(cell).split()))
         form = rf">{{\raggedright\arraybackslash}}p{{{width:.0f}pt}}"
-    heading = _wrapped(key, max(width, 45))
+    heading = _wrapped(key, max(width, 45 if widest >= WIDEST_TEXT else 0))
     return _Column(key, heading, max(width, *map(_width, heading)) + GAP, form)
 
 
@@ -108,8 +108,13 @@ def _heading(column: _Column) -> str:
     return lines
 
 
+def _names(table: Summary) -> list[str]:
+    """The first columns, which say what a line is about."""
+    return list(takewhile(lambda key: isinstance(table.lines[0][key], str), table.header[:-1]))
+
+
 def _blocks(table: Summary) -> list[_Block]:
-    names = max(sum(1 for _ in takewhile(lambda key: isinstance(table.lines[0][key], str), table.header[:-1])), 1)
+    names = max(len(_names(table)), 1)
     layouts = [
         *product([COLUMN], [False, True], [WIDEST_TEXT, 80]),
         *product([PAGE], [False, True], [2 * WIDEST_TEXT, WIDEST_TEXT, 70]),
@@ -129,6 +134,11 @@ def _blocks(table: Summary) -> list[_Block]:
 def table_snippet(table: Summary, label: str, remark: str = "") -> str:
     """`table` is `named`. Its caption ends with the `remark`."""
     table = table.without(table.advice)
+    # A name that every line has goes into the caption.
+    shared = {key: str(table.lines[0][key]) for key in _names(table) if len({line[key] for line in table.lines}) == 1}
+    if len(table.lines) > 1 and shared:
+        said = ", ".join(f"layer {name}" if key == "layer" else name for key, name in shared.items())
+        table = table.without(shared)._replace(help=f"All lines are for {said}. {table.help}")
     if not table.intervals:
         table = table._replace(lines=[{key: _plain(cell) for key, cell in line.items()} for line in table.lines])
     bounded = any(_bounds(cell) for line in table.lines for cell in line.values())

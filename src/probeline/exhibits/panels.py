@@ -29,7 +29,7 @@ def panels(
     shown = [part for line in lines for part in line]
     placed = [(figure.add_subplot(len(lines), columns, place + 1), part) for place, part in enumerate(shown)]
     for axes, part in placed:
-        axes.set_title(wrapped(label(part.iloc[0], varying), size.width / columns - 0.25, size.font))
+        axes.set_title(wrapped(label(part.iloc[0], varying), size.width / columns - 0.45, size.font))
     return figure, placed
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from probeline.settings.method import Method
+from probeline.settings.section import Section
 
 
 class Cite(NamedTuple):
@@ -62,9 +63,17 @@ def settings_in_words(settings: Mapping[str, object]) -> str:
             return f"({settings_in_words(value)})"
         if isinstance(value, list):
             return f"[{', '.join(map(written, value))}]"
-        return str(value).lower() if isinstance(value, bool) else str(value)
+        return (
+            str(value).lower() if isinstance(value, bool) else f"{value:g}" if isinstance(value, float) else str(value)
+        )
 
     return ", ".join(f"{key} {written(value)}" for key, value in settings.items())
+
+
+def further_settings(section: Section, *keys: str) -> str:
+    """A sentence on those of these keys that do not have their defaults, if there are any."""
+    changed = section.model_dump(mode="json", include={*keys}, exclude_defaults=True)
+    return f"Further settings were {settings_in_words(changed)}. " * bool(changed)
 
 
 def cited(key: str | None) -> Text:

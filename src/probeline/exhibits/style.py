@@ -1,5 +1,6 @@
 """One look for all figures, in which a condition always has the same name, colour and marker."""
 
+import re
 import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,6 +16,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import CSS4_COLORS, is_color_like
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from probeline.errors import ProbelineError, suggest
 from probeline.exhibits.config import NARROW, Figures
@@ -53,6 +56,7 @@ SERIES = list(
     zip(("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333"), "os^DvPX", strict=True)
 )
 """Colours and markers for things that are no condition, such as methods or seeds."""
+_CHANCE = "chance"
 _colours: ContextVar[Mapping[str, str]] = ContextVar("colours")
 
 
@@ -78,7 +82,7 @@ def markings(column: str, values: Iterable[str]) -> dict[str, Marking]:
 
 
 def mark_chance(axes: Axes, value: float, axis: str, name: str = "chance") -> None:
-    (axes.axvline if axis == "x" else axes.axhline)(value, color="#666666", lw=0.8, ls=":", label=name)
+    (axes.axvline if axis == "x" else axes.axhline)(value, color="#444444", lw=0.7, ls="--", label=name, gid=_CHANCE)
 
 
 class Size(NamedTuple):
@@ -159,6 +163,8 @@ def save(drawing: Drawing, files: Mapping[str, Path], dpi: int) -> set[str]:
     Nothing in the files tells the time.
     """
     lacking = cover(drawing.figure)
+    for text in (text for text in drawing.figure.findobj(Text) if "\n" in text.get_text()):
+        text.set_linespacing(1.15)  # a font for mathematics asks for much more
     for format, path in files.items():
         if format == "data":
             write_tsv(drawing.rows.astype({"n": "Int64"} if "n" in drawing.rows else {}), path)
@@ -188,6 +194,7 @@ def _settings(look: Figures) -> dict[Any, Any]:
 
 
 def wrapped(text: str, inches: float, font_size: float) -> str:
+    text = re.sub(r"\blayer (?=\d)", "layer\N{NO-BREAK SPACE}", text)
     return textwrap.fill(text, max(int(inches * 120 / font_size), 8), break_long_words=len(text.split()) == 1)
 
 
@@ -198,12 +205,15 @@ def add_legend(figure: Sheet, font_size: float) -> None:
         entries.update(zip(labels, handles, strict=True))
     if not entries:
         return
-    lengths, room = np.array([len(label) + 6 for label in entries]), figure.get_figwidth() * 126 / font_size
-    # Entries fill one column after another, and each column is as wide as its longest.
-    fits = [n for n in range(1, len(entries) + 1) if sum(map(max, np.array_split(lengths, n))) <= room]
-    columns = max(fits, default=1)
-    spacing = {"columnspacing": 1.2, "handlelength": 1.6, "labelspacing": 0.3, "borderaxespad": 0.2}
-    figure.legend(entries.values(), list(entries), loc="outside lower center", ncols=columns, **spacing)
+    names = sorted(entries, key=lambda name: isinstance(entries[name], Line2D) and entries[name].get_gid() == _CHANCE)
+    spacing = {"columnspacing": 1.2, "handlelength": 1.8, "labelspacing": 0.3, "borderaxespad": 0.2}
+    for columns in sorted({-(-len(names) // lines) for lines in range(1, len(names) + 1)}, reverse=True):
+        legend = figure.legend(
+            [entries[name] for name in names], names, loc="outside lower center", ncols=columns, **spacing
+        )
+        if columns == 1 or legend.get_window_extent().width < 0.98 * figure.bbox.width:
+            break
+        legend.remove()
     figure.heighten((-(-len(entries) // columns) * 1.4 + 0.8) * font_size / 72)
 
 

@@ -126,15 +126,15 @@ def _stable(everything: list[Said], studying: list[str]) -> Answer:
             "Untested", "none", "One training seed: this holds for that checkpoint only.", experiment=evidence
         )
     elif not all(said.everyone[0].decided for said in everything):
-        answer = Answer("Open", "open", f"The {seeds} seeds agree, but only that nothing is shown.")
+        answer = Answer("Open", "open", f"The {seeds} seeds agree, but only in that none of them decides the question.")
     elif seeds < FEW_SEEDS:
         answer = Answer("Too few seeds", "open", f"The {seeds} seeds agree, but so few bound little.")
     elif any(said.answer.detail != said.everyone[0].detail for said in everything):
         answer = Answer("Open", "open", f"The {seeds} seeds agree, but their mean does not allow the same claim.")
     else:
         answer = Answer("Yes", "yes", f"All {seeds} seeds give the same answers.")
-    spreads = [f" Their SD is {said.answer.sd} ({said.answer.unit})." for said in everything if said.answer.sd]
-    answer = answer._replace(sentence=answer.sentence + "".join(spreads[-1:]))
+    spreads = (f" Their SD under “{said.question}” is {said.answer.sd}." for said in everything if said.answer.sd)
+    answer = answer._replace(sentence=answer.sentence + "".join(spreads))
     if evidence:
         return answer._replace(experiment=evidence)
     return answer._replace(

@@ -6,7 +6,7 @@ from probeline.corpus.catalogue import catalogue
 from probeline.corpus.shares import DEFAULT_SHARE, SPLITS, WHOLE, share_of
 from probeline.exhibits.citations import keys_in
 from probeline.exhibits.names import shown, studied_datasets
-from probeline.exhibits.prose import Cite, Text, counted, in_runs, joined, settings_in_words
+from probeline.exhibits.prose import Cite, Text, counted, in_runs, joined, listed, settings_in_words
 from probeline.store.contents import StoredConfig, StudiedDataset, StudiedModel, TableProvenance
 from probeline.store.weights import repeated_seeds
 
@@ -19,31 +19,33 @@ def models_in_words(provenances: Sequence[TableProvenance]) -> Text:
     families: dict[str, list[StudiedModel]] = {}
     for name in (name for name in models if name not in repeated_seeds(models)):
         families.setdefault(models[name]["config"].get("family") or name, []).append(models[name])
-    text, recipes = Text(), dict[str, str]()
+    text, recipes = Text(), dict[str, tuple[str, str]]()
     for name, members in families.items():
         first, config, named = members[0], members[0]["config"], shown("model", name)
         seeds, steps = (
             [*dict.fromkeys(member["config"].get(key) or "" for member in members)] for key in ("seed", "checkpoint")
         )
+        is_family = len(seeds) > 1
         start = (
-            f"{named} is a family of {len(seeds)} models (seeds {in_runs(seeds)})" if len(seeds) > 1 else f"{named} is"
+            f"The family {named} has {len(seeds)} models (seeds {in_runs(seeds)}),"
+            if is_family
+            else f"The model {named} is"
         )
         if first["kind"] == "given":
             by_place = ", with layers numbered by their place in the file" * first.get("layers_by_place", False)
-            text.append(f"The model {named} is given as existing activations of width {first['width']}{by_place}. ")
+            text.append(f"{start} given as existing activations of width {first['width']}{by_place}. ")
         elif training := config.get("train"):
             recipe = str([config["path"], config.get("revision"), training | {"dataset": None}])
-            if (like := recipes.setdefault(recipe, named)) != named and training["dataset"]:
-                made = f"trained like {like}, but on {shown('dataset', training['dataset'])}"
-                text.append(f"{start}{',' * (len(seeds) > 1)} {made}. ")
+            like, corpus = recipes.setdefault(recipe, (named, training["dataset"]))
+            if like != named and corpus:
+                other = f", but on {shown('dataset', training['dataset'])}" * (corpus != training["dataset"])
+                text.append(f"{start} trained like {like}{other}. ")
             else:
-                text += [f"{start}, each " if len(seeds) > 1 else f"{start} ", *_training(first, training)]
+                text += [f"{start}{' each' * is_family} ", *_training(first, training)]
         else:
-            origins = [*dict.fromkeys(_origin(member) for member in (members[0], members[-1]))]
-            origin = f"from {origins[0]} to {origins[1]}" if len(origins) > 1 else origins[0]
-            text.append(
-                f"{start}{',' * (len(seeds) > 1)} {origin}{', each' if len(origins) > 1 else ','} {_shape(first)}. "
-            )
+            latest = [member for member in members if member["config"].get("checkpoint", "") == steps[-1]]
+            ends = " to ".join(dict.fromkeys(map(_origin, (latest[0], latest[-1]))))
+            text.append(f"{start} {'from ' * is_family}{ends},{' each' * is_family} {_shape(first)}. ")
         if any(steps):
             text.append(f"We studied it at the checkpoint{'s' * (len(steps) > 1)} {joined(steps)}. ")
         precisions = [f"run in {first['dtype']}"] if first.get("dtype") not in (None, "float32") else []
@@ -106,18 +108,23 @@ def data_in_words(provenances: Sequence[TableProvenance]) -> Text:
     }
     dumped = {cell.get(key) for cell in cells for key in ("dataset", "train_dataset")}
     dumped |= {about["experiment"].get("apply_to") for about in provenances}
-    text = Text()
+    text = ["Our data are ", *listed(_origin_of(name, dataset) for name, dataset in datasets.items()), ". "]
     for name, dataset in datasets.items():
         named, config = shown("dataset", name), dataset["config"]
-        cites = list(map(Cite, keys_in(dataset.get("citation") or "")))
-        if title := dataset.get("title", "").replace("The ", "the ", 1):
-            text += [f"We used {title}" if title.startswith(named) else f"By {named} we mean {title}", *cites, ". "]
-        elif hub := config.get("huggingface"):
-            facts = {key: config[key] for key in ("subset", "revision") if config.get(key)}
-            text.append(f"By {named} we mean the dataset {hub}{f' ({settings_in_words(facts)})' * bool(facts)}. ")
         text += _division(named, dataset) if name in divided else []
         text += _changes(named, config) if name in dumped else []
     return text + list(_overlaps(cells))
+
+
+def _origin_of(name: str, dataset: StudiedDataset) -> Text:
+    named, config = shown("dataset", name), dataset["config"]
+    title = dataset.get("title", "").replace("The ", "the ", 1)
+    if hub := config.get("huggingface"):
+        title = settings_in_words(
+            {"Hugging Face dataset": hub} | {key: config[key] for key in ("subset", "revision") if key in config}
+        )
+    title = "" if title == named else title.removeprefix(f"{named}, ")
+    return [named + f" ({title})" * bool(title), *map(Cite, keys_in(dataset.get("citation") or ""))]
 
 
 def _division(name: str, dataset: StudiedDataset) -> Text:

@@ -76,6 +76,6 @@ def _statistics(experiments: Sequence[Excerpt]) -> Text:
     versions = joined(excerpt.provenance["versions"]["probeline"] for excerpt in experiments)
     return [
         *text,
-        f"All results were computed with probeline {versions} and the seed {about['seed']}; settings that we do not "
-        "state are its defaults.",
+        f"All results were computed with probeline {versions} and the seed {about['seed']}; the settings of "
+        "methods that we do not state are its defaults.",
     ]

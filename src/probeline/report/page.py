@@ -124,9 +124,8 @@ def _write_latex(folder: Path, sections: list[PageSection], methods: Methods) ->
         for table in tables:
             # Of several tables of one name, each file says what sets its own apart.
             alike = [other for other in tables if other.name == table.name]
-            parts = [
-                value for key, value in table.about.items() if any(other.about.get(key) != value for other in alike)
-            ]
+            keys = [key for key in table.about if all(key in other.about for other in alike)]
+            parts = [table.about[key] for key in keys if len({other.about[key] for other in alike}) > 1][:2]
             parts = parts or [table.title.split()[0].lower()] * (len(alike) > 1)
             name = unique_slug(taken, section.name, table.name, *parts)
             texts[f"{name}.tex"] = table_snippet(table, name)

@@ -9,7 +9,7 @@ from probeline.exhibits.answers import Answered
 from probeline.exhibits.chapter import Chapter
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.names import shown
-from probeline.exhibits.prose import Cite, Text, capital, described, joined, listed
+from probeline.exhibits.prose import Cite, Text, described, further_settings, joined, listed
 from probeline.exhibits.summary import HEADINGS, Line, Summary, number, shared_by
 from probeline.kinds.probe.config import ProbeExperiment
 from probeline.kinds.shared.encoded import encoded_answers
@@ -29,8 +29,8 @@ from probeline.store.contents import TableProvenance
 from probeline.store.table import first_fits
 
 _BASELINES = {
-    "majority": "the commonest training label (for a quantity, the mean)",
-    "word_identity": "the commonest training label of each row's own word or text",
+    "majority": "the majority baseline",
+    "word_identity": "a baseline that memorises the labels of the training words or texts",
     "next_word": "the chain of adjacent words",
     "random_model": "the same probe on the same architecture with random weights",
     "skyline": "a linear probe on the last layer of a model that was fine-tuned on the property",
@@ -70,22 +70,20 @@ def answers(excerpt: Excerpt) -> Iterator[Answered]:
 
 def caps(excerpt: Excerpt) -> Iterator[str]:
     """How many rows the chosen results rest on."""
-    return _sizes(excerpt.with_chosen_cells(excerpt.provenance))
+    return (f"{subject} has {counts}" for subject, counts in _sizes(excerpt.with_chosen_cells(excerpt.provenance)))
 
 
-def _sizes(provenance: TableProvenance) -> Iterator[str]:
+def _sizes(provenance: TableProvenance) -> Iterator[tuple[str, str]]:
+    """Each property and dataset, with the numbers of its rows."""
     for subject, cells in cells_by_subject(provenance):
         split, other = cells[0]["split"], cells[0].get("train_dataset") and shown("dataset", cells[0]["dataset"])
         key, unit = ("trees", "sentences") if count_of(cells, split, "test", key="trees") else ("labelled_rows", "rows")
-        fitted, tuned = (count_of(cells, *parts, key=key) for parts in (["train"], ["tuning", "dev"]))
         if not (scored := count_of(cells, "test" if other else split, key=key)) or not cells[0]["property"]:
             continue
-        if split == FOLDED:
-            yield f"for {subject}, {scored} {unit} were scored"
-            continue
-        where = f"of {other}" if other else f"of the {split} split"
-        steps = [f"{fitted} {unit} for training"] * bool(fitted) + [f"{tuned} for tuning"] * bool(tuned and fitted)
-        yield f"for {subject}, {joined([*steps, f'{scored} scored {unit} {where}'])}"
+        fitted, tuned = (count_of(cells, *parts, key=key) for parts in (["train"], ["tuning", "dev"]))
+        steps = [f"{fitted} training {unit}", f"{tuned} {unit} for tuning"] * bool(fitted and tuned)
+        where = "" if split == FOLDED else f" of {other}" if other else f" of the {split} split"
+        yield subject, joined([*steps, f"{scored} scored {unit}{where}"])
 
 
 def methods(excerpt: Excerpt) -> Text:
@@ -101,8 +99,7 @@ def methods(excerpt: Excerpt) -> Text:
             "train each other's probes, their errors are correlated"
         )
         text += [Cite("bates2024"), ", and we widened the intervals according to how often two probes disagree. "]
-    if sizes := "; ".join(_sizes(provenance)):
-        text.append(f"{capital(sizes)}. " if folds else f"We used, {sizes}. ")
+    text += [f"For {subject}, there were {counts}. " for subject, counts in _sizes(provenance)]
     if (share := experiment.train_share) < 1:
         text.append(f"The training rows are those of a random {share:.0%} of the training sentences. ")
     if fits.groupby(["model", "method"]).layer.nunique().max() > 1 and rows.metric.str.startswith("dev_").any():
@@ -110,7 +107,7 @@ def methods(excerpt: Excerpt) -> Text:
         text.append(f"Where one layer is reported, it is the one that is {choice_of_layer(rows)}{at_once}. ")
     baselines: list[Text] = [[title] for name, title in _BASELINES.items() if (rows.condition == name).any()]
     baselines += [["a control task", Cite("hewitt2019control")]] * bool((rows.condition == "control_task").any())
-    text += ["Beside each probe we report ", *listed(baselines), ". "] if baselines else []
+    text += ["Beside the probes we report ", *listed(baselines), ". "] if baselines else []
     if measures := described(experiment.measures or [], {*rows.measure}):
         text += ["We also measured ", *listed(measures), ". "]
-    return [*text, repeats_in_words(experiment)]
+    return [*text, repeats_in_words(experiment), further_settings(experiment, "skylines")]

@@ -50,7 +50,7 @@ def bars(erased: Erased, size: Size) -> Drawing | None:
     panels[0].set_yticks(range(len(names)), names)
     panels[0].set(ylim=(len(names) - 0.5, -0.5), xlim=(0, 100))
     panels[1].locator_params(axis="x", nbins=2 if size.is_narrow else 4)
-    panels[1].ticklabel_format(axis="x", scilimits=(-2, 4))
+    panels[1].ticklabel_format(axis="x", style="plain")
     add_legend(figure, size.font)
     if erasures.property.any():
         meaning = "An erasure is evidence of use only if, on one of these scales, it hurts more than two random edits"

@@ -54,7 +54,7 @@ def layers(erased: Erased, size: Size) -> Drawing | None:
     (figure, placed), edited = panels(rows, [*CELL, "position"], size), shown("condition", "amnesic")
     for axes, part in placed:
         places = layer_axis(axes, part.layer)
-        mark_chance(axes, 0, "y", "no worse than the control")
+        mark_chance(axes, 0, "y", "")
         for condition, curve in part.groupby("condition", sort=False):
             draw_line(axes, curve.layer.map(places), curve, str(condition))
         axes.set_xlabel(f"{edited} layer")

@@ -26,7 +26,7 @@ def _dots(erased: Erased, size: Size, metric: str, label: str, caption: str, neu
     names = {group: wrapped(shown("group", group), 1.4, size.font) for group in rows.group.unique()}
     tallest = max(name.count("\n") + 1 for name in names.values())
     figure, placed = panels(
-        edited, [*CELL, "layer", "position"], size, 0.45 + 0.021 * size.font * lines * tallest, most_columns=2
+        edited, [*CELL, "layer", "position"], size, 0.45 + 0.028 * size.font * lines * tallest, most_columns=2
     )
     for axes, part in placed:
         same = [key for key in (*CELL, "layer", "position") if key != "method"]

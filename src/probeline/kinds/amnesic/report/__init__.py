@@ -6,7 +6,7 @@ from probeline.exhibits.answers import ENCODED, IS_USED, Answered
 from probeline.exhibits.chapter import Chapter
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.names import shown
-from probeline.exhibits.prose import Cite, Text, cited, counted, described, joined, listed
+from probeline.exhibits.prose import Cite, Text, cited, counted, described, further_settings, joined, listed
 from probeline.kinds.amnesic.config import AmnesicExperiment
 from probeline.kinds.amnesic.erased import Erased
 from probeline.kinds.amnesic.report.tables import erasure_table, example_table, labels, report_tables, summary
@@ -74,7 +74,7 @@ def caps(excerpt: Excerpt) -> Iterator[str]:
     assert excerpt.exhibit
     show = excerpt.exhibit.show
     for _, provenance in excerpt.tables.values():
-        yield from _sizes(excerpt.with_chosen_cells(provenance))
+        yield from (f"{subject} has {counts}" for subject, counts in _sizes(excerpt.with_chosen_cells(provenance)))
     for experiment in (AmnesicExperiment.of(table.provenance) for table in excerpt.tables.values()):
         yield f"{experiment.held_back:.0%} of the training sentences are held back from the eraser"
         if experiment.given:
@@ -95,13 +95,14 @@ def _restoration(experiment: AmnesicExperiment) -> str:
     return f"for {counted(restored.epochs, 'epoch')} on {f'at most {restored.rows:,}' if restored.rows else 'all'} rows"
 
 
-def _sizes(provenance: TableProvenance) -> Iterator[str]:
+def _sizes(provenance: TableProvenance) -> Iterator[tuple[str, str]]:
+    """Each property and dataset, with the numbers of its rows."""
     other = provenance["experiment"].get("apply_to")
     for subject, cells in cells_by_subject(provenance):
         where = f"of {shown('dataset', other)}" if other else f"of the {cells[0]['split']} split"
         scored = count_of(cells, "scored", key="items")
         parts = [f"{count} training rows" for count in [count_of(cells, "train")] if count]
-        yield f"for {subject}, {joined(parts + [f'{scored} scored items {where}'] * bool(scored))}"
+        yield subject, joined(parts + [f"{scored} scored items {where}"] * bool(scored))
 
 
 def methods(excerpt: Excerpt) -> Text:
@@ -122,7 +123,7 @@ def methods(excerpt: Excerpt) -> Text:
         text.append(
             f"Edits were confined to one position at a time ({positions}){', and fitted there' * experiment.fit_at}. "
         )
-    text.append(f"We used, {'; '.join(_sizes(provenance))}. ")
+    text += [f"For {subject}, there were {counts}. " for subject, counts in _sizes(provenance)]
     if erases:
         share = f"{experiment.held_back:.0%} of the training sentences"
         text.append(f"We held {share} back from the erasers, and tested each erasure there with fresh linear probes. ")
@@ -141,7 +142,10 @@ def methods(excerpt: Excerpt) -> Text:
         if controls := [words for control, words in more.items() if control in experiment.controls]:
             text.append(f"As further controls we {joined(controls)}. ")
         text += _rule_of_use(excerpt) if erases else []
-    return [*text, repeats_in_words(experiment)]
+    others = further_settings(
+        experiment, "at", "classes", "group_by", "own_placebos", "curve", "probed_layers", "least_gain"
+    )
+    return [*text, repeats_in_words(experiment), others]
 
 
 def _behaviour(experiment: AmnesicExperiment) -> str:

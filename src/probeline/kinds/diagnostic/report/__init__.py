@@ -9,7 +9,7 @@ from probeline.exhibits.answers import BEHAVES, Answered
 from probeline.exhibits.chapter import Chapter
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.names import shown
-from probeline.exhibits.prose import Cite, Text, cited, counted, joined, listed, span
+from probeline.exhibits.prose import Cite, Text, cited, joined, listed, span
 from probeline.kinds.diagnostic.report.behaviour import behaves
 from probeline.kinds.diagnostic.report.tables import CLAIMED, TOTALS, score_tables
 from probeline.kinds.shared.decided import Decided
@@ -37,7 +37,7 @@ _RULES = {
     "first": "its first token",
     "last": "its last token",
     "word": "its target word",
-    "likelihood": "its log-likelihood, or for a masked model its pseudo-log-likelihood",
+    "likelihood": "its log-likelihood (for a masked model, its pseudo-log-likelihood)",
     "within_word": "its pseudo-log-likelihood with the rest of a word masked too",
 }
 
@@ -69,19 +69,21 @@ def _sizes(rows: pd.DataFrame, provenance: TableProvenance, dataset: str) -> str
     rows, about = rows[rows.condition == "vanilla"], provenance["datasets"][dataset]
     if about["format"] == "seat":
         tests = rows.group[rows.metric == "effect_size"].unique()
-        return f"the test{'s' * (len(tests) > 1)} {names_of('group', tests)} of {shown('dataset', dataset)}"
+        return f"the test{'s' * (len(tests) > 1)} {names_of('group', tests)} from {shown('dataset', dataset)}"
     totals, unit = (
         rows[rows.metric.isin(TOTALS) & (rows.group == "all")],
         "items" if about["format"] == "stereoset" else "pairs",
     )
     counts = {str(method): span(part.n) for method, part in totals.groupby("method", sort=False)}
     first = next(iter(counts.values()), "")
-    facts = [f"{count} for {shown('method', method)}" for method, count in counts.items() if count != first]
+    facts = [f"{shown('method', method)}: {count}" for method, count in counts.items() if count != first]
     if groups := provenance["subsets"].get(dataset):
         facts.append(f"{joined(groups.split(', '))} only")
     if cap := about["config"].get("max_items"):
-        facts.append(f"from a random sample of at most {cap:,}")
-    return f"{first} {unit} of {shown('dataset', dataset)}".strip() + f" ({'; '.join(facts)})" * bool(facts)
+        facts.append(
+            "drawn at random" if first == f"{cap:,}" else f"those that apply, in a random sample of up to {cap:,}"
+        )
+    return f"{first} {unit} from {shown('dataset', dataset)}".strip() + f" ({'; '.join(facts)})" * bool(facts)
 
 
 def caps(excerpt: Excerpt) -> Iterator[str]:
@@ -94,7 +96,7 @@ def methods(excerpt: Excerpt) -> Text:
     table, provenance, text = excerpt.rows, excerpt.provenance, Text()
     has_masked = any(model["kind"] == "masked" for model in provenance["models"].values())
     models = names_of("model", family_of(table)) + checkpoints_in_words(provenance)
-    text.append(f"We scored {models}{',' * (', at ' in models)} on {counted(table.dataset.nunique(), 'diagnostic')}. ")
+    text.append(f"We scored {models}{',' * (', at ' in models)} on {names_of('dataset', table.dataset)}. ")
     for name, rows in table.groupby("dataset", sort=False):
         diagnostic = DIAGNOSTICS[format := provenance["datasets"][name]["format"]]
         citations = {method: needs.citation for method, needs in diagnostic.methods.items()}

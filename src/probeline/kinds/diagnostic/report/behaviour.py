@@ -10,6 +10,8 @@ from probeline.kinds.diagnostic.report.tables import SCALES, TOTALS
 from probeline.kinds.shared.decided import of_runs, sd_of
 from probeline.stats.scales import MEAN_ABSOLUTE, MEASURES
 
+MOST_LISTED = 4
+
 
 def behaves(rows: pd.DataFrame, subsets: dict[str, str]) -> Answers:
     """Answer how each model behaves on each dataset, by all methods. The effect is that of the first.
@@ -29,6 +31,10 @@ def _number(row: pd.Series) -> Number:
     return Number(row.value, row.ci_low, row.ci_high, SCALES[row.metric].digits)
 
 
+def _in_words(row: pd.Series, column: str) -> str:
+    return f"{_number(row).text} ({'; '.join(filter(None, [_number(row).interval, label(row, [column])]))})"
+
+
 def _uncorrected(rows: pd.DataFrame, columns: list[str]) -> str:
     """Explain the rows whose interval excludes no effect, and of which nothing may be claimed."""
     neutral = MEASURES[rows.metric.iloc[0]].neutral
@@ -36,7 +42,7 @@ def _uncorrected(rows: pd.DataFrame, columns: list[str]) -> str:
         return ""
     names = joined(label(row, columns) for _, row in doubtful.iterrows())
     tests = counted(int(doubtful.tests.max()), "test")
-    return f"For {names}, the interval excludes {neutral:g}, but the test does not pass the correction for {tests}."
+    return f"An interval excludes {neutral:g} ({names}), but that does not pass the correction for {tests}."
 
 
 def _preference(totals: pd.DataFrame) -> Answer:
@@ -51,7 +57,7 @@ def _preference(totals: pd.DataFrame) -> Answer:
     wins = "good" if first.metric == "pair_accuracy" else "stereotyping"
     sentence = f"The {wins} sentence wins this often ({shown('method', first.method)}); no preference would be 50."
     for _, other in totals[1:].iterrows():
-        sentence += f" With {shown('method', other.method)} it is {_number(other).text} ({_number(other).interval})."
+        sentence += f" It is {_in_words(other, 'method')}."
     unit, detail = f"% {MEASURES[first.metric].title}", " ".join(totals.method + totals.side)
     answer = Answer(word, "open" if len(sides) > 1 else "plain", sentence + of_runs(first), _number(first), unit)
     return answer._replace(
@@ -66,11 +72,13 @@ def _associations(tests: pd.DataFrame, scores: pd.DataFrame) -> Answer:
         method: f"{(part.side != '').sum()} of {counted(len(part), 'test')}"
         for method, part in tests.groupby("method", sort=False)
     }
-    sentence = f"These show an association after Holm's correction ({shown('method', first.method)})."
+    sentence = f"This many show an association after Holm's correction ({shown('method', first.method)})."
     sentence += "".join(f" With {shown('method', str(method))}, {count} do." for method, count in [*counts.items()][1:])
     effect, unit = number(scores, 2, metric=MEAN_ABSOLUTE, method=first.method), "mean absolute effect size"
     if not effect.interval:
-        effect, unit = _number(first), f"effect size of {shown('group', first.group)}"
+        sizes = [_in_words(row, "group") for _, row in own[:MOST_LISTED].iterrows()]
+        which = "effect size is" if len(own) == 1 else f"{'first ' * (len(own) > MOST_LISTED)}effect sizes are"
+        effect, sentence = Number(), f"{sentence} The {which} {joined(sizes)}."
         sentence += of_runs(first)
     answer = Answer(counts[first.method], "plain", sentence, effect, unit, warning=_uncorrected(own, ["group"]))
     return answer._replace(detail=" ".join(claimed.method + claimed.group + claimed.side), decided=not claimed.empty)

@@ -34,8 +34,8 @@ def score_tables(rows: pd.DataFrame, provenance: TableProvenance, all_groups: bo
     """Yield the scores by category. Of a family's members they show the totals, unless `all_groups` are wanted."""
     rows = rows[rows.metric.isin([*SCALES, *_P_VALUES, "ties"]) & ~(rows.is_mean & ~rows.metric.isin(MEASURES))]
     rows = rows[~(rows.is_mean & (rows.condition != "vanilla"))]  # a reliability experiment has the mean changes
-    for (dataset, edited), part in rows.groupby(["dataset", rows.condition != "vanilla"], sort=False):
-        format = provenance["datasets"][dataset]["format"]
+    for (dataset, is_edited), part in rows.groupby(["dataset", rows.condition != "vanilla"], sort=False):
+        format, edited = provenance["datasets"][dataset]["format"], bool(is_edited)
         part = part[(part.family == "") | (part.group == "all") | (format == "seat") | all_groups]
         headings = {
             metric: SCALES[metric].title if metric in SCALES else _P_VALUES.get(metric, metric)

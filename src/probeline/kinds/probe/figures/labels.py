@@ -31,7 +31,8 @@ def confusion(rows: pd.DataFrame, size: Size) -> Drawing | None:
     right.set_xticks(
         range(grid.shape[1]),
         [shown("group", name)[:24] for name in grid.columns],
-        rotation=60,
+        rotation=90 if size.is_narrow else 60,
+        va="center" if size.is_narrow else "top",
         ha="right",
         rotation_mode="anchor",
     )

@@ -6,7 +6,7 @@ from probeline.exhibits.answers import Answered
 from probeline.exhibits.chapter import Chapter
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.names import shown
-from probeline.exhibits.prose import Cite, Text, joined, span
+from probeline.exhibits.prose import Cite, Text, further_settings, joined, span
 from probeline.kinds.reliability.config import ReliabilityExperiment
 from probeline.kinds.reliability.report.categories import category_tables
 from probeline.kinds.reliability.report.claims import claim_tables, statements
@@ -54,4 +54,4 @@ def methods(excerpt: Excerpt) -> Text:
             f"As a yardstick of each model's quality, we measured its loss on {span(losses.n)} pieces of the dev split "
             f"of {shown('dataset', losses.dataset.iloc[0])}. "
         )
-    return text
+    return [*text, further_settings(experiment, "differences")]

@@ -157,7 +157,10 @@ def _erasure(result: Finding) -> Iterator[Claim]:
 def _single_runs(result: Finding) -> Iterator[Claim]:
     flipped = [
         f"{what} in {share:.0f}%"
-        for what, metric in (("the sign", "sign_flips"), ("significance", "significance_flips"))
+        for what, metric in (
+            ("the sign", "sign_flips"),
+            ("whether their uncorrected interval shows an effect", "significance_flips"),
+        )
         if (share := result.value(metric)) > 0
     ]
     if flipped:

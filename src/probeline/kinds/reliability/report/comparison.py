@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from probeline.exhibits.answers import Answer, Answered, Subject
-from probeline.exhibits.names import label, shown, unusual
-from probeline.exhibits.prose import joined
+from probeline.exhibits.names import label, shown, telling_apart
+from probeline.exhibits.prose import capital, joined
 from probeline.exhibits.summary import Line, Number, PValue, Summary
 from probeline.kinds.reliability.findings import Finding, differences, results_of
 from probeline.kinds.reliability.spread import Spread
@@ -49,10 +49,10 @@ def _help(spread: Spread, results: pd.DataFrame) -> str:
     means = spread.final[spread.final.metric == "mean"].groupby("model", sort=False).n.max()
     seeds = {family: int(means[family]) for family in spread.compared or spread.families}
     several = {family: count for family, count in seeds.items() if count > 1}
-    counts = joined(f"{count} of {shown('model', family)}" for family, count in several.items())
+    counts = joined(f"{count} seeds of {shown('model', family)}" for family, count in several.items())
     if len({*several.values()}) == 1:
-        counts = str(max(several.values()))
-    help = f"Mean ± SD over seeds ({counts}). " * bool(several)
+        counts = f"{max(several.values())} seeds"
+    help = f"Mean ± SD over {counts}. " * bool(several)
     help += "A model with one seed stands for that checkpoint only. " * (len(several) < len(seeds))
     if spread.compared:
         first, second = (shown("model", name) for name in spread.compared)
@@ -95,24 +95,22 @@ def _answer(spread: Spread, found: Sequence[Difference]) -> Answer:
             f"Higher for {higher[0]}" + f", in {len(higher)} of {len(found)}" * (len(higher) < len(found)),
             "yes",
         )
-    said = [_in_words(finding, gap) for finding, gap in sorted(found, key=lambda pair: not pair[1].is_claimed)]
-    more = f"; and {len(said) - MOST_LISTED} more" * (len(said) > MOST_LISTED)
+    varying = telling_apart(
+        pd.DataFrame(finding.quantity for finding, _ in found), ["group", "method", "layer", "position"]
+    )
+    ordered = sorted(found, key=lambda pair: not pair[1].is_claimed)
+    said = [_in_words(gap, label(finding.quantity, varying)) for finding, gap in ordered[:MOST_LISTED]]
+    said += [f"{len(found) - MOST_LISTED} more"] * (len(found) > MOST_LISTED)
     warning = "The methods disagree on which is higher. " * opposed
     if any(not gap.is_claimed and (gap.low > 0 or gap.high < 0) for _, gap in found):
         warning += "An interval that excludes 0 is no claim unless its test passes Holm's correction."
-    sentence = f"{first} minus {second} is {'; '.join(said[:MOST_LISTED])}{more}."
+    sentence = f"The difference, {first} minus {second}, is {joined(said)}."
     return Answer(word, tone, sentence, warning=warning.strip(), decided=bool(higher))
 
 
-def _in_words(finding: Finding, gap: Number) -> str:
-    where = label(finding.quantity, unusual(finding.quantity, ["group", "method", "layer", "position"]))
-    bounds = [gap.interval] * bool(gap.interval) + ["claimed"] * gap.is_claimed
-    return (
-        "+" * (gap.value > 0)
-        + gap._replace(is_claimed=False).text
-        + f" ({', '.join(bounds)})" * bool(bounds)
-        + f" for {where}" * bool(where)
-    )
+def _in_words(gap: Number, name: str) -> str:
+    remarks = "; ".join(filter(None, [gap.interval, name, "claimed" * gap.is_claimed]))
+    return "+" * bool(gap.value > 0) + gap._replace(is_claimed=False).text + f" ({remarks})" * bool(remarks)
 
 
 def compared_answers(spread: Spread) -> Iterator[Answered]:
@@ -127,4 +125,4 @@ def findings(spread: Spread) -> Iterator[str]:
         answer, property = _answer(spread, found), shown("property", subject.property)
         about = MEASURES[measure].title + f" for {property}" * bool(property)
         about += f" on {shown('dataset', found[0][0].quantity['dataset'])}"
-        yield f"The {about}: {answer.word[0].lower()}{answer.word[1:]}. {answer.sentence} {answer.warning}".strip()
+        yield f"{capital(about)}: {answer.word[0].lower()}{answer.word[1:]}. {answer.sentence} {answer.warning}".strip()
