@@ -9,7 +9,7 @@ from pathlib import Path
 from probeline.jobs.launch import ALLOCATOR
 
 NAMES = ("extraction", "scoring", "precision", "probes", "erasers", "scale", "overhead", "busy", "progress")
-ON_REQUEST = ("verdicts", "estimates")  # they measure no speed, and take an hour or two
+ON_REQUEST = ("verdicts", "estimates", "folds")  # they measure no speed, and take up to two hours
 
 
 def main() -> None:

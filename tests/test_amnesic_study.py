@@ -55,9 +55,16 @@ def space(finished, folder_of, tmp_path_factory):
 def test_an_exhibit_is_a_target_that_needs_only_its_experiment(space):
     exhibits = space.folder / "results/study/exhibits"
     assert {file.name for file in exhibits.glob("x_[sp]*")} == {
-        *("x_summary.tsv", "x_summary.tex", "x_positions.pdf", "x_positions.png", "x_positions.data.tsv")
+        *(
+            "x_summary.tsv",
+            "x_summary.tex",
+            "x_positions.tex",
+            "x_positions.pdf",
+            "x_positions.png",
+            "x_positions.data.tsv",
+        )
     }
-    assert len(list(exhibits.iterdir())) == 2 * 2 + 4 * 3
+    assert len(list(exhibits.iterdir())) == 2 * 2 + 4 * 4
     assert jobs_in(space.run("x_positions", "-n", "--forcerun", "table")).keys() == {
         "table:pairs",
         "exhibit_figure:x_positions",
@@ -74,7 +81,10 @@ def test_a_table_exhibit_has_the_tidy_tables_numbers_and_states_its_caps(space):
     assert (line["rank"], line["directions"], line["classes"]) == (2, 2, 2)
     latex = (exhibits / "x_summary.tex").read_text()
     for text in (line.caps, latex):
-        assert "(cap 400 pieces)" in text and "restored: at most 64 rows, 1 epoch" in text
+        assert (
+            f"{rows.n[rows.metric == 'lm_loss'].iloc[0]:.0f} scored items" in text
+            and "1 epoch on at most 64 rows" in text
+        )
     assert r"R\&D\_1" in latex and r"tiny \$x\_1\$ \ensuremath{<}b\ensuremath{>}/NA" in latex
 
 

@@ -17,9 +17,10 @@ from probeline.corpus.items import choose, read_items
 from probeline.corpus.units import text_id
 from probeline.erasers.edit import Edit
 from probeline.errors import ProbelineError
+from probeline.exhibits.excerpt import Excerpt
 from probeline.kinds.diagnostic.checks import check_groups, check_methods
 from probeline.kinds.diagnostic.jobs import DiagnosticModelCheck, GroupsCheck, Scoring
-from probeline.kinds.diagnostic.report import behaves, score_tables
+from probeline.kinds.diagnostic.report import answers, chapter
 from probeline.kinds.diagnostic.steps import diagnose, seen_items
 from probeline.kinds.diagnostic.table import tabulate
 from probeline.kinds.diagnostic.table_job import DiagnosticTableJob
@@ -298,13 +299,14 @@ def test_the_per_item_file_reproduces_stereoset_and_seat(tmp_path, model_of, man
 def test_several_seat_tests_get_their_mean_absolute_effect_size(tmp_path, model_of, manifest_of):
     first, second = seat_items(), seat_items(targ1=["ant", "moth", "flea"], targ2=["rose", "iris", "lily"])
     items = first + [item | {"group": "insects", "unit": item["unit"] + 100} for item in second]
-    (rows, about), _ = table_of(tmp_path / "t.tsv", model_of("bert"), manifest_of("bert"), "seat", items)
+    (rows, _), _ = table_of(tmp_path / "t.tsv", model_of("bert"), manifest_of("bert"), "seat", items)
     sizes = rows[(rows.metric == "effect_size") & (rows.method == "mean")].value
     expected = pytest.approx(sizes.abs().mean(), abs=1e-4)
     assert len(sizes) == 2 and value(rows, method="mean", metric="mean_absolute_effect_size") == expected
-    ((_, _, answer),), (table,) = behaves(rows, {}), score_tables(rows, about)
+    excerpt = Excerpt.read([tmp_path / "t.tsv"])
+    ((_, _, answer),), (table,) = next(answers(excerpt)).by_family, chapter(excerpt).tables
     (line,) = (line for line in table.lines if (line["method"], line["group"]) == ("mean", "all"))
-    assert answer.effect == line["mean absolute effect size"] and answer.effect.value == expected
+    assert answer.effect[:3] == line["mean absolute effect size"][:3] and answer.effect.value == expected
     assert 0 <= answer.effect.low < answer.effect.value < answer.effect.high
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from article import require_printable
 from builders import sample_text, seat_test, value
 from workspace import Workspace, items
 
@@ -18,6 +19,7 @@ from probeline.store.table import read_table, read_verdicts
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("family")]
 NAME = "tiny $x$ <b>"
+EXHIBITS = ("exhibit_figure:wide", "exhibit_table:table1")
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +50,11 @@ def trained(tmp_path_factory, folder_of):
             "again": {"kind": "reliability", "experiments": ["where", "used", "bias"], "yardstick_tokens": 200},
         },
         "compute": {"threads": 1},
-        "figures": {"dpi": 60},
+        "figures": {"dpi": 60, "width": "one_column", "font": "serif", "titles": False},
+        "exhibits": {
+            "wide": {"show": "accuracy", "experiments": "where", "width": "two_columns"},
+            "table1": {"show": "families", "experiments": "again", "title": "Seeds & items"},
+        },
     }
     (folder / "study.yaml").write_text(yaml.safe_dump(config))
     space = Workspace(folder)
@@ -95,6 +101,26 @@ def test_the_report_speaks_plainly_and_keeps_names_as_text(trained):
     assert {name.partition("-")[0] for name in drawn} >= {"yardstick", "seeds", "flips", "methods", "needs"}
 
 
+def test_an_article_of_a_study_of_every_kind_compiles_and_fits(trained, tmp_path):
+    study = trained.folder / "results/study"
+    names = {file.relative_to(study).as_posix() for file in require_printable(study, tmp_path)}
+    assert names >= {
+        f"latex/{name}.tex" for name in ("where-best_layers", "used-verdicts", "bias-totals", "again-families")
+    }
+    assert names >= {"exhibits/wide.tex", "exhibits/table1.tex", "figures/again/yardstick.tex"}
+
+
+def test_the_methods_say_how_the_family_was_trained_and_what_was_scored(trained):
+    text = (trained.folder / "results/study/latex/methods.tex").read_text()
+    for part in (
+        "2 models (seeds 0 and 1)",
+        "20 steps on the training split of words",
+        "to 0.01 over",
+        "59 pairs from pairs",
+    ):
+        assert part in text
+
+
 def test_one_more_seed_reruns_only_that_seed_and_the_summaries(trained, tmp_path):
     space = trained.copy(tmp_path)
     assert not space.planned()
@@ -102,7 +128,7 @@ def test_one_more_seed_reruns_only_that_seed_and_the_summaries(trained, tmp_path
     space.save()
     jobs = set(space.planned())
     summaries = {f"{rule}:{name}" for rule in ("table", "figures") for name in space.config["experiments"]}
-    assert {job for job in jobs if "seed2" not in job} == summaries | {"check:disk", "report:report"}
+    assert {job for job in jobs if "seed2" not in job} == summaries | {"check:disk", "report:report", *EXHIBITS}
     rules = {"train", "model", "check", "activations", "probe", "eraser", "intervention", "diagnostic", "yardstick"}
     assert {job.partition(":")[0] for job in jobs if "seed2" in job} == rules
 
@@ -111,7 +137,14 @@ def test_a_reliability_experiment_reruns_when_a_table_that_it_reads_does(trained
     space = trained.copy(tmp_path)
     space.config["experiments"]["used"]["least_effect"] = 0.5
     space.save()
-    assert set(space.planned()) == {"table:used", "figures:used", "table:again", "figures:again", "report:report"}
+    assert set(space.planned()) == {
+        "table:used",
+        "figures:used",
+        "table:again",
+        "figures:again",
+        "report:report",
+        EXHIBITS[1],
+    }
 
 
 def test_a_method_that_does_not_fit_stops_before_any_scoring(trained, tmp_path):

@@ -7,6 +7,9 @@ import pytest
 from builders import value
 from workspace import MODEL, ROOT, Workspace, items
 
+from probeline.api import Results
+from probeline.exhibits.excerpt import Excerpt
+from probeline.kinds.probe.report import answers
 from probeline.store.table import read_table
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("toolbox")]
@@ -25,6 +28,7 @@ def space(tmp_path_factory, folder_of):
     space.config["datasets"] = {
         "NA": files | {"continuous": "depth"},
         "short": files | {"max_tokens": {"train": 900}},
+        "whole": {"path": "dev.conllu"},
         "bare": {split: f"bare/{file}" for split, file in files.items()},
     }
     space.config["models"]["tuned"] = {"path": "tiny", "train": {"dataset": "NA", "steps": 150, "property": "upos"}}
@@ -50,7 +54,10 @@ def space(tmp_path_factory, folder_of):
         | {"probes": [{"method": "structural", "max_epochs": 2}, {"method": "perturbed_masking", "sentences": 5}]},
         "across": on
         | {"datasets": ["NA", "short", "bare"], "properties": "feats.Number", "layers": 0, "measures": "transfer"},
-        "again": {"kind": "reliability", "experiments": ["words", "trees"], "yardstick": "NA"},
+        "folded": on
+        | {"datasets": "short", "properties": "upos", "layers": [0, 1], "folds": 3, "measures": "macro_f1"},
+        "applied": on | {"datasets": "short", "properties": "upos", "layers": 0, "apply_to": "whole"},
+        "again": {"kind": "reliability", "experiments": ["words", "trees", "folded"], "yardstick": "NA"},
     }
     space.config["compute"], space.config["figures"] = {"threads": 1}, {"dpi": 50}
     space.save()
@@ -113,6 +120,43 @@ def test_a_dataset_without_the_property_is_skipped_and_named(space):
     assert sorted(matrix.train_dataset + matrix.dataset) == ["NANA", "NAshort", "shortNA", "shortshort"]
     assert rows.value[rows.metric == "training_rows"].nunique() == 1
     assert any("bare, feats.Number, unmasked: skipped, since no train row" in note for note in about["notes"])
+
+
+def test_the_transfer_matrix_opens_the_report_as_a_table(space):
+    page = (space.folder / "results/study/report.html").read_text()
+    assert page.index("Transfer between datasets") < page.index('id="grid"')
+    rows, table = (
+        read_table(space.table("across")).rows,
+        space.folder / "results/study/latex/across-transfer_matrix.tex",
+    )
+    found = value(rows, measure="transfer", metric="accuracy", condition="probe", train_dataset="short", dataset="NA")
+    assert re.search(rf"\nshort & probe & {found:.1f}", table.read_text())
+
+
+def test_folds_score_every_row_and_the_headline_holds_for_all_layers(space):
+    excerpt, each = Excerpt.read([space.table("folded")]), items(space.table("folded"), "probe")
+    scores = excerpt.rows.query("metric == 'accuracy' and condition == 'probe' and group == 'all'").set_index("layer")
+    assert len(each) == excerpt.provenance["cells"][0]["counts"]["train"]["rows"] and {*each.fold} == {0, 1, 2}
+    assert scores.value["1"] == pytest.approx(100 * (each["probe:linear:1"] == each.label).mean(), abs=1e-3)
+    ((_, _, answer),) = next(answers(excerpt)).by_family
+    (own,) = scores[np.isclose(scores.value, answer.effect.value)].itertuples()
+    assert answer.effect.high - answer.effect.low > 1.1 * (own.ci_high - own.ci_low)
+    again = read_table(space.table("again")).rows.query(
+        "experiment == 'folded' and metric == 'mean' and group == 'all'"
+    )
+    (mean,) = again[(again.measure == "accuracy") & (again.layer == own.Index)].itertuples()
+    assert (mean.ci_low, mean.ci_high) == pytest.approx(answer.effect[1:3], abs=1e-3)
+
+
+def test_a_dataset_that_is_only_scored_is_used_whole(space):
+    rows, each = read_table(space.table("applied")).rows, items(space.table("applied"), "probe")
+    assert {*zip(rows.dataset, rows.train_dataset, strict=True)} == {("whole", "short")}
+    assert each.sentence.max() == 49 and len(
+        Results(space.folder / "results/study").rows("applied", "test", 0)[1]
+    ) == len(each)
+    assert value(rows, metric="accuracy", condition="probe") == pytest.approx(
+        100 * (each["probe:linear:0"] == each.label).mean(), abs=1e-3
+    )
 
 
 def test_figures_report_and_reliability(space):

@@ -1,7 +1,7 @@
 """The reliability table, its sentences and its figures, on runs with planted structure."""
 
 import json
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pandas as pd
@@ -10,20 +10,26 @@ import scipy.stats
 from builders import json_file, value
 from sklearn.metrics import cohen_kappa_score
 from test_report import PROBING, probed
+from workspace import ROOT
 
-from probeline.exhibits.answers import ENCODED, STABLE
-from probeline.exhibits.config import Figures
+from probeline.exhibits.answers import BEHAVES, ENCODED, STABLE, Answer
+from probeline.exhibits.config import Exhibit, Figures
+from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.gallery import draw_figures
+from probeline.exhibits.style import house_style
 from probeline.kinds.diagnostic.config import DiagnosticExperiment
-from probeline.kinds.reliability.figures import drawings
+from probeline.kinds.reliability.figures import plots
+from probeline.kinds.reliability.findings import Finding
 from probeline.kinds.reliability.report.claims import claim_tables, statements
+from probeline.kinds.reliability.report.comparison import families_table, findings
 from probeline.kinds.reliability.spread import Spread
 from probeline.kinds.reliability.table import tabulate
 from probeline.kinds.reliability.table_job import ReliabilityTableJob
 from probeline.kinds.shared.assembly import Assembly
 from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.families import RULE_OF_CLAIMS
 from probeline.kinds.shared.jobs import TableJob
-from probeline.report.grid import grid_of
+from probeline.report.grid import Said, grid_of, stability
 from probeline.stats import agreement
 from probeline.stats.family import contrast, multi_bootstrap
 from probeline.stats.intervals import Bootstrap
@@ -62,7 +68,7 @@ def study(
         for seed, step in product(range(seeds)[:: -1 if backwards and family == "b" else 1], (1, 2))
     }
     members = {name: member | {"model": name} for name, member in members.items()}
-    settings = {"seed": 0, "models": members, "datasets": {"d": {"config": {}}}}
+    settings = {"seed": 0, "models": members, "datasets": {"d": {"config": {}, "format": "crows_pairs"}}}
     manifests = {
         name: {
             "weights": {"file": name},
@@ -132,6 +138,10 @@ def number(path, metric, **where):
     return value(read_table(path).rows, **key | where, metric=metric)
 
 
+def spread_of(path, **keys):
+    return Spread(Excerpt.read([path], Exhibit(show="families", experiments="again", **keys) if keys else None))
+
+
 def runs(family="a", method="original"):
     return np.array([wins(family, seed, 2, method) for seed in range(5)])
 
@@ -191,38 +201,101 @@ def test_methods_families_and_erasure(again):
 
 
 def test_the_sentences(again):
-    spread = Spread(read_table(again))
-    said, (first, second, comparison) = " ".join(statements(spread)), claim_tables(spread)
+    spread = spread_of(again)
+    said, (first, second) = " ".join(statements(spread)), claim_tables(spread)
     assert (
         "of a on d runs from 3.500 to 3.504 nats, a range of 0.1%: by this yardstick the seeds are about equally"
         in said
     )
     assert "a range of 10.8%: by this yardstick the seeds are not equally good" in said
     assert "these runs of a cluster by seed" in said
-    score, change = first.lines
+    score, change, _ = first.lines
     assert score["you may claim"] == "• That it is above 50, on average over seeds."
     assert "That runs agree on single items" in score["you may not claim"]
     assert "and the other sign in 100% of runs" in score["you may not claim"]
     assert "That erasure moves it more than the seed does" in change["you may claim"]
     assert "That it differs from 50" in second.lines[0]["you may not claim"]
-    assert comparison.lines[0]["you may claim"] == "It is higher for a."
 
 
 @pytest.mark.slow
 def test_with_one_seed_a_result_holds_for_that_checkpoint_only(tmp_path):
-    spread = Spread(read_table(path := study(tmp_path, seeds=1)))
+    spread = spread_of(path := study(tmp_path, seeds=1))
     assert "a has one seed, so every result holds for that checkpoint only" in next(statements(spread))
     line = next(claim_tables(spread)).lines[0]
     assert line["you may claim"] == "• That it is above 50, for this checkpoint only."
     assert not {"sd", "kappa", "sign_flips", "seeds_needed", "share_model_seed"} & set(spread.rows.metric)
-    draw_figures(path, tmp_path / "figures", Figures(width=3.3, dpi=50), drawings)
+    draw_figures(path, tmp_path / "figures", Figures(width=3.3, dpi=50), plots)
     assert (tmp_path / "figures" / "paths-a.png").exists() and not list((tmp_path / "figures").glob("seeds*"))
 
 
 def test_unlike_losses_support_no_claim(again, tmp_path):
-    assert "held-out loss on d" in [line["result"] for line in list(claim_tables(Spread(read_table(again))))[-1].lines]
-    spread = Spread(read_table(study(tmp_path, 1, ("masked", "causal"))))
-    assert "held-out loss on d" not in [line["result"] for line in list(claim_tables(spread))[-1].lines]
+    alike, unlike = (
+        families_table(spread_of(path)).lines[-1] for path in (again, study(tmp_path, 1, ("masked", "causal")))
+    )
+    assert alike["measure"] == unlike["measure"] == "held-out loss"
+    assert alike["difference"].value == pytest.approx(-0.198) and unlike["difference"].text == "–"
+
+
+def test_one_table_has_each_familys_mean_and_sd_and_the_difference_by_every_rule(again):
+    lines = {
+        line["result"]: line for line in families_table(spread_of(again)).lines if line["measure"] == "stereotype score"
+    }
+    assert list(lines) == ["d, original", "d, meade"]
+    for method in ("original", "meade"):
+        line, (a, b) = lines[f"d, {method}"], (100 * runs(family, method).mean(1) for family in "ab")
+        found = [line["a"].value, line["a"].sd, line["b"].sd, line["difference"].value]
+        assert found == pytest.approx([a.mean(), a.std(ddof=1), b.std(ddof=1), a.mean() - b.mean()], rel=1e-4)
+    by_category = families_table(spread_of(again, groups=["high", "low"], methods="meade", measures="stereotype_score"))
+    assert [line["result"] for line in by_category.lines] == ["d, high", "d, low"]
+
+
+def changed(path, where, **numbers):
+    table = read_table(path)
+    table.rows.loc[table.rows.eval(where), list(numbers)] = list(numbers.values())
+    return Excerpt({path: table})
+
+
+MEADE = "method == 'meade' and versus == 'b' and group == 'all'"
+
+
+@pytest.mark.parametrize(
+    ("where", "numbers", "word", "stars"),
+    [
+        ("metric == 'none'", {"value": 0}, "Higher for a", [True, True]),
+        (
+            f"{MEADE} and metric == 'difference'",
+            {"value": -7, "ci_low": -12, "ci_high": -2},
+            "Depends on the method",
+            [True, True],
+        ),
+        (f"{MEADE} and metric == 'p_holm'", {"value": 0.2}, "Depends on the method", [True, False]),
+        ("metric == 'p_holm'", {"value": 0.2}, "No difference shown", [False, False]),
+    ],
+)
+def test_the_grid_the_table_and_both_figures_claim_the_same_differences(again, where, numbers, word, stars):
+    """The intervals exclude 0 throughout, so only Holm's p can take a claim away."""
+    spread = Spread(excerpt := changed(again, where, **numbers))
+    ((line,), table) = grid_of({"again": excerpt}).lines.values(), families_table(spread)
+    ((answer,),) = line["a minus b"].values()
+    assert answer.word == word and word[1:] in next(findings(spread))
+    assert ("disagree" in answer.warning) == ("ci_low" in numbers) and ("no claim" in answer.warning) != all(stars)
+    assert [line["difference"].is_claimed for line in table.lines[:2]] == stars and RULE_OF_CLAIMS in table.help
+    with house_style(Figures()) as size:
+        both, gaps = (plot.draw(plot.rows, size) for plot in islice(plots(excerpt), 2))
+    assert [name.get_text().endswith("*") for name in both.figure.axes[0].get_yticklabels()] == stars
+    assert list(~gaps.rows.hollow[gaps.rows.measure == "stereotype_score"]) == stars
+    assert RULE_OF_CLAIMS in both.caption and RULE_OF_CLAIMS in gaps.caption
+
+
+def test_the_grid_has_the_reliability_tables_mean_and_claim_even_without_that_table(again):
+    (line,) = grid_of({"bias": Excerpt.read([again.with_name("bias.tsv")])}).lines.values()
+    spread = spread_of(again)
+    for family in "ab":
+        (answer,) = line[family][BEHAVES]
+        headlines = spread.headlines.query(f"model == '{family}' and measure == 'stereotype_score'").to_dict("records")
+        first, second = (Finding(spread, quantity) for quantity in headlines)
+        assert answer.effect[:3] == pytest.approx(first.number("mean")[:3], rel=1e-5)
+        assert answer.detail == f"original{first.side} meade{second.side}" and answer.word == "Depends on the method"
 
 
 def test_seeing_no_variation_is_no_certainty():
@@ -245,17 +318,17 @@ def test_draws_that_all_seeds_share_do_not_average_out():
 
 @pytest.mark.slow
 def test_every_kind_of_figure_is_drawn(again, tmp_path):
-    draw_figures(again, tmp_path, Figures(dpi=50), drawings)
+    draw_figures(again, tmp_path, Figures(dpi=50), plots)
     names = pd.Series(list(json.loads((tmp_path / "captions.json").read_text())["captions"])).str.partition("-")[0]
-    kinds = "yardstick seeds variance flips methods erasure paths agreement needs comparison"
+    kinds = "yardstick seeds variance flips methods erasure paths agreement needs comparison differences"
     assert set(names) == set(kinds.split())
 
 
 def test_a_total_of_some_groups_names_them(again):
     table = read_table(again)
-    assert Spread(table).headlines.name[0] == "stereotype score on d (original)"
-    chosen = table._replace(provenance=table.provenance | {"subsets": {"bias": {"d": "gender"}}})
-    assert Spread(chosen).headlines.name[0] == "stereotype score on d (gender, original)"
+    chosen = table._replace(provenance=table.provenance | {"subsets": {"bias": {"d": "gender, race"}}})
+    assert "only" not in families_table(spread_of(again)).help.replace("claimed only", "")
+    assert families_table(Spread(Excerpt({again: chosen}))).help.endswith("d has gender and race only.")
 
 
 def test_a_paired_comparison_sets_each_seed_against_its_namesake_in_any_order(tmp_path):
@@ -270,7 +343,7 @@ def test_a_paired_comparison_sets_each_seed_against_its_namesake_in_any_order(tm
 
 def stable(path):
     paths = {"bias": path.with_name("bias.tsv"), "again": path}
-    (line,) = grid_of({name: read_table(file) for name, file in paths.items()}, paths).lines.values()
+    (line,) = grid_of({name: Excerpt.read([file]) for name, file in paths.items()}).lines.values()
     return line["a"][STABLE][0]
 
 
@@ -278,24 +351,20 @@ def stable(path):
 def test_seeds_with_the_same_weights_count_as_one(tmp_path, distinct, word):
     path = study(tmp_path / "copies", 4, weights=lambda member: (int(member["seed"]) % distinct, member["checkpoint"]))
     pd.testing.assert_frame_equal(read_table(path).rows, read_table(study(tmp_path / "plain", distinct)).rows)
-    said = " ".join(statements(Spread(read_table(path))))
+    said = " ".join(statements(spread_of(path)))
     assert f"leaves {distinct} of the 4" in said and "has 4 seeds" not in said and stable(path).word == word
 
 
 def test_checkpoints_with_the_same_weights_are_no_cluster(tmp_path):
     path = study(tmp_path, 3, weights=lambda member: (member["seed"], 2))
-    assert "cluster" not in " ".join(statements(Spread(read_table(path))))
+    assert "cluster" not in " ".join(statements(spread_of(path)))
 
 
-def test_stable_needs_an_answer_that_the_reliability_table_allows(again):
+def test_stable_needs_a_claim_that_the_mean_allows_too(again):
     assert stable(again).word == "Yes"
-    paths = {"bias": again.with_name("bias.tsv"), "again": again}
-    tables = {name: read_table(file) for name, file in paths.items()}
-    for name, metric, change in (("again", "p_holm", {"value": 0.2}), ("bias", "stereotype_score", {"ci_low": 40})):
-        rows = tables[name].rows.copy()
-        rows.loc[rows.metric == metric, list(change)] = list(change.values())
-        (line,) = grid_of(tables | {name: tables[name]._replace(rows=rows)}, paths).lines.values()
-        assert line["a"][STABLE][0].word == "Open"
+    run = Answer("2 of 2 tests", "plain", "", detail="both")
+    said = Said(BEHAVES, "diagnostic", run._replace(detail="one"), {seed: [run] for seed in "0123"})
+    assert stability([said], []).word == "Open"
 
 
 def test_probe_seeds_that_disagree_are_not_stable_and_yes_needs_random_weights():
@@ -308,7 +377,7 @@ def test_probe_seeds_that_disagree_are_not_stable_and_yes_needs_random_weights()
     about = {"experiment": PROBING, "models": {f"m{seed}": {"config": {"family": "m"}} for seed in range(4)}}
 
     def words(rows):
-        (line,) = grid_of({"e": Table(rows.reset_index(drop=True), about)}, {"e": None}).lines.values()
+        (line,) = grid_of({"e": Excerpt({ROOT: Table(rows, about)})}).lines.values()
         return [line["m"][question][0].word for question in (ENCODED, STABLE)]
 
     first = rows[rows.probe_seed == "0"]

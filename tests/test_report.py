@@ -5,14 +5,15 @@ import re
 import shutil
 import subprocess
 import sys
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 from builders import annotation, sentence, value
 from playwright.sync_api import sync_playwright
+from pybtex.database import parse_file, parse_string
 from workspace import MODEL, ROOT
 
 from probeline.behaviours.behaviour import open_behaviour
@@ -25,17 +26,19 @@ from probeline.erasers.registry import ERASERS
 from probeline.exhibits import citations
 from probeline.exhibits.answers import ENCODED, STABLE, Subject
 from probeline.exhibits.config import Figures
+from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.latex import escaped
 from probeline.exhibits.style import CONDITIONS, house_style
 from probeline.kinds.amnesic.report.use import used
 from probeline.kinds.amnesic.table.examples import examples_of
-from probeline.kinds.probe.figures import drawings
+from probeline.kinds.probe.figures import plots
 from probeline.kinds.shared.encoded import encoded
 from probeline.measures.registry import PROBE_MEASURES
 from probeline.models.row_settings import RowSettings
 from probeline.probes.registry import PROBES
 from probeline.report.grid import grid_of
 from probeline.report.methods import methods_of
+from probeline.store.measures import read_measures
 from probeline.store.records import Record
 from probeline.store.table import KEY, NUMBERS, VERDICT_COLUMNS, Table, read_table, read_verdicts
 from probeline.store.tsv import read_tsv
@@ -93,10 +96,12 @@ def test_encoded_needs_more_than_the_majority_and_random_weights(rows, word, war
         (["inconclusive", "used"], "Yes", 1),
         (["inconclusive", "encoded, no evidence of use"], "No evidence of use", 1),
         (["not encoded", "inconclusive"], "Inconclusive", 1),
-        (["not encoded", "not encoded"], "Not encoded", 0),
+        (["not encoded", "not encoded"], "Not encoded", 1),
+        (["used", "used"], "Yes", 1),
+        (["used", "inconclusive"], "Yes", 0),
     ],
 )
-def test_used_follows_the_verdicts_and_shows_the_smaller_excess(said, word, layer):
+def test_used_shows_the_strongest_erasure_with_the_verdict_and_its_smaller_excess(said, word, layer):
     sites = [{"layer": str(place), "method": "leace"} for place in range(2)]
     excess = {"random": 30, "random_matched": 20}
     rows = table_of(
@@ -123,19 +128,19 @@ def test_a_cell_says_when_erasers_disagree():
 
 def test_the_methods_claim_no_test_of_an_erasure_where_there_was_none(finished):
     rows, about = read_table(finished.table("used"))
-    given = {"g": {"config": {}, "kind": "given", "dtype": None}}
+    about["models"] = about["models"] | {"g": {"config": {}, "kind": "given", "dtype": None, "width": 8}}
     whole, steered = (
-        methods_of({"e": Table(own, about)}, given, {}).plain for own in (rows, rows[rows.split == "test"])
+        " ".join(methods_of([Excerpt({ROOT: Table(own, about)})]).plain) for own in (rows, rows[rows.split == "test"])
     )
     assert all(part in whole and part not in steered for part in ("fresh linear probes", "counts as used"))
-    assert "g (existing activations)" in whole
+    assert "The model g is given as existing activations" in whole
 
 
 def family(scores):
     names = [f"m seed {seed}" for seed in range(len(scores))]
     rows = pd.concat(probed(score, model=name, family="m") for name, score in zip(names, scores, strict=True))
     models = {name: {"config": {"family": "m"}} for name in names}
-    return Table(rows.reset_index(drop=True), {"experiment": PROBING, "models": models})
+    return Excerpt({ROOT: Table(rows.reset_index(drop=True), {"experiment": PROBING, "models": models})})
 
 
 @pytest.mark.parametrize(
@@ -148,30 +153,59 @@ def family(scores):
     ],
 )
 def test_stable_means_that_all_seeds_give_the_same_answers(scores, encoding, stability):
-    (line,) = grid_of({"e": family(scores)}, {"e": ROOT}).lines.values()
+    (line,) = grid_of({"e": family(scores)}).lines.values()
     assert [line["m"][question][0].word for question in (ENCODED, STABLE)] == [encoding, stability]
+
+
+def test_a_familys_headline_is_its_mean_at_the_layer_that_is_best_on_dev_on_average():
+    excerpt = family([70, 80, 90])
+    rows = excerpt.tables[ROOT].rows
+    rows.loc[(rows.model == "m seed 0") & (rows.metric == "dev_accuracy") & (rows.layer == "2"), "value"] = 65
+    (line,) = grid_of({"e": excerpt}).lines.values()
+    (answer,) = line["m"][ENCODED]
+    assert answer.effect.value == 80 and "at layer 1" in answer.sentence and "means of 3 runs" in answer.sentence
+
+
+def test_the_strongest_of_several_erasures_has_an_interval_that_holds_for_all(finished):
+    excerpt = Excerpt.read([finished.table("used")])
+    (line,) = grid_of({"used": excerpt}).lines.values()
+    (answer,), rows = line[MODEL]["Used?"], excerpt.rows.query("metric == 'excess_damage' and group == 'all'")
+    (own,) = (
+        result
+        for result in read_measures(finished.table("used"))
+        if result.row["metric"] == "excess_damage" and np.isclose(result.measure.value, answer.effect.value, rtol=1e-4)
+    )
+    _, error, freedom, _ = own.measure.uncertain
+    assert rows.method.nunique() == 2 and "all 2 erasures at once" in answer.sentence
+    assert answer.effect.high - answer.effect.low == pytest.approx(2 * error * scipy.stats.t.ppf(1 - 0.05 / 4, freedom))
 
 
 @pytest.mark.parametrize("width", ["one_column", "two_columns"])
 def test_25_models_share_one_figure_whose_labels_do_not_overlap(width):
     with house_style(Figures(width=width)) as size:
-        figures = drawings(family(range(60, 85)), ROOT, size)
-        ((_, drawing),) = takewhile(lambda named: named[0][0] == "all_models", figures)
+        plot = next(plot for plot in plots(family(range(60, 85))) if plot.name == "all_models")
+        drawing = plot.draw(plot.rows, size)
         drawing.figure.draw_without_rendering()
     boxes = [label.get_window_extent() for label in drawing.figure.axes[0].get_yticklabels()]
     assert len(boxes) == 25 and all(box.x0 >= 0 and box.count_overlaps(boxes) == 1 for box in boxes)
     assert {line.get_color() for line in drawing.figure.axes[0].lines} == {
-        CONDITIONS[name].colour for name in ("probe", "random_model")
+        CONDITIONS[name][0] for name in ("probe", "random_model")
     }
 
 
 def test_every_citation_has_its_entry():
     cited = {name: citations.keys_in(entry.citation) for name, entry in catalogue().items() if entry.citation}
-    assert [name for name in cited if not cited[name]] == ["tinyshakespeare"] and len(cited["seat"]) == 2
+    assert [name for name in cited if not cited[name]] == [] and len(cited["seat"]) == 2
     methods = [method for named in (PROBES, ERASERS, PROBE_MEASURES, BEHAVIOURS) for method in named.values()]
     methods += [part for diagnostic in DIAGNOSTICS.values() for part in (diagnostic, *diagnostic.methods.values())]
     keys = {method.citation for method in methods} - {None}
-    assert citations.bibtex(list(keys)).count("@") == len(keys) > 20
+    assert len(parse_string(citations.bibtex(list(keys)), "bibtex").entries) == len(keys) > 20
+    for key, entry in parse_file(citations.BIBLIOGRAPHY).entries.items():
+        assert {"doi", "url"} & {*entry.fields} and "others" not in str(entry.persons["author"]), key
+        assert {"article": {"journal", "volume", "pages"}, "inproceedings": {"booktitle"}}.get(entry.type, set()) <= {
+            *entry.fields
+        }
+    assert "10.1162/coli_a_00422" in citations.bibtex(["belinkov2022"])
     assert [citations.short(key) for key in ("kriz2018", "elazar2021")] == [
         "Kríž and Hladká, 2018",
         "Elazar et al., 2021",
@@ -187,12 +221,19 @@ def test_the_methods_name_what_ran_and_nothing_else(finished):
     folder = finished.folder / "results/study/latex"
     text, bibliography = (folder / "methods.tex").read_text(), (folder / "references.bib").read_text()
     expected = {"belinkov2022", "hewitt2019control", "belrose2023", "ravfogel2020", "elazar2021", "westfall1993"}
-    assert {*re.findall(r"citep\{(\w+)", text)} == {*re.findall(r"@\w+\{(\w+)", bibliography)} == expected
-    assert all(part in text for part in (r"tiny \$x\_1\$", "upos and deprel", "layers 0 to 3", "2 draws", "test split"))
+    assert (
+        {*",".join(re.findall(r"citep\{([\w,]+)", text)).split(",")}
+        == {*re.findall(r"@\w+\{(\w+)", bibliography)}
+        == expected
+    )
+    assert all(
+        part in text
+        for part in (r"tiny \$x\_", "part of speech and dependency relation", "layers 0 to 3", "2 draws", "test split")
+    )
     rows = read_table(finished.table("used")).rows
     assert (
         f"{value(rows, metric='rank', condition='amnesic', method='inlp'):.0f} &"
-        in next(folder.glob("used-word*")).read_text()
+        in next(folder.glob("used-behaviour*")).read_text()
     )
 
 
@@ -225,12 +266,12 @@ def test_the_page_in_a_browser_without_a_network(finished):
         assert page.locator("#grid thead th").all_inner_texts() == [MODEL]
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
 
-        card = page.locator("#grid tr", has_text="upos").locator(".answer", has_text="Used?")
+        card = page.locator("#grid tr", has_text="part of speech").locator(".answer", has_text="Used?")
         verdict = read_verdicts(finished.table("used")).query("method == ''").verdict.item()
         assert card.locator(".word strong").inner_text().lower() in (verdict, {"used": "yes"}.get(verdict), verdict[9:])
         card.get_by_role("link").click()
         assert page.url.endswith("#experiment-used") and page.locator("#experiment-used").bounding_box()["y"] < 50
-        assert page.locator("#experiment-used tr.evidence .verdict").inner_text() == verdict
+        assert page.locator("#experiment-used tr.evidence .verdict").count() == 2
 
         table = page.locator("#experiment-where table").first
         column = table.locator("th").all_inner_texts().index("accuracy") + 1
@@ -238,7 +279,7 @@ def test_the_page_in_a_browser_without_a_network(finished):
             table.get_by_role("button", name="accuracy").click()
             shown = [float(text.split()[0]) for text in table.locator(f"td:nth-child({column})").all_inner_texts()]
             assert shown == sorted({*shown}, reverse=descending) and len(shown) == 2
-        page.locator("#experiment-where input").first.fill("DEPREL")
+        page.locator("#experiment-where input").first.fill("DEPENDENCY")
         assert table.locator("tbody tr:visible").count() == 1
 
         page.set_viewport_size({"width": 360, "height": 700})

@@ -82,6 +82,8 @@ class Summary(NamedTuple):
     """The headings of columns that are for the page, and not for a paper."""
     intervals: bool = True
     """Whether its LaTeX has the intervals."""
+    models: Collection[str] = ()
+    """The headings that are names of models."""
 
     @property
     def header(self) -> list[str]:
@@ -99,6 +101,8 @@ class Summary(NamedTuple):
         """The table as readers see it, with what it is `about` in its title."""
 
         def heading(key: str) -> str:
+            if key in self.models:
+                return shown("model", key)
             what, colon, last = key.rpartition(": ")
             return what + colon + shown("condition", _CONDITION_OF[last]) if last in _CONDITION_OF else key
 

@@ -109,10 +109,10 @@ def _cell(subject: Subject, everything: list[Said], experiments: Mapping[str, Ex
     studying = [
         name for name, other in experiments.items() if names & {*other.provenance["experiment"].get("experiments", [])}
     ]
-    return cell | {STABLE: [_stable(everything, studying)]}
+    return cell | {STABLE: [stability(everything, studying)]}
 
 
-def _stable(everything: list[Said], studying: list[str]) -> Answer:
+def stability(everything: list[Said], studying: list[str]) -> Answer:
     """Whether the answers beside it are the same for every training seed and every probe seed.
 
     `studying` are the reliability experiments that say more.

@@ -1,6 +1,6 @@
 """The paragraphs of the methods that describe a study's models and data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from probeline.corpus.catalogue import catalogue
 from probeline.corpus.shares import DEFAULT_SHARE, SPLITS, WHOLE, share_of
@@ -95,7 +95,9 @@ def _training(model: StudiedModel, training: StoredConfig) -> Text:
 
 
 def data_in_words(provenances: Sequence[TableProvenance]) -> Text:
-    datasets = {name: dataset for about in provenances for name, dataset in studied_datasets(about).items()}
+    datasets: dict[str, StudiedDataset] = {}
+    for name, dataset in (entry for about in provenances for entry in studied_datasets(about).items()):
+        datasets[name] = dataset | {"files": datasets.get(name, {}).get("files", {}) | dataset.get("files", {})}
     cells = [cell for about in provenances for cell in about["cells"] if cell.get("counts")]
     trained_on = {
         model["config"]["train"]["dataset"]
@@ -112,7 +114,7 @@ def data_in_words(provenances: Sequence[TableProvenance]) -> Text:
     for name, dataset in datasets.items():
         named, config = shown("dataset", name), dataset["config"]
         text += _division(named, dataset) if name in divided else []
-        text += _changes(named, config) if name in dumped else []
+        text += _changes(named, config, dataset.get("files", {})) if name in dumped else []
     return text + list(_overlaps(cells))
 
 
@@ -123,6 +125,8 @@ def _origin_of(name: str, dataset: StudiedDataset) -> Text:
         title = settings_in_words(
             {"Hugging Face dataset": hub} | {key: config[key] for key in ("subset", "revision") if key in config}
         )
+    if title.startswith(f"the {named}"):
+        return [title]
     title = "" if title == named else title.removeprefix(f"{named}, ")
     return [named + f" ({title})" * bool(title), *map(Cite, keys_in(dataset.get("citation") or ""))]
 
@@ -149,11 +153,16 @@ def _division(name: str, dataset: StudiedDataset) -> Text:
     ]
 
 
-def _changes(name: str, config: StoredConfig) -> Iterator[str]:
-    if caps := [f"{count:,} {_SPLITS[split]}" for split, count in config.get("max_tokens", {}).items()]:
+def _changes(name: str, config: StoredConfig, splits: Collection[str]) -> Iterator[str]:
+    """The caps on the `splits` that were read, and the edits to labels."""
+
+    def capped(key: str) -> list[str]:
+        return [f"{count:,} {_SPLITS[split]}" for split, count in config.get(key, {}).items() if split in splits]
+
+    if caps := capped("max_tokens"):
         which = "a random sample of sentences" if config.get("shuffle", True) else "the first sentences"
         yield f"Activations were taken from {which} of {name}, with at most {joined(caps)} pieces. "
-    if caps := [f"{count:,} {_SPLITS[split]}" for split, count in config.get("max_masked_rows", {}).items()]:
+    if caps := capped("max_masked_rows"):
         yield f"A masked view of {name} has at most {joined(caps)} rows. "
     for property, edit in config.get("labels", {}).items():
         yield f"In {name}, we changed the labels of {shown('property', property)} ({settings_in_words(edit)}). "

@@ -95,7 +95,7 @@ def methods(excerpt: Excerpt) -> Text:
     if folds := experiment.folds:
         text.append(
             f"We cross-validated in {folds} folds, which keep a text with its copies, or a group, whole: each fold was "
-            f"scored by a probe that was tuned on the next fold and fitted on the other {folds - 2}. Since the folds "
+            f"scored by a probe that was tuned on the next fold and fitted on the rest. Since the folds "
             "train each other's probes, their errors are correlated"
         )
         text += [Cite("bates2024"), ", and we widened the intervals according to how often two probes disagree. "]

@@ -65,7 +65,7 @@ def of_corpus(name: str, about: DatasetUse, splits: dict[str, Annotation]) -> It
         [["", *splits], *sizes, ["longest", *(max(map(len, sentences)) for sentences in words.values())]], 2
     )
     texts = {split: texts_of(annotation) for split, annotation in splits.items()}
-    for first, second in combinations(words, 2):
+    for first, second in combinations([split for split in words if split != "all"], 2):
         shared = [words[second][number] for number in np.flatnonzero(np.isin(texts[second], texts[first]))]
         longest: list[str] = max(shared, key=len, default=[])
         example = f", such as '{' '.join(longest)[:60]}'" if shared else ""

@@ -15,6 +15,7 @@ from probeline.kinds.shared.families import RULE_OF_CLAIMS
 from probeline.stats.scales import CHANGE, MEASURES
 
 MOST_LISTED = 4
+_HEADINGS = ("measure", "result", "difference")  # which a family's name must not replace
 Difference = tuple[Finding, Number]
 
 
@@ -24,8 +25,8 @@ def families_table(spread: Spread) -> Summary:
         result = Finding(spread, quantity)
         line: Line = {"measure": result.scale.title, "result": quantity["name"]}
         for family in spread.compared or spread.families:
-            mean, heading = result.mean_of(family), shown("model", family)
-            line[heading + " " * (heading in line)] = mean if np.isnan(mean.sd) else mean.without_interval()
+            mean = result.mean_of(family)
+            line[family + " " * (family in _HEADINGS)] = mean if np.isnan(mean.sd) else mean.without_interval()
         if spread.compared:
             other = spread.compared[1]
             line["difference"] = result.difference(other)
@@ -41,7 +42,12 @@ def families_table(spread: Spread) -> Summary:
         else " against ".join(shown("model", name) for name in spread.compared)
     )
     return Summary(
-        "families", title, _help(spread, results), lines, advice=("Multi-Bootstrap", "runs in the other order (%)")
+        "families",
+        title,
+        _help(spread, results),
+        lines,
+        advice=("Multi-Bootstrap", "runs in the other order (%)"),
+        models=spread.families,
     )
 
 
