@@ -19,6 +19,7 @@ from probeline.corpus.readers import conllu
 from probeline.kinds.shared.cell import Cell
 from probeline.kinds.shared.probe_rows import add_probes
 from probeline.models.extraction import Extraction
+from probeline.models.fetch import fetch
 from probeline.models.model import LanguageModel
 from probeline.models.row_settings import RowSettings
 from probeline.probes import fitting
@@ -78,8 +79,8 @@ def trial(
 
     record = cross_validate(fit, {"train": rows, "scored": rows}, folds, seed)
     found = []
-    for info in (record.info, record.info | {"widening": {}}):
-        add_probes(cell := Cell({}, seed), {"probe": Record(record.arrays, info)}, {})
+    for widening in (record.info["widening"], {}):
+        add_probes(cell := Cell({}, seed), {"probe": Record(record.arrays, record.info | {"widening": widening})}, {})
         found.append(next(row for row in cell.rows if row.get("condition") == "probe"))
     truth, (widened, plain) = float(np.mean(truths)), found
     covers = (bool(row["ci_low"] <= truth <= row["ci_high"]) for row in (widened, plain))
@@ -87,7 +88,7 @@ def trial(
 
 
 def main() -> None:
-    population = population_of(LanguageModel("google/bert_uncased_L-2_H-128_A-2"))
+    population = population_of(LanguageModel(fetch("google/bert_uncased_L-2_H-128_A-2")))
     print(f"{GROUPS} groups of {WORDS} rows, {REPEATS} samples each\nscore\tfolds\ttruth\tcovered\tunwidened\twidth")
     for continuous, folds, strength in product((False, True), (5, 10), (0, 0.7, 3)):
         run = partial(trial, population, RidgeProbe if continuous else LinearProbe, strength, folds, continuous)

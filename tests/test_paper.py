@@ -90,7 +90,7 @@ def test_an_exhibit_has_the_chosen_models_and_layers_in_their_order_names_and_co
     assert [list(line.get_ydata()) for line in (other, first)] == [[30], [90]] and to_hex(
         first.get_color()
     ) == "#008080"
-    with pytest.raises(ProbelineError, match="`layers` names '7', which no result has. Choose from: 1, 2"):
+    with pytest.raises(ProbelineError, match=r"`layers` names '7', which no result has\. Choose from: 1, 2"):
         probing({"layers": 7})
 
 
@@ -116,8 +116,8 @@ def test_a_tall_figure_is_drawn_in_parts_that_each_fit(tmp_path):
         part_of("probe", "figures").plots,
     )
     pictures = sorted(tmp_path.glob("e/*.png"))
-    assert len(pictures) == 2 and all(Image.open(file).height <= 7 * 50 for file in pictures)
-    assert "(part 2 of 2)" in pictures[0].with_suffix(".tex").read_text()
+    assert len(pictures) == 3 and all(Image.open(file).height <= 7 * 50 for file in pictures)
+    assert "(part 2 of 3)" in pictures[0].with_suffix(".tex").read_text()
 
 
 @pytest.mark.parametrize("installed", [True, False])
@@ -141,7 +141,7 @@ def test_an_exhibit_has_its_exact_size_and_its_caption_beside_the_image(again, t
     assert 'width="216pt" height="144pt"' in picture and "Both" not in picture and "tick is" not in picture
     assert r"\caption{Both: 100\% of it. a and b. Each tick is one run" in snippet and "{exhibits/fig.pdf}" in snippet
     assert {*read_tsv(tmp_path / "fig.data.tsv").model} == {"a", "b"}
-    with pytest.raises(ProbelineError, match="`needs` has room for one of a, b. Choose it with `models`"):
+    with pytest.raises(ProbelineError, match=r"`needs` has room for one of a, b\. Choose it with `models`"):
         make_exhibit([again], Exhibit(show="needs", experiments="again"), Figures(), tmp_path / "other.tex")
 
 

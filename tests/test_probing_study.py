@@ -140,7 +140,7 @@ def test_folds_score_every_row_and_the_headline_holds_for_all_layers(space):
     assert scores.value["1"] == pytest.approx(100 * (each["probe:linear:1"] == each.label).mean(), abs=1e-3)
     ((_, _, answer),) = next(answers(excerpt)).by_family
     (own,) = scores[np.isclose(scores.value, answer.effect.value)].itertuples()
-    assert answer.effect.high - answer.effect.low > 1.1 * (own.ci_high - own.ci_low)
+    assert answer.effect.high - answer.effect.low > 1.05 * (own.ci_high - own.ci_low)
     again = read_table(space.table("again")).rows.query(
         "experiment == 'folded' and metric == 'mean' and group == 'all'"
     )

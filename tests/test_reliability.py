@@ -327,7 +327,7 @@ def test_every_kind_of_figure_is_drawn(again, tmp_path):
 def test_a_total_of_some_groups_names_them(again):
     table = read_table(again)
     chosen = table._replace(provenance=table.provenance | {"subsets": {"bias": {"d": "gender, race"}}})
-    assert "only" not in families_table(spread_of(again)).help.replace("claimed only", "")
+    assert " only." not in families_table(spread_of(again)).help
     assert families_table(Spread(Excerpt({again: chosen}))).help.endswith("d has gender and race only.")
 
 

@@ -170,7 +170,7 @@ def test_the_strongest_of_several_erasures_has_an_interval_that_holds_for_all(fi
     excerpt = Excerpt.read([finished.table("used")])
     (line,) = grid_of({"used": excerpt}).lines.values()
     (answer,), rows = line[MODEL]["Used?"], excerpt.rows.query("metric == 'excess_damage' and group == 'all'")
-    (own,) = (
+    own = next(
         result
         for result in read_measures(finished.table("used"))
         if result.row["metric"] == "excess_damage" and np.isclose(result.measure.value, answer.effect.value, rtol=1e-4)

@@ -59,7 +59,7 @@ def test_shares_deal_every_row_to_one_split(tmp_path):
         Reading(READER, {"marks": {}}, split, dataset.source_of(split)[1], 0, split_by="author") for split in SPLITS
     )
     numbers = [read_files([(file, "d")], reading).numbers for reading in readings]
-    assert list(map(len, numbers)) == [150, 60, 90] and sorted(sum(numbers, [])) == list(range(300))
+    assert list(map(len, numbers)) == [150, 60, 90] and sorted(np.concatenate(numbers)) == list(range(300))
     assert Dataset(train=str(file), shares={"dev": 0.25}).source_of("train") == ("train", (0, 0.75))
 
 
@@ -124,7 +124,7 @@ def test_a_class_that_only_one_fold_has_counts_as_an_error_and_shifts_no_other(t
 
 
 def test_more_folds_than_groups_are_refused(tmp_path, vectors):
-    with pytest.raises(ProbelineError, match="10 folds need as many .* there are 8"):
+    with pytest.raises(ProbelineError, match=r"10 folds need as many .* there are 8"):
         folded(by_author(tmp_path, 8), vectors, folds=10)
 
 

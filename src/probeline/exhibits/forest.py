@@ -24,7 +24,8 @@ def name_lines(axes: Axes, names: Sequence[str], size: Size, share: float = NAME
 def line_height(names: Sequence[str], size: Size, series: int = 1, share: float = NAMES) -> float:
     """Return the height of one line, in inches."""
     tallest = max(wrapped(name, size.width * share, size.font).count("\n") + 1 for name in names)
-    return max(size.font / 72 * (1.2 * tallest + 0.5), 0.11 * series + 0.06)
+    each = 0.11 if len(names) <= 12 else 0.085
+    return max(size.font / 72 * (1.2 * tallest + 0.5), each * (series + 0.5))
 
 
 def axis_of(measure: str, difference: bool = False) -> str:

@@ -79,12 +79,11 @@ class Spread:
     def subsets(self, rows: pd.DataFrame) -> list[str]:
         """What the totals among these rows leave out."""
         totals = rows.loc[rows.group == "all", ["experiment", "dataset"]].drop_duplicates().itertuples(index=False)
-        found = {dataset: self.provenance["subsets"].get(experiment, {}).get(dataset) for experiment, dataset in totals}
-        return [
-            f"{shown('dataset', name)} has {joined(groups.split(', '))} only"
-            for name, groups in found.items()
-            if groups
-        ]
+        found = (
+            (dataset, self.provenance["subsets"].get(experiment, {}).get(dataset)) for experiment, dataset in totals
+        )
+        said = (f"{shown('dataset', name)} has {joined(groups.split(', '))} only" for name, groups in found if groups)
+        return list(dict.fromkeys(said))
 
     def of(self, quantity: Mapping[str, Any], metric: str, **changed: str) -> pd.DataFrame:
         """The rows of one quantity and metric."""

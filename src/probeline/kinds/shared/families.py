@@ -145,8 +145,11 @@ def _mean(quantity: Quantity, families: Mapping[Quantity, Family], among: int) -
     elif quantity.measure == "effect_size":
         bound = bound_of(values)
         estimate, tested = mean.bounded(bound), mean.unbounded(bound)
-    if values.size == among == 1:  # one run keeps the interval that its own experiment gave it
-        estimate = family.repeats[0].estimate
+    if values.size == 1:  # one run keeps the interval that its own experiment gave it, or gets a wider one
+        own = family.repeats[0].estimate
+        estimate = (
+            own if among == 1 else own._replace(low=min(own.low, estimate.low), high=max(own.high, estimate.high))
+        )
     sd = float(values.mean(1).std(ddof=1)) if len(values) > 1 else np.nan
     return FamilyMean(
         estimate._replace(n=len(values)), sd, np.nan if scale.neutral is None else tested.p_value(scale.neutral)
