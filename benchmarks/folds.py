@@ -79,7 +79,7 @@ def trial(
 
     record = cross_validate(fit, {"train": rows, "scored": rows}, folds, seed)
     found = []
-    for widening in (record.info["widening"], {}):
+    for widening in (record.info["widening"], dict[str, float]()):
         add_probes(cell := Cell({}, seed), {"probe": Record(record.arrays, record.info | {"widening": widening})}, {})
         found.append(next(row for row in cell.rows if row.get("condition") == "probe"))
     truth, (widened, plain) = float(np.mean(truths)), found

@@ -1,10 +1,12 @@
 """Figures, tables and methods go into a paper as they are."""
 
 import json
+import re
 
 import pandas as pd
 import pytest
 import test_reliability
+import yaml
 from matplotlib.colors import to_hex
 from PIL import Image
 from test_report import PROBING, probed
@@ -19,10 +21,11 @@ from probeline.exhibits.latex_tables import table_snippet
 from probeline.exhibits.names import naming, shown, title
 from probeline.exhibits.style import house_style
 from probeline.exhibits.summary import Number, Summary
-from probeline.kinds.parts import part_of
+from probeline.kinds.parts import KINDS, part_of
 from probeline.report.exhibits import make_exhibit
 from probeline.store.table import Table, write_table
 from probeline.store.tsv import read_tsv
+from probeline.study.config import Study
 
 again = test_reliability.again
 
@@ -135,11 +138,16 @@ def test_a_character_gets_a_font_that_has_it_or_else_one_note(tmp_path, monkeypa
 
 
 def test_an_exhibit_has_its_exact_size_and_its_caption_beside_the_image(again, tmp_path):
-    exhibit = Exhibit(show="comparison", experiments="again", title="Both: 100% of it", width="7.62cm", height="2in")
+    exhibit = Exhibit(
+        show="comparison", experiments="again", title="Both: 100% of it", width="7.62cm", height="2in", limits=[0, 200]
+    )
     make_exhibit([again], exhibit, Figures(titles=False, formats="svg", dpi=50), tmp_path / "fig.tex")
     picture, snippet = (tmp_path / "fig.svg").read_text(), (tmp_path / "fig.tex").read_text()
     assert 'width="216pt" height="144pt"' in picture and "Both" not in picture and "tick is" not in picture
-    assert r"\caption{Both: 100\% of it. a and b. Each tick is one run" in snippet and "{exhibits/fig.pdf}" in snippet
+    assert "<!-- 200 -->" in picture
+    assert (
+        r"\caption{Both: 100\% of it. a and b: d. Each tick is one run" in snippet and "{exhibits/fig.pdf}" in snippet
+    )
     assert {*read_tsv(tmp_path / "fig.data.tsv").model} == {"a", "b"}
     with pytest.raises(ProbelineError, match=r"`needs` has room for one of a, b\. Choose it with `models`"):
         make_exhibit([again], Exhibit(show="needs", experiments="again"), Figures(), tmp_path / "other.tex")
@@ -169,3 +177,13 @@ def test_a_table_has_no_advice_and_is_never_shrunk():
     text = table_snippet(Summary("t", "Wide", "", lines, advice=["advice"]), "t")
     assert "Try more" not in text and "resizebox" not in text
     assert text.count("m29 &") == 2 and text.count("(continued)") == text.count(r"\begin{table*}") - 1 == 3
+
+
+def test_the_manual_lists_all_that_an_exhibit_can_show_and_has_the_ready_studys_config():
+    manual, study = (ROOT / "docs/paper.md").read_text(), (ROOT / "studies/two-families.yaml").read_text()
+    by_kind = re.split(r"\n\| (?:probe|amnesic|diagnostic|reliability) \|", manual.partition("\n## From tables")[0])[1:]
+    for kind, rows in zip(KINDS, by_kind, strict=True):
+        experiment = part_of(kind, "config").EXPERIMENT
+        assert {*re.findall(r"`(\w+)`", rows)} - {"compare"} == {*experiment.tables, *experiment.figures}
+    first, second = map(yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", manual))
+    assert first.items() <= yaml.safe_load(study).items() and len(Study.model_validate(second).exhibits) == 2

@@ -75,6 +75,12 @@ class Figures(Section):
         return self.font_size or (7 if self.width < NARROW else 9)
 
 
+def _rising(limits: tuple[float, float]) -> tuple[float, float]:
+    if not limits[0] < limits[1]:
+        raise BadKey("write the lower end first, as in [40, 100].")
+    return limits
+
+
 def _as_target(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
         raise BadKey("the name becomes a target. Use a letter, then letters, digits and '_'.")
@@ -97,6 +103,8 @@ class Exhibit(Section):
     """For a figure, in place of that of `figures`."""
     height: Height | None = None
     """For a figure. By default it is as tall as its panels need."""
+    limits: Annotated[tuple[float, float], AfterValidator(_rising)] | None = None
+    """For a figure: the ends of the axis of values, as in `[40, 100]`."""
     models: Several[str] | None = None
     """Only these models or families, in this order."""
     datasets: Several[str] | None = None

@@ -55,6 +55,10 @@ def draw_exhibit(excerpt: Excerpt, exhibit: Exhibit, look: Figures, plots: Plots
         figure, caption, _ = drawing = _by_place(_chosen(plots(excerpt), exhibit.show, size), excerpt)
         if look.titles:
             figure.show_title(exhibit.title or figure.title, size)
+        if exhibit.limits and not figure.value_axes:
+            raise ProbelineError(f"`{exhibit.show}` has no one axis of values. Remove `limits`.")
+        for axes, axis in figure.value_axes if exhibit.limits else []:
+            axes.set(**{f"{axis}lim": exhibit.limits})
         if exhibit.height:
             figure.set_figheight(exhibit.height)
         tex.parent.mkdir(parents=True, exist_ok=True)

@@ -42,6 +42,8 @@ def same_scale(placed: Placed, axis: str = "y", by: str = "metric") -> None:
         lows, highs = zip(*(getattr(axes, f"get_{axis}lim")() for axes in group), strict=True)
         for axes in group:
             axes.set(**{f"{axis}lim": (min(lows), max(highs))})
+            if isinstance(axes.figure, Sheet):
+                axes.figure.value_axes.append((axes, axis))
 
 
 def finish_y(placed: Placed, size: Size, name: str | Callable[[pd.DataFrame], str]) -> None:
@@ -53,6 +55,9 @@ def finish_y(placed: Placed, size: Size, name: str | Callable[[pd.DataFrame], st
         if text != before or (spec and spec.is_first_col()):
             axes.set_ylabel(wrapped(text, 1.2 if size.is_narrow else 1.7, size.font))
         before = text
+    if len({axes.get_xlabel() for axes, _ in placed}) == 1 and spec:  # one name serves a column of panels
+        for axes, _ in placed[: -spec.get_gridspec().ncols]:
+            axes.set_xlabel("")
 
 
 def layer_order(layers: pd.Series) -> list[str]:

@@ -56,7 +56,7 @@ SERIES = list(
     zip(("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333"), "os^DvPX", strict=True)
 )
 """Colours and markers for things that are no condition, such as methods or seeds."""
-_CHANCE = "chance"
+_CHANCE, _KEPT = "chance", "\N{NO-BREAK SPACE}"
 _colours: ContextVar[Mapping[str, str]] = ContextVar("colours")
 
 
@@ -111,6 +111,8 @@ class Sheet(Figure):
     def __init__(self, size: Size, height: float, title: str, parts: int = 1) -> None:
         """`height` is that of its panels."""
         super().__init__(figsize=(size.width, height), layout="constrained")
+        self.value_axes: list[tuple[Axes, str]] = []
+        """Its panels, each with the axis along which it shows values."""
         self.parts, self.title = parts, title + f" (part {size.part + 1} of {parts})" * (parts > 1)
 
     def heighten(self, inches: float) -> None:
@@ -194,8 +196,11 @@ def _settings(look: Figures) -> dict[Any, Any]:
 
 
 def wrapped(text: str, inches: float, font_size: float) -> str:
-    text = re.sub(r"\blayer (?=\d)", "layer\N{NO-BREAK SPACE}", text)
-    return textwrap.fill(text, max(int(inches * 120 / font_size), 8), break_long_words=len(text.split()) == 1)
+    text = re.sub(r"\blayer (?=\d)", f"layer{_KEPT}", text)
+    letters = max(int(inches * 120 / font_size), 8)
+    # A line ends after a comma where it can.
+    text = ", ".join(part.replace(" ", _KEPT) if len(part) < letters else part for part in text.split(", "))
+    return textwrap.fill(text, letters, break_long_words=len(text.split()) == 1).replace(_KEPT, " ")
 
 
 def add_legend(figure: Sheet, font_size: float) -> None:

@@ -32,7 +32,7 @@ def require_exhibits(exhibits: Mapping[str, Exhibit], experiments: Mapping[str, 
             for place, choice in enumerate(getattr(exhibit, key) or []):
                 require_known("name", choice, offered, *at, key, place)
         is_table = exhibit.show in first.tables
-        for key in ("height",) if is_table else ("columns", "intervals"):
+        for key in ("height", "limits") if is_table else ("columns", "intervals"):
             if getattr(exhibit, key) is not None:
                 raise BadKey(f"`{exhibit.show}` is a {'table' if is_table else 'figure'}. Remove this key.", *at, key)
 

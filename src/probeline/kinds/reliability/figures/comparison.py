@@ -3,12 +3,13 @@
 import pandas as pd
 
 from probeline.exhibits.forest import axis_of, forest
-from probeline.exhibits.names import shown
+from probeline.exhibits.names import shown, title
 from probeline.exhibits.prose import joined
 from probeline.exhibits.style import SERIES, Drawing, Marking, Size, markings
+from probeline.exhibits.summary import shared_by
 from probeline.kinds.reliability.findings import differences as differences_of
 from probeline.kinds.reliability.findings import results_of
-from probeline.kinds.reliability.spread import RESULT, Spread
+from probeline.kinds.reliability.spread import RESULT, Spread, names_of_results
 from probeline.kinds.shared.families import RULE_OF_CLAIMS
 
 
@@ -16,9 +17,19 @@ def _remarks(spread: Spread, rows: pd.DataFrame) -> str:
     return "".join(f" {subset}." for subset in spread.subsets(rows))
 
 
+def _results(spread: Spread) -> tuple[pd.DataFrame, str]:
+    """The results that are drawn, and words for what they all share, which their names leave out."""
+    if (results := results_of(spread)).empty:
+        return results, ""
+    shared = list(shared_by(results, ["property", "dataset", "train_dataset", "view"]))
+    if len(results.drop_duplicates(["name"])) < 2 or not (subject := title(results.iloc[0], shared)):
+        return results, ""
+    return results.assign(name=names_of_results(results, without=shared)), f": {subject}"
+
+
 def families(rows: pd.DataFrame, size: Size, spread: Spread) -> Drawing | None:
     """Draw each family's seeds and their mean."""
-    names, results = spread.families[: len(SERIES)] if not spread.compared else spread.compared, results_of(spread)
+    names, (results, subject) = spread.compared or spread.families[: len(SERIES)], _results(spread)
     if len(names) < 2 or results.empty:
         return None
     claimed = {
@@ -41,12 +52,13 @@ def families(rows: pd.DataFrame, size: Size, spread: Spread) -> Drawing | None:
     if spread.compared:
         caption += " A star marks a claimed difference." if claimed else " No difference between the two is claimed."
         caption += f" {RULE_OF_CLAIMS}"
-    figure = forest(drawn, joined(look.label for look in looks.values()), size, looks)
+    figure = forest(drawn, joined(look.label for look in looks.values()) + subject, size, looks)
     return Drawing(figure, caption + _remarks(spread, rows), rows)
 
 
 def differences(rows: pd.DataFrame, size: Size, spread: Spread) -> Drawing | None:
-    if not (found := list(differences_of(spread, results_of(spread)))):
+    results, subject = _results(spread)
+    if not (found := list(differences_of(spread, results))):
         return None
     assert spread.compared
     rows = pd.concat(
@@ -58,6 +70,6 @@ def differences(rows: pd.DataFrame, size: Size, spread: Spread) -> Drawing | Non
         "The difference between the two means, with its 95% interval over seeds and items, which is not corrected. A "
         f"filled marker is a claimed difference, and a hollow one is not. {RULE_OF_CLAIMS}"
     )
-    title = " minus ".join(shown("model", name) for name in spread.compared)
-    figure = forest(drawn.reset_index(drop=True), title, size, {"": Marking("", *SERIES[0])}, zero=True)
+    heading = " minus ".join(shown("model", name) for name in spread.compared) + subject
+    figure = forest(drawn.reset_index(drop=True), heading, size, {"": Marking("", *SERIES[0])}, zero=True)
     return Drawing(figure, caption + _remarks(spread, rows), rows)
