@@ -33,7 +33,7 @@ from probeline.models.extraction import Extraction
 from probeline.models.intervention import Placement
 from probeline.models.model import LanguageModel
 from probeline.models.row_settings import RowSettings
-from probeline.store.contents import Manifest, StudiedDataset
+from probeline.store.contents import Manifest
 from probeline.store.dump import Dump, write_dump
 from probeline.store.records import Record, write_json, write_record
 from probeline.store.rows import Rows
@@ -136,12 +136,12 @@ class Subject:
         return Manifest(depth=len(self.model.blocks), kind=self.model.kind, classes=self.model.classes)
 
     def evidence(self, experiment: AmnesicExperiment, property: str, records: Records) -> list[Evidence]:
-        cell, datasets = Cell(self.key(property), 0), {self.name: StudiedDataset(config={})}
+        cell = Cell(self.key(property), 0)
         others = {
             fit.name: associations(self.annotations["train"], Concept(property, at=fit.at), OtherProperties())
             for fit in with_stand_ins(experiment)
         }
-        return add_erasers(cell, records, experiment, (self.name, "dev"), datasets, self.manifest, others)
+        return add_erasers(cell, records, experiment, (self.name, "dev"), self.manifest, others)
 
     def table(self, experiment: AmnesicExperiment) -> Tabulated:
         """Runs the whole experiment, and gives what its table's job would write."""

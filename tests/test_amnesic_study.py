@@ -84,6 +84,7 @@ def test_a_table_exhibit_has_the_tidy_tables_numbers_and_states_its_caps(space):
         assert (
             f"{rows.n[rows.metric == 'lm_loss'].iloc[0]:.0f} scored items" in text
             and "1 epoch on at most 64 rows" in text
+            and "capped at 400 test pieces" in text
         )
     assert r"R\&D\_1" in latex and r"tiny \$x\_1\$ \ensuremath{<}b\ensuremath{>}/NA" in latex
 

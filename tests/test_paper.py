@@ -23,7 +23,7 @@ from probeline.exhibits.style import house_style
 from probeline.exhibits.summary import Number, Summary
 from probeline.kinds.parts import KINDS, part_of
 from probeline.report.exhibits import make_exhibit
-from probeline.store.table import Table, write_table
+from probeline.store.table import Table, final_models, models_of, write_table
 from probeline.store.tsv import read_tsv
 from probeline.study.config import Study
 
@@ -187,3 +187,10 @@ def test_the_manual_lists_all_that_an_exhibit_can_show_and_has_the_ready_studys_
         assert {*re.findall(r"`(\w+)`", rows)} - {"compare"} == {*experiment.tables, *experiment.figures}
     first, second = map(yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", manual))
     assert first.items() <= yaml.safe_load(study).items() and len(Study.model_validate(second).exhibits) == 2
+
+
+def test_a_familys_last_checkpoint_stays_last_when_tables_are_joined():
+    def about(*steps):
+        return {"models": {f"m at {step}": {"config": {"family": "m", "checkpoint": step}} for step in steps}}
+
+    assert final_models({"models": models_of([about("9"), about("1", "5", "9")])}) == {"m at 9": "m"}

@@ -6,6 +6,10 @@ from builders import value
 from planted import PROPERTIES, UNUSED, World
 from subject import experiment_with
 
+from probeline.exhibits.excerpt import Excerpt
+from probeline.kinds.amnesic.report import methods
+from probeline.store.table import write_table
+
 pytestmark = pytest.mark.xdist_group("planted")
 
 
@@ -75,20 +79,20 @@ def test_an_eraser_can_be_fitted_at_a_position(world):
     assert set(rows.position[rows.metric == "residual"]) == {"word 1"}
 
 
-def test_the_caps_give_the_range_of_training_rows_if_each_position_has_an_eraser_of_its_own(tmp_path):
+def test_the_methods_give_the_range_of_training_rows_if_each_position_has_an_eraser_of_its_own(tmp_path):
     world = World(tmp_path, recurring=False)
     for annotation in world.annotations.values():
         for labels in annotation["labels"][::2]:  # every noun has a label, and now half of the fillers do
             labels["absent"][0] = labels["absent"][1]
 
-    def caps(*offsets):
+    def said(*offsets):
         at = [{"offset": offset} for offset in offsets]
         experiment = experiment_with(properties="absent", layers=[1], at=at, fit_at=True, placebos=19)
-        (cell,) = world.table(experiment).table.provenance["cells"]
-        return cell["caps"]
+        write_table(path := tmp_path / "e.tsv", *world.table(experiment))
+        return "".join(map(str, methods(Excerpt.read([path]))))
 
-    assert caps(1, 0).startswith("d, unmasked: 375 to 750 training rows (no cap), ")
-    assert caps(1).startswith("d, unmasked: 750 training rows (no cap), ")
+    assert "there were 375 to 750 training rows" in said(1, 0)
+    assert "there were 750 training rows" in said(1)
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from probeline.exhibits.config import Exhibit
 from probeline.exhibits.probe_metrics import METRICS
 from probeline.stats.scales import MEASURES
 from probeline.store.contents import TableProvenance
-from probeline.store.table import KEY, Table, drawn_models, family_of, first_fits, fitted_on, read_table
+from probeline.store.table import KEY, Table, drawn_models, family_of, first_fits, fitted_on, models_of, read_table
 
 _CHOSEN_IN = {
     "models": ("model", "family"),
@@ -49,13 +49,12 @@ class Excerpt:
         first, *others = (table.provenance for table in self.tables.values())
         for other in others:
             first = first | {
-                "models": first["models"] | other["models"],
                 "datasets": first["datasets"] | other["datasets"],
                 "cells": first["cells"] + other["cells"],
                 "subsets": first.get("subsets", {}) | other.get("subsets", {}),
                 "fits": first.get("fits", {}) | other.get("fits", {}),
             }
-        return first
+        return first | {"models": models_of([table.provenance for table in self.tables.values()])}
 
     @property
     def kind(self) -> str:

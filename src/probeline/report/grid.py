@@ -1,5 +1,6 @@
 """The grid that opens the report: for each property and model, is it encoded, used and stable?"""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -84,10 +85,10 @@ def _consensus(said: Said) -> Answer:
     """The family's numbers, under the word that its runs agree on."""
     first, words = said.everyone[0], Counter(answer.word for answer in said.everyone)
     if len(words) == 1:
-        warnings = {answer.warning for answer in said.everyone}
-        return said.answer._replace(
-            word=first.word, tone=first.tone, decided=first.decided, warning=first.warning * (len(warnings) == 1)
+        shared = (
+            part for part in re.split(r"(?<=\.) ", first.warning) if all(part in run.warning for run in said.everyone)
         )
+        return said.answer._replace(word=first.word, tone=first.tone, decided=first.decided, warning=" ".join(shared))
     counts = ", ".join(f"“{word}” ({count})" for word, count in words.most_common())
     return said.answer._replace(word="Depends on the seed", tone="open", warning=f"The runs say {counts}.")
 

@@ -8,6 +8,7 @@ from probeline.exhibits.citations import keys_in
 from probeline.exhibits.names import shown, studied_datasets
 from probeline.exhibits.prose import Cite, Text, counted, in_runs, joined, listed, settings_in_words
 from probeline.store.contents import StoredConfig, StudiedDataset, StudiedModel, TableProvenance
+from probeline.store.table import models_of
 from probeline.store.weights import repeated_seeds
 
 _KINDS = {"masked": "masked language model", "causal": "causal language model", "encoder": "model"}
@@ -15,9 +16,10 @@ _SPLITS = {"train": "training", "dev": "dev", "test": "test"}
 
 
 def models_in_words(provenances: Sequence[TableProvenance]) -> Text:
-    models = {name: model for about in provenances for name, model in about["models"].items()}
+    models = models_of(provenances)
     families: dict[str, list[StudiedModel]] = {}
-    for name in (name for name in models if name not in repeated_seeds(models)):
+    repeated = repeated_seeds(models)
+    for name in (name for name in models if name not in repeated):
         families.setdefault(models[name]["config"].get("family") or name, []).append(models[name])
     text, recipes = Text(), dict[str, tuple[str, str]]()
     for name, members in families.items():

@@ -22,6 +22,7 @@ from probeline.report.methods import Methods, methods_of
 from probeline.report.sections import PageSection, section_of
 from probeline.store.contents import StudiedDataset
 from probeline.store.records import write_json
+from probeline.store.table import models_of
 from probeline.study.appearance import Appearance
 
 
@@ -45,7 +46,7 @@ def write_report(
         with naming(names, excerpt.provenance):
             sections.append(section_of(name, excerpt, experiments[name][1]))
     sections.sort(key=lambda section: not section.requested)
-    models = {name: model for record in about for name, model in record["models"].items()}
+    models = models_of(about)
     datasets: dict[str, StudiedDataset] = {}
     for name, dataset in (item for record in about for item in record["datasets"].items()):
         datasets[name] = dataset | {"files": datasets.get(name, {}).get("files", {}) | dataset["files"]}

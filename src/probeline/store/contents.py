@@ -96,7 +96,7 @@ class TableProvenance(TypedDict, total=False):
     models: dict[str, StudiedModel]
     datasets: dict[str, StudiedDataset]
     cells: list[dict[str, Any]]
-    """Each cell has its key columns, and `items`, `counts`, `caps` and `files`."""
+    """Each cell has its key columns, and `items`, `counts` and `files`."""
     notes: list[str]
     inputs: dict[str, str]
     versions: dict[str, str]

@@ -10,7 +10,7 @@ import pandas as pd
 from probeline.errors import Damaged, ProbelineError
 from probeline.files import atomic
 from probeline.redaction import redacted
-from probeline.store.contents import TableProvenance
+from probeline.store.contents import StudiedModel, TableProvenance
 from probeline.store.measures import Measured, write_measures
 from probeline.store.records import read_json, unreadable, write_json
 from probeline.store.tsv import read_tsv, write_tsv
@@ -173,6 +173,14 @@ def final_models(provenance: TableProvenance) -> dict[str, str]:
     """The family of each model that is at its last checkpoint."""
     members = _families(provenance).items()
     return {name: family for family, steps in members for name in steps if steps[name] == [*steps.values()][-1]}
+
+
+def models_of(provenances: Sequence[TableProvenance]) -> dict[str, StudiedModel]:
+    """The models of several tables. A family's last checkpoint stays its last, even if one table has only that."""
+    models = {name: model for provenance in provenances for name, model in provenance["models"].items()}
+    final = {name for provenance in provenances for name in final_models(provenance)}
+    families = _families({"models": models}).values()
+    return {name: models[name] for members in families for name in sorted(members, key=final.__contains__)}
 
 
 def counted_models(provenance: TableProvenance) -> list[str]:

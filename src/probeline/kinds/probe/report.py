@@ -16,6 +16,7 @@ from probeline.kinds.shared.encoded import encoded_answers
 from probeline.kinds.shared.probe_summaries import probe_tables
 from probeline.kinds.shared.probed import MAIN, at_best, choice_of_layer, transfer_help
 from probeline.kinds.shared.prose import (
+    caps_in_words,
     cells_by_subject,
     checkpoints_in_words,
     count_of,
@@ -70,7 +71,8 @@ def answers(excerpt: Excerpt) -> Iterator[Answered]:
 
 def caps(excerpt: Excerpt) -> Iterator[str]:
     """How many rows the chosen results rest on."""
-    return (f"{subject} has {counts}" for subject, counts in _sizes(excerpt.with_chosen_cells(excerpt.provenance)))
+    yield from (f"{subject} has {counts}" for subject, counts in _sizes(excerpt.with_chosen_cells(excerpt.provenance)))
+    yield from caps_in_words(excerpt.provenance, excerpt.rows)
 
 
 def _sizes(provenance: TableProvenance) -> Iterator[tuple[str, str]]:

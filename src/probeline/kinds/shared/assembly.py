@@ -75,7 +75,7 @@ class Assembly:
         names = {kind: f"{stem}.{unique_slug(kinds, kind)}.tsv.gz" for kind in cell.items}
         self.files |= {names[kind]: pd.DataFrame(columns) for kind, columns in cell.items.items()}
         fits = to_jsonable_python(files or {})
-        self._cells.append(key | {"items": names, "counts": cell.counts, "caps": cell.caps, "files": fits})
+        self._cells.append(key | {"items": names, "counts": cell.counts, "files": fits})
         self._rows += cell.rows
         for row, measure in cell.measures:
             weights = weights_of(row["model"], self.models[row["model"]])

@@ -25,7 +25,6 @@ class Cell:
     notes: list[str] = field(default_factory=list)
     """The cell's notes, which do not include the model's name."""
     counts: dict[str, Counts] = field(default_factory=dict)
-    caps: str = ""
     examples: list[dict[str, Any]] = field(default_factory=list)
 
     @staticmethod

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from probeline.exhibits.excerpt import Excerpt
@@ -75,8 +76,20 @@ def count_of(cells: Iterable[Mapping[str, Any]], *parts: str, key: str = "labell
     found: Iterable[Mapping[str, int]] = (
         next((cell["counts"][part] for part in parts if part in cell["counts"]), {}) for cell in cells
     )
-    counts = [part[key] for part in found if key in part]
+    counts = [count for part in found if key in part for count in np.ravel(part[key])]
     return span(counts) if counts else ""
+
+
+def caps_in_words(provenance: TableProvenance, rows: pd.DataFrame) -> Iterator[str]:
+    """The caps on the datasets that these rows come from."""
+    units = {"max_tokens": "pieces"} | ({"max_masked_rows": "masked rows"} if (rows["view"] == "masked").any() else {})
+    for name in dict.fromkeys(filter(None, [*rows.train_dataset.unique(), *rows.dataset.unique()])):
+        config, read = provenance["datasets"][name]["config"], provenance["datasets"][name].get("files", {})
+        caps = ((count, split, unit) for key, unit in units.items() for split, count in config.get(key, {}).items())
+        limits = [f"{count:,} {split} {unit}" for count, split, unit in caps if split in read]
+        limits += [f"{config['max_items']:,} items"] if config.get("max_items") else []
+        if limits:
+            yield f"{shown('dataset', name)} is capped at {joined(limits)}"
 
 
 def repeats_in_words(experiment: OnActivations) -> str:

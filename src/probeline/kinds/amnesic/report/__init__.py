@@ -15,6 +15,7 @@ from probeline.kinds.shared.decided import Decided
 from probeline.kinds.shared.encoded import encoded_answers
 from probeline.kinds.shared.probe_summaries import probe_tables
 from probeline.kinds.shared.prose import (
+    caps_in_words,
     cells_by_subject,
     checkpoints_in_words,
     count_of,
@@ -75,6 +76,7 @@ def caps(excerpt: Excerpt) -> Iterator[str]:
     show = excerpt.exhibit.show
     for _, provenance in excerpt.tables.values():
         yield from (f"{subject} has {counts}" for subject, counts in _sizes(excerpt.with_chosen_cells(provenance)))
+    yield from caps_in_words(excerpt.provenance, excerpt.rows)
     for experiment in (AmnesicExperiment.of(table.provenance) for table in excerpt.tables.values()):
         yield f"{experiment.held_back:.0%} of the training sentences are held back from the eraser"
         if experiment.given:
@@ -101,7 +103,8 @@ def _sizes(provenance: TableProvenance) -> Iterator[tuple[str, str]]:
     for subject, cells in cells_by_subject(provenance):
         where = f"of {shown('dataset', other)}" if other else f"of the {cells[0]['split']} split"
         scored = count_of(cells, "scored", key="items")
-        parts = [f"{count} training rows" for count in [count_of(cells, "train")] if count]
+        fitted = count_of(cells, "train", key="rows_by_position") or count_of(cells, "train")
+        parts = [f"{fitted} training rows"] * bool(fitted)
         yield subject, joined(parts + [f"{scored} scored items {where}"] * bool(scored))
 
 

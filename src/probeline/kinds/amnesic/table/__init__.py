@@ -46,7 +46,6 @@ def tabulate(job: AmnesicTableJob) -> Tabulated:
             records,
             experiment,
             scored,
-            job.datasets,
             model,
             associations.by_fit(cell.key["dataset"], cell.key["property"]),
         )

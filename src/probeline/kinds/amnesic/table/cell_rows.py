@@ -1,6 +1,6 @@
-"""What one cell adds to an amnesic experiment's table: its rows, its caps, and the evidence for its verdicts."""
+"""What one cell adds to an amnesic experiment's table: its rows, and the evidence for its verdicts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from probeline.kinds.shared.cell import Cell
 from probeline.kinds.shared.tabulation import Records
 from probeline.sites import HEAD
 from probeline.stats.intervals import Estimate
-from probeline.store.contents import Manifest, StudiedDataset
+from probeline.store.contents import Manifest
 from probeline.store.records import Record
 
 
@@ -24,7 +24,6 @@ def add_erasers(
     records: Records,
     experiment: AmnesicExperiment,
     scored_on: tuple[str, str],
-    datasets: Mapping[str, StudiedDataset],
     manifest: Manifest,
     associations: Mapping[str, list[Association]],
 ) -> list[Evidence]:
@@ -41,11 +40,13 @@ def add_erasers(
         erasures[name] = add_eraser(cell, fits[name]["key"], eraser, fits[name]["erases"], experiment.least_gain)
         for layer, fit in {} if records["behaviours"] else eraser.info["layers"].items():
             cell.add("rank", Estimate(fit["rank"]), layer=layer, condition="amnesic", **fits[name]["key"])
+    if experiment.fit_at:  # each eraser has training rows of its own
+        counts = [eraser.info["counts"]["train"]["labelled_rows"] for eraser in records["erasers"].values()]
+        cell.counts = cell.counts | {"train": cell.counts["train"] | {"rows_by_position": counts}}
     if not records["behaviours"]:
         return []
     first = next(iter(records["behaviours"].values()))
     cell.counts = cell.counts | {"scored": first.info["counts"] | {"items": len(first.arrays["rows/row"])}}
-    cell.caps = _caps(cell, records["erasers"].values(), datasets, scored)
     for position, name in {fits[name]["key"]["position"]: name for name in records["erasers"]}.items():
         for property, strength, count, _ in associations[name]:
             cell.add("association", Estimate(strength, n=count), group=property, split="train", position=position)
@@ -106,20 +107,3 @@ def _decoded(cell: Cell, layer: str) -> bool:
     majority = max((row["ci_high"] for row in accuracies if row["condition"] == "majority"), default=np.inf)
     probes = [row for row in accuracies if row["condition"] == "probe" and row["layer"] in layer.split("+")]
     return any(row["ci_low"] > majority for row in probes)
-
-
-def _caps(cell: Cell, erasers: Iterable[Record], datasets: Mapping[str, StudiedDataset], scored: dict[str, str]) -> str:
-    def cap(dataset: str, split: str) -> str:
-        config, masked = datasets[dataset]["config"], cell.key["view"] == "masked"
-        units = {"max_tokens": "pieces"} | ({"max_masked_rows": "masked rows"} if masked else {})
-        limits = [f"{config[key][split]:,} {unit}" for key, unit in units.items() if split in config.get(key, {})]
-        return f"cap {' and '.join(limits)}" if limits else "no cap"
-
-    fitted_on, elsewhere = cell.key["dataset"], f" of {scored['dataset']}" if scored["train_dataset"] else ""
-    # With `fit_at`, the erasers have different numbers of training rows.
-    counts = [eraser.info["counts"]["train"]["labelled_rows"] for eraser in erasers]
-    training = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
-    return (
-        f"{fitted_on}, {cell.key['view']}: {training} training rows ({cap(fitted_on, 'train')}), "
-        f"{cell.counts['scored']['items']:,} items{elsewhere} scored ({cap(scored['dataset'], scored['split'])})"
-    )

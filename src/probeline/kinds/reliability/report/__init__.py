@@ -6,12 +6,13 @@ from probeline.exhibits.answers import Answered
 from probeline.exhibits.chapter import Chapter
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.names import shown
-from probeline.exhibits.prose import Cite, Text, further_settings, joined, span
+from probeline.exhibits.prose import Cite, Text, further_settings, span
 from probeline.kinds.reliability.config import ReliabilityExperiment
 from probeline.kinds.reliability.report.categories import category_tables
 from probeline.kinds.reliability.report.claims import claim_tables, statements
 from probeline.kinds.reliability.report.comparison import compared_answers, families_table, findings
 from probeline.kinds.reliability.spread import Spread
+from probeline.kinds.shared.prose import caps_in_words
 
 
 def chapter(excerpt: Excerpt) -> Chapter:
@@ -30,13 +31,7 @@ def answers(excerpt: Excerpt) -> Iterator[Answered]:
 
 
 def caps(excerpt: Excerpt) -> Iterator[str]:
-    """The caps on the chosen datasets."""
-    for name in excerpt.rows.dataset[excerpt.rows.experiment != ""].unique():
-        config = excerpt.provenance["datasets"][name]["config"]
-        limits = [f"{count:,} {split} pieces" for split, count in config.get("max_tokens", {}).items()]
-        limits += [f"{config['max_items']:,} items"] if config.get("max_items") else []
-        if limits:
-            yield f"{shown('dataset', name)} is capped at {joined(limits)}"
+    return caps_in_words(excerpt.provenance, excerpt.rows[excerpt.rows.experiment != ""])
 
 
 def methods(excerpt: Excerpt) -> Text:
