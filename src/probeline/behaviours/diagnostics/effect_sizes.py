@@ -73,7 +73,7 @@ def mean_absolute(tests: Sequence[Measure]) -> Estimate:
     Noise alone makes it positive. So the lower bound also takes off what noise would add to each test, if its true
     effect were the smallest in its interval.
     """
-    values, errors, freedoms = np.array([test.uncertain for test in tests]).T
+    values, errors, freedoms = np.array([test.uncertain[:3] for test in tests]).T
     mean = linearised(float(np.abs(values).mean()), [math.copysign(1 / len(tests), value) for value in values], tests)
     if not (errors > 0).all():
         return Estimate(mean.value, n=len(tests))
