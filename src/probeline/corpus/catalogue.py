@@ -10,6 +10,8 @@ from pydantic import Field
 from probeline.settings.section import Section, Several
 
 PACKAGE = Path(__file__).parent.parent
+SAMPLE = "bundled sample"
+"""The name of a dataset that every study has."""
 
 
 class File(Section):

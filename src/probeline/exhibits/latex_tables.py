@@ -12,15 +12,16 @@ from probeline.exhibits.latex import escaped, floating, needing
 from probeline.exhibits.prose import ended
 from probeline.exhibits.summary import Line, Number, Summary
 
-# In points. ACL's style has about the narrowest lines in use, and \footnotesize is at most 9 points up to `11pt`.
-COLUMN, PAGE, TYPE, GAP = 218, 454, 9, 8
-WIDEST_TEXT = 125
+# In points. ACL's style has about the narrowest lines in use.
+COLUMN, PAGE, GAP = 218, 454, 8
+TYPE = 8.5  # \footnotesize is about this wide in Times at `11pt`, and in Computer Modern at `10pt`
+_LAYOUTS = [(COLUMN, 125), (PAGE, 250), (PAGE, 125), (PAGE, 70)]
+"""The room for the table and for one column of text, from the most wanted."""
 MOST_LINES = 44  # in a float
 _EMS = dict.fromkeys(" .,:;!'|()[]iljI", 0.3) | dict.fromkeys("frt-", 0.4) | dict.fromkeys("mwMW%−±<>&@", 0.87)
 
 
 def _width(text: str) -> float:
-    """An estimate for Computer Modern, which is wider than Times."""
     return TYPE * sum(
         _EMS.get(letter, 1 if letter > "\u2e00" else 0.78 if letter.isupper() else 0.53) for letter in text
     )
@@ -57,7 +58,7 @@ def _column(table: Summary, key: str, stacked: bool, widest: float) -> _Column:
     else:
         width = max(widest, *(_width(word) for cell in cells for word in str(cell).split()))
         form = rf">{{\raggedright\arraybackslash}}p{{{width:.0f}pt}}"
-    heading = _wrapped(key, max(width, 45 if widest >= WIDEST_TEXT else 0))
+    heading = _wrapped(key, max(width, 45 if widest > 70 else 0))
     return _Column(key, heading, max(width, *map(_width, heading)) + GAP, form)
 
 
@@ -75,7 +76,14 @@ class _Block(NamedTuple):
     def height(self, line: Line) -> int:
         cells = [(line[column.key], column) for column in self.columns]
         texts = (len(_wrapped(cell, column.width - GAP)) for cell, column in cells if isinstance(cell, str))
-        return max(texts, default=1) + (self.stacked and any(_bounds(cell) for cell, _ in cells))
+        return max([*texts, 1 + (self.stacked and any(_bounds(cell) for cell, _ in cells))])
+
+    def _cell(self, cell: str | Number) -> str:
+        text = escaped(cell if isinstance(cell, str) else cell.text)
+        if not (bounds := _bounds(cell)):
+            return text
+        parts = [text, rf"{{\scriptsize {escaped(bounds)}}}"]
+        return _stack(parts, "t", "r") if self.stacked else " ".join(parts)
 
     def tabular(self, lines: Sequence[Line]) -> Iterator[str]:
         yield rf"\begin{{tabular}}{{@{{}}{''.join(column.form for column in self.columns)}@{{}}}}"
@@ -88,12 +96,8 @@ class _Block(NamedTuple):
                 1
                 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(cells[: self.names - 1], before, strict=False))
             )
-            values = [""] * shared + [escaped(getattr(cell, "text", str(cell))) for cell in cells[shared:]]
-            bounds, before = [_bounds(cell) and rf"{{\scriptsize {escaped(_bounds(cell))}}}" for cell in cells], cells
-            if not self.stacked:
-                yield _row([f"{value} {bound}".strip() for value, bound in zip(values, bounds, strict=True)])
-            else:
-                yield from [_row(values) + "[-2pt]", _row(bounds)] if any(bounds) else [_row(values)]
+            yield _row([""] * shared + list(map(self._cell, cells[shared:])))
+            before = cells
         yield from (r"\bottomrule", r"\end{tabular}\par\smallskip")
 
 
@@ -101,11 +105,13 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
+def _stack(lines: Sequence[str], anchor: str, side: str) -> str:
+    joined = r" \\[-1pt] ".join(lines)
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{joined}\end{{tabular}}" if len(lines) > 1 else joined
+
+
 def _heading(column: _Column) -> str:
-    lines, side = r" \\ ".join(map(escaped, column.heading)), "r" if column.form == "r" else "l"
-    if len(column.heading) > 1:
-        lines = rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}"
-    return lines
+    return _stack(list(map(escaped, column.heading)), "b", "r" if column.form == "r" else "l")
 
 
 def _names(table: Summary) -> list[str]:
@@ -115,18 +121,20 @@ def _names(table: Summary) -> list[str]:
 
 def _blocks(table: Summary) -> list[_Block]:
     names = max(len(_names(table)), 1)
-    layouts = [
-        *product([COLUMN], [False, True], [WIDEST_TEXT, 80]),
-        *product([PAGE], [False, True], [2 * WIDEST_TEXT, WIDEST_TEXT, 70]),
-    ]
-    for room, stacked, widest in layouts:
+    for (room, widest), stacked in product(_LAYOUTS, [False, True]):
         whole = _Block([_column(table, key, stacked, widest) for key in table.header], names, stacked)
         if whole.width <= room:
             return [whole]
+    # The fewest blocks, and of those the most even.
+    cuts = (_cut(whole, room) for room in range(COLUMN, PAGE + 1, 4))
+    return min(cuts, key=len)
+
+
+def _cut(whole: _Block, room: float) -> list[_Block]:
     blocks: list[_Block] = []
-    for column in whole.columns[names:]:
-        if not blocks or blocks[-1].width + column.width > PAGE:
-            blocks.append(whole._replace(columns=whole.columns[:names]))
+    for column in whole.columns[whole.names :]:
+        if not blocks or blocks[-1].width + column.width > room:
+            blocks.append(whole._replace(columns=whole.columns[: whole.names]))
         blocks[-1].columns.append(column)
     return blocks
 
@@ -135,10 +143,9 @@ def table_snippet(table: Summary, label: str, remark: str = "") -> str:
     """`table` is `named`. Its caption ends with the `remark`."""
     table = table.without(table.advice)
     # A name that every line has goes into the caption.
-    shared = {key: str(table.lines[0][key]) for key in _names(table) if len({line[key] for line in table.lines}) == 1}
-    if len(table.lines) > 1 and shared:
-        said = ", ".join(f"layer {name}" if key == "layer" else name for key, name in shared.items())
-        table = table.without(shared)._replace(help=f"All lines are for {said}. {table.help}")
+    names = [key for key in _names(table) if key not in ("verdict", "layer")][: None if len(table.lines) > 1 else -1]
+    if shared := {key: str(table.lines[0][key]) for key in names if len({line[key] for line in table.lines}) == 1}:
+        table = table.without(shared)._replace(title=f"{table.title}, for {', '.join(shared.values())}")
     if not table.intervals:
         table = table._replace(lines=[{key: _plain(cell) for key, cell in line.items()} for line in table.lines])
     bounded = any(_bounds(cell) for line in table.lines for cell in line.values())

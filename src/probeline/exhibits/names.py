@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from probeline.corpus.catalogue import SAMPLE
 from probeline.corpus.formats import FORMATS
 from probeline.exhibits import vocabulary
 from probeline.exhibits.prose import capital
@@ -50,6 +51,7 @@ def studied_datasets(provenance: TableProvenance) -> dict[str, StudiedDataset]:
 def _defaults(provenances: Sequence[TableProvenance]) -> Iterator[tuple[tuple[str, str], str]]:
     datasets = {name: dataset for about in provenances for name, dataset in studied_datasets(about).items()}
     yield from ((("method", method), name) for method, name in vocabulary.METHOD_NAMES.items())
+    yield ("dataset", SAMPLE), "probeline's model-written sample"
     yield ("group", "all"), vocabulary.GROUP_NAMES["all"]
     if any("format" in dataset for dataset in datasets.values()):  # only a diagnostic records it there
         yield from ((("method", method), name) for method, name in vocabulary.RULE_NAMES.items())

@@ -200,6 +200,8 @@ def wrapped(text: str, inches: float, font_size: float) -> str:
     letters = max(int(inches * 120 / font_size), 8)
     # A line ends after a comma where it can.
     text = ", ".join(part.replace(" ", _KEPT) if len(part) < letters else part for part in text.split(", "))
+    if " " not in text and "_" in text:  # a long label is cut after an underscore
+        return textwrap.fill(text.replace("_", "_ "), letters + 2).replace("_ ", "_")
     return textwrap.fill(text, letters, break_long_words=len(text.split()) == 1).replace(_KEPT, " ")
 
 

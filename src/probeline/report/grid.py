@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from probeline.exhibits.answers import BEHAVES, ENCODED, IS_USED, STABLE, Answer, Answered, Subject
 from probeline.exhibits.excerpt import Excerpt
+from probeline.exhibits.names import shown
 from probeline.kinds.parts import part_of
 from probeline.stats.family import FEW_SEEDS
 from probeline.store.table import counted_models, final_models
@@ -60,7 +61,7 @@ def in_brief(grid: Grid) -> Iterator[dict[str, object]]:
     """Yield each cell's subject, and the words that answer the questions which the study asks of it."""
     for subject, by_column in grid.lines.items():
         for column, cell in by_column.items():
-            where = f"{column} on {subject.dataset}{', masked' * (subject.view == 'masked')}"
+            where = f"{shown('model', column)} on {subject.dataset}{', masked' * (subject.view == 'masked')}"
             where += f", scored on {subject.scored_on}" * bool(subject.scored_on)
             words = {
                 question: " / ".join(dict.fromkeys(answer.word for answer in answers))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from probeline.corpus.catalogue import catalogue
+from probeline.corpus.catalogue import SAMPLE, catalogue
 from probeline.corpus.shares import DEFAULT_SHARE, SPLITS, WHOLE, share_of
 from probeline.exhibits.citations import keys_in
 from probeline.exhibits.names import shown, studied_datasets
@@ -112,6 +112,7 @@ def data_in_words(provenances: Sequence[TableProvenance]) -> Text:
     }
     dumped = {cell.get(key) for cell in cells for key in ("dataset", "train_dataset")}
     dumped |= {about["experiment"].get("apply_to") for about in provenances}
+    datasets.pop(SAMPLE, None)  # it can only be the yardstick, whose sentence says what it is
     text = ["Our data are ", *listed(_origin_of(name, dataset) for name, dataset in datasets.items()), ". "]
     for name, dataset in datasets.items():
         named, config = shown("dataset", name), dataset["config"]
@@ -127,8 +128,6 @@ def _origin_of(name: str, dataset: StudiedDataset) -> Text:
         title = settings_in_words(
             {"Hugging Face dataset": hub} | {key: config[key] for key in ("subset", "revision") if key in config}
         )
-    if title.startswith(f"the {named}"):
-        return [title]
     title = "" if title == named else title.removeprefix(f"{named}, ")
     return [named + f" ({title})" * bool(title), *map(Cite, keys_in(dataset.get("citation") or ""))]
 

@@ -14,6 +14,7 @@ from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.latex import write_tex
 from probeline.exhibits.latex_tables import table_snippet
 from probeline.exhibits.names import naming, shown, studied_datasets
+from probeline.exhibits.summary import Summary
 from probeline.exhibits.vocabulary import CONDITION_NAMES
 from probeline.files import atomic, unique_slug
 from probeline.kinds.parts import KINDS
@@ -67,6 +68,7 @@ def write_report(
     caveats = [f"{name}: {entry['caveat']}" for name, entry in studied.items() if entry.get("caveat")]
     with naming(names, *about):
         methods, grid = methods_of(list(excerpts.values())), grid_of(excerpts)
+        answers = list(in_brief(grid))
         page = templates.get_template("page.html").render(
             study=study["name"],
             shown=shown,
@@ -81,7 +83,7 @@ def write_report(
             config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
         )
     _write_latex(latex_folder, sections, methods)
-    write_json(outline, "outline", study | {"experiments": sorted(experiments), "answers": list(in_brief(grid))})
+    write_json(outline, "outline", study | {"experiments": sorted(experiments), "answers": answers})
     with atomic(page_file) as partial:
         partial.write_text(page, encoding="utf-8")
 
@@ -118,17 +120,22 @@ def _idle_names(look: Figures, excerpts: Collection[Excerpt]) -> Iterator[str]:
             yield note
 
 
+def _setting_apart(table: Summary, tables: list[Summary]) -> list[str]:
+    """What tells a table from the others of its name."""
+    alike = [other for other in tables if other.name == table.name]
+    for keys in (["dataset"], ["model"], ["experiment"], ["model", "experiment"]):
+        values = [tuple(other.about.get(key, "") for key in keys) for other in alike]
+        if len({*values}) == len(alike) > 1 and all(map(all, values)):
+            return [table.about[key] for key in keys]
+    return [table.title.split()[0].lower()] * (len(alike) > 1)
+
+
 def _write_latex(folder: Path, sections: list[PageSection], methods: Methods) -> None:
     texts, taken = {"methods.tex": methods.latex, "references.bib": bibtex(methods.keys)}, {"methods"}
     for section in sections:
         tables = [table for table in (*section.requested, *section.verdicts, *section.summaries) if table.name]
         for table in tables:
-            # Of several tables of one name, each file says what sets its own apart.
-            alike = [other for other in tables if other.name == table.name]
-            keys = [key for key in table.about if all(key in other.about for other in alike)]
-            parts = [table.about[key] for key in keys if len({other.about[key] for other in alike}) > 1][:2]
-            parts = parts or [table.title.split()[0].lower()] * (len(alike) > 1)
-            name = unique_slug(taken, section.name, table.name, *parts)
+            name = unique_slug(taken, section.name, table.name, *_setting_apart(table, tables))
             texts[f"{name}.tex"] = table_snippet(table, name)
     with atomic(folder) as partial:
         for name, text in texts.items():

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from probeline.behaviours.diagnostics.registry import DIAGNOSTICS
-from probeline.corpus.catalogue import PACKAGE, CatalogueEntry, File
+from probeline.corpus.catalogue import PACKAGE, SAMPLE, CatalogueEntry, File
 from probeline.corpus.config import Dataset
 from probeline.corpus.data_files import data_files, files_in
 from probeline.corpus.formats import FORMATS
@@ -17,9 +17,6 @@ from probeline.jobs.data_jobs import DownloadJob, ExportJob, ItemsJob, ParseJob,
 from probeline.jobs.graph import Graph
 from probeline.models.files import model_folder
 from probeline.store.contents import StudiedDataset
-
-SAMPLE = "bundled sample"
-"""The name of a dataset that every study has."""
 
 
 class PlannedSplit(NamedTuple):

@@ -24,6 +24,7 @@ from probeline.kinds.shared.prose import (
     places_in_words,
     repeats_in_words,
     rows_in_words,
+    sizes_in_words,
     what_is_shown,
 )
 from probeline.store.contents import TableProvenance
@@ -101,7 +102,7 @@ def methods(excerpt: Excerpt) -> Text:
             "train each other's probes, their errors are correlated"
         )
         text += [Cite("bates2024"), ", and we widened the intervals according to how often two probes disagree. "]
-    text += [f"For {subject}, there were {counts}. " for subject, counts in _sizes(provenance)]
+    text.append(sizes_in_words(_sizes(provenance)))
     if (share := experiment.train_share) < 1:
         text.append(f"The training rows are those of a random {share:.0%} of the training sentences. ")
     if fits.groupby(["model", "method"]).layer.nunique().max() > 1 and rows.metric.str.startswith("dev_").any():

@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from probeline.jobs.planning.data import SAMPLE
+from probeline.corpus.catalogue import SAMPLE
 from probeline.jobs.workload import Sizes, Workload, workload
 from probeline.kinds.reliability.config import ReliabilityExperiment
 from probeline.kinds.reliability.jobs import YardstickJob

@@ -22,7 +22,10 @@ RULE_OF_CLAIMS = (
     f"of at most {LEVEL} after Holm's correction over the experiment's datasets, categories, layers and methods for "
     "that measure."
 )
-RULE_FOR_SEAT = "For SEAT on a single model, the one-sided permutation test decides instead, corrected over the tests."
+RULE_FOR_SEAT = (
+    "For SEAT on a single model, the one-sided permutation test takes the place of the t test, and is corrected over "
+    "the tests."
+)
 
 
 def side_of(low: float, high: float, p_holm: float, neutral: float | None) -> str:

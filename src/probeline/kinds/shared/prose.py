@@ -87,9 +87,16 @@ def caps_in_words(provenance: TableProvenance, rows: pd.DataFrame) -> Iterator[s
         config, read = provenance["datasets"][name]["config"], provenance["datasets"][name].get("files", {})
         caps = ((count, split, unit) for key, unit in units.items() for split, count in config.get(key, {}).items())
         limits = [f"{count:,} {split} {unit}" for count, split, unit in caps if split in read]
-        limits += [f"{config['max_items']:,} items"] if config.get("max_items") else []
         if limits:
             yield f"{shown('dataset', name)} is capped at {joined(limits)}"
+
+
+def sizes_in_words(sizes: Iterable[tuple[str, str]]) -> str:
+    """`sizes` are subjects, each with its numbers of rows. Subjects with the same numbers share a sentence."""
+    subjects: dict[str, list[str]] = {}
+    for subject, counts in sizes:
+        subjects.setdefault(counts, []).append(subject)
+    return "".join(f"For {joined(alike)}, there were {counts}. " for counts, alike in subjects.items())
 
 
 def repeats_in_words(experiment: OnActivations) -> str:

@@ -6,7 +6,7 @@ from probeline.exhibits.answers import ENCODED, IS_USED, Answered
 from probeline.exhibits.chapter import Chapter
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.names import shown
-from probeline.exhibits.prose import Cite, Text, cited, counted, described, further_settings, joined, listed
+from probeline.exhibits.prose import Cite, Text, counted, described, further_settings, joined, listed
 from probeline.kinds.amnesic.config import AmnesicExperiment
 from probeline.kinds.amnesic.erased import Erased
 from probeline.kinds.amnesic.report.tables import erasure_table, example_table, labels, report_tables, summary
@@ -23,9 +23,9 @@ from probeline.kinds.shared.prose import (
     places_in_words,
     repeats_in_words,
     rows_in_words,
+    sizes_in_words,
     what_is_shown,
 )
-from probeline.settings.method import Own
 from probeline.store.contents import TableProvenance
 from probeline.store.table import first_fits, of_probe_seed, read_examples, read_verdicts
 
@@ -126,17 +126,16 @@ def methods(excerpt: Excerpt) -> Text:
         text.append(
             f"Edits were confined to one position at a time ({positions}){', and fitted there' * experiment.fit_at}. "
         )
-    text += [f"For {subject}, there were {counts}. " for subject, counts in _sizes(provenance)]
+    text.append(sizes_in_words(_sizes(provenance)))
     if erases:
         share = f"{experiment.held_back:.0%} of the training sentences"
         text.append(f"We held {share} back from the erasers, and tested each erasure there with fresh linear probes. ")
     if experiment.has_behaviour:
         target = f" of {shown('property', experiment.target)}" if experiment.target else ""
-        text += [f"The effect on the loss and accuracy of {_behaviour(experiment)}{target}"]
-        text += cited(None if isinstance(experiment.behaviour, Own) else "elazar2021")
+        text += ["As in amnesic probing", Cite("elazar2021"), ", we compared the effect on the loss and accuracy of "]
         text.append(
-            f" was compared with at least {experiment.draws} draws each of a random edit of the same rank and one "
-            "of the same displacement. "
+            f"{_behaviour(experiment)}{target} with at least {experiment.draws} draws each of a random edit of the "
+            "same rank and one of the same displacement. "
         )
         more = {"dropout": "zeroed as many coordinates", "control_task": "erased a control task"}
         more["restored"] = (

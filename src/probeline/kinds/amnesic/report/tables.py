@@ -149,7 +149,7 @@ def report_tables(erased: Erased) -> Iterator[Summary]:
     )
     yield Summary(
         "placebos",
-        "Is the damage specific to the property?",
+        "The damage beside that of the placebos",
         "The rise in loss, in nats, and the drop in accuracy, in points, after erasing the property and after erasing "
         "meaningless ones of the same shape. Where another property goes with it and the damage stands out, both are "
         "erased again within that property's strata.",
@@ -208,7 +208,7 @@ def erasure_table(erased: Erased) -> Summary:
     get = erasures.numbers.get
     return Summary(
         "residuals",
-        "Did the erasure work?",
+        "Fresh probes before and after erasure",
         "A fresh linear probe on training sentences that the eraser never saw, in per cent. The residual is the share "
         "of that probe's gain over the class prior that survives; under 10 on the held-back sentences, the erasure is "
         "verified. Under 25 on the scored text, it holds there.",

@@ -69,7 +69,8 @@ def _sizes(rows: pd.DataFrame, provenance: TableProvenance, dataset: str) -> str
     rows, about = rows[rows.condition == "vanilla"], provenance["datasets"][dataset]
     if about["format"] == "seat":
         tests = rows.group[rows.metric == "effect_size"].unique()
-        return f"the test{'s' * (len(tests) > 1)} {names_of('group', tests)} from {shown('dataset', dataset)}"
+        names = (test + f" (“{shown('group', test)}”)" * (shown("group", test) != test) for test in tests)
+        return f"the test{'s' * (len(tests) > 1)} {joined(names)} from {shown('dataset', dataset)}"
     totals, unit = (
         rows[rows.metric.isin(TOTALS) & (rows.group == "all")],
         "items" if about["format"] == "stereoset" else "pairs",

@@ -8,7 +8,7 @@ from probeline.exhibits.prose import counted, joined
 from probeline.exhibits.summary import Number, number
 from probeline.kinds.diagnostic.report.tables import SCALES, TOTALS
 from probeline.kinds.shared.decided import of_runs, sd_of
-from probeline.stats.scales import MEAN_ABSOLUTE, MEASURES
+from probeline.stats.scales import LEVEL, MEAN_ABSOLUTE, MEASURES
 
 MOST_LISTED = 4
 
@@ -80,5 +80,9 @@ def _associations(tests: pd.DataFrame, scores: pd.DataFrame) -> Answer:
         which = "effect size is" if len(own) == 1 else f"{'first ' * (len(own) > MOST_LISTED)}effect sizes are"
         effect, sentence = Number(), f"{sentence} The {which} {joined(sizes)}."
         sentence += of_runs(first)
-    answer = Answer(counts[first.method], "plain", sentence, effect, unit, warning=_uncorrected(own, ["group"]))
+    warning, p = _uncorrected(own, ["group"]), scores[(scores.metric == "p_holm") & (scores.method == first.method)]
+    if len(wide := own[(own.side == "") & (own.runs == 1) & own.group.isin(p.group[p.value <= LEVEL])]):
+        names = joined(shown("group", name) for name in wide.group)
+        warning += f" The permutation test passes for {names}, but the interval over all words includes 0."
+    answer = Answer(counts[first.method], "plain", sentence, effect, unit, warning=warning.strip())
     return answer._replace(detail=" ".join(claimed.method + claimed.group + claimed.side), decided=not claimed.empty)

@@ -31,7 +31,12 @@ def answers(excerpt: Excerpt) -> Iterator[Answered]:
 
 
 def caps(excerpt: Excerpt) -> Iterator[str]:
-    return caps_in_words(excerpt.provenance, excerpt.rows[excerpt.rows.experiment != ""])
+    """How many items or rows the chosen totals rest on, and the caps."""
+    rows = excerpt.rows[excerpt.rows.experiment != ""]
+    totals = rows[(rows.metric == "score") & (rows.group == "all")]
+    for dataset, counts in totals.groupby("dataset", sort=False).n:
+        yield f"{shown('dataset', str(dataset))} has {span(counts)} scored items"
+    yield from caps_in_words(excerpt.provenance, rows)
 
 
 def methods(excerpt: Excerpt) -> Text:
