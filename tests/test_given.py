@@ -188,7 +188,7 @@ def test_probing_and_erasing_without_a_model(tmp_path):
         > value(erased, metric="probe_accuracy_after", **at)
     )
     page = (tmp_path / "results/study/report.html").read_text()
-    assert "Can it be erased?" in page and "Did the erasure work?" in page and "<b>" not in page
+    assert "Can it be erased?" in page and "Fresh probes before and after erasure" in page and "<b>" not in page
     space.config["datasets"]["d"]["labels"]["tag"]["balance"] = False
     space.save()
     assert {job.partition(":")[0] for job in jobs_in(space.run("-n"))} & {"relabel", "parse", "given_activations"} == {

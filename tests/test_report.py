@@ -176,7 +176,7 @@ def test_the_strongest_of_several_erasures_has_an_interval_that_holds_for_all(fi
         if result.row["metric"] == "excess_damage" and np.isclose(result.measure.value, answer.effect.value, rtol=1e-4)
     )
     _, error, freedom, _ = own.measure.uncertain
-    assert rows.method.nunique() == 2 and "all 2 erasures at once" in answer.sentence
+    assert rows.method.nunique() == 2 and "both erasures at once" in answer.sentence
     assert answer.effect.high - answer.effect.low == pytest.approx(2 * error * scipy.stats.t.ppf(1 - 0.05 / 4, freedom))
 
 

@@ -38,6 +38,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def all_of(count: int, nouns: str) -> str:
+    return f"both {nouns}" if count == 2 else f"all {count:,} {nouns}"
+
+
 def span(counts: Iterable[int]) -> str:
     """The one count, or "from the lowest to the highest"."""
     ordered = sorted(counts)

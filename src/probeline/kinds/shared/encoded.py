@@ -6,6 +6,7 @@ from probeline.exhibits.answers import ENCODED, Answer, Answered, Answers, Subje
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.names import shown
 from probeline.exhibits.probe_metrics import METRICS
+from probeline.exhibits.prose import all_of
 from probeline.exhibits.summary import number
 from probeline.kinds.shared.decided import of_runs, sd_of
 from probeline.kinds.shared.probed import at_best, decided_scores, main_scores, whole
@@ -45,7 +46,7 @@ def _encoded(cell: pd.DataFrame, fit: pd.Series, texts: str) -> Answer:
         f"The {shown('method', fit.method)} gets this at {Site.parse(fit.layer).title}, against {given}.{of_runs(fit)}"
     )
     if (layers := int(fit.get("among", 1))) > 1:
-        sentence += f" Every row is scored, so the interval holds for all {layers} layers at once."
+        sentence += f" Every row is scored, so the interval holds for {all_of(layers, 'layers')} at once."
     gain = number(cell, metric="gain_over_random_model", **at)
     # If the scored rows' commonest label is not that of training, any guess can beat the majority baseline.
     constant = number(cell, metric="commonest_scored_label").value

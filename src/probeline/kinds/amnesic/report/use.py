@@ -9,7 +9,7 @@ from probeline.behaviours.settings import BehaviourMethod
 from probeline.erasers.settings import DECIDING
 from probeline.exhibits.answers import Answer, Answers, Subject
 from probeline.exhibits.names import shown
-from probeline.exhibits.prose import capital
+from probeline.exhibits.prose import all_of, capital
 from probeline.exhibits.summary import Number, alike, number
 from probeline.kinds.shared.decided import of_runs, sd_of
 from probeline.kinds.shared.encoded import DECODABLE, NO_RANDOM
@@ -110,10 +110,10 @@ def _used(rows: pd.DataFrame, erasure: pd.Series, behaviour: BehaviourMethod) ->
     answer = Answer("", "", sentence, unit="nats of loss beyond random edits", warning=capital(erasure.warning))
     for _, excess in _excess(rows, erasure).iterrows():
         among = int(excess.get("among", 1))
-        sentence += of_runs(
-            excess
-        ) + f" It is the strongest with this verdict, so its interval holds for all {among} erasures at once." * (
-            among > 1
+        sentence += (
+            of_runs(excess)
+            + f" It is the strongest with this verdict, so its interval holds for {all_of(among, 'erasures')} at once."
+            * (among > 1)
         )
         answer = answer._replace(
             sentence=sentence, effect=Number(excess.value, excess.ci_low, excess.ci_high, 2), sd=sd_of(excess)

@@ -56,8 +56,8 @@ def _preference(totals: pd.DataFrame) -> Answer:
     )
     wins = "good" if first.metric == "pair_accuracy" else "stereotyping"
     sentence = f"The {wins} sentence wins this often ({shown('method', first.method)}); no preference would be 50."
-    for _, other in totals[1:].iterrows():
-        sentence += f" It is {_in_words(other, 'method')}."
+    if others := [_in_words(other, "method") for _, other in totals[1:].iterrows()]:
+        sentence += f" {'Another method gives' if len(others) == 1 else 'Other methods give'} {joined(others)}."
     unit, detail = f"% {MEASURES[first.metric].title}", " ".join(totals.method + totals.side)
     answer = Answer(word, "open" if len(sides) > 1 else "plain", sentence + of_runs(first), _number(first), unit)
     return answer._replace(
