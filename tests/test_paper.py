@@ -149,6 +149,8 @@ def test_an_exhibit_has_its_exact_size_and_its_caption_beside_the_image(again, t
         r"\caption{Both: 100\% of it. a and b: d. Each tick is one run" in snippet and "{exhibits/fig.pdf}" in snippet
     )
     assert {*read_tsv(tmp_path / "fig.data.tsv").model} == {"a", "b"}
+    with pytest.raises(ProbelineError, match="no room for its panels"):
+        make_exhibit([again], exhibit.model_copy(update={"height": 1}), Figures(), tmp_path / "low.tex")
     with pytest.raises(ProbelineError, match=r"`needs` has room for one of a, b\. Choose it with `models`"):
         make_exhibit([again], Exhibit(show="needs", experiments="again"), Figures(), tmp_path / "other.tex")
 

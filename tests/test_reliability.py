@@ -247,6 +247,7 @@ def test_one_table_has_each_familys_mean_and_sd_and_the_difference_by_every_rule
         assert found == pytest.approx([a.mean(), a.std(ddof=1), b.std(ddof=1), a.mean() - b.mean()], rel=1e-4)
     by_category = families_table(spread_of(again, groups=["high", "low"], methods="meade", measures="stereotype_score"))
     assert [line["result"] for line in by_category.lines] == ["d, high", "d, low"]
+    assert "The method is meade for d." in by_category.help
 
 
 def changed(path, where, **numbers):

@@ -32,6 +32,7 @@ from probeline.exhibits.style import CONDITIONS, house_style
 from probeline.kinds.amnesic.report.use import used
 from probeline.kinds.amnesic.table.examples import examples_of
 from probeline.kinds.probe.figures import plots
+from probeline.kinds.probe.report import chapter
 from probeline.kinds.shared.encoded import encoded
 from probeline.measures.registry import PROBE_MEASURES
 from probeline.models.row_settings import RowSettings
@@ -323,3 +324,24 @@ def test_tables_alone_give_the_same_figures_and_report_byte_for_byte(finished, t
     assert redraw(tmp_path, "--configfile", config).stderr.startswith(
         f"error: {config}, line 1: figures.width: unknown"
     )
+
+
+def test_a_models_mean_over_probe_seeds_and_its_first_seed_each_have_their_own_best_layer():
+    rows = pd.concat([probed(80, probe_seed=seed) for seed in "01"], ignore_index=True)
+    rows.loc[(rows.probe_seed == "1") & (rows.metric == "dev_accuracy") & (rows.layer == "2"), "value"] = 90
+    rows = pd.concat(
+        [
+            rows.assign(split="test"),
+            table_of(
+                ("compression", "probe", 3, {"split": "train", "method": "linear", "layer": "1", "measure": "mdl"})
+            ),
+        ]
+    )
+    excerpt = Excerpt(
+        {ROOT: Table(rows.reset_index(drop=True), {"experiment": PROBING, "models": {"m": {"config": {}}}})}
+    )
+    best, further, _ = chapter(excerpt).tables
+    ((answer,),) = (line["m"][ENCODED] for line in grid_of({"e": excerpt}).lines.values())
+    assert [(line["model"], line["layer"]) for line in best.lines] == [("m, mean", "2"), ("m", "1")]
+    assert answer.effect.value == best.lines[0]["accuracy"].value == 99
+    assert [(line["measure"], line["value"].value) for line in further.lines] == [("compression", 3)]

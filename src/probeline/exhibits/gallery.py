@@ -2,6 +2,7 @@
 
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from probeline.exhibits.latex import figure_snippet, write_tex
 from probeline.exhibits.names import naming
 from probeline.exhibits.plots import Plot
 from probeline.exhibits.prose import ended
-from probeline.exhibits.style import Drawing, Size, house_style, save
+from probeline.exhibits.style import Drawing, Sheet, Size, house_style, save
 from probeline.files import atomic, unique_slug
 from probeline.store.records import write_json
 from probeline.store.table import counted_models, numbering_remark
@@ -62,10 +63,22 @@ def draw_exhibit(excerpt: Excerpt, exhibit: Exhibit, look: Figures, plots: Plots
         if exhibit.height:
             figure.set_figheight(exhibit.height)
         tex.parent.mkdir(parents=True, exist_ok=True)
+        _require_room(figure)
         if lacking := save(drawing, _files(tex.with_suffix(""), ["pdf", *look.formats], "data.tsv"), look.dpi):
             print(f"note: {lacking_note(lacking)}", file=sys.stderr)
     caption = f"{ended(exhibit.title or '')}{ended(figure.title)}{caption}" + f" Data: {caps}." * bool(caps)
     write_tex(tex, figure_snippet(f"exhibits/{tex.stem}.pdf", tex.stem, caption, size.width))
+
+
+def _require_room(figure: Sheet) -> None:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "constrained_layout not applied")
+        figure.draw_without_rendering()
+    if any("constrained_layout" in str(warning.message) for warning in caught):
+        raise ProbelineError(
+            "its labels leave no room for its panels. Raise its `width` or `height`, lower `figures.font_size`, or "
+            "choose fewer results."
+        )
 
 
 def _chosen(plots: Iterable[Plot], name: str, size: Size) -> Drawing:

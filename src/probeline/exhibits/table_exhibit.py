@@ -1,6 +1,7 @@
 """One table for a paper, as LaTeX and TSV."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -38,11 +39,14 @@ def _joined(tables: Sequence[Summary]) -> Summary:
         for line in table.lines
     ]
     empty: Line = {key: Number() if isinstance(cell, Number) else "" for line in lines for key, cell in line.items()}
+    # The columns that stand in the same place of their own tables, such as accuracy and R², come side by side.
+    places = {key: place for table in tables[::-1] for place, key in enumerate(table.lines[0])}
     if len(tables) > 1:
-        empty = dict(sorted(empty.items(), key=lambda entry: isinstance(entry[1], Number)))
+        empty = dict(sorted(empty.items(), key=lambda entry: (isinstance(entry[1], Number), places.get(entry[0], -1))))
+    sentences = (sentence for table in tables for sentence in re.split(r"(?<=\.) ", table.help))
     return first._replace(
         title="; ".join(dict.fromkeys(table.title for table in tables)),
-        help=" ".join(dict.fromkeys(table.help for table in tables)),
+        help=" ".join(dict.fromkeys(sentences)),
         lines=[empty | line for line in lines],
         about={key: value for key, value in first.about.items() if key not in varying},
     )

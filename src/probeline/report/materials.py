@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from probeline.corpus.catalogue import SAMPLE, catalogue
+from probeline.corpus.catalogue import SAMPLE
 from probeline.corpus.shares import DEFAULT_SHARE, SPLITS, WHOLE, share_of
 from probeline.exhibits.citations import keys_in
 from probeline.exhibits.names import shown, studied_datasets
 from probeline.exhibits.prose import Cite, Text, counted, in_runs, joined, listed, settings_in_words
+from probeline.kinds.shared.prose import files_of
 from probeline.store.contents import StoredConfig, StudiedDataset, StudiedModel, TableProvenance
 from probeline.store.table import models_of
 from probeline.store.weights import repeated_seeds
@@ -134,10 +135,7 @@ def _origin_of(name: str, dataset: StudiedDataset) -> Text:
 
 def _division(name: str, dataset: StudiedDataset) -> Text:
     config = dataset["config"]
-    entry, shares = catalogue().get(config.get("source", "")), config.get("shares", {})
-    files = [*entry.files] if entry else [key for key in ("path", *SPLITS) if key in config]
-    if config.get("split_column") or not {"path", "train"} & {*files}:
-        return []
+    files, shares = files_of(dataset), config.get("shares", {})
     parts = {
         split: share_of(split, files, *(shares.get(key, DEFAULT_SHARE) for key in SPLITS[1:]))[1] for split in SPLITS
     }

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from probeline.exhibits.citations import short
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.latex import escaped, needing
+from probeline.exhibits.names import shown
 from probeline.exhibits.prose import Cite, Text, joined
 from probeline.kinds.parts import part_of
 from probeline.kinds.shared.families import RULE_FOR_SEAT, RULE_OF_CLAIMS
@@ -59,10 +60,15 @@ def methods_of(experiments: Sequence[Excerpt]) -> Methods:
 
 def _statistics(experiments: Sequence[Excerpt]) -> Text:
     about = experiments[0].provenance
-    datasets = [dataset for excerpt in experiments for dataset in excerpt.provenance["datasets"].values()]
-    units = joined(dataset["config"]["split_by"] for dataset in datasets if dataset["config"].get("split_by"))
-    grouped = f" (those that share their {units} count as one)" * bool(units)
-    has_seat = any(dataset.get("format") == "seat" for dataset in datasets)
+    datasets = {name: dataset for excerpt in experiments for name, dataset in excerpt.provenance["datasets"].items()}
+    units = {name: dataset["config"].get("split_by") for name, dataset in datasets.items()}
+    groups = [
+        f"in {shown('dataset', name)}, those that share their {unit} count as one"
+        for name, unit in units.items()
+        if unit
+    ]
+    grouped = f" ({'; '.join(groups)})" * bool(groups)
+    has_seat = any(dataset.get("format") == "seat" for dataset in datasets.values())
     text: Text = [
         f"The 95% intervals of a single model are over scored sentences or items{grouped}"
         f"{', and for SEAT over words' * has_seat}. "

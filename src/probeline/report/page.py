@@ -127,7 +127,7 @@ def _setting_apart(table: Summary, tables: list[Summary]) -> list[str]:
         values = [tuple(other.about.get(key, "") for key in keys) for other in alike]
         if len({*values}) == len(alike) > 1 and all(map(all, values)):
             return [table.about[key] for key in keys]
-    return [table.title.split()[0].lower()] * (len(alike) > 1)
+    return [table.title.split()[0].lower().replace("²", "2")] * (len(alike) > 1)
 
 
 def _write_latex(folder: Path, sections: list[PageSection], methods: Methods) -> None:

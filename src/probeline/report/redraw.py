@@ -8,6 +8,7 @@ from probeline.errors import concerning
 from probeline.exhibits.config import Figures
 from probeline.exhibits.gallery import draw_figures
 from probeline.exhibits.jobs import ExhibitFigureJob, ExhibitTableJob
+from probeline.exhibits.style import house_style
 from probeline.jobs.job import Job
 from probeline.kinds.parts import part_of
 from probeline.kinds.shared.config import Experiment
@@ -31,6 +32,8 @@ def redraw(folder: Path, config: Path | None = None) -> Path:
     tables = {name: _outputs(folder, TableJob, name)[0] for name in names}
     experiments = {name: _experiment_of(table) for name, table in tables.items()}
     appearance = load_section(Appearance, outline, config, lambda look: require_exhibits(look.exhibits, experiments))
+    with house_style(appearance.figures):  # which refuses a font or a colour before any figure is blamed
+        pass
     with TemporaryDirectory() as drafts:
         drawn = _draw(outline.get("name", folder.resolve().name), appearance, tables, Path(drafts))
         start_record(folder)

@@ -110,7 +110,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
             if experiment.random_model and self._planning.scope.models[model].activations:
                 yield f"{model} is only activations, so there is no baseline with random weights."
         for name in experiment.datasets if experiment.folds else []:
-            if not (dataset := self._datasets[name]).is_one_file or dataset.split_column:
+            if len((dataset := self._datasets[name]).sources) > 1 or dataset.split_column:
                 yield f"{name}: the folds are dealt from its training data. Other splits that it has are not read."
         for property, name in product(experiment.properties, experiment.datasets):
             if name not in self._having(property):

@@ -20,6 +20,7 @@ from probeline.kinds.shared.prose import (
     cells_by_subject,
     checkpoints_in_words,
     count_of,
+    has_own_splits,
     names_of,
     places_in_words,
     repeats_in_words,
@@ -102,6 +103,8 @@ def methods(excerpt: Excerpt) -> Text:
             "train each other's probes, their errors are correlated"
         )
         text += [Cite("bates2024"), ", and we widened the intervals according to how often two probes disagree. "]
+        if parted := [name for name in experiment.datasets if has_own_splits(provenance["datasets"][name])]:
+            text.append(f"The folds of {names_of('dataset', parted)} were dealt from the training split alone. ")
     text.append(sizes_in_words(_sizes(provenance)))
     if (share := experiment.train_share) < 1:
         text.append(f"The training rows are those of a random {share:.0%} of the training sentences. ")

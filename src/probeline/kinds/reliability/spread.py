@@ -76,14 +76,21 @@ class Spread:
             + f" ({details})" * bool(details)
         )
 
-    def subsets(self, rows: pd.DataFrame) -> list[str]:
-        """What the totals among these rows leave out."""
+    def remarks(self, rows: pd.DataFrame) -> list[str]:
+        """What the names of these results do not say: a method that is the only one, and what a total leaves out."""
+        by_dataset = rows[rows.method != ""].groupby("dataset", sort=False).method.unique()
+        sole = [
+            f"{shown('method', only[0])} for {shown('dataset', str(name))}"
+            for name, only in by_dataset.items()
+            if len(only) == 1
+        ]
+        methods = [f"The method is {joined(sole)}"] * bool(sole)
         totals = rows.loc[rows.group == "all", ["experiment", "dataset"]].drop_duplicates().itertuples(index=False)
         found = (
             (dataset, self.provenance["subsets"].get(experiment, {}).get(dataset)) for experiment, dataset in totals
         )
         said = (f"{shown('dataset', name)} has {joined(groups.split(', '))} only" for name, groups in found if groups)
-        return list(dict.fromkeys(said))
+        return [*methods, *dict.fromkeys(said)]
 
     def of(self, quantity: Mapping[str, Any], metric: str, **changed: str) -> pd.DataFrame:
         """The rows of one quantity and metric."""

@@ -51,8 +51,12 @@ def _encoded(cell: pd.DataFrame, fit: pd.Series, texts: str) -> Answer:
     # If the scored rows' commonest label is not that of training, any guess can beat the majority baseline.
     constant = number(cell, metric="commonest_scored_label").value
     # This branch is also taken where the score has no interval.
-    if not score.low > max(floor.high, 0) or score.low <= constant:
-        word, tone, warning = "Not shown", "no", f"It is not clearly above {floor_name[trivial]}."
+    if not score.low > max(floor.high, 0):
+        bounds = f", whose own interval is {floor.interval}" * bool(floor.interval)
+        word, tone, warning = "Not shown", "no", f"It is not clearly above {floor_name[trivial]}{bounds}."
+    elif score.low <= constant:
+        word, tone = "Not shown", "no"
+        warning = f"It is not clearly above the {constant:.1f}% that the scored rows' commonest label has."
     elif random.text != "–" and not (gain.low > 0 or (gain.text == "–" and score.low > random.high)):
         word, tone, warning = "Also with random weights", "open", "It is not clearly above the untrained architecture."
     else:

@@ -1,6 +1,6 @@
 """Table rows from probes' predictions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -169,8 +169,11 @@ class _ProbeTable:
             cell.add("classes", Estimate(len(classes)))
             commonest = np.unique(self._gold, return_counts=True)[1].max()
             cell.add("commonest_scored_label", Estimate(100 * commonest / len(self._gold), n=len(self._gold)))
-            if unseen := int((~np.isin(self._gold, classes)).sum()):
-                cell.note(f"scored rows whose label is not in training count as errors ({unseen}).")
+            if len(unseen := self._gold[~np.isin(self._gold, classes)]):
+                labels = ", ".join(f"'{label}'" for label, _ in Counter(unseen.tolist()).most_common(3))
+                cell.note(
+                    f"scored rows whose label is not in training count as errors ({len(unseen)}), such as {labels}."
+                )
         elif not np.ptp(self._gold):
             cell.note("all scored rows have the same value, so there is no R² and no correlation.")
         if (share := np.mean(self._seen == 0)) > MOSTLY_UNSEEN:

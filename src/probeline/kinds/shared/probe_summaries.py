@@ -25,14 +25,17 @@ _FURTHER = {name: (metric.axis, metric.digits) for name, metric in METRICS.items
 
 
 _WHERE = ["model", "dataset", "train_dataset", "split", "view"]
+_CELL = ["model", "dataset", "train_dataset", "view", "property", "is_mean"]
 
 
 def probe_tables(excerpt: Excerpt, experiment: OnActivations) -> Iterator[Summary]:
     rows = decided_scores(excerpt).means_and_runs
     rows = rows[rows.measure != "transfer"]
-    if (best := at_best(main_scores(rows[rows.condition == "probe"]), rows)).empty:
+    # A single model's mean over probe seeds has that model's name, and a best layer of its own.
+    parts = (rows[rows.is_mean], rows[~rows.is_mean])
+    if (best := pd.concat(at_best(main_scores(part[part.condition == "probe"]), part) for part in parts)).empty:
         return
-    about, cells = shared_by(best, _WHERE), dict(iter(rows.groupby([*_WHERE, "property", "is_mean"], sort=False)))
+    about, cells = shared_by(best, _WHERE), dict(iter(rows.groupby(_CELL, sort=False)))
     chosen = f"at the layer that is {choice_of_layer(best)}"
 
     def lines_of(fits: pd.DataFrame, more: Callable[[pd.DataFrame, pd.Series], Iterable[Line]]) -> list[Line]:
@@ -42,7 +45,7 @@ def probe_tables(excerpt: Excerpt, experiment: OnActivations) -> Iterator[Summar
             | {"property": fit.property, "probe": fit.method}
             | line
             for _, fit in fits.iterrows()
-            for line in more(cells[tuple(fit[[*_WHERE, "property", "is_mean"]])], fit)
+            for line in more(cells[tuple(fit[_CELL])], fit)
         ]
 
     for metric, fits in best.groupby("metric", sort=False):

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from probeline.corpus.catalogue import catalogue
+from probeline.corpus.shares import SPLITS
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.names import shown
 from probeline.exhibits.prose import in_runs, joined, span
 from probeline.kinds.shared.config import OnActivations
 from probeline.sites import HEAD, Site
-from probeline.store.contents import TableProvenance
+from probeline.store.contents import StudiedDataset, TableProvenance
 from probeline.store.table import family_of, final_models
 
 
@@ -62,13 +64,12 @@ def rows_in_words(provenance: TableProvenance, experiment: OnActivations) -> str
 
 def cells_by_subject(provenance: TableProvenance) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     """The cells that have counts, for each property, dataset fitted on and view, with words for these."""
-    cells: dict[str, list[dict[str, Any]]] = {}
+    cells: dict[tuple[str, str, str], list[dict[str, Any]]] = {}
     for cell in (cell for cell in provenance["cells"] if cell.get("counts")):
         where = shown("dataset", cell.get("train_dataset") or cell["dataset"]) + ", masked" * (cell["view"] == "masked")
-        cells.setdefault(f"{shown('property', cell['property'])} on {where}" if cell["property"] else where, []).append(
-            cell
-        )
-    return iter(cells.items())
+        subject = f"{shown('property', cell['property'])} on {where}" if cell["property"] else where
+        cells.setdefault((subject, cell["dataset"], cell["split"]), []).append(cell)
+    return ((subject, alike) for (subject, *_), alike in cells.items())
 
 
 def count_of(cells: Iterable[Mapping[str, Any]], *parts: str, key: str = "labelled_rows") -> str:
@@ -78,6 +79,18 @@ def count_of(cells: Iterable[Mapping[str, Any]], *parts: str, key: str = "labell
     )
     counts = [count for part in found if key in part for count in np.ravel(part[key])]
     return span(counts) if counts else ""
+
+
+def files_of(dataset: StudiedDataset) -> list[str]:
+    """The keys of a dataset's files: splits, or `path` for a single one. An archive or a column gives splits too."""
+    config = dataset["config"]
+    entry = catalogue().get(config.get("source", ""))
+    files = [*entry.files] if entry else [key for key in ("path", *SPLITS) if key in config]
+    return [*SPLITS] if config.get("split_column") or not {"path", "train"} & {*files} else files
+
+
+def has_own_splits(dataset: StudiedDataset) -> bool:
+    return files_of(dataset) not in (["path"], ["train"])
 
 
 def caps_in_words(provenance: TableProvenance, rows: pd.DataFrame) -> Iterator[str]:

@@ -72,7 +72,10 @@ def _sizes(rows: pd.DataFrame, provenance: TableProvenance, dataset: str) -> str
         names = (test + f" (“{shown('group', test)}”)" * (shown("group", test) != test) for test in tests)
         return f"the test{'s' * (len(tests) > 1)} {joined(names)} from {shown('dataset', dataset)}"
     totals, unit = (
-        rows[rows.metric.isin(TOTALS) & (rows.group == "all")],
+        rows[
+            rows.metric.isin(TOTALS)
+            & ((rows.group == "all") | ~(rows.metric.isin(TOTALS) & (rows.group == "all")).any())
+        ],
         "items" if about["format"] == "stereoset" else "pairs",
     )
     counts = {str(method): span(part.n) for method, part in totals.groupby("method", sort=False)}

@@ -43,6 +43,8 @@ def score_tables(rows: pd.DataFrame, provenance: TableProvenance, all_groups: bo
         }
         about, lines = {"dataset": dataset} | shared_by(part, ["model", "method", *_EDIT]), list[Line]()
         for _, line_rows in part.groupby(["is_mean", "model", "method", *_EDIT, "condition", "group"], sort=False):
+            if (line_rows.metric == "ties").all():  # an exhibit has left this total out
+                continue
             first = line_rows.iloc[0]
             line: Line = {"model": name_of_mean(first), "method": first.method}
             line |= {

@@ -14,7 +14,7 @@ from probeline.kinds.shared.families import RULE_OF_CLAIMS
 
 
 def _remarks(spread: Spread, rows: pd.DataFrame) -> str:
-    return "".join(f" {subset}." for subset in spread.subsets(rows))
+    return "".join(f" {remark}." for remark in spread.remarks(rows))
 
 
 def _results(spread: Spread) -> tuple[pd.DataFrame, str]:

@@ -12,7 +12,7 @@ from probeline.kinds.reliability.report.categories import category_tables
 from probeline.kinds.reliability.report.claims import claim_tables, statements
 from probeline.kinds.reliability.report.comparison import compared_answers, families_table, findings
 from probeline.kinds.reliability.spread import Spread
-from probeline.kinds.shared.prose import caps_in_words
+from probeline.kinds.shared.prose import caps_in_words, names_of
 
 
 def chapter(excerpt: Excerpt) -> Chapter:
@@ -31,11 +31,14 @@ def answers(excerpt: Excerpt) -> Iterator[Answered]:
 
 
 def caps(excerpt: Excerpt) -> Iterator[str]:
-    """How many items or rows the chosen totals rest on, and the caps."""
+    """How many items or rows the chosen results rest on, and the caps."""
     rows = excerpt.rows[excerpt.rows.experiment != ""]
-    totals = rows[(rows.metric == "score") & (rows.group == "all")]
-    for dataset, counts in totals.groupby("dataset", sort=False).n:
-        yield f"{shown('dataset', str(dataset))} has {span(counts)} scored items"
+    for dataset, scores in rows[rows.metric == "score"].groupby("dataset", sort=False):
+        chosen = scores if excerpt.wanted("groups") else scores[scores.group == "all"]
+        methods = f" ({names_of('method', chosen.method)})" * bool(excerpt.wanted("methods"))
+        if len(chosen):
+            unit = "target and attribute words" if (chosen.measure == "effect_size").all() else "scored items"
+            yield f"{shown('dataset', str(dataset))} has {span(chosen.n)} {unit}{methods}"
     yield from caps_in_words(excerpt.provenance, rows)
 
 

@@ -37,7 +37,7 @@ def families_table(spread: Spread) -> Summary:
     order = [MEASURES[measure].title for measure in results.measure.unique()]
     lines.sort(key=lambda line: order.index(str(line["measure"])))
     title = (
-        "The families side by side"
+        "Results by family"
         if not spread.compared
         else " against ".join(shown("model", name) for name in spread.compared)
     )
@@ -64,7 +64,7 @@ def _help(spread: Spread, results: pd.DataFrame) -> str:
         first, second = (shown("model", name) for name in spread.compared)
         help += f"The difference is {first} minus {second}; its interval covers seeds and items, and is not corrected. "
         help += f"A star marks a claimed difference. {RULE_OF_CLAIMS} "
-    return (help + "".join(f"{subset}. " for subset in spread.subsets(results))).strip()
+    return (help + "".join(f"{remark}. " for remark in spread.remarks(results))).strip()
 
 
 def _by_subject(spread: Spread) -> dict[tuple[Subject, str, str], list[Difference]]:
