@@ -128,7 +128,9 @@ def _asked(study: Scope, dataset: str) -> list[tuple[str, str, bool]]:
     experiments = [
         experiment
         for experiment in study.experiments.values()
-        if isinstance(experiment, OnActivations) and dataset in experiment.datasets
+        if isinstance(experiment, OnActivations)
+        # An eraser can be applied to text without the property, but a probe cannot.
+        and dataset in (experiment.named_datasets if experiment.kind == "probe" else experiment.datasets)
     ]
     tasks = {
         (property, "word" if experiment.rows == "piece" else experiment.rows): study.datasets[dataset].task_of(property)
