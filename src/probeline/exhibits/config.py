@@ -55,7 +55,7 @@ class Figures(Section):
     """`one_column` (3.2 inches), `two_columns` (6.5), a number of inches, or a length such as `7.7cm` or `219pt`."""
     max_height: Height = 7
     """A length. A figure that would be taller is drawn in several parts."""
-    font: str = "sans"
+    font: Literal["sans", "serif"] | str = "sans"
     """`sans` (DejaVu Sans), `serif` (STIX, which matches Times), or the name of an installed font. It is embedded."""
     font_size: Annotated[float, Field(ge=4, le=24)] | None = None
     """In points. By default 9, and 7 below a width of 4.5 inches."""

@@ -6,13 +6,13 @@ from typing import Self
 from pydantic import Field, NonNegativeInt, model_validator
 
 from probeline.corpus.config import Dataset
-from probeline.exhibits.config import Exhibit, ExhibitName, Figures
+from probeline.exhibits.config import ExhibitName, Figures
 from probeline.jobs.compute import Compute
 from probeline.kinds.shared.config import Scope
 from probeline.models.config import Model
 from probeline.settings.section import BadKey, Section
 from probeline.study.appearance import require_exhibits
-from probeline.study.experiments import AnyExperiment
+from probeline.study.experiments import AnyExhibit, AnyExperiment
 
 
 class Study(Section):
@@ -28,7 +28,7 @@ class Study(Section):
     """Datasets, by a name of your choice."""
     experiments: dict[str, AnyExperiment] = Field(min_length=1)
     """Experiments, by a name made of letters, digits, `_` and `-`."""
-    exhibits: dict[ExhibitName, Exhibit] = Field(default={})
+    exhibits: dict[ExhibitName, AnyExhibit] = Field(default={})
     """Tables and figures for a paper, by a name such as `table1`."""
     compute: Compute = Compute()
     """Device, threads, memory and batch size."""
