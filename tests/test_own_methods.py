@@ -214,7 +214,9 @@ def test_a_study_runs_all_three_to_its_report_and_follows_their_files(tmp_path, 
         "direction": sha256(space.folder / "d.npy")
     }
     page = (space.folder / "results/study/report.html").read_text()
-    assert "with Spectral and a projection of stored directions" in page and "The effect on Agreement loss" in page
+    assert (
+        "with Spectral and a projection of stored directions" in page and "the loss and accuracy of Agreement" in page
+    )
     np.save(space.folder / "d.npy", np.arange(32) + 1)
     erasers = [job for job in space.planned() if job.startswith("eraser:")]
     assert len(erasers) == 2 and all(job.endswith("direction") for job in erasers)

@@ -130,7 +130,7 @@ def test_the_transfer_matrix_opens_the_report_as_a_table(space):
         space.folder / "results/study/latex/across-transfer_matrix.tex",
     )
     found = value(rows, measure="transfer", metric="accuracy", condition="probe", train_dataset="short", dataset="NA")
-    assert re.search(rf"\nshort & probe & {found:.1f}", table.read_text())
+    assert re.search(rf"\nshort & 0 & probe & \S*{found:.1f}", table.read_text())
 
 
 def test_folds_score_every_row_and_the_headline_holds_for_all_layers(space):

@@ -43,18 +43,25 @@ class _Panel(NamedTuple):
     name: str
     rows: pd.DataFrame
     lines: list[str]
-    height: float
+    inside: float
+    """The height of its lines, in inches."""
+    axis: float
+    """That of its ticks and its name."""
+
+    @property
+    def height(self) -> float:
+        return self.inside + self.axis
 
 
 def _panels(rows: pd.DataFrame, size: Size) -> Iterator[_Panel]:
     """A panel with more lines than a figure has room for is cut into several."""
-    axis = size.font / 72 * 4
-    for name, part in rows.groupby("panel", sort=False):
-        lines = list(dict.fromkeys(part.line))
+    for title, part in rows.groupby("panel", sort=False):
+        lines, name = list(dict.fromkeys(part.line)), wrapped(str(title), size.width * (1 - NAMES), size.font)
+        axis = 0.2 + size.font / 72 * (2.5 + 1.2 * name.count("\n"))
         each = line_height(lines, size, part.groupby("line").series.nunique().max())
         most = int(min(max((size.room - axis) / each, 1), len(lines)))
         for some in (lines[start : start + most] for start in range(0, len(lines), most)):
-            yield _Panel(str(name), part[part.line.isin(some)], some, each * len(some) + axis)
+            yield _Panel(name, part[part.line.isin(some)], some, each * len(some), axis)
 
 
 def forest(rows: pd.DataFrame, title: str, size: Size, looks: Mapping[str, Marking], zero: bool = False) -> Sheet:
@@ -66,14 +73,14 @@ def forest(rows: pd.DataFrame, title: str, size: Size, looks: Mapping[str, Marki
     parts = list(_panels(rows, size))
     parts, count = part_of_figure(parts, [part.height for part in parts], size)
     figure = Sheet(size, sum(part.height for part in parts) + 0.05, title, count)
-    ratios = [part.height - size.font / 72 * 3.5 for part in parts]
+    ratios = [part.inside for part in parts]
     placed = list(zip(figure.subplots(len(parts), squeeze=False, height_ratios=ratios)[:, 0], parts, strict=True))
     for axes, part in placed:
         _points(axes, part.rows.assign(y=part.rows.line.map(part.lines.index)), looks)
         if (neutral := 0 if zero else MEASURES[part.rows.measure.iloc[0]].neutral) is not None:
             mark_chance(axes, neutral, "x", "chance" if neutral else "no difference" if zero else "no effect")
         name_lines(axes, part.lines, size)
-        axes.set_xlabel(wrapped(part.name, size.width * (1 - NAMES), size.font))
+        axes.set_xlabel(part.name)
     same_scale([(axes, part.rows) for axes, part in placed], "x", "measure")
     _one_name_for_chance([axes for axes, _ in placed])
     add_legend(figure, size.font)

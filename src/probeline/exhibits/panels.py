@@ -40,8 +40,10 @@ def same_scale(placed: Placed, axis: str = "y", by: str = "metric") -> None:
         alike.setdefault(part[by].iloc[0], []).append(axes)
     for group in alike.values():
         lows, highs = zip(*(getattr(axes, f"get_{axis}lim")() for axes in group), strict=True)
+        # A panel's own margin can be too small for its markers on the common scale.
+        margin = 0.03 * (max(highs) - min(lows)) * (len({*lows, *highs}) > 2)
         for axes in group:
-            axes.set(**{f"{axis}lim": (min(lows), max(highs))})
+            axes.set(**{f"{axis}lim": (min(lows) - margin, max(highs) + margin)})
             if isinstance(axes.figure, Sheet):
                 axes.figure.value_axes.append((axes, axis))
 

@@ -142,6 +142,8 @@ def _mean(quantity: Quantity, families: Mapping[Quantity, Family], among: int) -
         parts = (families[quantity._replace(measure=part)] for part in ("lm_score", "stereotype_score"))
         estimate = icat_estimate(*(part.runs for part in parts))
     elif scale.limits == (0, 100):
+        if values.size == 1 < among:  # as in the run's own interval, rows count as independent ones at most
+            mean = mean._replace(error=max(mean.error, np.sqrt(mean.value * (100 - mean.value) / family.runs[0][0].n)))
         estimate, tested = mean.share(units), mean.as_share(units, scale.neutral or 50)
     elif scale.is_percent:
         estimate = mean.points(units).clip(*scale.limits)

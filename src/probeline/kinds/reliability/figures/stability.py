@@ -89,6 +89,8 @@ def flips(rows: pd.DataFrame, size: Size, spread: Spread) -> Drawing | None:
     for axes, metric in zip(panels, table, strict=True):
         _bars(axes, table[metric], ".2f" if metric == "kappa" else ".0f", size)
         axes.set(xlabel=_FLIPS.get(metric, "kappa"), xticks=[0, 1] if metric == "kappa" else [0, 100])
+        if size.is_narrow and len(panels) > 4:  # no room for the names side by side
+            axes.set_xlabel(axes.get_xlabel().replace("-\n", "").replace("\n", " "), rotation=90)
         axes.set_xlim((min(table[metric].min() * 4, 0), 1.8) if metric == "kappa" else (0, 150))
     caption = (
         "The per cent of pairs of runs that disagree on the sign, on whether the 95% interval excludes no effect, on "
