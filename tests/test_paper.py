@@ -23,7 +23,7 @@ from probeline.exhibits.style import house_style
 from probeline.exhibits.summary import Number, Summary
 from probeline.kinds.parts import KINDS, part_of
 from probeline.report.exhibits import make_exhibit
-from probeline.store.table import Table, final_models, models_of, write_table
+from probeline.store.table import Table, final_models, models_of, read_table, write_table
 from probeline.store.tsv import read_tsv
 from probeline.study.config import Study
 
@@ -196,3 +196,10 @@ def test_a_familys_last_checkpoint_stays_last_when_tables_are_joined():
         return {"models": {f"m at {step}": {"config": {"family": "m", "checkpoint": step}} for step in steps}}
 
     assert final_models({"models": models_of([about("9"), about("1", "5", "9")])}) == {"m at 9": "m"}
+
+
+def test_a_label_keeps_its_underscore(finished):
+    table = read_table(finished.table("used"))
+    table.rows["group"] = table.rows.group.replace("NOUN", "a_b")
+    figure = drawn(Excerpt({finished.table("used"): table}), "by_label").figure
+    assert "a_b" in [label.get_text() for label in figure.axes[0].get_yticklabels()]

@@ -17,11 +17,14 @@ from probeline.corpus.reading import Reading
 from probeline.corpus.shares import SPLITS, WHOLE
 from probeline.corpus.splits import annotation_of, read_files
 from probeline.errors import ProbelineError
+from probeline.jobs.fit_jobs import ProbeJob
+from probeline.jobs.machine import Machine
 from probeline.kinds.shared.cell import Cell
 from probeline.kinds.shared.probe_rows import add_probes
 from probeline.probes.by_layer import fit_probes
 from probeline.probes.cross_validation import cross_validate
 from probeline.study.load import load_study
+from probeline.study.plan import Plan
 
 vectors = test_leaks.vectors
 READER = "probeline.corpus.readers.delimited:read"
@@ -150,3 +153,12 @@ def test_cross_validated_intervals_cover_the_truth_with_groups(model_of, monkeyp
     ]
     covered, unwidened, *_ = np.mean(trials, axis=0)
     assert 0.93 <= covered <= 0.98 and unwidened < covered - 0.02
+
+
+def test_folds_do_not_score_the_texts_that_a_model_was_fine_tuned_on(tmp_path, monkeypatch, folder_of):
+    monkeypatch.chdir(tmp_path)
+    model = {"path": str(folder_of("bert")), "train": {"dataset": "d", "steps": 1, "property": "upos"}}
+    experiment = {"kind": "probe", "models": "m", "datasets": "d", "properties": "upos", "folds": 3}
+    config = {"models": {"m": model}, "datasets": {"d": {"source": "sample"}}, "experiments": {"e": experiment}}
+    fits = Plan(load_study(config, []), Machine()).jobs(ProbeJob)
+    assert [job.seen for job in fits] == [[fits[0].labels["train"]]] * 2

@@ -81,7 +81,9 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
 
     def _parts(self, dataset: str) -> dict[str, DataPart]:
         if self._experiment.folds:
-            return {"train": DataPart(dataset, "train", whole=self._datasets[dataset].source_of("train")[1] != WHOLE)}
+            config = self._datasets[dataset]
+            is_dealt = config.source_of("train")[1] != WHOLE and not config.split_column
+            return {"train": DataPart(dataset, "train", whole=is_dealt)}
         applied = {"test": self._scored_part(name)} if (name := self._experiment.apply_to) else {}
         return super()._parts(dataset) | applied
 

@@ -50,7 +50,7 @@ def families(rows: pd.DataFrame, size: Size, spread: Spread) -> Drawing | None:
         else "Whiskers are 95% intervals over items, for these checkpoints only."
     )
     if spread.compared:
-        caption += " A star marks a claimed difference." if claimed else " No difference between the two is claimed."
+        caption += " A star marks a claimed difference." if claimed else " None of these differences is claimed."
         caption += f" {RULE_OF_CLAIMS}"
     figure = forest(drawn, joined(look.label for look in looks.values()) + subject, size, looks)
     return Drawing(figure, caption + _remarks(spread, rows), rows)
