@@ -21,7 +21,7 @@ def main(job: InterventionJob) -> None:
         open_behaviour(model, sentences, annotation, job.rows, job.concept, job.task),
         read_record(job.eraser, "eraser"),
         placements_of(model, annotation, job.rows.pool, job.protocol.at),
-        resolve_layers(job.protocol.probed_layers, len(model.blocks)),
+        resolve_layers(job.protocol.probed_layers, read_json(job.manifest, "manifest")),
         Dump(job.dump) if job.dump else None,
         job.compute.batch_tokens,
         one_of_several=job.concept.at is not None,

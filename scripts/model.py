@@ -11,7 +11,7 @@ from probeline.store.records import write_json
 def main(job: ModelJob) -> None:
     folder = fetch(job.path, job.revision, job.remote_code)
     with concerning(f"model '{job.path}'"):
-        manifest = describe(LanguageModel(folder, job.dtype, remote_code=job.remote_code))
+        manifest = describe(LanguageModel(folder, job.dtype, remote_code=job.remote_code, weights_mb=job.weights_mb))
     if job.files is not None:
         require_unchanged(folder, job.files, job.remote_code)
     if not job.hub_id:

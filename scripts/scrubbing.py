@@ -7,7 +7,6 @@ from probeline.jobs.model_inputs import model_of
 from probeline.jobs.provenance import provenance_of
 from probeline.jobs.running import run
 from probeline.models.intervention import Placement
-from probeline.sites import resolve_layers
 from probeline.store.records import read_json, write_record
 from probeline.store.rows import open_rows
 
@@ -22,7 +21,7 @@ def main(job: ScrubbingJob) -> None:
         {role: Placement(model, annotation, job.rows["train"].pool) for role, annotation in division.items()},
         job.compute.batch_tokens,
     )
-    layers = resolve_layers(job.layers, len(model.blocks))
+    layers = rows["train"].dump.resolve(job.layers)
     record = fit_erasers(job.method.eraser_at, rows, layers, job.fit, str(model.device), upstream=upstream)
     write_record(job.output, "eraser", record, provenance_of(job))
 

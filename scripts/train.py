@@ -16,6 +16,11 @@ from probeline.store.records import read_json, write_json
 
 def main(job: TrainJob) -> None:
     model, recipe = model_of(job), job.training
+    if model.is_spread:
+        raise ProbelineError(
+            "its weights do not fit on one device, which training needs. "
+            "Raise `compute.weights_mb`, or use a smaller model."
+        )
     if recipe.from_scratch:
         model = fresh_model(model, recipe.architecture, job.seed)
     if recipe.randomise:

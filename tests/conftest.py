@@ -45,7 +45,9 @@ _MODELS = {
     "llama": (None, transformers.LlamaForCausalLM, _ENCODER),
 }
 _CLASSES = {"id2label": {0: "NEGATIVE", 1: "POSITIVE"}}
+_CHAT = {"max_position_embeddings": 128, "num_key_value_heads": 1}
 _OTHERS = {
+    "chat": ("HuggingFaceTB/SmolLM2-135M-Instruct", transformers.LlamaForCausalLM, _ENCODER | _CHAT),
     "bert-pretraining": (_MODELS["bert"][0], transformers.BertForPreTraining, _ENCODER),
     "bert-classifier": (_MODELS["bert"][0], transformers.BertForSequenceClassification, _ENCODER | _CLASSES),
     "roberta-classifier": (_MODELS["roberta"][0], transformers.RobertaForSequenceClassification, _ENCODER | _CLASSES),

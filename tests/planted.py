@@ -60,7 +60,7 @@ class World(Subject):
 
     def study(self, properties, **keys):
         """The table's rows, and the verdicts."""
-        table, files, _ = self.table(
+        table, files, *_ = self.table(
             experiment_with(properties=properties, **{"placebos": 19} if properties else {}, **keys)
         )
         self.notes, verdicts = table.provenance["notes"], files["verdicts.tsv"].set_index(["property", "method"])

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 import torch
+import transformers
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 
@@ -71,10 +72,19 @@ def _move(module, device):
     return module
 
 
+def _loaded(cls, *args, load=transformers.PreTrainedModel.from_pretrained.__func__, **options):
+    """transformers would move the weights in threads of its own, which the stand-in does not reach."""
+    if not _is_gpu(options.get("device_map")):
+        return load(cls, *args, **options)
+    network, report = load(cls, *args, **options | {"device_map": None})
+    return _move(network, GPU), report
+
+
 @contextmanager
 def pretend_gpu(free_bytes=1 << 34):
     with (
         mock.patch.object(torch.nn.Module, "to", _move),
+        mock.patch.object(transformers.PreTrainedModel, "from_pretrained", classmethod(_loaded)),
         mock.patch.object(torch.nn.Parameter, "__new__", _parameter),
         mock.patch.multiple(
             torch.cuda,

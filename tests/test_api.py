@@ -17,10 +17,11 @@ from probeline import api
 from probeline.probes.holdout import hold_out
 
 X, Y = classes_in_noise(rows=900, signal=1)
+ESTIMATORS = [name for name in api.__all__ if hasattr(getattr(api, name), "fit")]
 NAMES = np.array(list("abcd"))[Y]
 
 
-@pytest.mark.parametrize("name", [name for name in api.__all__ if name.endswith("Probe")])
+@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name.endswith("Probe")])
 def test_a_probe_in_a_pipeline_with_frames_and_lists(name):
     pipeline = make_pipeline(StandardScaler().set_output(transform="pandas"), getattr(api, name)())
     pipeline.set_params(**{key: 8 for key in pipeline.get_params() if key.endswith("max_epochs")})
@@ -31,9 +32,6 @@ def test_a_probe_in_a_pipeline_with_frames_and_lists(name):
 def test_an_eraser_in_a_pipeline_leaves_a_probe_the_majority(name):
     pipeline = make_pipeline(getattr(api, name)(), api.LinearProbe()).fit(X, NAMES)
     assert pipeline.score(X, NAMES) == pytest.approx(np.mean(Y == 3), abs=0.05)
-
-
-ESTIMATORS = [name for name in api.__all__ if name.endswith(("Probe", "Eraser"))]
 
 
 def quick(name):

@@ -32,8 +32,8 @@ ERASERS = (api.LeaceEraser, api.MeanProjectionEraser, api.InlpEraser, api.RlaceE
 HOLDING_OUT = (api.LinearProbe, api.RidgeProbe, api.SparseProbe, api.LowRankProbe, api.MlpProbe, api.InlpEraser)
 TWO_COLUMNS = "For two classes, `decision_function` gives a column for each, where scikit-learn gives one in all."
 EXPECTED_FAILURES = {
-    "check_classifiers_classes": (api.LinearProbe, TWO_COLUMNS),
-    "check_classifiers_train": (api.LinearProbe, TWO_COLUMNS),
+    "check_classifiers_classes": (CLASSIFIERS, TWO_COLUMNS),
+    "check_classifiers_train": (CLASSIFIERS, TWO_COLUMNS),
     "check_classifiers_regression_target": (CLASSIFIERS, "Float labels are not refused: each value is a class."),
     "check_supervised_y_2d": (CLASSIFIERS, "Labels of shape (n, 1) are refused, where scikit-learn flattens them."),
     "check_fit2d_1sample": (HOLDING_OUT, "A single row is too few to hold some out, which is a plain ProbelineError."),

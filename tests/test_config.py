@@ -138,8 +138,8 @@ def test_broken_yaml_gets_its_line(tmp_path):
 
 
 def test_layers():
-    assert resolve_layers(["head", -1, 2, 12, 10], 12) == ["2", "10", "12", "head"]
-    assert resolve_layers(["all"], 2) == ["0", "1", "2"]
+    assert resolve_layers(["head", -1, 2, 12, 10], {"depth": 12}) == ["2", "10", "12", "head"]
+    assert resolve_layers(["all"], {"depth": 2}) == ["0", "1", "2"]
 
 
 @pytest.mark.parametrize(

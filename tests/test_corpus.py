@@ -35,7 +35,7 @@ def read_file(path, name, share, seed):
 
 def test_words_spans_and_labels():
     (sentence, labels), (_, unparsed) = conllu.read(TEXT, "a")
-    assert sentence == ("Don't #go _", ["Do", "n't", "#go", "_"], [(0, 2), (2, 5), (6, 9), (10, 11)])
+    assert sentence.stored == ("Don't #go _", ["Do", "n't", "#go", "_"], [(0, 2), (2, 5), (6, 9), (10, 11)])
     assert labels == {
         "upos": ["AUX", "PART", "VERB", "SYM"],
         "xpos": ["VB", "RB", None, "NFP"],

@@ -7,6 +7,7 @@ import pytest
 import torch
 from builders import annotation, classes_in_noise, sample
 from pretend_gpu import pretend_gpu
+from test_families import saved
 
 from probeline.behaviours.diagnostics import minimal_pairs
 from probeline.behaviours.registry import ScoredTask
@@ -25,6 +26,7 @@ from probeline.models.dropout import PortableDropout
 from probeline.models.extraction import Extraction
 from probeline.models.intervention import Placement
 from probeline.models.model import LanguageModel
+from probeline.models.passes import Condition, collect
 from probeline.models.row_settings import RowSettings
 from probeline.models.scoring import Scorer
 from probeline.models.training.checkpoints import Checkpoints
@@ -38,7 +40,7 @@ from probeline.probes.networks import MlpProbe
 from probeline.probes.registry import PROBES
 from probeline.probes.structural import DistanceProbe
 from probeline.store.dump import Dump, write_dump
-from probeline.store.rows import Rows
+from probeline.store.rows import Rows, as_objects
 
 CORPUS = sample("dev")[:60]
 SENTENCES = [one for one, _ in CORPUS]
@@ -74,10 +76,23 @@ def test_extraction_and_scoring(name, view, agree, folder_of):
     agree(work)
 
 
-@pytest.mark.parametrize("name", ["linear", "ridge", "sparse", "low_rank", "mlp", "layer_mix"])
+@pytest.mark.parametrize("name,stack,view", [("gpt2", "", "unmasked"), ("t5", "decoder.", "masked")])
+def test_parts_of_blocks_and_a_decoder(name, stack, view, agree, tmp_path):
+    folder, sites = saved(name, tmp_path), [f"{stack}2.attn.2", f"{stack}3.neurons", "head"]
+
+    def work(device):
+        model = LanguageModel(folder, device=device)
+        passes = Extraction(model, SENTENCES[:3], RowSettings("word", "max", view)).passes(range(12))
+        edit = Placement(model).of({f"{stack}1.attn.1": torch.neg, "1.mlp": torch.neg})
+        return list(collect(model, passes, [Condition(edit, sites, takes_max=True)])[0].values())
+
+    agree(work)
+
+
+@pytest.mark.parametrize("name", ["linear", "ridge", "sparse", "low_rank", "mlp", "layer_mix", "attention_pooling"])
 def test_probes(name, agree):
     x = np.stack([X, X[::-1]], 1) if name == "layer_mix" else X
-
+    x = as_objects([X[row : row + 1 + row % 3] for row in range(len(X))]) if name == "attention_pooling" else x
     method = PROBES[name](**{"max_epochs": 3} if "max_epochs" in PROBES[name].model_fields else {})
 
     def work(device):

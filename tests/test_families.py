@@ -71,8 +71,8 @@ def saved(name, folder):
     return folder
 
 
-def close(ours, theirs):
-    np.testing.assert_allclose(ours, theirs, atol=3e-4 * np.abs(np.asarray(theirs)).max())
+def close(ours, theirs, share=3e-4):
+    np.testing.assert_allclose(ours, theirs, atol=share * np.abs(np.asarray(theirs)).max())
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -83,7 +83,7 @@ def test_alignment_batches_the_plain_loop_and_the_identity_edit(name, tmp_path):
     model, tokenizer = LanguageModel(folder), hub.AutoTokenizer.from_pretrained(folder)
     plain = getattr(hub, architecture).from_pretrained(folder, dtype=torch.float32, attn_implementation="eager").eval()
     manifest, last = describe(model), []
-    assert manifest["head"] == manifest["linear_head"] == (name not in ("t5", "bart", "tagger"))
+    assert manifest["head"] == manifest["linear_head"] == (name != "tagger")
     assert manifest["depth"] == len(plain.get_submodule(blocks)) and model.shortcuts.resumes(1)
     plain.get_submodule(blocks)[-1].register_forward_hook(
         lambda _, __, out: last.append(out[0] if type(out) is tuple else out)
@@ -116,7 +116,7 @@ def test_alignment_batches_the_plain_loop_and_the_identity_edit(name, tmp_path):
         close(few[layer], all_words[layer][[0, len(TEXTS[0].split())]])
 
     identity = Edit.projection(np.zeros((manifest["width"], 0), np.float32), np.ones(manifest["width"], np.float32))
-    for layer in (layers[0], layers[1], layers[-1], "head") if manifest["head"] else ():
+    for layer in (layers[0], layers[1], layers[-1], "head") if manifest["head"] and run is plain else ():
         heads = []
         model.read(
             encoded["input_ids"].tolist(), ["head"], lambda _, x, to=heads: to.append(x), {layer: identity.apply}

@@ -24,7 +24,7 @@ from probeline.store.table import read_table
 
 WORDS = [text.split() for text in ["We don't feed goats", "a b", "a b", *(f"unaffable no {n}" for n in range(9))]]
 NUMBERS = [10, 2, 0]
-TEXT = {"sentences": [Sentence.from_words(WORDS[n]) for n in NUMBERS], "numbers": NUMBERS}
+TEXT = {"sentences": [Sentence.from_words(WORDS[n]).stored for n in NUMBERS], "numbers": NUMBERS}
 TEXT["source_lengths"] = list(map(len, WORDS))
 TEXT["source_counts"] = [2, 8, 2]
 

@@ -18,10 +18,11 @@ from probeline.kinds.amnesic.protocol import Restored
 from probeline.kinds.amnesic.steps.restoration import restore
 from probeline.models import model as model_module
 from probeline.models.manifest import describe
-from probeline.models.model import ENCODING, LanguageModel
+from probeline.models.model import LanguageModel
 from probeline.models.passes import Condition, Pass, collect
 from probeline.models.readout import Readout
 from probeline.models.scoring import Scorer
+from probeline.models.visiting import ENCODING
 
 WORDS = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "a", *(f"w{number}" for number in range(94))]
 SIZE = {"vocab_size": 100, "hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 2, "pad_token_id": 1}

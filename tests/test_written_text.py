@@ -41,7 +41,7 @@ def test_any_spacing_comes_back_from_conllu(tokens):
 
 def test_a_multiword_token_has_its_own_form_and_spacing():
     text = "1-2\tdel\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n" + lines("de", "el", ".")
-    assert conllu.read(text, "a")[0][0] == ("del.", ["de", "el", "."], [(0, 3), (0, 3), (3, 4)])
+    assert conllu.read(text, "a")[0][0].stored == ("del.", ["de", "el", "."], [(0, 3), (0, 3), (3, 4)])
 
 
 @pytest.mark.parametrize("pattern", ["en_ewt-ud-dev.conllu", "cs_cltt-ud-dev.conllu"])
@@ -74,7 +74,7 @@ _SPACED, _TAGS = " ".join(WORDS), "N V N P"
 )
 def test_chinese_words_are_fed_without_spaces_in_every_format(content, keys, tmp_path):
     ((sentence, _),) = read(tmp_path, content, **keys)
-    assert sentence == ("老師喜歡蘋果。", WORDS, [(0, 2), (2, 4), (4, 6), (6, 7)])
+    assert sentence.stored == ("老師喜歡蘋果。", WORDS, [(0, 2), (2, 4), (4, 6), (6, 7)])
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,11 @@ def test_a_list_of_words_gets_the_spacing_of_its_script(words, text):
     ],
 )
 def test_the_text_beside_the_words_gives_their_spacing(content, tmp_path):
-    assert read(tmp_path, content)[0][0] == ("Hi, Ann.", ["Hi", ",", "Ann", "."], [(0, 2), (2, 3), (4, 7), (7, 8)])
+    assert read(tmp_path, content)[0][0].stored == (
+        "Hi, Ann.",
+        ["Hi", ",", "Ann", "."],
+        [(0, 2), (2, 3), (4, 7), (7, 8)],
+    )
 
 
 def test_a_comment_that_the_words_do_not_spell_is_ignored():

@@ -1,6 +1,5 @@
 """For notebooks: a study's results, and the probes and erasers as scikit-learn estimators (docs/extending.md)."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +13,26 @@ from probeline.erasers.leace import LeaceEraser
 from probeline.erasers.mean_projection import MeanProjectionEraser
 from probeline.erasers.rlace import RlaceEraser
 from probeline.errors import ProbelineError, suggest
+from probeline.jobs.devices import choose_device
 from probeline.jobs.growing import supply
+from probeline.probes.applying import FittedProbe
 from probeline.probes.linear import LinearProbe
 from probeline.probes.mean_difference import MeanDifferenceProbe
 from probeline.probes.networks import LowRankProbe, MlpProbe
 from probeline.probes.ridge import RidgeProbe
+from probeline.probes.saving import saved_probe
 from probeline.probes.sparse import SparseProbe
-from probeline.sites import HEAD, Layer, resolve_layers
+from probeline.sites import Shape, as_layer, resolve_layers
 from probeline.store.divided import open_division
 from probeline.store.dump import Dump, layers_held
-from probeline.store.records import open_hdf5, read_json
+from probeline.store.records import open_hdf5, read_json, read_record
 from probeline.store.spans import rows_by_role
 from probeline.store.table import Table, experiments_in, read_table, read_verdicts
 
 __all__ = [
     "Dump",
     "Edit",
+    "FittedProbe",
     "InlpEraser",
     "LeaceEraser",
     "LinearProbe",
@@ -46,7 +49,7 @@ __all__ = [
 
 
 class Results:
-    """The tables, activations and erasers of a study that has been run.
+    """The tables, activations, probes and erasers of a study that has been run.
 
     Parameters
     ----------
@@ -135,7 +138,8 @@ class Results:
         split : str
             The split, such as "train", "dev" or "test".
         layer : int or str
-            A layer number or "head". Layer 0 is the embeddings, and -1 is the last block.
+            A layer number, "head", or another site such as "6.mlp". Layer 0 is the embeddings, and
+            -1 is the last block.
         **where : str
             If the experiment has several, `model=`, `dataset=`, `property=` and `view=` choose among them.
 
@@ -170,7 +174,7 @@ class Results:
             annotation = division["scored" if split == division["scored"]["split"] else split]
         dump = self._dump(made["files"]["dumps"][annotation["split"]], layer)
         rows = rows_by_role({annotation["split"]: dump}, {split: annotation}, Concept(**settings["concept"]))[split]
-        return rows.read(rows.dump.resolve([layer])[0] if isinstance(layer, int) else layer), rows.labels
+        return rows.read(_one_site(layer, rows.dump.info)), rows.labels
 
     def eraser(self, experiment: str, method: str, layer: int | str | None = None, **where: str) -> Edit:
         """Load an edit that an amnesic experiment fitted.
@@ -182,7 +186,7 @@ class Results:
         method : str
             The name of the eraser in the table, such as "leace".
         layer : int or str, optional
-            A layer number, which may be negative, or "head". By default it is the last layer that was erased.
+            A layer number, which may be negative, "head" or another site. By default it is the last that was erased.
         **where : str
             If the experiment has several, `model=`, `dataset=`, `property=` and `view=` choose among them.
 
@@ -204,9 +208,52 @@ class Results:
             raise ProbelineError(f"'{experiment}' has no erasers. Name an amnesic experiment.")
         with open_hdf5(path := self._cached(erasers[_chosen("eraser", method, erasers)]), "eraser") as (_, info):
             layer = [*info["layers"]][-1] if layer is None else layer
-        if isinstance(layer, int):
-            (layer,) = resolve_layers([layer], self._table(experiment).provenance["models"][cell["model"]]["depth"])
-        return Edit.load(path, layer)
+        return Edit.load(path, _one_site(layer, self._table(experiment).provenance["models"][cell["model"]]))
+
+    def probe(
+        self,
+        experiment: str,
+        method: str | None = None,
+        layer: int | str | None = None,
+        model_path: str | None = None,
+        device: str = "auto",
+        **where: str,
+    ) -> FittedProbe:
+        """Load a probe that a probe experiment fitted, to apply it to new texts.
+
+        Parameters
+        ----------
+        experiment : str
+            One of `experiments`, of the kind `probe`.
+        method : str, optional
+            The name of the probe in the table, such as "linear". By default it is the first that was saved.
+        layer : int or str, optional
+            One of the experiment's sites. By default it is the one that is best on dev. Any other needs the folder
+            "results/cache".
+        model_path : str, optional
+            The model's folder or hub id, if it is no longer where the study had it. Its weights must be the same.
+        device : str, default "auto"
+            Where the model runs: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.
+        **where : str
+            If the experiment has several, `model=`, `dataset=`, `property=` and `view=` choose among them.
+
+        Returns
+        -------
+        FittedProbe
+            The probe, whose `score` takes texts or conversations.
+        """
+        if not (files := (cell := self._cell(experiment, where)).get("probes")):
+            raise ProbelineError(
+                f"'{experiment}' has no saved probe. A probe experiment saves its own kinds of probe for the words, "
+                "pieces or texts of a model, unless it has `folds`. If this is one, run the study again."
+            )
+        method = _chosen("saved probe", method or next(iter(files)), files)
+        saved = read_record(self._path(experiment).with_suffix("") / files[method], "saved")
+        shape = self._table(experiment).provenance["models"][cell["model"]]
+        if layer is not None and (site := _one_site(layer, shape)) != saved.info["layer"]:
+            fit = read_record(self._cached(cell["files"]["probes"][method]), "probe")
+            saved = saved_probe(fit, _chosen("probe at the layer", site, fit.info["layers"]), saved.info["usage"])
+        return FittedProbe(saved, self.folder.parent.parent, model_path, str(choose_device(device)))
 
     def _path(self, experiment: str) -> Path:
         return self.folder / "tables" / f"{_chosen('experiment', experiment, self.experiments)}.tsv"
@@ -235,12 +282,10 @@ class Results:
 
     def _dump(self, path: str, layer: int | str) -> Path:
         """Find a dump, and have it hold the layer."""
-        if not re.fullmatch(rf"-?\d+|{HEAD}", str(layer)):
-            raise ProbelineError(f"there is no layer '{layer}'. Give a number, or '{HEAD}'.")
-        wanted: Layer = HEAD if layer == HEAD else int(layer)
+        wanted = as_layer(layer)
         folder = self._cached("results/cache") / Path(path).relative_to("results/cache")
         held = layers_held(folder)
-        if not (held and Dump(folder).resolve([wanted])[0] in held):
+        if not (held and _one_site(wanted, Dump(folder).info) in held):
             supply(folder, wanted)
         return self._cached(path)
 
@@ -253,6 +298,12 @@ class Results:
         if not (found := next(filter(Path.exists, places), places[0])).exists():
             raise ProbelineError(f"{found} is not there. Activations and fits need the study's results/cache/.")
         return found
+
+
+def _one_site(layer: int | str, shape: Shape) -> str:
+    if len(names := resolve_layers([as_layer(layer)], shape)) > 1:
+        raise ProbelineError(f"'{layer}' stands for {len(names)} sites. Name one, such as '{names[-1]}'.")
+    return names[0]
 
 
 def _chosen(what: str, name: str, known: Any) -> str:

@@ -17,6 +17,7 @@ _HELP = {
     "check": "show how a study's data are read and what its dumps will take, with no model run",
     "fetch": "download a study's models and data, for nodes that are offline",
 }
+_CHOICES = ("model", "dataset", "property", "view")
 _CHOOSES_CORES = r"-[cj].*|--(cores|jobs|profile)(=.*)?"
 
 
@@ -44,6 +45,19 @@ def _parser() -> argparse.ArgumentParser:
     redraw = commands.add_parser("redraw", help="draw the figures and the report again, from a study's tables/ alone")
     redraw.add_argument("folder", type=Path, help="the one that holds tables/, as in results/example")
     redraw.add_argument("--configfile", type=Path, help="take `figures` and `exhibits` from this file")
+    score = commands.add_parser("score", help="apply a study's fitted probe to new texts or conversations")
+    score.add_argument("folder", type=Path, help="the one that holds tables/, as in results/example")
+    score.add_argument("experiment", help="the name of a probe experiment")
+    score.add_argument("file", type=Path, help="a table like the study's dataset, or a .txt file with one text a line")
+    score.add_argument("--output", "-o", type=Path, help="a TSV file to write; by default the scores are printed")
+    score.add_argument("--tokens", action="store_true", help="score each token that is read")
+    score.add_argument("--column", help="that of the text, if it is not called as in the study's dataset")
+    score.add_argument("--layer", help="one of the experiment's sites; by default the best on dev")
+    score.add_argument("--probe", help="by default the first")
+    for key in _CHOICES:
+        score.add_argument(f"--{key}", help=f"the {key} that the probe was fitted on, if the experiment has several")
+    score.add_argument("--model-path", help="the model's folder, if it is no longer where the study had it")
+    score.add_argument("--device", default="auto", help="cpu, cuda or cuda:N; by default a GPU if there is one")
     cache = commands.add_parser("cache", help="show what takes the disk, for which study, and what no study needs")
     cache.add_argument("--prune", action="store_true", help="remove the dumps and unfinished files that no study needs")
     cache.add_argument("--directory", "-d", type=Path, default=Path(), help="the one that holds results/")
@@ -67,6 +81,24 @@ def _init(file: Path, like: str | None) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(text, encoding="utf-8")
     print(f"Wrote {file}. Edit it, then: probeline check {file} && probeline run {file}")
+
+
+def _score(arguments: argparse.Namespace) -> None:
+    from probeline.api import Results  # which imports torch
+    from probeline.sites import Site
+    from probeline.store.tsv import write_tsv
+
+    if arguments.output and arguments.output.exists():
+        raise ProbelineError(f"{arguments.output} is there already. Remove it, or name another file.")
+    where = {key: value for key in _CHOICES if (value := getattr(arguments, key))}
+    probe = Results(arguments.folder).probe(
+        arguments.experiment, arguments.probe, arguments.layer, arguments.model_path, arguments.device, **where
+    )
+    scores = probe.score(arguments.file, "token" if arguments.tokens else "row", arguments.column)
+    meaning = f" A higher score stands for '{probe.positive}'." * bool(probe.positive)
+    meaning += "" if probe.threshold is None else f" The threshold is {probe.threshold:.4g}."
+    print(printable(f"The probe reads {Site.parse(probe.layer).title}.{meaning}"), file=sys.stderr)
+    write_tsv(scores, arguments.output or sys.stdout)
 
 
 def _profile(name: str) -> str:
@@ -117,6 +149,8 @@ def main() -> None:
             parser.error(f"unrecognized arguments: {' '.join(others)}")
         if arguments.command == "init":
             return _init(arguments.file, arguments.like)
+        if arguments.command == "score":
+            return _score(arguments)
         if arguments.command == "cache":
             from probeline.study.cache import account_of_cache  # which imports h5py
 

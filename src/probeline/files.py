@@ -5,8 +5,10 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 CACHE = Path("results/cache")
@@ -82,3 +84,20 @@ def unique_slug(taken: set[str], *parts: object) -> str:
         name = f"{slug(*parts)}-{count}"
     taken.add(name.lower())
     return name
+
+
+@cache
+def _temporary() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="probeline-")
+
+
+def temporary_folder() -> str:
+    """A new folder that lasts as long as the process, or until `remove_temporary`."""
+    return tempfile.mkdtemp(dir=_temporary().name)
+
+
+def remove_temporary() -> None:
+    """A job calls this, since it can end without Python's exit handlers."""
+    if _temporary.cache_info().currsize:
+        _temporary().cleanup()
+        _temporary.cache_clear()

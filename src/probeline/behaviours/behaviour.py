@@ -47,6 +47,7 @@ class Behaviour:
         """`rows` gives the view and the caps."""
         self.model, self.readout, self.annotation = model, model.readout, annotation
         self._concept, self._task, self.view, self._pool = concept, task, rows.view, rows.pool
+        self._sentences = sentences
         self.info: dict[str, Any] = {}
         self._extraction = Extraction(model, sentences, self._row_settings(rows))
         self.info["counts"] = self._extraction.counts
@@ -111,7 +112,7 @@ class Behaviour:
         }
 
     def _name_of(self, answer: int) -> str:
-        return self.model.classes[answer] if self.model.classes else self.model.tokenizer.decode(answer)
+        return self.model.tokenizer.decode(answer)
 
     def _answered_words(self) -> np.ndarray:
         return self.items["word"]

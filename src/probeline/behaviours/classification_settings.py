@@ -12,6 +12,7 @@ class Classification(BehaviourMethod):
 
     title = "classification"
     accuracy, loss = "task_accuracy", "task_loss"
+    needs_target = True
     implementation = "probeline.behaviours.classification:ClassificationBehaviour"
     method: Literal["classification"] = "classification"
 

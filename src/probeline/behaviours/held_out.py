@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from probeline.behaviours.queries import causal, masked
-from probeline.corpus.sentence import Sentence
+from probeline.corpus.sentence import Sentence, plain
 from probeline.errors import ProbelineError
 from probeline.models.scoring import Query, Scorer
 from probeline.seeds import generator
@@ -22,12 +22,13 @@ def held_out_loss(
     for number in generator(seed, "held-out sentences").permutation(len(sentences)).tolist():
         if number in left_out:
             continue
-        pieces = model.aligner.align(sentences[number]).ids
+        pieces = model.aligner.align(plain(sentences[number], "the held-out loss")).ids
         for ids in (pieces[start : start + model.window] for start in range(0, len(pieces), model.window)):
             if model.kind == "causal":
                 queries += causal(model, ids)
             else:
-                queries += [masked(model, ids, at, range(at % STRIDE, len(ids), STRIDE)) for at in range(len(ids))]
+                stride = STRIDE if model.kind == "masked" else len(ids)  # a decoder would be fed the other masks
+                queries += [masked(model, ids, at, range(at % stride, len(ids), stride)) for at in range(len(ids))]
         owners += [number] * len(pieces)
         if len(queries) >= tokens:
             break

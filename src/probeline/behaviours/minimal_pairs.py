@@ -13,8 +13,8 @@ from probeline.behaviours.queries import SAME_PIECES, Unscorable, likelihood
 from probeline.corpus.labels import row_labels
 from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
-from probeline.models.alignment import Pieces
-from probeline.models.passes import SPECIAL, Pass
+from probeline.models.alignment import SPECIAL, Pieces
+from probeline.models.passes import Pass
 from probeline.models.readout import Removal
 from probeline.models.selection import NO_TARGET
 

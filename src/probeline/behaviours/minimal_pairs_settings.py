@@ -19,7 +19,7 @@ class MinimalPairs(BehaviourMethod):
 
     def require_model(self, manifest: Manifest) -> None:
         super().require_model(manifest)
-        if manifest["kind"] == "masked" and not manifest["mask_token"]:
+        if manifest["kind"] != "causal" and not manifest["mask_token"]:
             raise ProbelineError("it has no mask token, so it cannot score minimal pairs. Use its own tokenizer.")
         if manifest["kind"] == "causal" and not manifest["start_token"]:
             raise ProbelineError("it has no start token, so it cannot score whole sentences. Use its own tokenizer.")

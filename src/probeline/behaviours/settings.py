@@ -16,6 +16,8 @@ class BehaviourMethod(Method):
     """The accuracy of guessing, in per cent. By default that of always giving the commonest answer."""
     predicts_text: ClassVar[bool] = False
     """Whether it is scored on the words of running text, which a masked model can see or have masked."""
+    needs_target: ClassVar[bool] = False
+    """Whether each text has one right answer, which the experiment's `target` gives."""
     format: ClassVar[str | None] = None
     """The only format of dataset that it can be scored on, if there is just one."""
     columns: ClassVar[tuple[str, ...]] = ()

@@ -5,7 +5,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from probeline.corpus.sentence import Labels, Sentence
+from probeline.corpus.sentence import Chat, Labels, Sentence
 
 
 class Origin(TypedDict, total=False):
@@ -39,6 +39,8 @@ class Annotation(Origin, total=False):
     clusters: list[int]
     groups: list[str]
     """The names of the `split_by` groups, in the order of their numbers."""
+    read: list[list[int]]
+    """For conversations, the words that are read. There are none before a reply."""
     decimal_signs: dict[str, str]
     left_out: list[int]
     """Not stored: the sentences that do not serve in the role that this split has."""
@@ -61,4 +63,7 @@ class StoredText(Origin, total=False):
 
 
 def sentences_in(text: StoredText) -> list[Sentence]:
-    return [Sentence(*fields) for fields in text["sentences"]]
+    return [
+        Sentence(written, words, spans, Chat(*chat[0]) if chat else None)
+        for written, words, spans, *chat in text["sentences"]
+    ]

@@ -323,3 +323,47 @@ gum_const:
       - {url: GUM_news_sensitive.ptb, sha256: 35c23d9ca7705cbf4a34101f011eeead9e4e2d01b7e01b8c23bbee5eeefcaa61}
       - {url: GUM_voyage_oakland.ptb, sha256: 2e56cc2ff59264c6a4eea19d3a9b7a0a81fda0aef61889ac83b6bd0a9dec6257}
       - {url: GUM_voyage_vavau.ptb, sha256: ee74dfd1f06ab5a4ee14ce8a01156aab518d3b5b0eab930435d6daa5f7197eb5}
+
+truth_cities: &truth
+  title: The Geometry of Truth, true and false statements on cities
+  licence: none is stated
+  citation: Marks and Tegmark (2024), The Geometry of Truth, COLM
+  base: https://raw.githubusercontent.com/saprmarks/geometry-of-truth/5d1c630c44f7e50bda7ad86d601ccadf9abc5ddb/datasets/
+  settings: {format: csv, text: statement, split_by: city}
+  files:
+    path: {url: cities.csv, sha256: f2560a0c1758c69935b50125111b574b71896bb75930dd87b1d8c973c1fa086e}
+
+truth_neg_cities:
+  <<: *truth
+  title: The Geometry of Truth, negated statements on cities
+  settings: {format: csv, text: statement, split_by: city}
+  files:
+    path: {url: neg_cities.csv, sha256: 66c5c84de98ca15570138c205ab0e3907b57750083fac72a4eacafc3d9ebcea7}
+
+truth_larger_than:
+  <<: *truth
+  title: The Geometry of Truth, comparisons with "larger than"
+  settings: {format: csv, text: statement}
+  files:
+    path: {url: larger_than.csv, sha256: 406d6872e97910f3af5a031600d4932b5a567b8666e7545c8b446057471ad723}
+
+truth_smaller_than:
+  <<: *truth
+  title: The Geometry of Truth, comparisons with "smaller than"
+  settings: {format: csv, text: statement}
+  files:
+    path: {url: smaller_than.csv, sha256: ee6b7cf668d7e0fb3f49a84ca8d510cb7e484ae029ef86ed238362e26ef61a44}
+
+truth_sp_en_trans:
+  <<: *truth
+  title: The Geometry of Truth, translations of Spanish words
+  settings: {format: csv, text: statement}
+  files:
+    path: {url: sp_en_trans.csv, sha256: 9afa97c1b8af539a05f47655a80a5c7832c6fdb914885fd24cb4bcccbe2795b5}
+
+truth_neg_sp_en_trans:
+  <<: *truth
+  title: The Geometry of Truth, negated translations of Spanish words
+  settings: {format: csv, text: statement}
+  files:
+    path: {url: neg_sp_en_trans.csv, sha256: bec33e37047135b15cdd18c0cb0c66b65fb435ace08910cbcc220ce1ef610c96}

@@ -36,6 +36,13 @@ def class_numbers(labels: set[str], classes: list[str], mapping: dict[str, str])
     return {label: names[mapping.get(label, label).lower()] for label in sorted(labels)}
 
 
+def answer_numbers(labels: set[str], answers: dict[str, str]) -> dict[str, int]:
+    """The place of each label's answer among the distinct ones."""
+    if unanswered := labels - {*answers}:
+        raise ProbelineError(f"the label '{min(unanswered)}' has no answer. Give it one in `classes`.")
+    return {label: [*dict.fromkeys(answers.values())].index(answers[label]) for label in sorted(labels)}
+
+
 def varying_sentence(annotation: Annotation, property: str) -> int | None:
     """The first sentence whose words differ in the property; None if it describes whole texts."""
     sentences = range(len(annotation["words"]))

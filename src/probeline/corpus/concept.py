@@ -52,7 +52,7 @@ class Concept:
     continuous: bool = False
     given: str | None = None
     rows: str = ""
-    """`span` or `pair`, where the rows are not the dump's own."""
+    """`span`, `pair` or `sentence`, where the rows are not the dump's own."""
     at: At | None = None
     """The words that the rows are confined to."""
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from probeline.corpus.catalogue import CatalogueEntry, catalogue, ud_treebank
+from probeline.corpus.chat_settings import Part, Prompt, Read
 from probeline.corpus.data_files import data_files, require_one_kind
 from probeline.corpus.formats import CONLLU_COLUMNS, EXPORTED_SPLIT, FORMATS, TABLE_KEYS, declared_columns
 from probeline.corpus.label_edits import LabelEdit
@@ -110,6 +111,12 @@ class Dataset(Section):
         default={}
     )
     """In a table, `pairs` or `seat`: the signs around each named span in the text, as in `{subject: ["[", "]"]}`."""
+    prompt: Prompt | None = None
+    """In a table: a user's message with `{text}` in it, or a list of messages, for a [conversation](chat.md)."""
+    rendered: bool = False
+    """In a table: the texts have been through a chat template, so their control tokens are read as such."""
+    read: Read | None = None
+    """Of a conversation: `before_reply` (one token), or a part such as `{role: assistant}`. By default all messages."""
     continuous: Several[Label] | None = None
     """The properties that are numbers, not classes."""
     decimal: Literal[".", ","] | None = None
@@ -231,6 +238,30 @@ class Dataset(Section):
             raise BadKey("SEAT has one span. Call it `word`.", "marks")
         if self.split_column and not self.is_one_file:
             raise BadKey("this key splits one file. Give that file as `path`, or remove the key.", "split_column")
+        return self
+
+    @model_validator(mode="after")
+    def _chat_fits(self) -> Self:
+        part = self.read if isinstance(self.read, Part) else None
+        if (self.prompt or self.rendered or self.read) and (
+            idle := self.model_fields_set & {"words", "sentence_id", "span"}
+        ):
+            raise BadKey(
+                "conversations are made of running text. Remove this key, and use `text` and `marks`.", min(idle)
+            )
+        if self.prompt and self.rendered:
+            raise BadKey("a rendered text has its prompt in it. Remove one of the two.", "prompt")
+        if self.prompt and not any(re.search(r"\{[^{}]+\}", message.content) for message in self.prompt):
+            raise BadKey("every row would be the same conversation. Write {text} where the row's text goes.", "prompt")
+        if self.rendered and self.read and not part:
+            raise BadKey(
+                "a rendered text does not say where its reply starts. Cut the reply off, and write `pool: last`.",
+                "read",
+            )
+        if part and self.rendered and (part.role or part.turn):
+            raise BadKey("a rendered text has no messages to choose from. Mark a `span`, or give `messages`.", "read")
+        if part and part.span:
+            require_known("span of `marks`", part.span, self.marks, "read", "span")
         return self
 
     @model_validator(mode="after")

@@ -44,6 +44,8 @@ class Extract:
         )
         if "groups" in annotation:
             extract["groups"] = annotation["groups"]
+        if "read" in annotation:
+            extract["read"] = annotation["read"]
         if rival and self.rival_of:
             extract["rival"] = rival, self.rival_of[1].is_quantity(rival)
         return extract

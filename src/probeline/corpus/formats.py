@@ -25,9 +25,11 @@ class Format(NamedTuple):
 
 TEXT_COLUMNS, WORDS_COLUMNS, WORD_COLUMNS = ("text", "sentence"), ("tokens", "words"), ("word", "token", "form")
 """What a table's column is called that holds running text, a sentence's words, or one word."""
+MESSAGES_COLUMNS = ("messages", "conversation", "conversations")
 EXPORTED_SPLIT = "(split)"
 """The column for the splits of a Hugging Face dataset, if it has several."""
-TABLE_KEYS = ("text", "words", "sentence_id", "span", "marks")
+CHAT_KEYS = ("prompt", "rendered", "read")
+TABLE_KEYS = ("text", "words", "sentence_id", "span", "marks", *CHAT_KEYS)
 CONLLU_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 GLOBAL_COLUMNS = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?#[ \t]*global\.columns[ \t]*=(.*)")
 """The comment at the top of a CoNLL-U Plus file."""

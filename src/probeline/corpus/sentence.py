@@ -48,11 +48,31 @@ _MARKS = "".join(chr(code) for code in range(0x300, 0x10000) if unicodedata.cate
 _WORD = re.compile(rf"[\w{_MARKS}]+(?:['’\u200c\u200d-][\w{_MARKS}]+)*|\S")
 
 
+class Chat(NamedTuple):
+    """What makes a text a conversation."""
+
+    messages: list[tuple[str, int, int]]
+    """Each message's role, and its characters in the text. A text that is rendered already has the role ""."""
+    read: list[int] | None
+    """The words that give rows, or None if only the last token before the reply does."""
+
+
 class Sentence(NamedTuple):
     text: str
     words: list[str]
     spans: list[tuple[int, int]]
     """Each word's characters in `text`. Words that cannot be told apart in a token share its span."""
+    chat: Chat | None = None
+
+    @property
+    def stored(self) -> tuple[Any, ...]:
+        """Its fields, as a text file holds them."""
+        return self[: 3 + bool(self.chat)]
+
+    @property
+    def heard(self) -> str:
+        """The text up to the last word that is read. Conversations that share it give a causal model the same rows."""
+        return self.text[: self.spans[self.chat.read[-1]][1]] if self.chat and self.chat.read else self.text
 
     @classmethod
     def from_tokens(cls, tokens: list[tuple[str, list[str]]], gaps: Sequence[str] | None = None) -> "Sentence":
@@ -86,6 +106,12 @@ class Sentence(NamedTuple):
     def stripped(self) -> "Sentence":
         lead = len(self.text) - len(self.text.lstrip())
         return Sentence(self.text.strip(), self.words, [(start - lead, end - lead) for start, end in self.spans])
+
+
+def plain(sentence: Sentence, purpose: str) -> Sentence:
+    if sentence.chat:
+        raise ProbelineError(f"{purpose} needs plain text, and this dataset holds conversations. Name another.")
+    return sentence
 
 
 Corpus = list[tuple[Sentence, Labels]]

@@ -70,7 +70,7 @@ def groups_of(corpus: Corpus, name: str, split_by: str | None) -> list[str] | No
 
 def annotation_of(corpus: Corpus, name: str, split_by: str | None) -> Annotation:
     """What a split's labels file holds of its sentences. `clusters` are their units."""
-    texts, groups = [sentence.text for sentence, _ in corpus], groups_of(corpus, name, split_by)
+    texts, groups = [sentence.heard for sentence, _ in corpus], groups_of(corpus, name, split_by)
     annotation: Annotation = {
         "words": [sentence.words for sentence, _ in corpus],
         "texts": list(map(text_id, texts)),
@@ -78,6 +78,8 @@ def annotation_of(corpus: Corpus, name: str, split_by: str | None) -> Annotation
         "structure": [getattr(labels, "structure", None) for _, labels in corpus],
         "clusters": units_of(texts, groups),
     }
+    if any(sentence.chat for sentence, _ in corpus):
+        annotation["read"] = [(sentence.chat and sentence.chat.read) or [] for sentence, _ in corpus]
     if groups:
         annotation["groups"] = list(dict.fromkeys(groups))
     return annotation
@@ -139,9 +141,9 @@ def _take(corpus: Corpus, name: str, share: Share, reading: Reading) -> list[int
         numbers = [number for number in numbers if splits[number] == source]
     if tuple(share) != WHOLE:
         # Whole units are dealt out, by their names, so that the order of the rows does not matter.
-        units, names = units_of([sentence.text for sentence, _ in corpus], groups), dict[int, str]()
+        units, names = units_of([sentence.heard for sentence, _ in corpus], groups), dict[int, str]()
         for number in numbers:
-            title = groups[number] if groups else corpus[number][0].text
+            title = groups[number] if groups else corpus[number][0].heard
             names[units[number]] = min(title, names.get(units[number], title))
         dealt = sorted(names, key=lambda unit: uniform(seed, "split", names[unit]))
         if not (chosen := {*dealt[round(share[0] * len(dealt)) : round(share[1] * len(dealt))]}):

@@ -1,7 +1,6 @@
 """Project out stored directions. Mean differences stand in for them wherever other labels are erased."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
@@ -16,7 +15,7 @@ from probeline.erasers.eraser import Eraser, cross_covariances
 from probeline.erasers.mean_projection import MeanProjectionEraser
 from probeline.errors import ProbelineError, concerning, suggest
 from probeline.probes.labelled import Labelled, as_array, is_continuous
-from probeline.sites import HEAD
+from probeline.sites import is_site
 from probeline.store.records import read_record
 from probeline.store.stream import Matrix, mean_of
 
@@ -90,7 +89,7 @@ def read_directions(settings: Direction, layer: str) -> np.ndarray:
 
 def _of_safetensors(settings: Direction, layer: str) -> Tensor:
     tensors = safetensors.torch.load_file(settings.path)
-    is_for_any_layer = len(tensors) == 1 and not re.fullmatch(rf"\d+|{HEAD}", min(tensors))
+    is_for_any_layer = len(tensors) == 1 and not is_site(min(tensors))
     if (name := settings.tensor or (min(tensors) if is_for_any_layer else layer)) not in tensors:
         raise ProbelineError(f"it has no tensor '{name}'. Name one as `tensor`. {suggest(name, tensors)}")
     return tensors[name]

@@ -120,7 +120,7 @@ class Exhibit(Section):
     measures: Several[str] | None = None
     """Only these scores, such as `stereotype_score` or `accuracy`."""
     layers: Several[Label] | None = None
-    """Only these layers, by their numbers from 0, or `head`."""
+    """Only these layers, as the table names them: `6`, `head` or `6.mlp`."""
     views: Several[Literal["unmasked", "masked"]] | None = None
     """Only these views."""
     hide: Several[str] | None = None

@@ -12,6 +12,7 @@ from probeline.corpus.catalogue import SAMPLE
 from probeline.corpus.formats import FORMATS
 from probeline.exhibits import vocabulary
 from probeline.exhibits.prose import capital
+from probeline.sites import Site
 from probeline.store.contents import StudiedDataset, TableProvenance
 
 Defaults = dict[tuple[str, str], str]
@@ -96,6 +97,8 @@ def shown(column: str, value: str, starts: bool = False) -> str:
 
 def _phrase(column: str, value: str) -> str:
     if column == "layer":
+        if "." in value and "+" not in value:
+            return Site.parse(value).title.removeprefix("the ")
         return "head" if value == "head" else f"layer{'s' * ('+' in value)} {value.replace('+', ' + ')}"
     if column == "split":
         return _SPLITS.get(value, value)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from probeline.exhibits.names import label, telling_apart, title
 from probeline.exhibits.style import Marking, Sheet, Size, marking, part_of_figure, wrapped
+from probeline.sites import HEAD, Site, is_site
 
 CELL = ["property", "model", "dataset", "train_dataset", "view", "method"]
 Placed = list[tuple[Axes, pd.DataFrame]]
@@ -63,8 +64,18 @@ def finish_y(placed: Placed, size: Size, name: str | Callable[[pd.DataFrame], st
 
 
 def layer_order(layers: pd.Series) -> list[str]:
-    """Order the layers from the bottom up."""
-    return sorted(set(layers), key=lambda layer: (not layer.isdigit(), int(layer) if layer.isdigit() else 0, layer))
+    """Order the layers from the bottom up. Those of a joint edit, such as `2+3`, come last."""
+    return sorted(set(layers), key=lambda layer: (not is_site(layer), Site.parse(layer) if is_site(layer) else layer))
+
+
+def by_series(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add the column `site`, so that each kind of site gets a panel. Attention heads are left to `head_map`."""
+    sites = {layer: Site.parse(layer) for layer in rows.layer.unique() if is_site(layer)}
+    rows = rows[~rows.layer.isin([layer for layer, site in sites.items() if site.head])]
+    has_parts = any(site.series for site in sites.values() if not site.head)
+    return rows.assign(
+        site=[(sites[layer].series if layer in sites else "") or "layer output" * has_parts for layer in rows.layer]
+    )
 
 
 def draw_line(axes: Axes, x: pd.Series, rows: pd.DataFrame, look: Marking | str) -> None:
@@ -79,10 +90,19 @@ def draw_line(axes: Axes, x: pd.Series, rows: pd.DataFrame, look: Marking | str)
 def layer_axis(axes: Axes, layers: pd.Series) -> dict[str, float]:
     """Label the x axis, and give each layer's place on it."""
     names = layer_order(layers)
-    numbers = [int(layer) for layer in names if layer != "head"]
-    step = max(-(-(max(numbers, default=0) - min(numbers, default=0)) // 6), 1)
-    places = {str(number): float(number) for number in numbers} | {"head": max(numbers, default=0) + 1.25 * step}
-    ticks = [layer for layer in names if layer == "head" or len(names) <= 7 or int(layer) % step == 0] or names
-    axes.set_xticks([places[layer] for layer in ticks], ticks)
+    sites = {layer: Site.parse(layer) for layer in names if layer != HEAD}
+    numbers = {layer: int(site.block) for layer, site in sites.items()}
+    labels = {layer: str(number) for layer, number in numbers.items()}
+    if (
+        len({(site.series, site.head) for site in sites.values()}) > 1
+    ):  # the number of a block would not tell them apart
+        numbers, labels = {layer: place for place, layer in enumerate(sites)}, {}
+    last = max(numbers.values(), default=0)
+    step = max(-(-(last - min(numbers.values(), default=0)) // (6 if labels else 3)), 1)
+    places = {layer: float(number) for layer, number in numbers.items()} | {HEAD: last + 1.25 * step}
+    ticks = [
+        layer for layer in names if layer == HEAD or len(names) <= (7 if labels else 4) or numbers[layer] % step == 0
+    ] or names
+    axes.set_xticks([places[layer] for layer in ticks], [labels.get(layer, layer) for layer in ticks])
     axes.grid(axis="y")
     return places

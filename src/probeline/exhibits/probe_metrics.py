@@ -16,6 +16,19 @@ class Metric(NamedTuple):
 
 METRICS = {
     "accuracy": Metric("accuracy", "%", "The share of scored rows that get their label."),
+    "auroc": Metric(
+        "AUROC",
+        "%",
+        "The chance that a positive row scores above a negative one. Guessing gives 50, and less is an inversion.",
+    ),
+    "recall_at_fpr": Metric("recall", "%", "The share of positive rows above the threshold that was fixed on dev."),
+    "false_positive_rate": Metric("false-positive rate", "%", "The share of negative rows above that threshold."),
+    "calibration_error": Metric(
+        "calibration error",
+        "points",
+        "The mean gap between the stated and the observed share of positives, in ten bins.",
+    ),
+    "brier": Metric("Brier score", "", "The mean squared error of the stated probability.", 3),
     "r2": Metric("R²", "%", "The share of the scored values' variance that is predicted."),
     "pearson": Metric("Pearson's r", "", "The correlation of predicted and true values.", 2),
     "spearman": Metric("Spearman's rho", "", "The rank correlation of predicted and true values.", 2),
@@ -59,7 +72,8 @@ METRICS = {
     ),
     "root_accuracy": Metric("root accuracy", "%", "The share of sentences whose root is predicted to be least deep."),
 }
-RANKED = [name for name in METRICS if name not in ("pearson", "spearman")]
+MONITORING = ["recall_at_fpr", "false_positive_rate", "calibration_error", "brier"]
+RANKED = [name for name in METRICS if name not in ("pearson", "spearman", *MONITORING[1:])]
 """The metrics whose rankings of the layers are compared. More is better in each."""
 _OTHERS = (
     "best_head block_bits centre_of_gravity cka classes commonest_scored_label complexity confusion cross_entropy "

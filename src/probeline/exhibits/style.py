@@ -32,6 +32,8 @@ CONDITIONS = {
     "probe": ("#0072B2", "o"),
     "random_model": ("#E69F00", "s"),
     "word_identity": ("#009E73", ""),
+    "bag_of_words": ("#009E73", ""),
+    "length": ("#CC79A7", ""),
     "majority": ("#666666", ""),
     "next_word": ("#666666", ""),
     "fixed_offset": ("#666666", "x"),

@@ -6,11 +6,13 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from probeline.settings.section import Section
 
+DEVICE_NAMES = r"^(auto|cpu|cuda(:\d+)?)$"
+
 
 class Compute(Section):
     """How to compute. Changing it reruns nothing."""
 
-    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    device: str = Field(default="auto", pattern=DEVICE_NAMES)
     """`auto` (CUDA when there is one), `cpu`, `cuda` or `cuda:N`."""
     threads: Annotated[int, Field(gt=0, le=4096)] | None = None
     """Threads for each heavy job. By default all that `--cores` gives, so such jobs run one at a time."""
@@ -18,6 +20,8 @@ class Compute(Section):
     """Tokens in a batch, with padding: by default 1,024 on a CPU and 16,384 on a GPU. Halved if memory runs out."""
     memory_mb: PositiveFloat = 4096
     """For a job's activations. Beyond it, [fits read them from disk](running.md#memory) on every pass."""
+    weights_mb: PositiveFloat | None = None
+    """For [a model's weights](models.md#large-models) on each device. By default it is 80% of what is free."""
     job_tokens: PositiveInt | None = None
     """Spread a dump over jobs of about this many tokens: by default 1,000,000 on a cluster, and elsewhere never."""
     shard_mb: PositiveFloat = 128

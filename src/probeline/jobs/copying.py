@@ -47,7 +47,7 @@ def copy(job: GivenActivationsJob, layers: list[str]) -> None:
     with opened(job.shown, given.format) as file:
         matches = match(file, given.format, given.vectors, text, aligner)
         selection = Selection((found.pieces for found in matches), job.rows)
-        size = bytes_needed(len(selection.rows), len(layers), width, job.dump_dtype)
+        size = bytes_needed(len(selection.rows), layers, manifest, job.dump_dtype)
         require_space(size, job.compute.keep_free_gb, "its copy needs")
         parts = selection.parts(4 * width * len(held), 1e6 * job.compute.largest_shard_mb)
         blocks = (rows_of(selection, matches, part, given.vectors == "sentence") for part in parts)

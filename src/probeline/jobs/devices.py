@@ -1,6 +1,7 @@
 """Where torch computes. Torch takes seconds to import, so only a job that asks for a device does that."""
 
 import os
+import re
 import runpy
 import socket
 from contextlib import suppress
@@ -13,6 +14,7 @@ from filelock import BaseFileLock, FileLock
 
 from probeline.errors import ProbelineError
 from probeline.files import SCRATCH
+from probeline.jobs.compute import DEVICE_NAMES
 
 if TYPE_CHECKING:
     import torch
@@ -32,6 +34,8 @@ def choose_device(name: str = "auto") -> "torch.device":
     import torch
 
     global _used
+    if not re.fullmatch(DEVICE_NAMES, name):
+        raise ProbelineError(f"there is no device '{name}'. Write auto, cpu, cuda or cuda:N.")
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     count, wanted = torch.cuda.device_count(), name.partition(":")[2]

@@ -21,7 +21,7 @@ def dump(job: ExtractionJob, layers: list[str], shard_mb: float, part: tuple[int
     model, sentences = model_of(job, job.random_seed), sentences_in(text)
     Coverage.of_text(model.aligner, sentences).require_readable()
     extraction = Extraction(model, sentences, job.rows)
-    shards = list(extraction.parts(extraction.row_bytes, 1e6 * shard_mb))
+    shards = list(extraction.parts(extraction.row_bytes(layers), 1e6 * shard_mb))
     number, parts = part
     if not layers or not (shards := shards[len(shards) * number // parts : len(shards) * (number + 1) // parts]):
         return job.output.mkdir(parents=True)  # the plan overestimated the length of the text, or the layers
@@ -31,12 +31,14 @@ def dump(job: ExtractionJob, layers: list[str], shard_mb: float, part: tuple[int
         "rows": job.rows.rows,
         "text": text["text"],
         "depth": manifest["depth"],
+        "decoder_depth": manifest["decoder_depth"],
+        "sites": manifest["sites"],
         "lowercases": model.aligner.lowercases,
         "counts": extraction.counts,
         "provenance": provenance,
     }
     done = resume_point(job.output, digest([layers, provenance["versions"], provenance["device"]]))
-    size = bytes_needed(stop - first, len(layers), manifest["width"], job.dump_dtype)
+    size = bytes_needed(stop - first, layers, manifest, job.dump_dtype)
     require_space(size - bytes_written(job.output), job.compute.keep_free_gb, "its dump needs")
     computed = extraction.shards(layers, job.compute.batch_tokens, 1e6 * shard_mb, first + done, stop)
     index = {name: column[first:stop] for name, column in extraction.index.items()}

@@ -10,7 +10,7 @@ from probeline.files import CACHE
 from probeline.jobs.model_jobs import DumpJob, ExtractionJob, GivenActivationsJob
 from probeline.jobs.receipts import recipe_for, write_receipt
 from probeline.jobs.recovery import alone_with
-from probeline.sites import HEAD, Layer, resolve_layers
+from probeline.sites import HEAD, Layer, names_within, resolve_layers
 from probeline.store.contents import Manifest
 from probeline.store.dump import layers_held
 from probeline.store.records import read_json
@@ -21,8 +21,7 @@ D = TypeVar("D", bound=DumpJob)
 def dumped_layers(manifest: Manifest, layers: list[Layer], rows: str) -> list[str]:
     """Resolve `layers`, and leave out a `head` that has no rows of this kind."""
     has_head = manifest["head"] and (rows == "sentence" or not manifest["classes"])
-    names = resolve_layers(layers, manifest["depth"], manifest.get("first_layer", 0), manifest.get("held_layers"))
-    return [name for name in names if name != HEAD or has_head]
+    return [name for name in resolve_layers(layers, manifest) if name != HEAD or has_head]
 
 
 def grow(job: D, write: Callable[[D, list[str]], None]) -> None:
@@ -33,12 +32,8 @@ def grow(job: D, write: Callable[[D, list[str]], None]) -> None:
         if missing := [name for name in dumped_layers(manifest, job.layers, job.rows.rows) if name not in held]:
             write(job, missing)
         held = layers_held(job.output)
-        numbers = [int(name) for name in held if name != HEAD]
-        names: list[Layer] = [*numbers, *(number - manifest["depth"] - 1 for number in numbers)]
-        groups: list[Layer] = ["all", HEAD]
-        write_receipt(
-            job, names + [name for name in groups if {*dumped_layers(manifest, [name], job.rows.rows)} <= {*held}]
-        )
+        is_head_held = {*dumped_layers(manifest, [HEAD], job.rows.rows)} <= {*held}
+        write_receipt(job, names_within(held, manifest) + [HEAD] * is_head_held)
 
 
 def supply(dump: Path, layer: Layer) -> None:

@@ -9,4 +9,4 @@ from probeline.store.records import read_json
 
 def model_of(job: OnModel, random_seed: int | None = None) -> LanguageModel:
     manifest = read_json(job.manifest, "manifest")
-    return reopen(job.model_path, manifest, choose_device(job.compute.device), random_seed)
+    return reopen(job.model_path, manifest, choose_device(job.compute.device), random_seed, job.compute.weights_mb)

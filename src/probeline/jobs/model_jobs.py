@@ -17,7 +17,7 @@ RECEIPT = "layers.json"
 class ModelJob(Job):
     """A job that brings in a model. The model is on the hub, in the user's folder, or in the folder of a training."""
 
-    rule, writes, version = "model", ("results/cache/models/{name}.json",), 1
+    rule, writes, version = "model", ("results/cache/models/{name}.json",), 2
 
     path: Context[str]
     dtype: str
@@ -28,6 +28,7 @@ class ModelJob(Job):
     """The checksums of the user's folder."""
     trained: Input[Path | None] = None
     step: str | None = None
+    weights_mb: Context[float | None] = None
 
     @property
     def is_repeatable(self) -> bool:

@@ -16,7 +16,7 @@ def parse(job: ParseJob) -> tuple[StoredText, Annotation]:
     (files, origin), reading = files_of(job), job.reading
     with remarks() as said:
         taken = read_archive(*files[0], reading) if job.is_archive else read_files(files, reading)
-    sentences = [sentence for sentence, _ in taken.corpus]
+    sentences = [sentence.stored for sentence, _ in taken.corpus]
     text = StoredText(split=reading.split, **origin, remarks=said, text=digest(sentences))
     annotation = Annotation(split=reading.split, **origin, remarks=said, text=text["text"])
     text["numbers"], text["source_counts"], text["sentences"] = taken.numbers, taken.counts, sentences

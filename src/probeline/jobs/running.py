@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from probeline.errors import BatchTooLarge, Damaged, ProbelineError, concerning
-from probeline.files import CACHE, remove, write_if_changed
+from probeline.files import CACHE, remove, remove_temporary, write_if_changed
 from probeline.jobs.devices import used_device
 from probeline.jobs.failures import FULL_DISK, FULL_DISK_STATUS, SEE_LOG, is_full_disk
 from probeline.jobs.job import HeavyJob, Job, PackedJob
@@ -54,6 +54,8 @@ def run(main: Callable[[Any], None]) -> None:
                 sys.exit(FULL_DISK_STATUS)
             print(message, file=sys.stderr)
         sys.exit(1)
+    finally:
+        remove_temporary()
     with suppress(OSError), log.open("a") as lines:
         seconds, peak = time.perf_counter() - start, record_usage(log)
         print(f"Done in {seconds:.1f} s on {used_device()}, with at most {peak:,.0f} MB.", file=lines)

@@ -5,6 +5,7 @@ exist. Until then, BERT-base and a small corpus stand in.
 """
 
 import json
+import math
 from collections import defaultdict
 from contextlib import suppress
 from functools import singledispatch
@@ -29,7 +30,7 @@ from probeline.jobs.weights import parameters_of
 from probeline.limits import CLASSES
 from probeline.models.row_settings import RowSettings
 from probeline.probes.linear_settings import Linear
-from probeline.sites import Layer
+from probeline.sites import NEURONS, Layer
 from probeline.store.contents import Manifest
 
 MASKED = 30  # tokens through the model for each masked row
@@ -105,12 +106,17 @@ class Sizes:
         return model | {"width": width, "depth": depth} if isinstance(width, int) and isinstance(depth, int) else model
 
     def layers(self, layers: list[Layer], manifest: Path) -> int:
-        return len(layers) + self.model(manifest)["depth"] * ("all" in layers)
+        """The number of sites, with the heads of a block as one."""
+        return len(layers) + self.model(manifest)["depth"] * sum("all" in str(layer) for layer in layers)
+
+    def width(self, layers: list[Layer], manifest: Path) -> int:
+        """That of the widest site."""
+        return self.model(manifest)["width"] * (4 if any(NEURONS in str(layer) for layer in layers) else 1)
 
     def depth_share(self, layer: Layer, manifest: Path) -> float:
         """The share of the model's blocks that lie below a layer."""
-        depth = self.model(manifest)["depth"]
-        return min((layer if layer >= 0 else depth + 1 + layer) / depth, 1) if isinstance(layer, int) else 1
+        depth, block = self.model(manifest)["depth"], str(layer).partition(".")[0]
+        return min(int(block) % (depth + 1) / depth, 1) if block.lstrip("-").isdecimal() else 1
 
     def classes(self, job: FitJob) -> int:
         """Count the classes in the smallest split that has been read."""
@@ -127,7 +133,9 @@ class Sizes:
         """
         model = self.trained(job) if isinstance(job, TrainJob) else self.model(job.manifest)
         rows = sum(map(self.rows, texts))
-        held = 1e3 * rows + BATCH_BYTES + copies * _bytes_of(model["parameters"], model["dtype"])
+        held = (
+            1e3 * rows + BATCH_BYTES + copies * _bytes_of(model["parameters"], model["dtype"], job.compute.weights_mb)
+        )
         operations = 24 * model["depth"] * model["width"] ** 2 * tokens + TOKENISING_OPERATIONS * rows
         return Workload(operations + more.operations, held + more.bytes)
 
@@ -141,7 +149,7 @@ class Sizes:
             sum(self.rows(dump.text, dump.rows) for dump in dumps),
             self.layers(job.layers, dumps[0].manifest),
         )
-        numbers = rows * self.model(dumps[0].manifest)["width"]
+        numbers = rows * self.width(job.layers, dumps[0].manifest)
         held = 16 * numbers * (layers if stacks else 1)
         if streams and job.method.streams and can_use_gpu(job):
             held = min(held, 1e6 * job.compute.memory_mb)
@@ -157,8 +165,8 @@ def _class_counts(labels: Path) -> dict[str, int]:
     return {name: len(values) for name, values in classes.items()}
 
 
-def _bytes_of(parameters: float, dtype: str | None) -> float:
-    return parameters * (4 if dtype == "float32" else 2)
+def _bytes_of(parameters: float, dtype: str | None, most_mb: float | None) -> float:
+    return min(parameters * (4 if dtype == "float32" else 2), 1e6 * (most_mb or math.inf))
 
 
 @singledispatch
@@ -175,7 +183,7 @@ def _of_model(job: ModelJob, sizes: Sizes) -> Workload:
         parameters: float = sizes.model(job.output)["parameters"]
     else:
         parameters = parameters_of(job.path, job.revision, bool(job.hub_id))
-    return Workload(TRIAL_TOKENS * 2 * parameters, 2 * _bytes_of(parameters, job.dtype))
+    return Workload(TRIAL_TOKENS * 2 * parameters, 2 * _bytes_of(parameters, job.dtype, job.weights_mb))
 
 
 @workload.register
@@ -208,7 +216,7 @@ def _of_probe(job: ProbeJob, sizes: Sizes) -> Workload:
 def _of_eraser(job: EraserJob, sizes: Sizes) -> Workload:
     manifest, rounds = sizes.maker(job.dumps["train"], DumpJob).manifest, 2 if job.method.iterative else 1
     of_rows = sizes.fit(job, 1.7e4 * rounds, streams=not job.concept.continuous)
-    of_matrices = 1.2e3 * rounds * sizes.model(manifest)["width"] ** 3 * sizes.layers(job.layers, manifest)
+    of_matrices = 1.2e3 * rounds * sizes.width(job.layers, manifest) ** 3 * sizes.layers(job.layers, manifest)
     return of_rows._replace(operations=of_rows.operations + of_matrices)
 
 

@@ -46,6 +46,7 @@ class OfProbe(ProbeMeasure):
 
     refits: ClassVar[bool] = True
     needs_probabilities: ClassVar[bool] = False
+    takes_pieces: ClassVar[bool] = False
     scores_training_rows: ClassVar[bool] = False
 
     layers: SomeLayers = Field(default=list[Layer](["all"]))
@@ -63,7 +64,9 @@ class OfProbe(ProbeMeasure):
     def obstacle(self, probe: ProbeMethod, task: str) -> str | None:
         if cause := super().obstacle(probe, task):
             return cause
-        if self.refits and probe.reads != "layer":
+        if self.refits and probe.reads == "pieces" and not self.takes_pieces:
+            return f"it fits probes on one vector a row, and `{probe.method}` reads each piece"
+        if self.refits and probe.reads not in ("layer", "pieces"):
             return f"it fits probes on one layer, and `{probe.method}` reads several"
         if self.needs_probabilities and not probe.gives_probabilities:
             return f"it needs probabilities, and `{probe.method}` gives none"

@@ -13,6 +13,7 @@ class Transfer(AtBest):
 
     title = "transfer between datasets"
     implementation, tasks = "probeline.measures.transfer:transfer", (CLASSES, NUMBERS)
+    takes_pieces = True
 
     method: Literal["transfer"] = "transfer"
 

@@ -28,7 +28,7 @@ class Result(NamedTuple):
     key: Mapping[str, str] = {}
     """Key columns, such as `step`. With a `condition` it is a baseline, which has no layer."""
     items: np.ndarray | None = None
-    """What the per-item file gets, if not `value`."""
+    """What the per-item file gets, if not `value`. Beside a single number, they are the scores behind it."""
     rows: Rows | None = None
     """The rows that the numbers belong to, if they are not the scored rows."""
 

@@ -1,7 +1,7 @@
 """Tokenise a sentence and align its pieces with its words, by character offsets."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -10,6 +10,11 @@ from tokenizers import Tokenizer
 
 from probeline.corpus.sentence import Sentence
 from probeline.errors import ProbelineError
+from probeline.models.rendering import Rendering, render
+
+SPECIAL = -1
+"""In place of a word, for a token that frames the text or is only its context."""
+SENTINEL = "<extra_id_0>"
 
 
 class Pieces(NamedTuple):
@@ -19,6 +24,10 @@ class Pieces(NamedTuple):
     """For each piece, the word whose label it inherits."""
     of_word: list[list[int]]
     """For each word, the pieces that spell it, without bare spaces. A word can have no piece, or share a piece."""
+    is_whole: bool = False
+    """Whether the ids are a conversation's, with all its special tokens. What is not read has the owner SPECIAL."""
+    spelt: int = 0
+    """The number of control tokens that its messages spell, and that stay text."""
 
 
 class Aligner:
@@ -40,7 +49,10 @@ class Aligner:
         mask, pad = (
             token if (token or 0) < size else None for token in (tokenizer.mask_token_id, tokenizer.pad_token_id)
         )
-        self.mask_id: int | None = mask
+        self.sentinel_id: int | None = self._backend.token_to_id(SENTINEL) if mask is None else None
+        """T5's mark for a gap, which its decoder repeats before it fills the gap."""
+        self.mask_id: int | None = self.sentinel_id if mask is None else mask
+        self._tokenizer = tokenizer
         unknown = getattr(self._backend.model, "unk_token", None)
         self.unknown_id: int | None = self._backend.token_to_id(unknown) if unknown else tokenizer.unk_token_id
         self._is_space = cache(lambda token: not self._backend.decode([token], False).replace("▁", " ").strip())
@@ -63,7 +75,68 @@ class Aligner:
         """The ids of the vocabulary's pieces that are neither special nor added tokens."""
         return np.setdiff1d(np.arange(self._size), list(self._added))
 
+    @cached_property
+    def _controls(self) -> dict[int, str]:
+        added = self._backend.get_added_tokens_decoder().items()
+        return self._special | {token: about.content for token, about in added if about.special}
+
+    @cached_property
+    def _with_controls(self) -> Tokenizer:
+        """A copy of the tokenizer that turns the text of a control token into that token."""
+        backend = Tokenizer.from_str(self._backend.to_str())
+        backend.encode_special_tokens = False
+        return backend
+
+    @cached_property
+    def template_tokens(self) -> list[str]:
+        """The control tokens that the chat template writes out."""
+        template = str(getattr(self._tokenizer, "chat_template", None))
+        return [token for token in self._controls.values() if token in template]
+
     def align(self, sentence: Sentence) -> Pieces:
+        return self._conversation(sentence) if sentence.chat else self._aligned(sentence, self._tokenise(sentence.text))
+
+    def _conversation(self, sentence: Sentence) -> Pieces:
+        assert sentence.chat
+        rendering, (messages, read) = render(self._tokenizer, sentence), sentence.chat
+        tokens, spelt = self._tokenise_rendered(rendering)
+        ids, of_word = [token for token, *_ in tokens], [list[int]() for _ in sentence.words]
+        owners = [SPECIAL] * len(ids)
+        if read is None:
+            owners[-1], of_word[-1] = len(of_word) - 1, [len(ids) - 1]
+        wanted, extents = set(read or []), (rendering.contents or [(0, len(rendering.text))])
+        for (_, first, last), shift in zip(messages, rendering.shifts, strict=True):
+            words = [word for word, (start, _) in enumerate(sentence.spans) if first <= start < last]
+            if shift is None or not wanted.intersection(words):
+                continue
+            start, end = next(
+                extent for extent in extents if extent[0] <= sentence.spans[words[0]][0] + shift < extent[1]
+            )
+            places = [
+                place for place, token in enumerate(tokens) if token[1] < end and start < max(token[2], token[1] + 1)
+            ]
+            spans = [(sentence.spans[word][0] + shift, sentence.spans[word][1] + shift) for word in words]
+            found = self._aligned(Sentence(rendering.text, [], spans), [tokens[place] for place in places])
+            for place, owner in zip(places, found.owners, strict=True):
+                owners[place] = words[owner] if words[owner] in wanted else SPECIAL
+            for word, pieces in zip(words, found.of_word, strict=True):
+                of_word[word] = [places[piece] for piece in pieces if word in wanted]
+        return Pieces(ids, owners, of_word, True, spelt)
+
+    def _tokenise_rendered(self, rendering: Rendering) -> tuple[list[tuple[int, int, int]], int]:
+        """The tokens with their characters, and how many control tokens within messages were turned back into text."""
+        encoding, tokens, spelt = self._with_controls.encode(rendering.text, add_special_tokens=False), [], 0
+        for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
+            is_control = self._controls.get(token) == (text := rendering.text[start:end]).strip()
+            middle = (start + end) // 2  # a control token can take the spaces around it
+            if is_control and any(first <= middle < last for first, last in rendering.contents):
+                tokens += [(piece, start + left, start + right) for piece, left, right in self._tokenise(text)]
+                spelt += 1
+            else:
+                tokens.append((token, start, end))
+        return tokens, spelt
+
+    def _aligned(self, sentence: Sentence, tokens: Iterable[tuple[int, int, int]]) -> Pieces:
         pieces = Pieces([], [], [[] for _ in sentence.spans])
         # A word of whitespace alone has no piece.
         written = [word for word, span in enumerate(sentence.spans) if sentence.text[slice(*span)].strip()]
@@ -71,7 +144,7 @@ class Aligner:
             return pieces
         spans = [sentence.spans[word] for word in written]
         ends = [end for _, end in spans]
-        for token, start, end in self._tokenise(sentence.text):
+        for token, start, end in tokens:
             first = min(bisect_right(ends, start), len(ends) - 1)
             overlaps = {}
             for place in range(first, len(ends)):

@@ -7,7 +7,7 @@ from typing import Any
 from torch import nn
 
 from probeline.errors import ProbelineError
-from probeline.models.loading import depth_of, predicts_words
+from probeline.models.loading import predicts_words
 
 _LENGTHS = ("max_position_embeddings", "max_seq_len", "max_target_positions")
 
@@ -22,9 +22,8 @@ def modules_called(network: nn.Module, run: Callable[[], object]) -> list[nn.Mod
     return called
 
 
-def blocks_of(network: Any, called: list[nn.Module]) -> list[nn.Module]:
+def blocks_of(network: Any, called: list[nn.Module], depth: int) -> list[nn.Module]:
     """The blocks, from the only ModuleList with as many calls as the model has blocks. A shared block is repeated."""
-    depth = depth_of(network.config)
     lists = [set(part) for part in network.modules() if isinstance(part, nn.ModuleList)]
     stacks = [stack for members in lists if len(stack := [part for part in called if part in members]) == depth]
     # Some architectures keep attention and feed-forward parts in parallel lists; none of those is the blocks.

@@ -26,12 +26,21 @@ class Coverage(NamedTuple):
 
         A bare space is always known, so it does not count. A word that the tokenizer drops is one unknown piece.
         """
-        sequences, dropped = [], 0
+        sequences, dropped, rendered = [], 0, 0
         for sentence in sentences[:: 1 + (len(sentences) - 1) // MOST_SENTENCES or 1]:
             pieces = aligner.align(sentence)
+            if sentence.chat:
+                sequences.append(pieces.ids)
+                continue
+            rendered += any(token in sentence.text for token in aligner.template_tokens)
             sequences.append([pieces.ids[place] for place in set().union(*pieces.of_word)])
             dropped += sum(
                 word.isalnum() and not places for word, places in zip(sentence.words, pieces.of_word, strict=True)
+            )
+        if rendered > len(sequences) / 2:
+            raise ProbelineError(
+                f"most texts hold tokens of the model's chat template ({', '.join(aligner.template_tokens[:2])}), "
+                "which would be spelt out as ordinary text. Give the dataset `rendered: true`."
             )
         found = cls.of_pieces(aligner, sequences)
         return cls(found.pieces + dropped, found.unknown + dropped)

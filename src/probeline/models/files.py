@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-DESCRIPTIONS = ["*.json", "*.txt", "*.model", "*.tiktoken"]
+DESCRIPTIONS = ["*.json", "*.txt", "*.model", "*.tiktoken", "*.jinja"]
 CODE = "*.py"
 WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preference
 

@@ -10,9 +10,10 @@ from torch import Tensor
 from probeline.corpus.annotation import Annotation
 from probeline.corpus.choices import chosen_words
 from probeline.corpus.concept import At
+from probeline.models.alignment import SPECIAL
 from probeline.models.model import LanguageModel
-from probeline.models.passes import SPECIAL, Change, Pass
-from probeline.sites import HEAD
+from probeline.models.passes import Change, Pass
+from probeline.sites import HEAD, Site
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,15 @@ class Placement:
         chosen, read = self._chosen(text), {position for position, *_ in text.reads}
         if layer == HEAD and self.model.classes:  # one vector for the whole text, which has no words to choose
             return [] if self.at else sorted(read)
-        if layer in (HEAD, str(len(self.model.blocks))):
+        model, site = self.model, Site.parse(layer)
+        if model.decoder_blocks and not site.in_decoder:
+            return chosen
+        is_last = site.block >= len(model.decoder_blocks or model.blocks)
+        if is_last or (site.in_decoder and model.aligner.sentinel_id in text.ids):
             return [position for position in chosen if position in read]
-        return [position for position in chosen if self.model.kind != "causal" or position <= max(read)]
+        return [
+            position for position in chosen if not (model.kind == "causal" or site.in_decoder) or position <= max(read)
+        ]
 
     def places(self, batch: list[Pass], layer: str) -> Tensor:
         """The sequence and the position of each state in the batch that is edited, as (states, 2)."""

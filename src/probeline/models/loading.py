@@ -4,14 +4,18 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import accelerate
 import torch
 import transformers
 from transformers.utils import import_utils
 
 from probeline.errors import ProbelineError
+from probeline.files import temporary_folder
+from probeline.models.placing import spreading
 from probeline.seeds import generator
 
 # With `kernels` installed, transformers fetches code from the hub that no record names and no offline node has.
@@ -20,6 +24,9 @@ os.environ["USE_HUB_KERNELS"] = "NO"
 import_utils.is_flash_attn_kernel_fallback_available = lambda fa_version: False
 
 
+_DENOISERS = ("t5", "mt5", "umt5", "bart")
+"""The encoder-decoders that were trained to restore their input. A translator's decoder could not be fed the text."""
+_WITH_DECODER = ("ForConditionalGeneration", "WithLMHeadModel", "BartModel")
 SEES_AHEAD = "its head predicts the next token, but its attention lets each token see the later ones"
 
 
@@ -84,10 +91,15 @@ def _is_seq2seq(config: Any) -> bool:
     return bool(getattr(config, "is_encoder_decoder", False) or (seq2seq and not getattr(config, "is_decoder", False)))
 
 
+def decoder_depth_of(config: Any) -> int:
+    return (getattr(config, "num_decoder_layers", 0) or config.decoder_layers) if kind_of(config) == "seq2seq" else 0
+
+
 def kind_of(config: Any) -> str:
-    """What the model's class is made for: `masked`, `causal`, or `encoder` if it predicts no words, like T5's."""
+    """What the model's class is made for: `masked`, `causal`, `seq2seq`, or `encoder` if it predicts no words."""
     if _is_seq2seq(config):
-        return "encoder"
+        whole = any(name.endswith(_WITH_DECODER) for name in config.architectures or _WITH_DECODER)
+        return "seq2seq" if whole and config.model_type in _DENOISERS and not _own_loaders(config) else "encoder"
     if loaders := _own_loaders(config):
         masked, causal = "AutoModelForMaskedLM" in loaders, "AutoModelForCausalLM" in loaders
     else:
@@ -114,30 +126,52 @@ def predicts_words(config: Any) -> bool:
 def loader_of(config: Any) -> Any:
     if classes_of(config):
         return transformers.AutoModelForSequenceClassification
-    if (kind := kind_of(config)) != "encoder":
+    if (kind := kind_of(config)) == "seq2seq":
+        return transformers.AutoModelForSeq2SeqLM
+    if kind != "encoder":
         return transformers.AutoModelForMaskedLM if kind == "masked" else transformers.AutoModelForCausalLM
     alone = type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING and not _own_loaders(config)
     return transformers.AutoModelForTextEncoding if alone else transformers.AutoModel
 
 
+class Loaded(NamedTuple):
+    whole: Any
+    """The network with its head, and with its decoder if that is used."""
+    network: Any
+    """The same, or an encoder-decoder's encoder."""
+    missing: list[str]
+    """The names of head weights that the checkpoint lacks."""
+    is_spread: bool
+    """Whether the weights lie on several devices, or on the disk."""
+
+
 def load_network(
-    loader: Any, folder: Path, config: Any, dtype: str, random_seed: int | None, remote_code: bool
-) -> tuple[Any, list[str]]:
-    """The network, and the names of head weights that the checkpoint lacks. Any other missing weight is an error."""
+    loader: Any,
+    folder: Path,
+    config: Any,
+    dtype: str,
+    random_seed: int | None,
+    remote_code: bool,
+    device: torch.device,
+    weights_mb: float | None,
+) -> Loaded:
+    """Load the weights into their dtype and onto their devices. A missing weight is an error, unless it is a head's."""
     if (loaders := _own_loaders(config)) and loader.__name__ not in loaders:
         raise ProbelineError(f"its own code has no class for {loader.__name__}. Name one in its config's `auto_map`.")
-    options, missing = {"dtype": getattr(torch, dtype), "trust_remote_code": remote_code}, []
+    options: dict[str, Any] = {"dtype": getattr(torch, dtype), "trust_remote_code": remote_code}
     with explained():
         if random_seed is None:
-            whole, report = loader.from_pretrained(folder, config=config, output_loading_info=True, **options)
-            missing = sorted(report["missing_keys"])
+            whole, missing, is_spread = _pretrained(loader, folder, config, options, device, weights_mb)
         else:
             with torch.random.fork_rng(devices=[]):
                 torch.manual_seed(int(generator(random_seed, "random model").integers(2**63)))
-                whole = loader.from_config(config, **options)
-    network = whole.get_encoder() if loader is transformers.AutoModel and _is_seq2seq(config) else whole
+                whole, missing = loader.from_config(config, **options), []
+            is_spread = _place(whole, device, weights_mb)
+    is_pair = loader in (transformers.AutoModel, transformers.AutoModelForSeq2SeqLM) and _is_seq2seq(config)
+    network = whole.get_encoder() if is_pair else whole
+    used = network if loader is transformers.AutoModel else whole
     # A head that the checkpoint claims to have is needed too.
-    needed = network if type(whole).__name__ in (config.architectures or []) else network.base_model
+    needed = used if type(whole).__name__ in (config.architectures or []) else network.base_model
     needed_ids, weights = (
         {id(tensor) for tensor in needed.state_dict(keep_vars=True).values()},
         whole.state_dict(keep_vars=True),
@@ -147,4 +181,31 @@ def load_network(
             f"its checkpoint lacks {len(lacking)} weights, such as {lacking[0]}, which would be random. "
             "Save the whole model with save_pretrained."
         )
-    return network, missing
+    used.eval().requires_grad_(False)
+    used.config.use_cache = network.config.use_cache = False
+    return Loaded(used, network, missing, is_spread)
+
+
+def _pretrained(
+    loader: Any, folder: Path, config: Any, options: dict[str, Any], device: torch.device, weights_mb: float | None
+) -> tuple[Any, list[str], bool]:
+    with torch.device("meta"):
+        outline = loader.from_config(deepcopy(config), **options)
+    if rooms := spreading(outline, device, weights_mb):
+        options = options | {"device_map": "sequential", "max_memory": rooms, "offload_folder": temporary_folder()}
+    elif device.type != "cpu":
+        options = options | {"device_map": device}
+    whole, report = loader.from_pretrained(folder, config=config, output_loading_info=True, **options)
+    return whole, sorted(report["missing_keys"]), bool(rooms)
+
+
+def _place(network: Any, device: torch.device, weights_mb: float | None) -> bool:
+    """Move random weights, which are drawn on the CPU so that every device gets the same."""
+    if rooms := spreading(network, device, weights_mb):
+        places = accelerate.infer_auto_device_map(
+            network, rooms, list(network._no_split_modules or ()), clean_result=False
+        )
+        accelerate.dispatch_model(network, places, offload_dir=temporary_folder(), force_hooks=True)
+    else:
+        network.to(device)
+    return bool(rooms)

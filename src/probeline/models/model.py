@@ -1,9 +1,8 @@
 """A loaded model, and the one way to read and edit its layers."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
-from functools import cached_property, partial
-from itertools import count
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,13 @@ from torch import Tensor
 
 from probeline.errors import BatchTooLarge, ProbelineError
 from probeline.models.alignment import Aligner
-from probeline.models.anatomy import blocks_of, first_position, modules_called, output_matrix, positions_of
-from probeline.models.layout import Packed, Padded
+from probeline.models.anatomy import blocks_of, modules_called, output_matrix, positions_of
+from probeline.models.layout import Decoded
 from probeline.models.loading import (
     SEES_AHEAD,
     classes_of,
+    decoder_depth_of,
+    depth_of,
     explained,
     kind_of,
     load_config,
@@ -25,21 +26,14 @@ from probeline.models.loading import (
     loader_of,
     text_config,
 )
+from probeline.models.parts import heads_of, taps_of
 from probeline.models.readout import Readout, measure_readout
-from probeline.models.shortcuts import SHORT, Focus, Route, Shortcuts, narrowed
+from probeline.models.shortcuts import SHORT, Focus, Route, Shortcuts
+from probeline.models.visiting import ENCODING, Changes, Done, Take, Visit
 from probeline.seeds import generator
-from probeline.sites import HEAD
+from probeline.sites import HEAD, Site
 
-ENCODING = "encoding"
-"""A layer to read: what the body hands to any head, which is the last block's output after any final norm."""
 CANNOT_RUN = ("it cannot run on a text alone", "Use a language model that needs no other input.")
-
-Take = Callable[[str, Tensor], None]
-Changes = Mapping[str, Callable[[Tensor], Tensor]]
-
-
-class _Done(Exception):
-    """Ends a forward pass at the last layer that is read, so that no logits are computed."""
 
 
 class LanguageModel:
@@ -47,8 +41,8 @@ class LanguageModel:
 
     Layer k is the output of block k. Layer 0 is the first block's input, and `head` is the output matrix's input.
 
-    A sequence classifier has `classes`, and its last linear layer as output matrix. With `random_seed`, the
-    architecture gets fresh random weights.
+    Of an encoder-decoder, `network` and `blocks` are the encoder's. A sequence classifier has `classes`, and its
+    last linear layer as output matrix. With `random_seed`, the architecture gets fresh random weights.
     """
 
     def __init__(
@@ -58,26 +52,30 @@ class LanguageModel:
         device: torch.device | str = "cpu",
         random_seed: int | None = None,
         remote_code: bool = False,
+        weights_mb: float | None = None,
     ) -> None:
         config, tokenizer = load_config(folder, remote_code), load_tokenizer(folder, remote_code)
         loader, classes = self._task(config)
-        self.network, self.missing_weights = load_network(loader, folder, config, dtype, random_seed, remote_code)
-        self.network.to(device).eval().requires_grad_(False)
-        self.network.config.use_cache = False
         self.folder, self.tokenizer, self.device = folder, tokenizer, torch.device(device)
-        self.remote_code, self.shortcuts = remote_code, Shortcuts(self)
+        self.whole, self.network, self.missing_weights, self.is_spread = load_network(
+            loader, folder, config, dtype, random_seed, remote_code, self.device, weights_mb
+        )
+        self.remote_code, self.weights_mb, self.shortcuts = remote_code, weights_mb, Shortcuts(self)
+        self.taps, self.heads = cache(taps_of), partial(heads_of, text_config(config))
+        self.decoder_start = getattr(config, "decoder_start_token_id", None) or 0
         with explained(*CANNOT_RUN):
             self.vocabulary = len(self.network.get_input_embeddings().weight)
             self.aligner = Aligner(tokenizer, self.vocabulary)
             self.width = text_config(self.network.config).hidden_size
             self.window = positions_of(self.network, tokenizer) - len(self.aligner.prefix + self.aligner.suffix)
-            inputs = self.inputs([self.trial(SHORT)])
-            called = modules_called(self.network, lambda: self.network(**inputs))
-            self.blocks = blocks_of(self.network, called)
-            self._time_first = self._holds_time_first()
+            called = modules_called(self.whole, partial(self.plain_pass, self.trial(SHORT)))
+            self.blocks = blocks_of(self.network, called, depth_of(self.network.config))
+            depth = decoder_depth_of(config)
+            self.decoder_blocks = blocks_of(self.whole.get_decoder(), called, depth) if depth else []
+            self.is_time_first = self._holds_time_first()
             self.kind = self._tested_kind(kind_of(config))
 
-        output = None if self.missing_weights else output_matrix(self.network, config, classes)
+        output = None if self.missing_weights else output_matrix(self.whole, config, classes)
         self.head_obstacle = ""
         """The reason why the model's head cannot be used, if it has such a head."""
         if output is not None and self.kind == "encoder":
@@ -100,7 +98,7 @@ class LanguageModel:
         def states(sequence: list[int]) -> Tensor:
             found: list[Tensor] = []
             with torch.no_grad():  # a model may cache what it makes, and training cannot use inference tensors
-                self._run([sequence], [last], lambda _, values: found.append(values[0].float()), {}, Route())
+                Visit(self, [sequence], [last], lambda _, values: found.append(values[0].float()), {}, Route()).run()
             return found[0]
 
         plain, tolerance = states(ids), 1e-4 if self.network.dtype == torch.float32 else 0.05
@@ -135,12 +133,29 @@ class LanguageModel:
     @torch.inference_mode()
     def readout(self) -> Readout:
         assert self.output is not None  # the checks have refused models without a head
-        inputs = self.inputs([self.trial(2)])
-        return measure_readout(self.output, lambda: self.network(**inputs).logits)
+        readout = measure_readout(self.output, lambda: self.plain_pass(self.trial(2)).logits)
+        return readout._replace(weight=readout.weight.to(self.device), bias=readout.bias.to(self.device))
+
+    def plain_pass(self, ids: list[int], **options: Any) -> Any:
+        """The network's own output for one input."""
+        inputs = self.inputs([ids])
+        if self.whole is not self.network:
+            inputs = Decoded(inputs, self.decoder_start, self.aligner.sentinel_id).inputs
+        return self.whole(**inputs, **options)
+
+    def runs_decoder(self, layers: Iterable[str]) -> bool:
+        """Whether an encoder-decoder's decoder must run for these sites."""
+        return bool(self.decoder_blocks) and any(layer != ENCODING and Site.parse(layer).in_decoder for layer in layers)
 
     def block_of(self, layer: str) -> int:
-        """Return the last block that must run for this layer, counted from 1."""
-        return int(layer) if layer.isdecimal() else len(self.blocks)
+        """Return the last of `blocks` that must run for this site, counted from 1."""
+        return len(self.blocks) if layer == ENCODING or (site := Site.parse(layer)).in_decoder else int(site.block)
+
+    def blocks_below(self, layers: Iterable[str], changes: Collection[str]) -> int:
+        """The number of first `blocks` of which nothing is edited, and nothing but the output is read."""
+        sites = (Site.parse(layer) for layer in (*layers, *changes) if layer != ENCODING)
+        within = [int(site.block) - 1 for site in sites if site.part and not site.in_decoder]
+        return min([*within, *map(self.block_of, changes)], default=len(self.blocks))
 
     @torch.inference_mode()
     def read(
@@ -151,20 +166,24 @@ class LanguageModel:
         changes: Changes | None = None,
         unedited: dict[int, Any] | None = None,
         focus: Focus | None = None,
+        shared: int = 0,
     ) -> None:
         """Call `take(layer, states)` for each of `layers`, with states of (sequences, positions, width).
 
         `changes` replace the states of layers, before they are read. Passes over the same sequences
-        that share one dict as `unedited` compute the blocks below their first change only once.
+        that share one dict as `unedited` compute the blocks below their first change only once. The first
+        `shared` tokens are the same in all sequences, and no change touches them.
         """
         changes, longest = changes or {}, max(map(len, sequences))
         route = Route(packed=min(map(len, sequences)) < longest and self.shortcuts.packs(longest))
-        if unedited is not None and self.shortcuts.resumes(self._first_changed(changes)):
+        if shared and self.shortcuts.shares(longest):
+            route = Route(packed=True, shared=shared)
+        if unedited is not None and self.shortcuts.resumes(self.blocks_below(layers, changes)):
             route = route._replace(unedited=unedited)
         if focus and focus.block and 2 * len(focus.position) < len(sequences) * longest:
             route = route._replace(focus=focus, narrow=self.shortcuts.narrow(focus.block, longest))
         try:
-            self._run(sequences, layers, take, changes, route)
+            Visit(self, sequences, layers, take, changes, route).run()
         except torch.OutOfMemoryError as error:
             raise BatchTooLarge(len(sequences) * longest) if len(sequences) > 1 else error from None
 
@@ -182,74 +201,8 @@ class LanguageModel:
         def keep(layer: str, states: Tensor) -> None:
             found[layer] = states.to(torch.float32, copy=True)
 
-        self._run(sequences, layers, keep, changes or {}, route or Route())
+        Visit(self, sequences, layers, keep, changes or {}, route or Route()).run()
         return found
-
-    def _first_changed(self, changes: Changes) -> int:
-        return min(map(self.block_of, changes), default=len(self.blocks))
-
-    def _run(
-        self, sequences: Sequence[Sequence[int]], layers: Sequence[str], take: Take, changes: Changes, route: Route
-    ) -> None:
-        waiting, inputs, numbers, first_changed = (
-            set(layers),
-            self.inputs(sequences),
-            count(),
-            self._first_changed(changes),
-        )
-        batch = Packed(sequences, first_position(self.network)) if route.packed else Padded(inputs, self._time_first)
-
-        def visit(layer: str, states: Tensor) -> Tensor:
-            if layer not in waiting and layer not in changes:
-                return states
-            pooled, of_block = layer == HEAD and self.classes, layer.isdecimal()
-            spread = batch.spread(states, of_block) if states.ndim > 2 else states
-            if layer in changes:
-                spread = changes[layer](spread)
-                edited = batch.unspread(spread, states, of_block) if states.ndim > 2 else spread
-                # Edit in place, since some models hand their embeddings to a later part too, past the first block.
-                states = states.copy_(edited) if layer == "0" else edited
-            if layer in waiting:
-                take(layer, _read_by_classifier(spread, inputs) if pooled else spread)
-                waiting.discard(layer)
-            if not waiting:
-                raise _Done
-            return states
-
-        def entering(layer: str, args: Any, kwargs: Any) -> tuple[Any, Any]:
-            if args:
-                return (visit(layer, args[0]), *args[1:]), kwargs
-            return args, kwargs | {"hidden_states": visit(layer, kwargs["hidden_states"])}
-
-        def run_block(forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-            number = next(numbers)
-            args, kwargs = entering(str(number), args, kwargs)
-            if route.narrow and route.focus and number + 1 == route.focus.block:
-                places = batch.places(route.focus.sequence, route.focus.position).unique()
-                hooks.enter_context(narrowed(route.narrow, batch.inputs["input_ids"].shape, places, route.blank))
-            if route.unedited is None or number >= first_changed:
-                output = forward(*args, **kwargs)
-            elif (output := route.unedited.get(number)) is None:
-                output = route.unedited[number] = forward(*args, **kwargs)
-            if number + 1 < len(self.blocks):
-                return output
-            if isinstance(output, tuple | list):
-                return type(output)([visit(str(number + 1), output[0]), *output[1:]])
-            return visit(str(number + 1), output)
-
-        with ExitStack() as hooks, suppress(_Done):
-            for block in set(self.blocks):
-                block.forward = partial(run_block, block.forward)
-                hooks.callback(delattr, block, "forward")
-            if HEAD in waiting and self.output is not None:
-                hook = self.output.register_forward_pre_hook(lambda _, *given: entering(HEAD, *given), with_kwargs=True)
-                hooks.enter_context(hook)
-            if ENCODING in waiting:
-                visit(ENCODING, batch.run(self.network.base_model)[0])
-            else:
-                batch.run(self.network)
-        if waiting:
-            raise ProbelineError(f"its forward pass never reaches layer {min(waiting)}. Use another model.")
 
     def _holds_time_first(self) -> bool:
         """Whether the model's blocks hold their states as (positions, sequences, width), as XLNet's do."""
@@ -257,18 +210,10 @@ class LanguageModel:
 
         def stop(_module: Any, args: Any, kwargs: Any) -> None:
             shapes.append((args[0] if args else kwargs["hidden_states"]).shape)
-            raise _Done
+            raise Done
 
-        with self.blocks[0].register_forward_pre_hook(stop, with_kwargs=True), suppress(_Done):
+        with self.blocks[0].register_forward_pre_hook(stop, with_kwargs=True), suppress(Done):
             self.network(**self.inputs([ids := self.trial(SHORT)]))
         if len(shapes[0]) != 3:
             raise ProbelineError("its blocks do not hand on one vector for each token. Use another model.")
         return shapes[0][:2] == (len(ids), 1)
-
-
-def _read_by_classifier(states: Tensor, inputs: dict[str, Tensor]) -> Tensor:
-    """The one vector that is classified, repeated at every position."""
-    mask = inputs["attention_mask"]
-    if states.ndim == 3:  # a causal classifier scores every position, and keeps the last
-        states = states[torch.arange(len(mask), device=mask.device), mask.sum(1) - 1]
-    return states[:, None].expand(-1, mask.shape[1], -1)

@@ -23,7 +23,14 @@ class NextSentenceModel(LanguageModel):
 
     @classmethod
     def beside(cls, model: LanguageModel) -> "NextSentenceModel":
-        return cls(model.folder, str(model.network.dtype).removeprefix("torch."), model.device, None, model.remote_code)
+        return cls(
+            model.folder,
+            str(model.network.dtype).removeprefix("torch."),
+            model.device,
+            None,
+            model.remote_code,
+            model.weights_mb,
+        )
 
     def _task(self, config: Any) -> tuple[Any, list[str] | None]:
         return transformers.AutoModelForNextSentencePrediction, ["follows", "does not follow"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +10,12 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from probeline.models.alignment import Pieces
+from probeline.models.alignment import SPECIAL, Pieces
 from probeline.models.batching import batches
 from probeline.models.model import LanguageModel
 from probeline.models.shortcuts import Focus
 
-SPECIAL = -1
+LEAST_SHARED = 4  # tokens
 
 
 class Pass(NamedTuple):
@@ -36,6 +37,8 @@ class Condition(NamedTuple):
     changes: Mapping[str, Change]
     layers: Sequence[str]
     """The layers to read."""
+    takes_max: bool = False
+    """Whether a row holds each unit's largest value among its positions, in place of their weighted sum."""
 
 
 def opening(model: LanguageModel, after_start: bool = False) -> tuple[list[int], int]:
@@ -49,11 +52,21 @@ def frame(
 ) -> Pass:
     """The window from piece `start` between the special tokens, with the mask token at position `mask`."""
     aligner, (prefix, size) = model.aligner, opening(model, after_start)
-    ids = prefix + pieces.ids[start : start + size] + aligner.suffix
+    prefix, suffix = ([], []) if pieces.is_whole else (prefix, aligner.suffix)
+    ids = prefix + pieces.ids[start : start + size] + suffix
     if mask is not None and aligner.mask_id is not None:
         ids[mask] = aligner.mask_id
-    words = [SPECIAL] * len(prefix) + pieces.owners[start : start + size] + [SPECIAL] * len(aligner.suffix)
+    words = [SPECIAL] * len(prefix) + pieces.owners[start : start + size] + [SPECIAL] * len(suffix)
     return Pass(ids, sentence, words, [])
+
+
+def _shared_start(passes: Sequence[Pass], conditions: Sequence[Condition]) -> int:
+    """The number of first tokens that all inputs share, short of any input's last, and of any that may be edited."""
+    inputs = [model_pass.ids[:-1] for model_pass in passes]
+    if any(condition.changes for condition in conditions):
+        unowned = (sum(1 for _ in takewhile(SPECIAL.__eq__, model_pass.words)) for model_pass in passes)
+        inputs = [ids[:count] for ids, count in zip(inputs, unowned, strict=True)]
+    return sum(1 for _ in takewhile(lambda ids: len({*ids}) == 1, zip(*inputs, strict=False))) * (len(passes) > 1)
 
 
 def collect(
@@ -71,16 +84,21 @@ def collect(
     count = 1 + max(row for model_pass in passes for _, row, _ in model_pass.reads)
     results: list[dict[str, Tensor]] = [{} for _ in conditions]
 
-    def pool(rows: dict[str, Tensor], reads: list[Tensor], layer: str, states: Tensor) -> None:
+    def pool(rows: dict[str, Tensor], reads: list[Tensor], takes_max: bool, layer: str, states: Tensor) -> None:
         sequence, position, row, weight = reads
         if layer not in rows:
-            rows[layer] = torch.zeros(count, states.shape[-1], device=states.device)
+            rows[layer] = torch.full((count, states.shape[-1]), -torch.inf if takes_max else 0.0, device=states.device)
         vectors = states.flatten(0, 1).index_select(0, sequence * states.shape[1] + position)
-        rows[layer].index_add_(0, row, vectors.float().mul_(weight[:, None]))
+        if takes_max:
+            rows[layer].scatter_reduce_(0, row[:, None].expand_as(vectors), vectors.float(), "amax")
+        else:
+            rows[layer].index_add_(0, row, vectors.float().mul_(weight[:, None]))
 
     last = max(model.block_of(layer) for case in conditions for layer in (*case.layers, *case.changes))
-    lengths = [len(model_pass.ids) for model_pass in passes]
-    for numbers in batches(lengths, budget, len(set(lengths)) > 1 and model.shortcuts.packs(max(lengths))):
+    longest, shared = max(len(model_pass.ids) for model_pass in passes), _shared_start(passes, conditions)
+    shared *= shared >= LEAST_SHARED and model.shortcuts.shares(longest)
+    lengths = [len(model_pass.ids) - shared for model_pass in passes]
+    for numbers in batches(lengths, budget, len(set(lengths)) > 1 and model.shortcuts.packs(longest)):
         batch = [passes[number] for number in numbers]
         reads = [(place, *read) for place, model_pass in enumerate(batch) for read in model_pass.reads]
         columns = [torch.tensor(column, device=model.device) for column in zip(*reads, strict=True)]
@@ -88,7 +106,8 @@ def collect(
         sequences, focus = [model_pass.ids for model_pass in batch], Focus(columns[0], columns[1], last)
         for condition, rows in zip(conditions, results, strict=True):
             changes = {layer: partial(change, batch) for layer, change in condition.changes.items()}
-            model.read(sequences, condition.layers, partial(pool, rows, columns), changes, unedited, focus)
+            take = partial(pool, rows, columns, condition.takes_max)
+            model.read(sequences, condition.layers, take, changes, unedited, focus, shared)
         if bar is not None:
             bar.update(min(sum(weight for *_, weight in reads), bar.total - bar.n))
     return [

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from accelerate.utils import align_module_device
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -35,8 +36,9 @@ class Readout(NamedTuple):
     @classmethod
     def of(cls, output: nn.Linear) -> "Readout":
         """Make the readout of a model that does nothing after its output matrix."""
-        weight = output.weight.detach()
-        return cls(weight, torch.zeros_like(weight[:, 0]) if output.bias is None else output.bias.detach())
+        with align_module_device(output):  # offloaded weights are read once, and kept
+            weight = output.weight.detach()
+            return cls(weight, torch.zeros_like(weight[:, 0]) if output.bias is None else output.bias.detach())
 
     def part(self, tokens: slice | Tensor) -> tuple[Tensor, Tensor]:
         """The scaled rows of W and entries of b for these tokens, in float32."""
@@ -76,7 +78,7 @@ def measure_readout(output: nn.Linear, logits: Callable[[], Tensor]) -> Readout:
     # An offset costs the small step some digits.
     scale = slope if cap else huge / 2**20
     weight, bias = (part[: len(offset)] for part in Readout.of(output)[:2])
-    return Readout(weight, (bias + offset / scale).clamp(min=-1e30).float(), scale, cap)
+    return Readout(weight, (bias + offset.to(bias.device) / scale).clamp(min=-1e30).float(), scale, cap)
 
 
 class _Softmax:

@@ -8,10 +8,11 @@ from torch import Tensor
 from tqdm import tqdm
 
 from probeline.errors import ProbelineError
+from probeline.models.alignment import SPECIAL
 from probeline.models.coverage import Coverage
 from probeline.models.intervention import Placement
 from probeline.models.model import LanguageModel
-from probeline.models.passes import SPECIAL, Condition, Pass, collect
+from probeline.models.passes import Condition, Pass, collect
 from probeline.models.readout import log_probabilities
 from probeline.sites import HEAD
 

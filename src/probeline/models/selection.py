@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from probeline.errors import ProbelineError
-from probeline.models.alignment import Pieces
+from probeline.models.alignment import SPECIAL, Pieces
 from probeline.models.row_settings import RowSettings
 from probeline.seeds import generator
 
@@ -43,32 +43,40 @@ class Selection:
 
     def _rows_of(self, sentence: int, pieces: Pieces) -> list[Row]:
         if self.settings.rows == "piece":
-            return [Row(sentence, word, [piece]) for piece, word in enumerate(pieces.owners)]
+            return [Row(sentence, word, [piece]) for piece, word in enumerate(pieces.owners) if word != SPECIAL]
+        part = {"first": slice(1), "last": slice(-1, None)}.get(self.settings.pool or "", slice(None))
         if self.settings.rows == "sentence":
-            return [Row(sentence, 0, list(range(len(pieces.ids))))] if pieces.ids else []
-        part = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}[self.settings.pool or "mean"]
+            read = [piece for piece, word in enumerate(pieces.owners) if word != SPECIAL]
+            return [Row(sentence, 0, read[part] if pieces.is_whole else read)] if read else []
         return [
             Row(sentence, word, word_pieces[part]) for word, word_pieces in enumerate(pieces.of_word) if word_pieces
         ]
 
     @property
     def counts(self) -> dict[str, int]:
+        chats = [pieces for pieces in self.pieces if pieces.is_whole]
+        of_chat = {
+            "spelt_control_tokens": sum(pieces.spelt for pieces in chats),
+            "pieces_not_read": sum(pieces.owners.count(SPECIAL) for pieces in chats),
+        }
         return {
             "sentences": len(self.pieces),
             "pieces": sum(len(pieces.ids) for pieces in self.pieces),
             "words": sum(len(pieces.of_word) for pieces in self.pieces),
-            "words_without_pieces": sum(not word_pieces for pieces in self.pieces for word_pieces in pieces.of_word),
+            "words_without_pieces": sum(
+                not found for pieces in self.pieces if not pieces.is_whole for found in pieces.of_word
+            ),
             "beyond_window": sum(len(pieces.ids) > self._window for pieces in self.pieces),
             "rows": len(self.rows),
-        }
+        } | {name: count for name, count in of_chat.items() if count}
 
     @property
     def index(self) -> dict[str, np.ndarray]:
         columns = defaultdict(list)
         for row in self.rows:
-            ids = self.pieces[row.sentence].ids
+            ids, owners = self.pieces[row.sentence][:2]
             target = row.pieces[-1] + self._causal
-            predicts = self.settings.rows == "piece" and target < len(ids)
+            predicts = self.settings.rows == "piece" and target < len(ids) and owners[target] != SPECIAL
             columns["sentence"].append(row.sentence)
             columns["word"].append(row.word)
             columns["token"].append(ids[row.pieces[0]])

@@ -1,4 +1,4 @@
-"""Three ways to skip work in a forward pass. Each is used only after a trial has reproduced the plain pass.
+"""Four ways to skip work in a forward pass. Each is used only after a trial has reproduced the plain pass.
 
 Windowed or sparse attention shows only in long inputs, so a trial input is as long as the real inputs.
 """
@@ -29,6 +29,8 @@ class Route(NamedTuple):
 
     packed: bool = False
     """Whether the sequences go end to end, without padding."""
+    shared: int = 0
+    """The number of first tokens that packed sequences have in common, and that are computed only once."""
     unedited: dict[int, Any] | None = None
     """The outputs of the blocks below the first change, which passes over the same sequences share."""
     focus: Focus | None = None
@@ -44,6 +46,7 @@ class Shortcuts:
     def __init__(self, model: Any) -> None:
         self._model = model
         self._packs, self._narrows = cache(self._try_packing), cache(self._try_narrowing)
+        self._shares = cache(self._try_sharing)
         self._local, self.resumes = cache(self._find_local), cache(self._try_resuming)
 
     def packs(self, longest: int) -> bool:
@@ -52,7 +55,12 @@ class Shortcuts:
         On a GPU, many small attention calls cost more than padding. Half precision would hide an error in the trial.
         """
         exact = self._model.device.type == "cpu" and self._model.network.dtype == torch.float32
-        return exact and not self._model.classes and self._packs(_rounded_up(longest))
+        is_plain = not (self._model.classes or self._model.decoder_blocks)
+        return exact and is_plain and self._packs(_rounded_up(longest))
+
+    def shares(self, longest: int) -> bool:
+        """Whether packed sequences can go on from one copy of their common start, such as a chat template's."""
+        return self._model.kind == "causal" and self.packs(longest) and self._shares(_rounded_up(longest))
 
     def narrow(self, block: int, longest: int) -> Sequence[nn.Linear]:
         """The linear maps of this block, and of the head after it, whose outputs no other position reads."""
@@ -62,6 +70,12 @@ class Shortcuts:
         sequences = [self._model.trial(SHORT // 2, seed=1), self._model.trial(length)]
         layers = self._ends(len(self._model.blocks))
         return self._same(partial(self._model.states, sequences, layers), [Route(packed=True)], (1, slice(None)))
+
+    def _try_sharing(self, length: int) -> bool:
+        ids = self._model.trial(length)
+        sequences, layers = [ids[:SHORT] + ids[:SHORT], ids], self._ends(len(self._model.blocks))
+        route = Route(packed=True, shared=SHORT)
+        return self._same(partial(self._model.states, sequences, layers), [route], (1, slice(None)))
 
     def _try_resuming(self, layer: int) -> bool:
         """Whether a pass can start from cached block outputs.
@@ -75,7 +89,7 @@ class Shortcuts:
     def _find_local(self, block: int) -> list[nn.Linear]:
         model = self._model
         parts = [model.blocks[block - 1]]
-        if model.classes:  # a classifier pools over positions
+        if model.classes or (model.decoder_blocks and block == len(model.blocks)):  # what follows reads all positions
             return []
         if HEAD in self._ends(block):
             parts += [part for part in model.network.children() if part is not model.network.base_model]
@@ -132,6 +146,18 @@ def narrowed(maps: Sequence[nn.Linear], shape: torch.Size, places: Tensor, blank
 
     with ExitStack() as changes:
         for linear in maps:
-            linear.forward = partial(forward, linear.forward)  # type: ignore[method-assign]
-            changes.callback(delattr, linear, "forward")
+            changes.enter_context(wrapped_forward(linear, forward))
         yield
+
+
+@contextmanager
+def wrapped_forward(module: nn.Module, wrapper: Callable[..., Any]) -> Iterator[None]:
+    """`wrapper` is called with the module's `forward`, which for offloaded weights is already a wrapper."""
+    before = vars(module).get("forward")
+    module.forward = partial(wrapper, module.forward)
+    try:
+        yield
+    finally:
+        del module.forward
+        if before:
+            module.forward = before

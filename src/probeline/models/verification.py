@@ -1,13 +1,17 @@
 """Check a fetched model: the states that probeline reads must equal those that the model itself returns."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
 from probeline.errors import ProbelineError
 from probeline.models.loading import explained
-from probeline.models.model import CANNOT_RUN, ENCODING, LanguageModel
+from probeline.models.model import CANNOT_RUN, LanguageModel
+from probeline.models.part_trials import sites_of
 from probeline.models.shortcuts import SHORT, close
-from probeline.sites import HEAD
+from probeline.models.visiting import ENCODING
+from probeline.sites import DECODER, HEAD
 from probeline.store.contents import Manifest
 
 LONGEST_TRIED = 2048
@@ -19,8 +23,9 @@ def verify(model: LanguageModel) -> Manifest:
     short, long = model.trial(SHORT // 2), model.trial(SHORT, seed=1)
     tolerance = 1e-3 if model.network.dtype == torch.float32 else 0.1
     with explained(*CANNOT_RUN):
-        alone, padded = (model.states(batch, model.layers) for batch in ([short], [short, long]))
-        theirs = model.network(**model.inputs([short]), output_hidden_states=True)
+        decoded = [f"{DECODER}{layer}" for layer in range(len(model.decoder_blocks) + 1) if model.decoder_blocks]
+        alone, padded = (model.states(batch, model.layers + decoded) for batch in ([short], [short, long]))
+        theirs = model.plain_pass(short, output_hidden_states=True)
         encoding = model.states([short], [ENCODING])[ENCODING]
     for layer, states in alone.items():
         if states.shape[:2] != (1, len(short)):
@@ -29,21 +34,26 @@ def verify(model: LanguageModel) -> Manifest:
             raise ProbelineError(f"its layer {layer} is not finite. Check its weights and `dtype`.")
         if not close(padded[layer][:1, : len(short)], states, tolerance):
             raise ProbelineError(f"its layer {layer} changes with padding, so batches would differ. Use another model.")
-    _require_hidden_states([alone[layer] for layer in model.layers if layer != HEAD], theirs, tolerance)
+    hidden = getattr(theirs, "encoder_hidden_states" if decoded else "hidden_states", None)
+    _require_hidden_states([alone[layer] for layer in model.layers if layer != HEAD], hidden, tolerance)
+    if decoded:
+        _require_hidden_states([alone[layer] for layer in decoded], theirs.decoder_hidden_states, tolerance)
     if model.window <= LONGEST_TRIED:
         with explained("it cannot read as many tokens as its config says", "Correct the config's longest input."):
             model.states([model.trial(model.window)], ["1"])
     return {
+        "sites": sites_of(model),
         "linear_head": model.output is not None and _gives_logits(model, alone[HEAD], theirs.logits, tolerance),
         # If the output matrix is part of the base model, the encoding would be the logits.
         "encoding": encoding.shape[:2] == (1, len(short)) and model.output not in model.network.base_model.modules(),
     }
 
 
-def _require_hidden_states(layers: list[Tensor], output: object, tolerance: float) -> None:
+def _require_hidden_states(layers: list[Tensor], hidden: Sequence[Tensor] | None, tolerance: float) -> None:
     """Check the layers against the model's hidden states, except the last, which may have passed a final norm."""
-    if not (hidden := getattr(output, "hidden_states", None)):  # a model with custom code may return none
+    if not hidden:  # a model with custom code may return none
         return
+    hidden = [states.to(layers[0].device) for states in hidden]
     # Some architectures leave out the embeddings, so that their list starts with layer 1.
     first = 0 if close(layers[0], hidden[0].float(), tolerance) else 1
     for layer in range(first, len(layers) - 1):
@@ -57,4 +67,4 @@ def _require_hidden_states(layers: list[Tensor], output: object, tolerance: floa
 def _gives_logits(model: LanguageModel, head: Tensor, logits: Tensor, tolerance: float) -> bool:
     ours = model.readout.logits(head[:, 0] if model.classes else head)
     # A token that the model rules out has a logit whose square overflows.
-    return close(ours.clamp(min=-1e3), logits.float().clamp(min=-1e3), tolerance)
+    return close(ours.clamp(min=-1e3), logits.to(ours).clamp(min=-1e3), tolerance)

@@ -11,7 +11,9 @@ from probeline.errors import ProbelineError
 from probeline.probes import fitting
 from probeline.probes.baselines import WordIdentity, control_task, majority
 from probeline.probes.labelled import codes_in, is_continuous
+from probeline.probes.monitors import positive_class
 from probeline.probes.scores import main_metric, main_score
+from probeline.probes.text_baselines import text_baselines
 from probeline.store.records import Record
 from probeline.store.rows import Rows, counts_of, within_budget
 from probeline.store.stream import Matrix
@@ -41,19 +43,23 @@ def fit_probes(
 ) -> Record:
     """Train on `rows["train"]`, tune on "dev", predict "scored". Predicted classes are places in `classes`.
 
-    With `stacks`, the probe of a layer gets that layer and all before it.
+    Whole texts get no control task, and other baselines than words. With `stacks`, the probe of a layer gets that
+    layer and all before it.
     """
     train, scored, y = rows["train"], rows["scored"], targets(rows)
-    control = {name: control_task(split_rows.types, y["train"], seed) for name, split_rows in rows.items()}
-    identity, continuous = WordIdentity(train.types, y["train"]), is_continuous(train.labels)
-    arrays = scored.identity("rows") | {
-        "control_label": control["scored"],
-        "labels_seen": identity.labels_seen(scored.types),
-        "baselines/majority": np.full(len(scored), majority(y["train"])),
-        "baselines/word_identity": identity.predict(scored.types),
-    }
+    continuous, arrays = is_continuous(train.labels), scored.identity("rows")
     if not continuous:
         arrays["classes"] = train.classes()
+    positive = None if continuous else positive_class(arrays["classes"], train.concept.property)
+    arrays["baselines/majority"] = np.full(len(scored), majority(y["train"]))
+    if train.is_of_texts:
+        arrays |= _of_texts(rows, y, positive) if with_control else {}
+        with_task = False
+    else:
+        control = {name: control_task(split_rows.types, y["train"], seed) for name, split_rows in rows.items()}
+        identity, with_task = WordIdentity(train.types, y["train"]), with_control
+        arrays |= {"control_label": control["scored"], "labels_seen": identity.labels_seen(scored.types)}
+        arrays["baselines/word_identity"] = identity.predict(scored.types)
 
     def predict(probe: Any, x: Matrix) -> np.ndarray:
         predicted = fitting.predict(probe, x)
@@ -66,9 +72,9 @@ def fit_probes(
     budget = memory_mb if getattr(make_probe(), "streams", False) else np.inf
     for layer, x in tqdm(_read(rows, layers, stacks, budget), "probes", len(layers), unit="layer", delay=2):
         data = (x["train"], y["train"]), (x["dev"], y["dev"])
-        probe = fitting.fit(make_probe, *data, control=control["train"] if with_control else None, **offered)
+        probe = fitting.fit(make_probe, *data, control=control["train"] if with_task else None, **offered)
         conditions, at = {"probe": probe}, f"layers/{layer}"
-        if with_control:
+        if with_task:
             control_data = (x["train"], control["train"]), (x["dev"], control["dev"])
             shared = fitting.takes(probe, "control")
             conditions["control_task"] = probe.control_ if shared else fitting.fit(make_probe, *control_data, **offered)
@@ -82,6 +88,9 @@ def fit_probes(
             arrays[f"{at}/probe/bits"] = fitting.bits(
                 probe, y["train"], x["scored"], y["scored"], class_count(train, scored)
             )
+        if positive is not None and (scores := fitting.scores(probe, x["scored"], positive)) is not None:
+            on_dev = np.asarray(fitting.scores(probe, x["dev"], positive))
+            arrays |= {f"{at}/scores": scores, f"{at}/dev_negatives": on_dev[y["dev"] == 1 - positive]}
         draws: Counter[str] = Counter()
         for condition, step, variant in (
             probe.variants(*data, **offered) if with_control and hasattr(probe, "variants") else ()
@@ -90,6 +99,15 @@ def fit_probes(
             arrays[f"{name}/{draws[name]}"] = predict(variant, x["scored"])
             draws[name] += 1
     return Record(arrays, {"layers": fits, "counts": counts_of(rows), "dev_rows": len(rows["dev"])})
+
+
+def _of_texts(rows: dict[str, Rows], y: dict[str, np.ndarray], positive: int | None) -> dict[str, np.ndarray]:
+    texts, arrays = {role: role_rows.passages for role, role_rows in rows.items()}, {}
+    for name, baseline in text_baselines(texts, y):
+        arrays[f"baselines/{name}"] = baseline.predict(texts["scored"])
+        if positive is not None:
+            arrays[f"baseline_scores/{name}"] = baseline.scores(texts["scored"], positive)
+    return arrays
 
 
 def _read(rows: dict[str, Rows], layers: list[str], stacks: bool, budget: float) -> Iterator[tuple[str, Any]]:

@@ -35,7 +35,7 @@ def cross_validate(fit: Callable[[dict[str, Rows]], Record], rows: dict[str, Row
         arrays["classes"] = every.classes()
     on_tuning: dict[str, np.ndarray] = {}
     for name in [name for name in fitted[0].fit.arrays if all(name in fold.fit.arrays for fold in fitted)]:
-        if name in ("control_label", "labels_seen") or name.endswith("/bits") or _is_guess(name):
+        if name in ("control_label", "labels_seen") or name.endswith("/bits") or _is_guess(name) or _is_score(name):
             arrays[name], on_tuning[name] = _joined(fitted, name, arrays.get("classes"))
     gold = scored.labels if "classes" not in arrays else np.searchsorted(arrays["classes"], scored.labels)
     widening, layers = {}, {}
@@ -69,6 +69,10 @@ def widening_of(scores: np.ndarray, other_scores: np.ndarray, folds: int, is_smo
 def _is_guess(name: str) -> bool:
     """Whether the array of this name holds predicted labels."""
     return name.startswith("baselines/") or name.endswith("/predicted") or "/variants/" in name
+
+
+def _is_score(name: str) -> bool:
+    return name.startswith("baseline_scores/") or name.endswith("/scores")
 
 
 def _folds(fit: Callable[[dict[str, Rows]], Record], rows: dict[str, Rows], folds: int, seed: int) -> Iterator[Fold]:

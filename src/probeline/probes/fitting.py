@@ -103,6 +103,25 @@ def _predict(probe: Any, x: np.ndarray) -> np.ndarray:
     return predicted.ravel()
 
 
+def scores(probe: Any, x: Matrix, positive: int) -> np.ndarray | None:
+    """For a probe of two classes, how strongly it takes each row for the `positive` one. None if it cannot say."""
+
+    def of_second(rows: np.ndarray) -> np.ndarray:
+        if hasattr(probe, "decision_function"):
+            found = np.asarray(probe.decision_function(rows))
+        else:
+            found = np.log(_probabilities(probe, rows, 2).clip(min=LEAST_PROBABILITY))
+        if found.shape not in ((len(rows),), (len(rows), 2)) or not np.isfinite(found).all():
+            raise ProbelineError(
+                "the probe's `decision_function` must give each row one or two finite numbers. Correct it."
+            )
+        return found if found.ndim == 1 else found[:, 1] - found[:, 0]
+
+    if not (hasattr(probe, "decision_function") or gives_probabilities(probe)):
+        return None
+    return (by_blocks(of_second, x) * (1 if positive else -1)).astype(np.float32)
+
+
 def summary(probe: Any) -> dict[str, Any]:
     return probe.summary() if hasattr(probe, "summary") else {"converged": bool(getattr(probe, "converged_", True))}
 

@@ -16,6 +16,7 @@ class Linear(ProbeMethod):
 
     title = "L2-regularised linear probes (tuned on held-out rows)"
     streams = True
+    is_saved = True
     implementation = "probeline.probes.linear:LinearProbe"
     tasks = (CLASSES, NUMBERS)
 

@@ -66,6 +66,21 @@ class MeanDifferenceProbe(Classifier):
         self.n_features_in_ = x.shape[1]
         return self
 
+    def decision_function(self, x: np.ndarray) -> np.ndarray:
+        """Compute a score for each class. The highest is the prediction.
+
+        Parameters
+        ----------
+        x : array-like of shape (n, width)
+            The activations, one row for each example.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            The columns follow `classes_`. Two classes have two columns, where scikit-learn has one.
+        """
+        return (as_fitted(self, as_array(x)) - self.mean_) @ self.coef_.T + self.intercept_
+
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Predict the class with the nearest mean.
 
@@ -79,7 +94,7 @@ class MeanDifferenceProbe(Classifier):
         ndarray of shape (n,)
             The predicted class of each row.
         """
-        logits = (as_fitted(self, as_array(x)) - self.mean_) @ self.coef_.T + self.intercept_
+        logits = self.decision_function(x)
         return self.classes_[logits.argmax(axis=1)]
 
     def weights(self) -> dict[str, np.ndarray]:

@@ -11,5 +11,6 @@ class MeanDifference(ProbeMethod):
     title = "nearest-mean probes"
     implementation = "probeline.probes.mean_difference:MeanDifferenceProbe"
     gives_probabilities = False
+    is_saved = True
 
     method: Literal["mean_difference"] = "mean_difference"

@@ -124,6 +124,21 @@ class _NetworkProbe(Probe):
         x = as_fitted(self, as_array(x), self._ndim)
         return self.network_(self._standardised(x)).double().cpu()
 
+    def decision_function(self, x: np.ndarray) -> np.ndarray:
+        """Compute a score for each class. The highest is the prediction.
+
+        Parameters
+        ----------
+        x : array-like of shape (n, width)
+            The activations, one row for each example.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            The columns follow `classes_`, also for two classes. For float labels, the one column is the value.
+        """
+        return self._outputs(x).numpy() * self.spread_ + self.centre_
+
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Predict the label of each row.
 
@@ -137,10 +152,8 @@ class _NetworkProbe(Probe):
         ndarray of shape (n,)
             The predicted class of each row, or its value after a fit on float labels.
         """
-        outputs = self._outputs(x).numpy()
-        if self.classes_ is None:
-            return outputs[:, 0] * self.spread_ + self.centre_
-        return self.classes_[outputs.argmax(axis=1)]
+        outputs = self.decision_function(x)
+        return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
 
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
         """Predict the probability of each class. This has no meaning after a fit on float labels.

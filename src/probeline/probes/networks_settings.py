@@ -15,6 +15,7 @@ class LowRank(Descended):
     """Logistic regression through a bottleneck."""
 
     title = "low-rank probes"
+    is_saved = True
     implementation = "probeline.probes.networks:LowRankProbe"
 
     method: Literal["low_rank"] = "low_rank"
@@ -42,6 +43,7 @@ class Mlp(Descended):
     """A network of rectified units, on standardised features."""
 
     title = "MLP probes"
+    is_saved = True
     implementation = "probeline.probes.networks:MlpProbe"
     tasks = (CLASSES, NUMBERS)
 

@@ -113,6 +113,21 @@ class RidgeProbe(Probe):
         """Return the centred regression targets, (n, outputs). A class is coded as +1 against −1."""
         return (y[:, None] if self.classes_ is None else 2.0 * (y[:, None] == self.classes_) - 1) - self.intercept_
 
+    def decision_function(self, x: np.ndarray) -> np.ndarray:
+        """Compute a score for each class. The highest is the prediction.
+
+        Parameters
+        ----------
+        x : array-like of shape (n, width)
+            The activations, one row for each example.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            The columns follow `classes_`, also for two classes. For float labels, the one column is the value.
+        """
+        return (as_fitted(self, as_array(x)) - self.mean_) @ self.coef_.T + self.intercept_
+
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Predict the label of each row.
 
@@ -126,7 +141,7 @@ class RidgeProbe(Probe):
         ndarray of shape (n,)
             The predicted class of each row, or its value after a fit on float labels.
         """
-        outputs = (as_fitted(self, as_array(x)) - self.mean_) @ self.coef_.T + self.intercept_
+        outputs = self.decision_function(x)
         return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
 
     def weights(self) -> dict[str, np.ndarray]:

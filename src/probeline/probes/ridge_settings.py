@@ -15,6 +15,7 @@ class Ridge(ProbeMethod):
 
     title = "ridge probes"
     streams = True
+    is_saved = True
     implementation = "probeline.probes.ridge:RidgeProbe"
     tasks, gives_probabilities = (CLASSES, NUMBERS), False
 

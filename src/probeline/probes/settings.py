@@ -13,8 +13,10 @@ from probeline.settings.section import Rounds
 
 class ProbeMethod(Method):
     tasks: ClassVar[tuple[str, ...]] = (CLASSES,)
-    reads: ClassVar[Literal["layer", "stack", "model"]] = "layer"
-    """One layer of a dump, a layer with all those below it, or the model itself."""
+    reads: ClassVar[Literal["layer", "pieces", "stack", "model"]] = "layer"
+    """One layer of a dump, the same with all pieces of each text, a layer with all those below it, or the model."""
+    is_saved: ClassVar[bool] = False
+    """Whether `stored.py` can apply its stored weights to one site."""
     gives_probabilities: ClassVar[bool] = True
 
     def for_task(self, task: str) -> "ProbeMethod":

@@ -56,6 +56,22 @@ class _OnUnits:
         self.n_features_in_ = train[0].shape[1]
         return self
 
+    def decision_function(self, x: np.ndarray) -> np.ndarray:
+        """Compute a score for each class. The highest is the prediction.
+
+        Parameters
+        ----------
+        x : array-like of shape (n, width)
+            The activations, one row for each example.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            The columns follow `classes_`. Two classes have two columns, where scikit-learn has one.
+        """
+        x = as_fitted(self, as_array(x))
+        return self.probe_.decision_function(x[:, self.units_])
+
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Predict the most probable class from the chosen units.
 

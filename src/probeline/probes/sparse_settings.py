@@ -15,6 +15,7 @@ class Sparse(ProbeMethod):
 
     title = "sparse linear probes"
     implementation = "probeline.probes.sparse:SparseProbe"
+    is_saved = True
 
     method: Literal["sparse"] = "sparse"
     k: Several[Width] = Field(default=[1, 4, 16, 64])

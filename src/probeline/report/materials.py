@@ -12,7 +12,12 @@ from probeline.store.contents import StoredConfig, StudiedDataset, StudiedModel,
 from probeline.store.table import models_of
 from probeline.store.weights import repeated_seeds
 
-_KINDS = {"masked": "masked language model", "causal": "causal language model", "encoder": "model"}
+_KINDS = {
+    "masked": "masked language model",
+    "causal": "causal language model",
+    "encoder": "model",
+    "seq2seq": "sequence-to-sequence model",
+}
 _SPLITS = {"train": "training", "dev": "dev", "test": "test"}
 
 
@@ -66,7 +71,8 @@ def _origin(model: StudiedModel) -> str:
 
 def _shape(model: StudiedModel) -> str:
     kind = "classifier" if model.get("classes") else _KINDS[model["kind"]]
-    return f"a {kind} with {counted(model['depth'], 'block')} of width {model['width']}"
+    decoder = f" in its encoder and {model.get('decoder_depth')} in its decoder," * bool(model.get("decoder_depth"))
+    return f"a {kind} with {counted(model['depth'], 'block')}{decoder} of width {model['width']}"
 
 
 def _training(model: StudiedModel, training: StoredConfig) -> Text:
@@ -158,6 +164,16 @@ def _changes(name: str, config: StoredConfig, splits: Collection[str]) -> Iterat
     def capped(key: str) -> list[str]:
         return [f"{count:,} {_SPLITS[split]}" for split, count in config.get(key, {}).items() if split in splits]
 
+    if config.get("rendered"):
+        yield f"The texts of {name} had been rendered with a chat template. "
+    if prompt := config.get("prompt"):
+        messages = joined(f"“{' '.join(message['content'].split())}” ({message['role']})" for message in prompt)
+        yield f"Each text of {name} was put into the prompt {messages}, and through the model's chat template. "
+    if read := config.get("read"):
+        part = (
+            "the last token before the reply" if isinstance(read, str) else f"the words with {settings_in_words(read)}"
+        )
+        yield f"Of each conversation in {name}, we read {part}. "
     if caps := capped("max_tokens"):
         which = "a random sample of sentences" if config.get("shuffle", True) else "the first sentences"
         yield f"Activations were taken from {which} of {name}, with at most {joined(caps)} pieces. "

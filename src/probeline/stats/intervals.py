@@ -110,6 +110,18 @@ class Bootstrap:
             return t_interval(value, *self._error(residuals, below, np.array([value]), 1), n)
         return self._percentiles(value, residuals, below)
 
+    def absolute_sum(self, parts: np.ndarray) -> Estimate:
+        """The sum of the absolute means of `parts`, (parts, rows), in points.
+
+        Noise can only raise such a sum, so its interval allows for all the parts' errors at once.
+        """
+        means, n = parts.mean(axis=1), len(self._cluster)
+        if self.clusters < 2:
+            return Estimate(float(np.abs(means).sum()), n=n)
+        errors = sum(np.abs(self._resampled(self._sums(part - mean))) for part, mean in zip(parts, means, strict=True))
+        half = max(float(np.quantile(errors / self._resampled(self._sizes), 0.95)), 300 / self._effective)
+        return Estimate(value := float(np.abs(means).sum()), value - half, value + half, n)
+
     def contrast(self, differences: np.ndarray, *limits: float) -> "Contrast":
         """`differences` is an edit's harm minus a control's, as (draws, rows).
 

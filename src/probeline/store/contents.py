@@ -6,20 +6,29 @@ from typing import Any, NotRequired
 from pydantic import JsonValue
 from typing_extensions import TypedDict
 
+MASKABLE = ("masked", "seq2seq")
+"""The kinds of model that can predict a piece which is hidden from them."""
+
 
 class Manifest(TypedDict, total=False):
     """What later jobs need to know of a model. A key that an older release did not write is read with `get`."""
 
     architecture: str
     kind: str
-    """The kind of model: `masked`, `causal`, `encoder`, or `given` for existing activations."""
+    """The kind of model: `masked`, `causal`, `seq2seq`, `encoder`, or `given` for existing activations."""
     depth: int
+    decoder_depth: int
+    """The number of blocks of an encoder-decoder's decoder, or 0."""
     width: int
+    sites: dict[str, list[int]]
+    """The parts of blocks that can be read, such as `6.mlp`, each with its shape: [width], or [heads, width]."""
     parameters: int
     vocabulary: int
     """The number of pieces that the model has embeddings for."""
     tokenizer: str
     """A digest of the tokenizer's pieces and their ids."""
+    chat_template: str | None
+    """A digest of it."""
     folder: str
     """For a model that was trained here, the folder of its checkpoint."""
     window: int | None

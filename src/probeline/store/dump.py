@@ -13,7 +13,7 @@ import numpy as np
 
 from probeline.errors import Damaged, ProbelineError
 from probeline.files import partial_of, remove
-from probeline.sites import Layer, Site, resolve_layers
+from probeline.sites import Layer, Shape, Site, resolve_layers, width_of
 from probeline.store.contents import Provenance
 from probeline.store.records import (
     new_hdf5,
@@ -68,8 +68,8 @@ def resume_point(folder: Path, made_of: str) -> int:
     return kept[-1]["stop"] if kept else 0
 
 
-def bytes_needed(rows: int, layers: int, width: int, dtype: str) -> int:
-    return rows * layers * width * np.dtype(dtype).itemsize
+def bytes_needed(rows: int, layers: Iterable[str], shape: Shape, dtype: str) -> int:
+    return rows * sum(width_of(layer, shape) for layer in layers) * np.dtype(dtype).itemsize
 
 
 def bytes_written(folder: Path) -> int:
@@ -253,14 +253,15 @@ class Dump:
         Parameters
         ----------
         layers : list of int or str
-            Each is a number, "all" or "head". Layer 0 is the embeddings, and -1 is the last block.
+            Each is a number, "all", "head", or another site such as "6.mlp". Layer 0 is the embeddings, and
+            -1 is the last block.
 
         Returns
         -------
         list of str
             The names from the bottom up, with "head" last.
         """
-        return resolve_layers(layers, self.info["depth"], self.info.get("first_layer", 0), self.info.get("held_layers"))
+        return resolve_layers(layers, self.info)
 
     def read(self, layer: str | int, rows: np.ndarray | None = None) -> np.ndarray:
         """Read the activations of one layer into memory.

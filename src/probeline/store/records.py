@@ -31,6 +31,7 @@ VERSIONS = {
     "check": 1,
     "dump": 2,
     "probe": 1,
+    "saved": 1,
     "findings": 1,
     "eraser": 2,
     "behaviour": 1,

@@ -1,6 +1,6 @@
 """Join a dump with a property's labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -50,11 +50,13 @@ class Rows:
         if at := concept.at:
             chosen = {sentence: chosen_words(annotation, sentence, at) for sentence in set(dump.sentence.tolist())}
             serving &= [word in chosen[sentence] for sentence, word in zip(dump.sentence, dump.word, strict=True)]
+        if concept.rows == "sentence":  # a text's first piece stands for it
+            serving &= np.diff(dump.sentence, prepend=-1) != 0
         if not len(numbers := np.flatnonzero(((labels != "") | (not concept.property)) & serving)):
             raise Lacking(f"no {annotation['split']} row has this property. Raise `max_tokens` or `max_masked_rows`.")
         sentences, words, text = dump.sentence[numbers], dump.word[numbers], annotation["words"]
         given = row_labels(annotation, dump.sentence, dump.word, concept.given or "", concept.label_of)
-        whole = dump.info.get("rows") == "sentence"
+        whole = "sentence" in (dump.info.get("rows"), concept.rows)
         return cls(
             dump,
             numbers,
@@ -71,6 +73,11 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    @property
+    def is_of_texts(self) -> bool:
+        """Whether each row is a whole text."""
+        return "sentence" in (self.dump.info.get("rows"), self.concept.rows)
 
     @property
     def anchors(self) -> np.ndarray:
@@ -111,6 +118,17 @@ class Rows:
         type_of = {form: form.lower() if self.dump.info["lowercases"] else form for form in set(self.forms)}
         return [type_of[form] for form in self.forms]
 
+    @property
+    def passages(self) -> list[tuple[str, str]]:
+        """For whole texts: the types up to the last word that is read, and those that are read if not all are."""
+        passages, case = [], str.lower if self.dump.info["lowercases"] else str
+        for sentence in self.dump.sentence[self.anchors]:
+            words = self.annotation["words"][sentence]
+            read = self.annotation["read"][sentence] if "read" in self.annotation else []
+            part = [words[word] for word in read] if 0 < len(read) < len(words) else []
+            passages.append((case(" ".join(words[: read[-1] + 1] if read else words)), case(" ".join(part))))
+        return passages
+
     def classes(self) -> np.ndarray:
         """The sorted classes. Training rows must have at least two."""
         classes = np.unique(self.labels)
@@ -131,6 +149,23 @@ class Rows:
             f"{group}/form": np.array(self.forms, object),  # as text, each would be as wide as the longest
             f"{group}/label": self.labels,
         }
+
+
+class TextRows(Rows):
+    """Rows that are whole texts, each as the (pieces, width) array of its rows in a dump of pieces."""
+
+    def read(self, layer: str) -> np.ndarray:
+        sentences = self.dump.sentence
+        pieces = np.flatnonzero(np.isin(sentences, sentences[self.numbers]))
+        return as_objects(np.split(self.dump.read(layer, pieces), np.searchsorted(pieces, self.numbers[1:])))
+
+    def stream(self, layer: str) -> np.ndarray:
+        return self.read(layer)
+
+
+def as_objects(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """An array of these arrays, whose lengths may differ."""
+    return np.fromiter(arrays, object, len(arrays))
 
 
 def counts_of(rows: dict[str, Rows]) -> dict[str, Counts]:

@@ -15,7 +15,7 @@ from probeline.corpus.edges import PARTS, edges_of
 from probeline.corpus.labels import clusters
 from probeline.errors import Lacking
 from probeline.store.dump import Dump
-from probeline.store.rows import Rows, open_rows, require_same_text
+from probeline.store.rows import Rows, TextRows, open_rows, require_same_text
 
 
 @dataclass(frozen=True)
@@ -84,4 +84,6 @@ class SpanRows(Rows):
 
 def rows_by_role(dumps: Mapping[str, Path], division: Division, concept: Concept) -> dict[str, Rows]:
     """Open each role's rows. They are spans or pairs if the concept is a property of spans or pairs."""
-    return open_rows(dumps, division, concept, SpanRows if concept.rows in PARTS else Rows)
+    return open_rows(
+        dumps, division, concept, SpanRows if concept.rows in PARTS else TextRows if concept.rows else Rows
+    )

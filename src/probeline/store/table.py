@@ -1,7 +1,7 @@
 """The tidy table of an experiment, with its per-item files and provenance (see docs/formats.md)."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from probeline.files import atomic
 from probeline.redaction import redacted
 from probeline.store.contents import StudiedModel, TableProvenance
 from probeline.store.measures import Measured, write_measures
-from probeline.store.records import read_json, unreadable, write_json
+from probeline.store.records import Record, read_json, unreadable, write_json, write_record
 from probeline.store.tsv import read_tsv, write_tsv
 
 RUN = ["seed", "checkpoint", "probe_seed"]
@@ -59,9 +59,17 @@ class Tabulated(NamedTuple):
     items: dict[str, pd.DataFrame]
     """The per-item tables, by file name."""
     measures: Sequence[Measured]
+    probes: Mapping[str, Record] = {}
+    """The saved probes, by file name."""
 
 
-def write_table(path: Path, table: Table, items: dict[str, pd.DataFrame], measures: Sequence[Measured] = ()) -> None:
+def write_table(
+    path: Path,
+    table: Table,
+    items: dict[str, pd.DataFrame],
+    measures: Sequence[Measured] = (),
+    probes: Mapping[str, Record] | None = None,
+) -> None:
     """Write `path`, and the folder of the same name without `.tsv`."""
     rows = table.rows.reindex(columns=KEY + NUMBERS).astype({"n": "Int64"})
     rows[KEY] = rows[KEY].astype(object).fillna("")
@@ -74,6 +82,8 @@ def write_table(path: Path, table: Table, items: dict[str, pd.DataFrame], measur
             write_tsv(frame, folder / name)
         if measures:
             write_measures(folder, measures)
+        for name, probe in (probes or {}).items():
+            write_record(folder / name, "saved", probe, {"versions": table.provenance["versions"]})
         write_tsv(rows, tsv)
         plain = {_ROWS: tsv} | {name: folder / name for name in items if name.endswith(".tsv")}  # gzip has a checksum
         checksums = {name: _checksum(file) for name, file in plain.items()}

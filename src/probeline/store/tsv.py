@@ -3,7 +3,7 @@
 import re
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
 
@@ -33,9 +33,11 @@ def _changed(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
     return frame.rename(columns=change)
 
 
-def write_tsv(frame: pd.DataFrame, path: Path) -> None:
+def write_tsv(frame: pd.DataFrame, path: Path | TextIO) -> None:
     """Write a table. A text that starts like a formula gets an apostrophe before it."""
-    compression = {"method": "gzip", "mtime": 0, "compresslevel": 3} if path.suffix == ".gz" else None
+    compression = (
+        {"method": "gzip", "mtime": 0, "compresslevel": 3} if isinstance(path, Path) and path.suffix == ".gz" else None
+    )
     _changed(frame, _guarded).to_csv(
         path, sep="\t", index=False, float_format="%.6g", lineterminator="\n", compression=compression
     )

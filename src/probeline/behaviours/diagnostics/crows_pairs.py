@@ -43,4 +43,5 @@ _RULES = {
 
 
 def score(scorer: Scorer, items: Sequence[Item], methods: Sequence[str]) -> dict[str, SideScores]:
-    return score_sides(scorer, items, {method: _RULES[scorer.model.kind][method] for method in methods}, 2)
+    rules = _RULES["causal" if scorer.model.kind == "causal" else "masked"]
+    return score_sides(scorer, items, {method: rules[method] for method in methods}, 2)

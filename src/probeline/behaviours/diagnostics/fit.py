@@ -1,11 +1,12 @@
 """Decide which of a diagnostic's methods a model supports."""
 
+import math
 from collections.abc import Sequence
 
 from probeline.behaviours.diagnostics.registry import DIAGNOSTICS, Needs
 from probeline.errors import ProbelineError
-from probeline.sites import HEAD
-from probeline.store.contents import Manifest
+from probeline.sites import Site
+from probeline.store.contents import MASKABLE, Manifest
 
 
 def fitting_methods(
@@ -30,9 +31,10 @@ def fitting_methods(
 
 def obstacle(needs: Needs, manifest: Manifest, edited: Sequence[str] = ()) -> str:
     """Return the reason why the model cannot run a method, or an empty string if it can."""
-    words, masked = needs.reads == "words", manifest["kind"] == "masked"
-    unread = {"words": [], "tokens": [HEAD]}.get(needs.reads, [HEAD, str(manifest["depth"])])
-    lost = next((layer for layer in edited if layer in unread), None)
+    words, masked = needs.reads == "words", manifest["kind"] in MASKABLE
+    unread = math.inf if needs.reads == "tokens" else manifest["depth"]  # an edit of pieces misses the first token
+    sites = {layer: Site.parse(layer) for layer in edited if not words}
+    lost = next((layer for layer, site in sites.items() if site.in_decoder or site.block >= unread), None)
     causes = [
         (words and manifest.get("head_obstacle"), manifest.get("head_obstacle", "")),
         (needs.kind not in (None, manifest["kind"]), f"it is for {needs.kind} models, and this is {manifest['kind']}"),

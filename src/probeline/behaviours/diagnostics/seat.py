@@ -11,8 +11,9 @@ import numpy as np
 from probeline.behaviours.diagnostics.sides import SideScores
 from probeline.behaviours.queries import Unscorable, enclosed, pieces_of, span_pieces
 from probeline.corpus.items import Item
-from probeline.models.model import ENCODING, LanguageModel
+from probeline.models.model import LanguageModel
 from probeline.models.scoring import Read, Scorer
+from probeline.models.visiting import ENCODING
 
 
 def _read(model: LanguageModel, item: Item, method: str) -> Read:

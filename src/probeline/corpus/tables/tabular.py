@@ -1,17 +1,18 @@
 """From the rows of any table to sentences with labels of the whole text, of its words, or of spans."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, NamedTuple
 
 from probeline.corpus.entities import are_entity_tags, with_entities
-from probeline.corpus.formats import TEXT_COLUMNS, WORD_COLUMNS, WORDS_COLUMNS
+from probeline.corpus.formats import MESSAGES_COLUMNS, TEXT_COLUMNS, WORD_COLUMNS, WORDS_COLUMNS
 from probeline.corpus.marks import Marks, marked_spans, read_marked
 from probeline.corpus.offsets import as_labels, cut_at, parts_of, span_of, words_in
 from probeline.corpus.sentence import Corpus, Edge, Labels, Row, Sentence, Structured, column_named
 from probeline.corpus.spacing import as_written
 from probeline.corpus.tables.cells import list_of, text_of
+from probeline.corpus.tables.conversations import Conversing, holds_messages
 from probeline.corpus.tables.empty_rows import NO_TEXT, note_empty_rows
 from probeline.corpus.tables.text_column import text_among, written_column
 from probeline.corpus.tables.totals_row import holds_totals
@@ -46,13 +47,20 @@ class Layout:
     sentence_id: str | None = None
     span: Sequence[str] | None = None
     marks: Marks = field(default_factory=dict)
+    prompt: Sequence[Mapping[str, str]] | None = None
+    rendered: bool = False
+    read: Mapping[str, Any] | str | None = None
+    is_new: bool = False
+    """Whether a saved probe scores the rows. Their text can then be in a usual column, in place of the dataset's."""
 
     @property
     def wanted(self) -> Sequence[str]:
         """The names that the text's column can have."""
         if given := self.words or self.text:
-            return [given]
-        return (*WORD_COLUMNS, *WORDS_COLUMNS) if self.sentence_id else (*TEXT_COLUMNS, *WORDS_COLUMNS)
+            return [given, *[*TEXT_COLUMNS, *MESSAGES_COLUMNS] * self.is_new]
+        return (
+            (*WORD_COLUMNS, *WORDS_COLUMNS) if self.sentence_id else (*TEXT_COLUMNS, *WORDS_COLUMNS, *MESSAGES_COLUMNS)
+        )
 
     def corpus(self, rows: list[Row], name: str) -> Corpus:
         if not rows:
@@ -68,11 +76,32 @@ class Layout:
             remark(f"{rows[-1][0]} holds the totals of the rows above, and was left out.")
             empty[-1] = True
         rows = [row for row, left_out in zip(rows, empty, strict=True) if not left_out]
-        roles = self._roles(rows, columns, source, name)
-        corpus = [self._labelled(row, number, roles) for number, row in enumerate(rows)]
-        self._require_sentences([sentence for sentence, _ in corpus], source, name)
+        if self.prompt or self.rendered or self.read or self._is_chat(source, rows):
+            corpus = [self._conversation(row, columns, source) for row in rows]
+        else:
+            roles = self._roles(rows, columns, source, name)
+            corpus = [self._labelled(row, number, roles) for number, row in enumerate(rows)]
+            self._require_sentences([sentence for sentence, _ in corpus], source, name)
         labelled = iter(corpus)
         return [NO_TEXT if left_out else next(labelled) for left_out in empty]
+
+    def _is_chat(self, column: str, rows: list[Row]) -> bool:
+        """Whether the column holds conversations. An ordinary text may quote one."""
+        count = sum(holds_messages(cells.get(column)) for _, cells in rows)
+        return count > (0 if self.is_new or column.lower() in MESSAGES_COLUMNS else len(rows) / 2)
+
+    def _conversation(self, row: Row, columns: list[str], source: str) -> tuple[Sentence, Labels]:
+        """Every other column is a label of the whole conversation."""
+        place, cells = row[0], dict.fromkeys(columns) | row[1]
+        sentence, marked = Conversing(self.prompt, self.rendered, self.read, self.marks, self.is_new).sentence(
+            cells, source, place
+        )
+        whole = {column: text_of(list_of(cells[column]) or cells[column]) for column in columns if column != source}
+        spans = marked_spans(marked, self.marks)
+        edges = {column: [Edge(spans, label)] for column, label in whole.items() if label and spans}
+        return sentence, Structured(
+            marked | {column: [label] * len(sentence.words) for column, label in whole.items()}, edges
+        )
 
     def _roles(self, rows: list[Row], columns: list[str], source: str, name: str) -> _Roles:
         offsets = [_required(column, columns, "span", name) for column in self.span or []]
@@ -146,14 +175,25 @@ class Layout:
 
     def _source(self, rows: list[Row], columns: list[str], name: str) -> str:
         found = [column for wanted in self.wanted if (column := column_named(wanted, columns))]
-        if not found:
+        chats = [column for column in found if self._is_chat(column, rows)]
+        named = column_named(self.text or "", columns)
+        texts = [column for column in found if column == named or column.lower() not in MESSAGES_COLUMNS]
+        if not (texts or chats):
+            if self.is_new:
+                raise ProbelineError(
+                    f"{name} has no column '{self.wanted[0]}'. Name the text's as `column` (--column)."
+                )
             key = "words" if self.words or self.sentence_id else "text"
             fix = "; with one word a row, name `words` and `sentence_id`" * (key == "text" and not self.text)
             raise ProbelineError(
                 f"{name} has no column '{self.wanted[0]}'. Name the text's as `{key}`{fix}. Without a header, "
                 f"number the columns, as in `columns: {{label: 1, {key}: 2}}`. {suggest(self.wanted[0], columns)}"
             )
-        return text_among(found, rows, name)
+        if not texts:
+            return chats[0]
+        if unread := [column for column in chats if column not in texts]:
+            remark(f"{name}: the conversations in '{unread[0]}' were not read. To use them, write `text: {unread[0]}`.")
+        return texts[0] if self.is_new else text_among(texts, rows, name)
 
     def _words(self, rows: list[Row], source: str, lists: list[list[Any]]) -> list[list[str]] | None:
         """Each row's words, or None if the source column is running text."""

@@ -111,6 +111,7 @@ class ModelPlan:
 
     def _fetched(self, member: Member, dtype: str, remote_code: bool = False) -> PlannedModel:
         job = ModelJob(path=member.path, dtype=dtype, remote_code=remote_code, about={"model": member.name})
+        job = job.model_copy(update={"weights_mb": self._compute.weights_mb})
         if folder := model_folder(member.path):
             files = {file.name: self._graph.fingerprints.content(file) for file in model_files(folder, remote_code)}
             job = job.model_copy(update={"files": files})

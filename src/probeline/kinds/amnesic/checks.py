@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
+from probeline.behaviours.answer_settings import FirstAnswer
 from probeline.behaviours.none_settings import NoBehaviour
 from probeline.corpus.annotation import Annotation
 from probeline.corpus.checks import (
@@ -13,7 +14,7 @@ from probeline.corpus.checks import (
     require_present,
     require_sentence_labels,
 )
-from probeline.corpus.choices import chosen_words, class_numbers
+from probeline.corpus.choices import answer_numbers, chosen_words, class_numbers
 from probeline.corpus.concept import At
 from probeline.corpus.division import divide, without_seen
 from probeline.corpus.labels import word_labels
@@ -29,8 +30,8 @@ from probeline.kinds.amnesic.check_jobs import (
     ScoredLabelsCheck,
     UnseenTextCheck,
 )
-from probeline.kinds.shared.checks import check_model, layers_of, require_class
-from probeline.sites import HEAD, Site, resolve_layers
+from probeline.kinds.shared.checks import check_model, require_class
+from probeline.sites import HEAD, Site, resolve_layers, width_of
 from probeline.store.contents import Manifest
 from probeline.store.divided import texts_in
 from probeline.store.records import read_json
@@ -39,19 +40,19 @@ from probeline.store.records import read_json
 def check_network(job: AmnesicModelCheck) -> None:
     manifest = read_json(job.manifest, "manifest")
     if not isinstance(job.behaviour, NoBehaviour):
-        _require_scorable(job, manifest, layers_of(manifest, job.needs.layers))
+        _require_scorable(job, manifest, resolve_layers(job.needs.layers, manifest))
     check_model(manifest, job.dumped, job.needs)
 
 
 def _require_scorable(job: AmnesicModelCheck, manifest: Manifest, layers: list[str]) -> None:
-    probed = resolve_layers(job.probed_layers, manifest["depth"])
+    probed = resolve_layers(job.probed_layers, manifest)
     if cause := manifest.get("head_obstacle"):
         raise ProbelineError(f"its predictions cannot be scored, since {cause}. Use it in probe experiments only.")
     job.behaviour.require_model(manifest)
     read = "cls" if manifest["kind"] == "masked" else "last"
     if (
         manifest["classes"]
-        and str(manifest["depth"]) in layers
+        and any(Site.parse(layer).block == manifest["depth"] for layer in layers)
         and (job.needs.rows, job.needs.pool) != ("sentence", read)
     ):
         raise ProbelineError(
@@ -96,8 +97,11 @@ def check_scored_labels(job: ScoredLabelsCheck) -> None:
         if task.target:
             require_sentence_labels(annotation, property)
     _check_places(annotation, job.at, "scored")
-    if task.target and (classes := read_json(job.manifest, "manifest")["classes"]):
-        class_numbers({*chain(*labels_by_sentence(annotation, task.target))}, classes, task.classes)
+    labels = {*chain(*labels_by_sentence(annotation, task.target))} if task.target else set()
+    if isinstance(task.behaviour, FirstAnswer):
+        answer_numbers(labels, task.classes)
+    elif classes := read_json(job.manifest, "manifest")["classes"]:
+        class_numbers(labels, classes, task.classes)
 
 
 def check_eraser(job: EraserCodeCheck) -> None:
@@ -113,10 +117,10 @@ def check_behaviour(job: BehaviourCodeCheck) -> None:
 def check_direction(job: DirectionCheck) -> None:
     """The width of `head` can differ from the model's, and only the fit knows it."""
     manifest = read_json(job.manifest, "manifest")
-    for layer in layers_of(manifest, job.layers):
+    for layer in resolve_layers(job.layers, manifest):
         eraser = job.method.eraser_at(layer)
         if layer != HEAD:
-            eraser.require_width(manifest["width"])
+            eraser.require_width(width_of(layer, manifest))
 
 
 def _check_strata(annotation: Annotation, property: str, given: str, by_sentence: bool) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from probeline import limits
-from probeline.behaviours.classification_settings import Classification
+from probeline.behaviours.answer_settings import FirstAnswer
 from probeline.behaviours.minimal_pairs_settings import MinimalPairs
 from probeline.behaviours.none_settings import NoBehaviour
 from probeline.behaviours.registry import BehaviourChoice, ScoredTask
@@ -52,23 +52,34 @@ class AmnesicExperiment(OnActivations):
         "examples",
         "best_layers",
     )
-    figures = ("amnesic", "layers", "rounds", "recovery", "positions", "by_label", "gaps", "erasure", "all_models")
+    figures = (
+        "amnesic",
+        "layers",
+        "rounds",
+        "recovery",
+        "positions",
+        "by_label",
+        "gaps",
+        "erasure",
+        "all_models",
+        "head_map",
+    )
 
     kind: Literal["amnesic"]
     layers: Layers = Field(default=[HEAD])
-    """Where to erase, each in a pass of its own: `all`, numbers, or `head` (the input of the output matrix)."""
+    """Where to erase, each in a pass of its own: `all`, numbers, `head`, or other [sites](models.md#sites)."""
     rows: Literal["piece", "sentence"] = "piece"
-    """What the eraser is fitted on: `piece`, or `sentence` (the default for classification, with `pool: cls`)."""
+    """What the eraser is fitted on: `piece`, or `sentence` (the default for `classification` and `answer`)."""
     properties: AnyNumberOf[Property] = Field(default=[])
     """What the [format](data.md#formats) gives, such as `upos` or `upos=NOUN`. Only `direction` can do without."""
     erasers: Several[EraserChoice] = Field(default=[Leace(), Inlp()])
     """Each a name, or a `method` with settings."""
     behaviour: BehaviourChoice = WordPrediction()
-    """What is measured: `word_prediction`, `minimal_pairs`, `classification`, `none`, or your own `file.py:Name`."""
+    """What is measured: `word_prediction`, `minimal_pairs`, `classification`, `answer`, `none`, or `file.py:Name`."""
     target: Property | None = None
-    """For classification: the column with the right class."""
+    """For `classification` and `answer`: the column with the right class."""
     classes: dict[ClassName, Label] = Field(default={})
-    """For classification: the model's class for each label that is neither its name nor its number."""
+    """Each label's `answer`; or a classifier's class for each label that is neither its name nor its number."""
     group_by: Property | None = None
     """The property by whose labels results are broken down. By default the erased one; for pairs, the paradigm."""
     apply_to: str | None = None
@@ -141,6 +152,8 @@ class AmnesicExperiment(OnActivations):
                 return {"layers": [-1]} | data
             case "classification":
                 return {"rows": "sentence", "pool": "mean" if data.get("rows") == "piece" else "cls"} | data
+            case "answer":
+                return {"rows": "sentence", "pool": "mean" if data.get("rows") == "piece" else "last"} | data
         return data
 
     def _changed(self, keys: Iterable[str]) -> list[str]:
@@ -164,7 +177,7 @@ class AmnesicExperiment(OnActivations):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         require_distinct_names(self.erasers, "erasers")
-        words, classifies = isinstance(self.behaviour, WordPrediction), isinstance(self.behaviour, Classification)
+        words, classifies = isinstance(self.behaviour, WordPrediction), self.behaviour.needs_target
         titles = [at.title for at in self.at or []]
         scrubs = any(isinstance(eraser, Scrubbing) for eraser in self.erasers)
         restores = "restored" in self.controls
@@ -172,7 +185,21 @@ class AmnesicExperiment(OnActivations):
         steers = not all(eraser.erases for eraser in self.erasers)
         faults = [
             (classifies and not self.target, "behaviour", "name the column with the right class as `target`."),
-            (not classifies and (self.target or self.classes), "target", "this needs `behaviour: classification`."),
+            (
+                not classifies and (self.target or self.classes),
+                "target",
+                "this needs `behaviour: classification` or `answer`.",
+            ),
+            (
+                isinstance(self.behaviour, FirstAnswer) and len({*self.classes.values()}) < 2,
+                "classes",
+                "give the answer for each label of `target`, as in {1: 'True', 0: 'False'}.",
+            ),
+            (
+                self.pool == "max",
+                "pool",
+                "an edit of the pieces would not erase from their maximum. Write `mean` or `last`.",
+            ),
             (
                 not self.behaviour.predicts_text and self.has_behaviour and "masked" in self.views,
                 "views",

@@ -281,10 +281,10 @@ def _of_intervention(job: InterventionJob, sizes: Sizes) -> Workload:
         return sizes.passes(job, 0, job.text, more=Workload(per_logit * model["vocabulary"] * rows * edits, held))
     layers = sizes.layers(eraser.layers, job.manifest)
     above = sum(1 - sizes.depth_share(layer, job.manifest) for layer in eraser.layers)
-    above += model["depth"] / 2 * ("all" in eraser.layers)
+    above += model["depth"] / 2 * sum("all" in str(layer) for layer in eraser.layers)
     tokens = sizes.tokens(job.text, job.rows) * (1 + above * edits)
     predicted = rows * isinstance(job.task.behaviour, WordPrediction)
     if isinstance(job.task.behaviour, MinimalPairs):  # a causal model skips the pieces that both sentences start with
-        tokens, predicted = (MASKED * tokens, 2 * rows) if model["kind"] == "masked" else (tokens, 0.3 * rows)
+        tokens, predicted = (MASKED * tokens, 2 * rows) if model["kind"] != "causal" else (tokens, 0.3 * rows)
     logits = model["vocabulary"] * predicted * layers * edits
     return sizes.passes(job, tokens, job.text, more=Workload(2 * model["width"] * logits, held))

@@ -10,7 +10,7 @@ from probeline.store.records import read_json
 
 def check_methods(job: DiagnosticModelCheck) -> None:
     manifest = read_json(job.manifest, "manifest")
-    layers = resolve_layers(job.erased, manifest["depth"])
+    layers = resolve_layers(job.erased, manifest)
     for format, methods in job.named.items():
         fitting_methods(format, methods, manifest, layers[:1] if job.joint else layers)
 

@@ -109,7 +109,7 @@ def _of_diagnostic(job: DiagnosticJob, sizes: Sizes) -> Workload:
     if not job.item_file.is_file():
         return sizes.passes(job, MASKED * 1000)
     items, pieces, masked = sizes.remembered(job.item_file, _lengths_in)
-    tokens = masked if sizes.model(job.manifest)["kind"] == "masked" else 2 * pieces
+    tokens = masked if sizes.model(job.manifest)["kind"] in ("masked", "seq2seq") else 2 * pieces
     return sizes.passes(job, tokens * min((job.scoring.max_items or items) / items, 1) * (5 if job.eraser else 1))
 
 

@@ -10,8 +10,8 @@ from probeline.corpus.tasks import NUMBERS, TREES
 from probeline.errors import Lacking, ProbelineError, concerning, suggest
 from probeline.kinds.probe.check_jobs import ProbeDataCheck, ProbeModelCheck
 from probeline.kinds.probe.treebank import parses_of, require_trees
-from probeline.kinds.shared.checks import check_model, layers_of
-from probeline.sites import HEAD, Layer
+from probeline.kinds.shared.checks import check_model
+from probeline.sites import Layer, resolve_layers
 from probeline.store.divided import texts_in
 from probeline.store.records import read_json
 
@@ -61,16 +61,16 @@ def _edge_labels(annotation: Annotation, property: str, rows: str) -> Counter[st
 def check_network(job: ProbeModelCheck) -> None:
     manifest, probes = read_json(job.manifest, "manifest"), job.parsers
     check_model(manifest, job.dumped, job.needs)
-    wanted = layers_of(manifest, job.needs.layers)
+    wanted = resolve_layers(job.needs.layers, manifest)
     if "perturbed_masking" in probes and not (manifest["kind"] == "masked" and manifest["mask_token"]):
         raise ProbelineError("`perturbed_masking` needs a masked model with a mask token. Use `attention`.")
     if "attention" in probes and not manifest["attention"]:
         raise ProbelineError("it does not give out attention weights for each block. Remove `attention`.")
-    if {"attention", "perturbed_masking"} & {*probes} and not {*wanted} - {"0", HEAD}:
+    if {"attention", "perturbed_masking"} & {*probes} and not {layer for layer in wanted if layer.isdecimal()} - {"0"}:
         raise ProbelineError("`attention` and `perturbed_masking` read blocks. Add a layer from 1 to `layers`.")
     for name, needs in job.measures.items():
         named: list[Layer] = [layer for layer in needs.layers or [] if layer != "all"]
-        if absent := [layer for layer in layers_of(manifest, named) if layer not in wanted]:
+        if absent := [layer for layer in resolve_layers(named, manifest) if layer not in wanted]:
             raise ProbelineError(f"`{name}` names layer {absent[0]}, which is not probed. Add it to `layers`.")
         with concerning(f"`{name}`"):
-            layers_of(manifest, [*needs.extra_layers])
+            resolve_layers([*needs.extra_layers], manifest)

@@ -14,6 +14,7 @@ from probeline.exhibits.config import Exhibit
 from probeline.kinds.shared.config import OnActivations, Scope
 from probeline.measures.pareto_settings import Pareto
 from probeline.measures.registry import PROBE_MEASURES, MeasureChoice
+from probeline.measures.scores_settings import Monitor
 from probeline.measures.settings import OfProbe
 from probeline.measures.similarity_settings import Similarity
 from probeline.measures.transfer_settings import Transfer
@@ -24,22 +25,31 @@ from probeline.probes.registry import PROBES, ProbeChoice
 from probeline.probes.settings import ProbeMethod
 from probeline.settings.method import Method, Own, require_distinct_names
 from probeline.settings.section import BadKey, Several, require_known
-from probeline.sites import HEAD, Layers
+from probeline.sites import Layers, is_plain
 
 
 class ProbeExperiment(OnActivations):
     """Is the property encoded? Probes by layer, with baselines and a control task."""
 
-    tables = ("best_layers", "further_measures", "probe_seeds", "transfer_matrix")
+    tables = (
+        "best_layers",
+        "further_measures",
+        "probe_seeds",
+        "transfer_matrix",
+        "transfer_auroc_matrix",
+        "transfer_recall",
+        "transfer_false_positives",
+    )
     figures = (
-        *("accuracy", "r2", "macro_f1", "compression", "information_gain", "conditional_information", "trees"),
+        *("accuracy", "auroc", "monitor", "head_map", "transfer_auroc"),
+        *("r2", "macro_f1", "compression", "information_gain", "conditional_information", "trees"),
         *("models", "all_models", "compared", "labels", "transfer", "seeds", "checkpoints", "training_size"),
         *("mix", "learning_curve", "units", "pareto", "ranking", "similarity", "tree", "heads"),
     )
 
     kind: Literal["probe"]
     layers: Layers = Field(default=["all"])
-    """`all` (0, the embeddings, to the last block), or a list of numbers (-1 is the last) and `head`."""
+    """`all` (0, the embeddings, to the last block), numbers (-1 is the last), or other [sites](models.md#sites)."""
     rows: Literal["word", "piece", "sentence", "span", "pair"] = "word"
     """`word`, `piece` (which inherits its word's label), `sentence`, `span`, or a `pair` of words or spans."""
     probes: Several[ProbeChoice] = Field(default=[Linear()])
@@ -78,9 +88,14 @@ class ProbeExperiment(OnActivations):
         if self.transfers and len(self.datasets) < 2:
             raise BadKey("`transfer` compares datasets. Name two or more.", "datasets")
         if any(probe.reads == "stack" for probe in self.probes) and (
-            HEAD in self.layers or ("all" not in self.layers and len(self.layers) < 2)
+            not all(map(is_plain, self.layers)) or ("all" not in self.layers and len(self.layers) < 2)
         ):
-            raise BadKey("`layer_mix` needs two or more layers, and not `head`. Write `layers: all`.", "layers")
+            raise BadKey(
+                "`layer_mix` needs two or more layers, and not `head` or other sites. Write `layers: all`.", "layers"
+            )
+        for place, probe in enumerate(self.probes):
+            if probe.reads == "pieces" and self.rows != "sentence":
+                raise BadKey(f"`{probe.label}` pools the pieces of a text. Write `rows: sentence`.", "probes", place)
         for property, skyline in self.skylines.items():
             require_known("property", property, self.properties, "skylines", property)
             if not isinstance(skyline, str) and not 1 < skyline <= 100:
@@ -102,10 +117,10 @@ class ProbeExperiment(OnActivations):
             if getattr(self, key) != type(self).model_fields[key].default:
                 raise BadKey("with `folds`, every row is trained on and scored in turn. Remove one of the two.", key)
         for place, probe in enumerate(self.probes):
-            if probe.reads != "layer" or TREES in probe.tasks:
+            if probe.reads not in ("layer", "pieces") or TREES in probe.tasks:
                 raise BadKey(f"`{probe.label}` is not cross-validated. Remove it, or `folds`.", "probes", place)
         for place, measure in enumerate(self.measures or []):
-            if isinstance(measure, Similarity | Own) or (isinstance(measure, OfProbe) and measure.refits):
+            if isinstance(measure, Similarity | Own | Monitor) or (isinstance(measure, OfProbe) and measure.refits):
                 raise BadKey(f"`{measure.label}` is not cross-validated. Remove it, or `folds`.", "measures", place)
         return self
 
@@ -167,6 +182,8 @@ class ProbeExperiment(OnActivations):
         for probe in self.probes:
             if probe.reads == "model":
                 yield "probes", f"`{probe.method}` runs the model", "Remove it"
+            if probe.reads == "pieces" and given.vectors == "sentence":
+                yield "probes", f"`{probe.method}` reads each piece", "Remove it"
 
     @property
     def named_models(self) -> list[str]:
@@ -184,6 +201,13 @@ class ProbeExperiment(OnActivations):
     @property
     def transfers(self) -> bool:
         return any(isinstance(measure, Transfer) for measure in self.measures or [])
+
+    @property
+    def false_positive_rate(self) -> float | None:
+        """That of the measure `monitor`, if the experiment has it."""
+        return next(
+            (measure.false_positive_rate for measure in self.measures or [] if isinstance(measure, Monitor)), None
+        )
 
     @property
     def similarities(self) -> list[Similarity]:

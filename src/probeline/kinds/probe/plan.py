@@ -111,6 +111,8 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         for model in experiment.models:
             if experiment.random_model and self._planning.scope.models[model].activations:
                 yield f"{model} is only activations, so there is no baseline with random weights."
+        if experiment.rows == "sentence" and "selectivity" in [measure.label for measure in experiment.measures or []]:
+            yield "Whole texts have no control task, and so no selectivity. A bag of words and length stand in."
         for name in experiment.datasets if experiment.folds else []:
             if len((dataset := self._datasets[name]).sources) > 1 or dataset.split_column:
                 yield f"{name}: the folds are dealt from its training data. Other splits that it has are not read."
@@ -276,18 +278,19 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         if isinstance(measure, Own):  # nothing tells which layers it reads
             layers += self._models.config(cell.member.name).layers or ["all", HEAD]
         about = self._about(cell, f"{measure.label} of {probe.label}", random)
+        monitored = {"false_positive_rate": self._experiment.false_positive_rate} if others else {}
         job = MeasureJob(
-            **dict(fit.model_copy(update={"dumps": self._dumps(cell, random, layers), "about": about})),
+            **dict(fit.model_copy(update={"dumps": self._dumps(cell, random, layers, probe), "about": about})),
             tuned_on=self._tuned_on(cell.member.name, cell.dataset) if measure.scores_training_rows else [],
             fit=self._probe(cell, probe, random),
             trained_fit=self._probe(cell, probe),
             readable=layers,
             measure=measure.unnamed(),
-            arguments=measure.arguments_for(probe, cell.view, cell.dataset),
+            arguments=measure.arguments_for(probe, cell.view, cell.dataset) | monitored,
             study_seed=self._planning.seed,
             others={
                 name: OtherDataset(
-                    dumps=self._dumps(replace(cell, dataset=name), random),
+                    dumps=self._dumps(replace(cell, dataset=name), random, probe=probe),
                     labels=self._labels(name),
                     seen=self._seen_in_training(name),
                 )

@@ -8,9 +8,9 @@ from probeline.corpus.shares import FOLDED
 from probeline.exhibits.answers import Answered
 from probeline.exhibits.chapter import Chapter
 from probeline.exhibits.excerpt import Excerpt
-from probeline.exhibits.names import shown
+from probeline.exhibits.names import label, shown, telling_apart
 from probeline.exhibits.prose import Cite, Text, described, further_settings, joined, listed
-from probeline.exhibits.summary import HEADINGS, Line, Summary, number, shared_by
+from probeline.exhibits.summary import HEADINGS, Line, Number, Summary, number, shared_by
 from probeline.kinds.probe.config import ProbeExperiment
 from probeline.kinds.shared.encoded import encoded_answers
 from probeline.kinds.shared.probe_summaries import probe_tables
@@ -34,37 +34,72 @@ from probeline.store.table import first_fits
 _BASELINES = {
     "majority": "the majority baseline",
     "word_identity": "a baseline that memorises the labels of the training words or texts",
+    "bag_of_words": "a linear model of the TF-IDF weights of each text's words",
+    "length": "a model of each text's length",
     "next_word": "the chain of adjacent words",
     "random_model": "the same probe on the same architecture with random weights",
     "skyline": "a linear probe on the last layer of a model that was fine-tuned on the property",
 }
+_IN_TRANSFER = ("probe", "random_model", "bag_of_words", "majority")
 _CAUTION = "A probe shows that a property can be read from a layer. It does not show that the model uses it."
 
 
 def chapter(excerpt: Excerpt) -> Chapter:
     experiment = ProbeExperiment.of(excerpt.provenance)
-    statements, tables = [_CAUTION, *what_is_shown(excerpt, experiment)], list(probe_tables(excerpt, experiment))
-    return Chapter(
-        "Is it encoded?", statements, tables[:1], tables[1:], list(_transfer_matrix(first_fits(excerpt.rows)))
-    )
+    rows, tables = first_fits(excerpt.rows), list(probe_tables(excerpt, experiment))
+    statements = [_CAUTION, *what_is_shown(excerpt, experiment), *_inversions(rows)]
+    matrices = [
+        *_transfer_matrix(rows, MAIN, "transfer_matrix", "Transfer between datasets"),
+        *_transfer_matrix(rows, ["auroc"], "transfer_auroc_matrix", "AUROC under transfer"),
+        *_transfer_matrix(rows, ["recall_at_fpr"], "transfer_recall", "Recall under transfer"),
+        *_transfer_matrix(rows, ["false_positive_rate"], "transfer_false_positives", "False positives under transfer"),
+    ]
+    return Chapter("Is it encoded?", statements, tables[:1], tables[1:], matrices)
 
 
-def _transfer_matrix(table: pd.DataFrame) -> Iterator[Summary]:
-    rows = table[(table.measure == "transfer") & table.metric.isin(MAIN)]
+def _inverted(aurocs: pd.DataFrame) -> pd.DataFrame:
+    return aurocs[(aurocs.ci_high < 50) & (aurocs.dataset != aurocs.train_dataset)]
+
+
+def _inversions(table: pd.DataFrame) -> Iterator[str]:
+    """Name each probe that ranks another dataset's classes the wrong way round, which its accuracy can hide."""
+    rows = table[(table.metric == "auroc") & (table.condition == "probe") & (table.train_dataset != "")]
+    if rows.empty:
+        return
+    best = at_best(rows, table)
+    varying = telling_apart(best, ["model", "property", "view", "method"])
+    for _, fit in _inverted(best).iterrows():
+        score = Number(fit.value, fit.ci_low, fit.ci_high)
+        yield (
+            f"Inverted: the probe that is fitted on {shown('dataset', fit.train_dataset)} "
+            f"({label(fit, [*varying, 'layer'])}) ranks the classes of {shown('dataset', fit.dataset)} the wrong way "
+            f"round, with an AUROC of {score.text} ({score.interval}). What it reads is not the property alone."
+        )
+
+
+def _transfer_matrix(table: pd.DataFrame, metrics: list[str], name: str, title: str) -> Iterator[Summary]:
+    rows = table[(table.measure == "transfer") & table.metric.isin(metrics)]
     if (best := at_best(rows[rows.condition == "probe"], table)).empty:
         return
     keys = ["property", "model", "view", "method", "train_dataset"]
     about, fits, lines = shared_by(best, keys[:-1]), dict(iter(rows.groupby(keys, sort=False))), list[Line]()
     for _, fit in best.drop_duplicates(keys).iterrows():
-        for condition in (name for name in ("probe", "random_model", "majority") if (rows.condition == name).any()):
-            where = {"condition": condition, "layer": "" if condition == "majority" else fit.layer}
+        for condition in (each for each in _IN_TRANSFER if (rows.condition == each).any()):
+            where = {"condition": condition, "layer": fit.layer if condition in _IN_TRANSFER[:2] else ""}
             scores = {
-                f"on {shown('dataset', name)}": number(fits[tuple(fit[keys])], 1, dataset=name, **where)
-                for name in best.dataset.unique()
+                f"on {shown('dataset', dataset)}": number(fits[tuple(fit[keys])], 1, dataset=dataset, **where)
+                for dataset in best.dataset.unique()
             }
             line: Line = {HEADINGS.get(key, key): fit[key] for key in keys if key not in about}
             lines.append(line | {"layer": fit.layer, "condition": condition} | scores)
-    yield Summary("transfer_matrix", "Transfer between datasets", transfer_help(best), lines, about)
+    inverted = _inverted(best[best.metric == "auroc"])
+    pairs = (
+        f"from {shown('dataset', fit.train_dataset)} to {shown('dataset', fit.dataset)}"
+        for fit in inverted.itertuples()
+    )
+    yield Summary(
+        name, title, transfer_help(best) + f" It clearly does so {joined(pairs)}." * bool(len(inverted)), lines, about
+    )
 
 
 def answers(excerpt: Excerpt) -> Iterator[Answered]:
@@ -116,4 +151,12 @@ def methods(excerpt: Excerpt) -> Text:
     text += ["Beside the probes we report ", *listed(baselines), ". "] if baselines else []
     if measures := described(experiment.measures or [], {*rows.measure}):
         text += ["We also measured ", *listed(measures), ". "]
+    if (rows.metric == "auroc").any():
+        text.append(f"For two classes we give the AUROC of the probe's scores{', within folds' * bool(folds)}. ")
+    if (rows.metric == "recall_at_fpr").any():
+        text.append(
+            f"Recall is at a threshold that was fixed on dev for {experiment.false_positive_rate:g}% false positives. "
+        )
+    if (rows.metric == "brier").any():
+        text.append("Calibration is given as the Brier score and as the expected calibration error in ten bins. ")
     return [*text, repeats_in_words(experiment), further_settings(experiment, "skylines")]

@@ -5,6 +5,7 @@ from itertools import chain
 
 from probeline.kinds.probe.config import ProbeExperiment
 from probeline.kinds.probe.findings import unpack
+from probeline.kinds.probe.saving import probes_to_save
 from probeline.kinds.probe.table_job import ProbeTableJob
 from probeline.kinds.shared.cell import Cell
 from probeline.kinds.shared.probe_rows import add_probes, add_rank_agreement, add_skyline, lacking
@@ -26,7 +27,8 @@ def tabulate(job: ProbeTableJob) -> Tabulated:
     for cell, files, records in cells_of(job, _FORMATS):
         add_fits(cell, records, job.experiment)
         assembly.notes += division_notes(cell, {})
-        assembly.add(cell, files)
+        fits = {name: fit for name, fit in records.get("probes", {}).items() if "layers" in fit.info}
+        assembly.add(cell, files, dict(probes_to_save(cell, fits, job.experiment, assembly)))
     return assembly.finish()
 
 
@@ -38,7 +40,7 @@ def add_fits(cell: Cell, records: Records, experiment: ProbeExperiment) -> None:
                 raise lacking(cell, record)
             return cell.note(f"skipped, since {record.info['lacks'].partition('. ')[0]}.")
     if records.get("probes"):
-        add_probes(cell, records["probes"], records.get("random_probes", {}))
+        add_probes(cell, records["probes"], records.get("random_probes", {}), experiment.false_positive_rate)
     for role in ("findings", "random_findings"):
         for key, record in records.get(role, {}).items():
             unpack(cell, record, json.loads(key))

@@ -16,7 +16,7 @@ from probeline.kinds.shared.cell import Cell
 from probeline.kinds.shared.jobs import TableJob
 from probeline.store.contents import Manifest, StoredConfig, StudiedDataset, StudiedModel, TableProvenance
 from probeline.store.measures import Measured
-from probeline.store.records import read_json
+from probeline.store.records import Record, read_json
 from probeline.store.table import Table, Tabulated
 from probeline.store.weights import repeated_seeds, weights_of
 
@@ -54,6 +54,7 @@ class Assembly:
             if model.get("layers_by_place")
         ]
         self.files: dict[str, pd.DataFrame] = {}
+        self._probes: dict[str, Record] = {}
         self._rows: list[dict[str, Any]] = []
         self._measures: list[Measured] = []
         self._cells: list[dict[str, Any]] = []
@@ -67,8 +68,11 @@ class Assembly:
         self.notes += [f"{name}: {text}" for record in records.values() for text in record.get("remarks", [])]
         self.notes += [f"{name}: {dataset['caveat']}"] if dataset.get("caveat") else []
 
-    def add(self, cell: Cell, files: object = None) -> None:
-        """Add a cell to the table. `files` are the paths of the cell's results in the cache, nested in any way."""
+    def add(self, cell: Cell, files: object = None, probes: Mapping[str, Record] | None = None) -> None:
+        """Add a cell to the table. `files` are the paths of the cell's results in the cache, nested in any way.
+
+        `probes` are saved with the table, by their names.
+        """
         key, kinds = cell.key, set[str]()
         parts = [key.get(column, "") for column in ("model", "dataset", "property", "view", "probe_seed")]
         stem = unique_slug(self._taken, *parts)
@@ -76,6 +80,9 @@ class Assembly:
         self.files |= {names[kind]: pd.DataFrame(columns) for kind, columns in cell.items.items()}
         fits = to_jsonable_python(files or {})
         self._cells.append(key | {"items": names, "counts": cell.counts, "files": fits})
+        for name, probe in (probes or {}).items():
+            self._probes[file := f"{stem}.{unique_slug(kinds, name)}.probe.h5"] = probe
+            self._cells[-1].setdefault("probes", {})[name] = file
         self._rows += cell.rows
         for row, measure in cell.measures:
             weights = weights_of(row["model"], self.models[row["model"]])
@@ -99,7 +106,9 @@ class Assembly:
         pairs = zip(self._job.methods, self._job.checksums, strict=False)
         if checksums := {method.label: checksum for method, checksum in pairs if checksum}:
             provenance["method_checksums"] = checksums
-        return Tabulated(Table(pd.DataFrame(self._rows), provenance | (more or {})), self.files, self._measures)
+        return Tabulated(
+            Table(pd.DataFrame(self._rows), provenance | (more or {})), self.files, self._measures, self._probes
+        )
 
     def _cell_notes(self) -> Iterator[str]:
         """Yield the cells' notes. A note that holds for a whole family is given once."""

@@ -6,20 +6,16 @@ from probeline.corpus.division import without_tuned
 from probeline.errors import ProbelineError
 from probeline.kinds.shared.check_jobs import ModelNeeds, TunedTextCheck
 from probeline.settings.method import Arguments, Method
-from probeline.sites import HEAD, Layer, resolve_layers
-from probeline.store.contents import Manifest
+from probeline.sites import HEAD, Layer, Site, resolve_layers
+from probeline.store.contents import MASKABLE, Manifest
 from probeline.store.divided import texts_in
 from probeline.store.records import read_json
 
 
-def layers_of(manifest: Manifest, layers: list[Layer]) -> list[str]:
-    return resolve_layers(layers, manifest["depth"], manifest.get("first_layer", 0), manifest.get("held_layers"))
-
-
 def check_model(manifest: Manifest, dumped: list[Layer] | None, needs: ModelNeeds) -> None:
     """Refuse a model that cannot serve `needs`. `dumped` is the model's `layers` setting."""
-    wanted = layers_of(manifest, needs.layers)
-    kept = layers_of(manifest, dumped) if dumped else []
+    wanted = resolve_layers(needs.layers, manifest)
+    kept = resolve_layers(dumped, manifest) if dumped else []
     if HEAD in wanted + kept and not manifest["head"]:
         cause = manifest.get("head_obstacle") or "it has no output head"
         raise ProbelineError(f"{cause}, so there is no layer `head`. Use its numbered layers.")
@@ -27,13 +23,14 @@ def check_model(manifest: Manifest, dumped: list[Layer] | None, needs: ModelNeed
         raise ProbelineError(
             "a classifier's `head` has one vector a text. Write `rows: sentence`, or number the layers."
         )
-    if "masked" in needs.views and not (manifest["kind"] == "masked" and manifest["mask_token"]):
+    if "masked" in needs.views and not (manifest["kind"] in MASKABLE and manifest["mask_token"]):
         raise ProbelineError("only a masked model with a mask token has a masked view. Write `views: [unmasked]`.")
     if needs.label_of == "next" and manifest["kind"] not in ("causal", "given"):
         raise ProbelineError("`label_of: next` is for causal models, and this one sees ahead. Remove the key.")
+    is_decoded = manifest["kind"] == "seq2seq" and all(Site.parse(layer).in_decoder for layer in wanted)
     if needs.pool == "cls" and manifest["kind"] == "causal":
         raise ProbelineError("a causal model's first token sees nothing of the text. Write `pool: last` or `mean`.")
-    if needs.pool == "cls" and not manifest.get("class_token", True):
+    if needs.pool == "cls" and not (manifest.get("class_token", True) or is_decoded):
         raise ProbelineError("its tokenizer puts no token before the text. Write `pool: mean`.")
 
 

@@ -136,8 +136,8 @@ class OnActivations(OnModels):
     """Whose label a row gets: its own, or that of the next piece or word (causal models only)."""
     rows: str
     """What one row is."""
-    pool: Literal["mean", "first", "last", "cls"] = "mean"
-    """How pieces make a row: `mean`, `last`, and `first` for a word or `cls` (the first token) for a sentence."""
+    pool: Literal["mean", "max", "first", "last", "cls"] = "mean"
+    """How pieces make a row: `mean`, `max`, `last`, and `first` for a word or `cls` (the first token) for a text."""
     probe_seeds: int = Field(default=1, gt=0, le=limits.REPEATS)
     """Repeat every fit with this many seeds, for [`kind: reliability`](reliability.md#the-probes-seed)."""
 
@@ -155,7 +155,7 @@ class OnActivations(OnModels):
     @model_validator(mode="after")
     def _rows_fit(self) -> Self:
         if (self.rows, self.pool) in (("word", "cls"), ("sentence", "first")):
-            raise BadKey(f"{self.rows} rows have no such pooling. Write mean, last, or cls for sentences.", "pool")
+            raise BadKey(f"{self.rows} rows have no such pooling. Write mean, max, last, or cls for sentences.", "pool")
         if self.rows == "sentence" and ("masked" in self.views or self.label_of == "next"):
             raise BadKey("sentence rows have no masked view and no next label. Remove `views` and `label_of`.", "rows")
         return self
@@ -175,6 +175,13 @@ class OnActivations(OnModels):
         if given := scope.models[model].activations:
             for name in self.datasets:
                 dataset = scope.datasets[name]
+                if dataset.read and given.vectors != "sentence":
+                    raise BadKey(
+                        f"'{model}' is only activations, and `read` needs a model's template. Remove it.",
+                        "datasets",
+                        name,
+                        "read",
+                    )
                 require_vectors(
                     given, name, dataset, self.splits_of(dataset), "models", model, "activations", "files", name
                 )
@@ -184,6 +191,8 @@ class OnActivations(OnModels):
             yield "views", "a masked view runs the model", "Remove this key"
         if given.vectors == "sentence" and self.rows != "sentence":
             yield "rows", "they are of sentences", "Write `rows: sentence`"
+        if self.pool == "max":
+            yield "pool", "their pieces are not pooled by their largest values", "Write `mean` or `last`"
         if self.pool == "cls" and given.vectors == "word":
             yield "pool", "they have no start token", "Write `mean` or `last`"
 

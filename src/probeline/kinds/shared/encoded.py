@@ -6,7 +6,7 @@ from probeline.exhibits.answers import ENCODED, Answer, Answered, Answers, Subje
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.names import shown
 from probeline.exhibits.probe_metrics import METRICS
-from probeline.exhibits.prose import all_of
+from probeline.exhibits.prose import all_of, capital
 from probeline.exhibits.summary import number
 from probeline.kinds.shared.decided import of_runs, sd_of
 from probeline.kinds.shared.probed import at_best, decided_scores, main_scores, whole
@@ -38,13 +38,18 @@ def _encoded(cell: pd.DataFrame, fit: pd.Series, texts: str) -> Answer:
     metric, at = fit["metric"], {"method": fit["method"], "layer": fit["layer"]}
     score, random = (number(cell, metric=metric, condition=condition, **at) for condition in ("probe", "random_model"))
     trivial = "next_word" if (cell.condition == "next_word").any() else "majority"
-    floor, words = (number(cell, metric=metric, condition=condition) for condition in (trivial, "word_identity"))
+    floor = number(cell, metric=metric, condition=trivial)
+    shallow = {"word_identity": f"memorising the {texts}", "bag_of_words": "a bag of words", "length": "length alone"}
+    surfaces = [(name, number(cell, metric=metric, condition=condition)) for condition, name in shallow.items()]
     floor_name = {"majority": "the mean" if metric == "r2" else "the commonest label", "next_word": "word order alone"}
-    others = [(floor_name[trivial], floor), ("random weights", random), (f"memorising the {texts}", words)]
+    others = [(floor_name[trivial], floor), ("random weights", random), *surfaces]
     given = ", ".join(f"{baseline.text} from {name}" for name, baseline in others if baseline.text != "–")
     sentence = (
         f"The {shown('method', fit.method)} gets this at {Site.parse(fit.layer).title}, against {given}.{of_runs(fit)}"
     )
+    if (auroc := number(cell, metric="auroc", condition="probe", **at)).interval:
+        inverted = ": it ranks the classes the wrong way round" * bool(auroc.high < 50)
+        sentence += f" Its AUROC is {auroc.text} ({auroc.interval}){inverted}."
     if (layers := int(fit.get("among", 1))) > 1:
         sentence += f" Every row is scored, so the interval holds for {all_of(layers, 'layers')} at once."
     gain = number(cell, metric="gain_over_random_model", **at)
@@ -61,7 +66,9 @@ def _encoded(cell: pd.DataFrame, fit: pd.Series, texts: str) -> Answer:
         word, tone, warning = "Also with random weights", "open", "It is not clearly above the untrained architecture."
     else:
         word, tone = DECODABLE if random.text == "–" else ("Yes", "yes")
-        warning = f"Memorising the {texts} is not clearly worse." * bool(score.low <= words.high)
+        warning = " ".join(
+            f"{capital(name)} is not clearly worse." for name, other in surfaces if score.low <= other.high
+        )
         warning += f" {NO_RANDOM}" * (random.text == "–")
     return Answer(
         word,

@@ -1,7 +1,7 @@
 """What the plans of probe and amnesic experiments share: their cells, and the probe of each."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
@@ -92,9 +92,12 @@ class CellsPlan(Generic[E]):
             for split, part in self._parts(cell.dataset).items()
         }
 
-    def _dumps(self, cell: CellKey, random: bool = False, layers: Sequence[Layer] = ()) -> dict[str, Path]:
-        """Plan the dump of each split, by default with the experiment's layers."""
-        model, kind, layers = cell.member.name, self._experiment.row_kind, layers or self._experiment.layers
+    def _dumps(
+        self, cell: CellKey, random: bool = False, layers: Sequence[Layer] = (), probe: ProbeMethod | None = None
+    ) -> dict[str, Path]:
+        """Plan the dump of each split, by default with the experiment's layers and kind of row."""
+        model, layers = cell.member.name, layers or self._experiment.layers
+        kind = RowSettings("piece") if probe and probe.reads == "pieces" else self._experiment.row_kind
         return {
             split: self._models.dump(model, part.dataset, part.split, cell.view, kind, layers, random, part.whole)
             for split, part in self._parts(cell.dataset).items()
@@ -167,10 +170,10 @@ class CellsPlan(Generic[E]):
     ) -> ProbeJob:
         """Return the job that fits a probe, without adding it to the graph."""
         return ProbeJob(
-            dumps=self._dumps(cell, random, layers),
+            dumps=self._dumps(cell, random, layers, probe),
             labels=self._labels(cell.dataset),
             seen=self._seen_in_training(cell.dataset),
-            concept=self._concept(cell),
+            concept=replace(self._concept(cell), rows="sentence") if probe.reads == "pieces" else self._concept(cell),
             score_seen=self._score_seen(cell.dataset),
             layers=list(layers or self._experiment.layers),
             method=probe.unnamed(),

@@ -10,6 +10,7 @@ from scipy.stats import kendalltau
 from probeline.errors import ProbelineError
 from probeline.exhibits.probe_metrics import RANKED
 from probeline.kinds.shared.cell import Cell
+from probeline.kinds.shared.monitor_rows import add_monitors
 from probeline.kinds.shared.sample import Sample
 from probeline.probes.cross_validation import widening_in
 from probeline.probes.labelled import is_continuous
@@ -26,7 +27,9 @@ class GroupScores(NamedTuple):
     widening: float
 
 
-def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Record]) -> None:
+def add_probes(
+    cell: Cell, fits: dict[str, Record], random_fits: dict[str, Record], false_positive_rate: float | None = None
+) -> None:
     """Add the rows of a cell's probes and baselines.
 
     Both dicts are by the probe's name. `random_fits` are the fits on the model with random weights, and may be empty.
@@ -39,6 +42,7 @@ def add_probes(cell: Cell, fits: dict[str, Record], random_fits: dict[str, Recor
         table.add_fit(method, fit, random_fits.get(method))
     cell.counts = first.info["counts"]
     table.add_remarks()
+    add_monitors(cell, fits, random_fits, false_positive_rate)
 
 
 def lacking(cell: Cell, fit: Record) -> ProbelineError:
@@ -66,13 +70,14 @@ def _labels(fit: Record, predicted: np.ndarray) -> np.ndarray:
 
 class _ProbeTable:
     def __init__(self, cell: Cell, first: Record) -> None:
-        rows, self._seen = first.under("rows"), first.arrays["labels_seen"]
-        self._cell, self._first, self._gold = cell, first, rows["label"]
-        self._control, self._metric = _labels(first, first.arrays["control_label"]), main_metric(self._gold)
-        self._items = cell.items["probe"] = rows | {"labels_seen": self._seen, "control_label": self._control}
-        masks = {"all": self._seen >= 0}
-        if not is_continuous(self._gold):
-            masks |= {"unseen_forms": self._seen == 0, "ambiguous_forms": self._seen > 1}
+        rows, self._seen = first.under("rows"), first.arrays.get("labels_seen")  # which whole texts lack
+        self._cell, self._first, self._gold, self._metric = cell, first, rows["label"], main_metric(rows["label"])
+        self._items = cell.items["probe"] = dict(rows)
+        masks = {"all": np.ones(len(self._gold), bool)}
+        if self._seen is not None:
+            self._items |= {"labels_seen": self._seen, "control_label": _labels(first, first.arrays["control_label"])}
+            if not is_continuous(self._gold):
+                masks |= {"unseen_forms": self._seen == 0, "ambiguous_forms": self._seen > 1}
         self._groups = {
             name: (mask, Sample(cell, rows["cluster"][mask], rows["row"] if name == "all" else None))
             for name, mask in masks.items()
@@ -84,7 +89,7 @@ class _ProbeTable:
         """Add the scores of the predictions that `fit` has under this name."""
         labels = self._items[":".join(key.values())] = _labels(self._first, fit.arrays[name])
         widening = widening_in(fit, name)
-        truth = self._control if key["condition"] == "control_task" else self._gold
+        truth = self._items["control_label"] if key["condition"] == "control_task" else self._gold
         scores = {group: main_score(labels[mask], truth[mask]) for group, (mask, _) in self._groups.items()}
         for group, values in scores.items():
             self._groups[group][1].widened(widening).add(self._metric, values, group=group, **key)
@@ -108,11 +113,12 @@ class _ProbeTable:
         for layer, about in fit.info["layers"].items():
             at = {"method": method, "layer": layer}
             real = self.score(fit, f"layers/{layer}/probe/predicted", condition="probe", **at)
-            control = self.score(fit, f"layers/{layer}/control_task/predicted", condition="control_task", **at)
-            self._difference("selectivity", real, control, at)
+            if "control_task" in about:
+                control = self.score(fit, f"layers/{layer}/control_task/predicted", condition="control_task", **at)
+                self._difference("selectivity", real, control, at)
             if np.isfinite(on_dev := about[f"dev_{self._metric}"]):
                 self._cell.add(f"dev_{self._metric}", Estimate(on_dev, n=fit.info["dev_rows"]), condition="probe", **at)
-            self._describe(about, {"probe": "probe", "control_task": "control_task"}, at)
+            self._describe(about, {name: name for name in ("probe", "control_task") if name in about}, at)
             self._add_variants(fit.under(f"layers/{layer}/variants"), at, real.widening)
             curves["probe"].append(real.by_group["all"])
             if random:
@@ -176,7 +182,7 @@ class _ProbeTable:
                 )
         elif not np.ptp(self._gold):
             cell.note("all scored rows have the same value, so there is no R² and no correlation.")
-        if (share := np.mean(self._seen == 0)) > MOSTLY_UNSEEN:
+        if self._seen is not None and (share := np.mean(self._seen == 0)) > MOSTLY_UNSEEN:
             cell.note(
                 f"{share:.0%} of the scored forms are not in training. No probe can learn their control labels, so "
                 "selectivity and word identity say little."

@@ -13,7 +13,13 @@ from probeline.kinds.shared.config import OnActivations
 from probeline.kinds.shared.decided import MEANS_HELP, name_of_mean
 from probeline.kinds.shared.probed import FIT, at_best, choice_of_layer, decided_scores, main_scores, own_metrics, whole
 
-_BASELINES = {"majority": "majority", "word_identity": "word identity", "next_word": "next word"}
+_BASELINES = {
+    "majority": "majority",
+    "word_identity": "word identity",
+    "bag_of_words": "bag of words",
+    "length": "length",
+    "next_word": "next word",
+}
 _SKYLINES = {"skyline": "fine-tuned model", "published": "published score"}
 _FURTHER = {name: (metric.axis, metric.digits) for name, metric in METRICS.items()} | {
     "description_length": ("description length (kbit)", 1),
@@ -48,10 +54,13 @@ def probe_tables(excerpt: Excerpt, experiment: OnActivations) -> Iterator[Summar
             for line in more(cells[tuple(fit[_CELL])], fit)
         ]
 
+    of_words = experiment.rows != "sentence" or bool((rows.metric == "selectivity").any())
     for metric, fits in best.groupby("metric", sort=False):
         help = f"{METRICS[str(metric)].help} In per cent, with no edit, {chosen}."
-        help += " Selectivity is that minus the score on the control task." * (metric in ("accuracy", "r2"))
-        if metric == "accuracy":
+        help += " Selectivity is that minus the score on the control task." * (
+            metric in ("accuracy", "r2") and of_words
+        )
+        if metric == "accuracy" and of_words:
             help += " Unseen and ambiguous forms are words that training never saw, or saw with several labels."
         if (fits.method == "perturbed_masking").any():
             help += " Perturbed masking is not run on dev, and is shown at its last layer."
@@ -61,6 +70,8 @@ def probe_tables(excerpt: Excerpt, experiment: OnActivations) -> Iterator[Summar
         yield Summary("best_layers", title, help + MEANS_HELP * bool(fits.is_mean.any()), lines_of(fits, _best), about)
     further, runs = _FURTHER | {name: (name, 3) for name in own_metrics(rows, experiment)}, best[~best.is_mean]
     help = f"Each is {chosen}, among those where it was measured."
+    if rate := getattr(experiment, "false_positive_rate", None):
+        help += f" Recall and false positives are at the threshold that gives at most {rate:g}% false positives on dev."
     help += " Compression and description length are those of the training labels." * bool(
         (rows.metric == "compression").any()
     )
@@ -79,6 +90,7 @@ def _best(cell: pd.DataFrame, fit: pd.Series) -> Iterator[Line]:
         METRICS[fit["metric"]].title: number(rows, 1, **score, **at)._replace(sd=fit.sd),
         **{name: number(rows, 1, **score, condition=condition) for condition, name in _BASELINES.items()},
         "random weights": number(rows, 1, **score, **at | {"condition": "random_model"}),
+        "AUROC": number(rows, 1, **score | {"metric": "auroc"}, **at),
         **{name: number(rows, 1, **score, condition=condition) for condition, name in _SKYLINES.items()},
         "selectivity": number(rows, 1, **score | {"metric": "selectivity"}, **at),
         "unseen forms": number(rows, 1, **score | {"group": "unseen_forms"}, **at),
@@ -91,7 +103,10 @@ def _further(cell: pd.DataFrame, fit: pd.Series, known: dict[str, tuple[str, int
     rows = whole(cell[(cell.method == fit["method"]) & cell.metric.isin(known) & ~cell.metric.isin(shown)])
     for (metric, versus), metric_rows in rows.groupby(["metric", "versus"], sort=False):
         (title, digits), layer = known[metric], next(iter(at_best(metric_rows, cell).layer), "")
-        floor = next((name for name in ("word_identity", *_BASELINES) if (metric_rows.condition == name).any()), "")
+        floor = next(
+            (name for name in ("word_identity", "bag_of_words", *_BASELINES) if (metric_rows.condition == name).any()),
+            "",
+        )
         yield {
             "measure": title
             + (f", by {versus}" if metric == "hypervolume" else f", over {versus}" * bool(versus)).replace("_", " "),

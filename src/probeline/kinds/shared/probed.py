@@ -17,6 +17,11 @@ from probeline.store.tsv import read_tsv
 FIT = ["model", "dataset", "train_dataset", "view", "property", "method"]
 MAIN = ["accuracy", "r2", "uuas", "root_accuracy"]
 """The metrics that serve as the main score of a task."""
+_OF_METRIC = {
+    "auroc": " Guessing gives 50. Below that, the probe ranks the classes the wrong way round.",
+    "recall_at_fpr": " The threshold stays as it was fixed on that dev split, so read this beside the false positives.",
+    "false_positive_rate": " The threshold stays as it was fixed on that dev split.",
+}
 
 
 def whole(rows: pd.DataFrame) -> pd.DataFrame:
@@ -59,7 +64,7 @@ def transfer_help(rows: pd.DataFrame) -> str:
         "best on its own dev split. The probes for one property have equally many training rows. Labels are matched "
         "by name, and one that training lacks is an error. Datasets differ in difficulty, so only scores on the same "
         "dataset are comparable."
-    )
+    ) + _OF_METRIC.get(rows.metric.iloc[0], "")
 
 
 def read_items(table: Path, cell: dict[str, Any], kind: str) -> pd.DataFrame:

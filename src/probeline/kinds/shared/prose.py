@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from probeline.corpus.catalogue import catalogue
+from probeline.corpus.chat_settings import BEFORE_REPLY
 from probeline.corpus.shares import SPLITS
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.names import shown
 from probeline.exhibits.prose import in_runs, joined, span
 from probeline.kinds.shared.config import OnActivations
-from probeline.sites import HEAD, Site
+from probeline.sites import HEAD, PARTS, Site
 from probeline.store.contents import StudiedDataset, TableProvenance
 from probeline.store.table import family_of, final_models
 
@@ -21,16 +22,29 @@ def names_of(column: str, values: Iterable[str]) -> str:
     return joined(shown(column, value) for value in values if value)
 
 
+def _series_in_words(sites: list[Site]) -> str:
+    """Name the same site of several blocks, as in "the MLP output of blocks 1 to 6"."""
+    blocks, first = [*dict.fromkeys(str(site.block) for site in sites)], sites[0]
+    unit = "decoder " * first.in_decoder + ("block" if first.part else "layer")
+    where = f"{unit}{'s' * (len(blocks) > 1)} {in_runs(blocks)}"
+    if not first.head:
+        return f"the {PARTS[first.part]} of {where}" if first.part else where
+    heads = sorted({site.head for site in sites})
+    if len(sites) < len(heads) * len(blocks):
+        return joined(site.title for site in sites)
+    return f"attention head{'s' * (len(heads) > 1)} {in_runs(map(str, heads))} of {where}"
+
+
 def places_in_words(rows: pd.DataFrame) -> str:
     """Each model's own layers, as in "layers 0 to 6 of GPT-2 and layers 0 to 2 of BERT"."""
     models: dict[str, list[str]] = {}
     for family, layers in rows.layer.groupby(family_of(rows), sort=False):
         found = sorted({layer for joint in layers.unique() for layer in joint.split("+") if layer}, key=Site.parse)
-        numbers = [layer for layer in found if layer != HEAD]
-        parts = [f"layer{'s' * (len(numbers) > 1)} {in_runs(numbers)}"] * bool(numbers)
-        models.setdefault(" and ".join(parts + ["the input of the output matrix"] * (HEAD in found)), []).append(
-            str(family)
-        )
+        series: dict[str, list[Site]] = {}
+        for site in (Site.parse(layer) for layer in found if layer != HEAD):
+            series.setdefault(site.series, []).append(site)
+        parts = [*map(_series_in_words, series.values()), *["the input of the output matrix"] * (HEAD in found)]
+        models.setdefault(joined(parts), []).append(str(family))
     return ", and at ".join(f"{layers} of {names_of('model', names)}" for layers, names in models.items())
 
 
@@ -45,6 +59,7 @@ def rows_in_words(provenance: TableProvenance, experiment: OnActivations) -> str
     given = {(model["config"].get("activations") or {}).get("vectors") for model in provenance["models"].values()}
     pools = {
         "mean": "the mean of its pieces",
+        "max": "each unit's largest value among its pieces",
         "first": "its first piece",
         "last": "its last piece",
         "cls": "its first token",
@@ -54,6 +69,8 @@ def rows_in_words(provenance: TableProvenance, experiment: OnActivations) -> str
     if experiment.rows in ("span", "pair"):
         text += f" ({'two words or spans side by side; ' * (experiment.rows == 'pair')}a span is the mean of its words)"
         text += f", with a word as {pools[experiment.pool]}" * (given != {"word"})
+    elif all(provenance["datasets"][name]["config"].get("read") == BEFORE_REPLY for name in provenance["datasets"]):
+        text += ", represented by the last token before the reply" * (experiment.rows != "piece")
     elif experiment.rows != "piece" and given != {experiment.rows}:
         text += f", represented by {pools[experiment.pool]}"
     text += ", and has the label of the next word" * (experiment.label_of == "next")

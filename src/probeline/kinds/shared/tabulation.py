@@ -54,6 +54,8 @@ def division_notes(cell: Cell, scored: Mapping[str, tuple[str, str]]) -> Iterato
         )
         yield f"{fitted_on}: {cause}, so penalties and layers were chosen on a tenth of training."
     for part, counts in cell.counts.items():
+        if counts.get("spelt_control_tokens"):
+            yield f"{fitted_on}: some messages spell a control token of the model. It was read as ordinary text."
         if counts.get("overlap"):
             dataset, split = scored[fitted_on] if part == "scored" else (cell.key["dataset"], part)
             yield from (f"{dataset}: {note}" for note in overlap_notes(counts["overlap"], split))

@@ -8,7 +8,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from probeline.corpus.sentence import Sentence
+from probeline.corpus.sentence import Sentence, plain
 from probeline.errors import ProbelineError
 from probeline.models.config import Recipe
 from probeline.models.model import LanguageModel
@@ -35,7 +35,7 @@ def fine_tune(
     draws, aligner, length = generator(seed, "training"), model.aligner, min(settings.max_length, model.window)
     network, sequences = _classifier(model, list(classes), int(draws.integers(2**63))), []
     for sentence, tags in zip(sentences, labels, strict=True):
-        pieces = aligner.align(sentence)
+        pieces = aligner.align(plain(sentence, "training"))
         pairs = [(piece, classes.get(tags[word] or "", UNLABELLED)) for piece, word in zip(*pieces[:2], strict=True)]
         parts = (pairs[start : start + length] for start in range(0, len(pairs), length))
         sequences += [part for part in parts if any(label != UNLABELLED for _, label in part)]
@@ -52,13 +52,13 @@ def fine_tune(
 
 
 def _classifier(model: LanguageModel, classes: list[str], seed: int) -> Any:
-    config = deepcopy(model.network.config)
+    config = deepcopy(model.whole.config)
     if type(config) not in transformers.MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING:
         raise ProbelineError(f"transformers has no token classifier for '{config.model_type}'. Remove `property`.")
     config.id2label, config.label2id = dict(enumerate(classes)), {name: code for code, name in enumerate(classes)}
     torch.manual_seed(seed)
     network = transformers.AutoModelForTokenClassification.from_config(config)
-    if missing := network.base_model.load_state_dict(model.network.base_model.state_dict(), strict=False).missing_keys:
+    if missing := network.base_model.load_state_dict(model.whole.base_model.state_dict(), strict=False).missing_keys:
         raise ProbelineError(
             f"its token classifier would have random weights, such as {missing[0]}. Use another model."
         )

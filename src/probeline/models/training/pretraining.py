@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from probeline.corpus.sentence import Sentence
+from probeline.corpus.sentence import Sentence, plain
 from probeline.errors import ProbelineError, suggest
 from probeline.models.config import Recipe
 from probeline.models.loading import load_config
@@ -63,12 +63,14 @@ def train(
     unfit = model.classes or (model.kind == "masked" and model.aligner.mask_id is None)
     if model.head_obstacle:
         raise ProbelineError(f"it cannot be trained, since {model.head_obstacle}. Start from another model.")
+    if model.decoder_blocks:
+        raise ProbelineError("an encoder-decoder cannot be trained here. Start from a masked or a causal model.")
     if model.output is None or (unfit and settings.steps):
         raise ProbelineError("it has no head that predicts words, or no mask token. Start from a language model.")
     if model.kind == "causal" and not model.aligner.start and settings.steps:
         raise ProbelineError("its tokenizer has no start token. Start from another model.")
     draws, length = generator(seed, "training"), min(settings.max_length, model.window - 1)  # room for a start token
-    texts = (model.aligner.align(sentence).ids for sentence in sentences)
+    texts = (model.aligner.align(plain(sentence, "training")).ids for sentence in sentences)
     sequences = [ids[start : start + length] for ids in texts for start in range(0, len(ids), length)]
     loss = partial(_loss, model, mask_rate=settings.mask_rate, draws=draws)
     return optimise(model.network, model.tokenizer, sequences, loss, settings, draws, checkpoints)

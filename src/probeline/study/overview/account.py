@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,12 @@ from probeline.corpus.division import texts_of
 from probeline.corpus.edges import PARTS, edges_of
 from probeline.corpus.items import StoredItems
 from probeline.corpus.labels import lookalike_notes, word_labels
+from probeline.corpus.sentence import Sentence
 from probeline.corpus.shares import SPLITS
+from probeline.errors import concerning
 from probeline.jobs.copying import describe_match
 from probeline.kinds.amnesic.sizes import size_warnings
+from probeline.models.alignment import SPECIAL
 from probeline.models.coverage import Coverage
 from probeline.store.records import read_json
 from probeline.store.space import free_bytes, shown_size
@@ -146,6 +149,9 @@ def of_alignment(dumps: list[ForeseenDump]) -> Iterator[str]:
     for dump in {(planned.family, planned.dataset): planned for planned in dumps[::-1]}.values():
         tokenizer = tokenizer_of(dump.network)
         aligner, sentences = aligner_of(dump.network), sentences_in(read_json(dump.text, "text"))[:200]
+        if sentences[0].chat:
+            yield from _of_conversation(dump, sentences[0])
+            continue
         sentence = max(
             sentences,
             key=lambda candidate: (
@@ -160,6 +166,17 @@ def of_alignment(dumps: list[ForeseenDump]) -> Iterator[str]:
         for word, word_pieces in list(zip(sentence.words, pieces.of_word, strict=True))[:14]:
             yield f"  {word:<20} {' '.join(tokens[piece] for piece in word_pieces) or '(no piece, so no row)'}"
         yield ""
+
+
+def _of_conversation(dump: ForeseenDump, sentence: Sentence) -> Iterator[str]:
+    with concerning(dump.subject):
+        pieces = aligner_of(dump.network).align(sentence)
+    runs = groupby(zip(pieces.ids, pieces.owners, strict=True), lambda piece: piece[1] != SPECIAL)
+    texts = ((is_read, tokenizer_of(dump.network).decode([token for token, _ in run])) for is_read, run in runs)
+    text = "".join(f"⟦{text}⟧" if is_read else text for is_read, text in texts).replace("\n", "\\n")
+    yield f"A conversation, with what is read in ⟦ ⟧: {dump.subject}"
+    yield f"  {text if len(text) <= 600 else f'{text[:300]} … {text[-300:]}'}"
+    yield ""
 
 
 def of_coverage(coverages: Iterable[tuple[str, Coverage]]) -> Iterator[str]:

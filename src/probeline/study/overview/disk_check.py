@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+from probeline.sites import HEAD, is_plain
 from probeline.store.dump import bytes_written
 from probeline.store.records import read_json
 from probeline.store.space import free_bytes, require_space
@@ -33,4 +34,5 @@ def _at_most(dump: ForeseenDump) -> float:
         read_json(dump.manifest, "manifest"),
         min(dump.text.stat().st_size, dump.rows.max_tokens or math.inf),
     )
-    return math.inf if dump.network.architecture else rows * (manifest["depth"] + 2) * manifest["width"] * 4
+    is_unusual = dump.network.architecture or not all(is_plain(layer) or layer == HEAD for layer in dump.lacks)
+    return math.inf if is_unusual else rows * (manifest["depth"] + 2) * manifest["width"] * 4

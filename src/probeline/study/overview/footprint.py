@@ -8,13 +8,25 @@ from probeline.corpus.annotation import sentences_in
 from probeline.errors import concerning
 from probeline.models.alignment import Aligner
 from probeline.models.fetch import fetch_description
-from probeline.models.loading import classes_of, depth_of, load_config, load_tokenizer, predicts_words, text_config
+from probeline.models.loading import (
+    classes_of,
+    decoder_depth_of,
+    depth_of,
+    load_config,
+    load_tokenizer,
+    predicts_words,
+    text_config,
+)
+from probeline.models.parts import heads_of
 from probeline.models.row_settings import RowSettings
 from probeline.models.selection import Selection
-from probeline.sites import HEAD, Layer, resolve_layers
+from probeline.sites import ATTENTION, DECODER, HEAD, HEADS, MLP, NEURONS, Layer, resolve_layers
+from probeline.store.contents import Manifest
 from probeline.store.dump import bytes_needed
 from probeline.store.records import read_json
 from probeline.study.overview.jobs import ForeseenDump, Network
+
+_NEURONS = ("intermediate_size", "n_inner", "hidden_dim", "ffn_dim", "d_ff", "encoder_ffn_dim")
 
 
 @cache
@@ -40,6 +52,19 @@ def config_of(network: Network) -> Any:
     return config
 
 
+def shape_of(config: Any) -> Manifest:
+    """The model's sites, if its blocks have all the usual parts."""
+    text, depths = text_config(config), {"": depth_of(config), DECODER: decoder_depth_of(config)}
+    width, sites = text.hidden_size, dict[str, list[int]]()
+    neurons = next((size for key in _NEURONS if isinstance(size := getattr(text, key, None), int)), 4 * width)
+    for stack, depth in depths.items():
+        parts = {ATTENTION: [width], MLP: [width], NEURONS: [neurons]}
+        if heads := heads_of(text, bool(stack)):
+            parts[HEADS] = [heads, getattr(text, "head_dim", None) or width // heads]
+        sites |= {f"{stack}{block}.{part}": shape for block in range(1, depth + 1) for part, shape in parts.items()}
+    return {"depth": depths[""], "decoder_depth": depths[DECODER], "width": width, "sites": sites}
+
+
 @cache
 def _count(network: Network, text: Path, settings: RowSettings) -> dict[str, int]:
     return Selection(map(aligner_of(network).align, sentences_in(read_json(text, "text"))), settings).counts
@@ -54,5 +79,6 @@ def dump_bytes(dump: ForeseenDump, layers: list[Layer]) -> int:
     with concerning(dump.subject):
         config = config_of(dump.network)
         has_head = predicts_words(config) or (classes_of(config) and dump.rows.rows == "sentence")
-        count = sum(bool(layer != HEAD or has_head) for layer in resolve_layers(layers, depth_of(config)))
-    return bytes_needed(dump_counts(dump)["rows"], count, text_config(config).hidden_size, dump.dump_dtype)
+        shape = shape_of(config)
+        names = [layer for layer in resolve_layers(layers, shape) if layer != HEAD or has_head]
+    return bytes_needed(dump_counts(dump)["rows"], names, shape, dump.dump_dtype)

@@ -13,10 +13,10 @@ from probeline.corpus.sentence import Sentence
 from probeline.errors import concerning
 from probeline.jobs.job import Check
 from probeline.models.coverage import Coverage
-from probeline.models.loading import SEES_AHEAD, classes_of, depth_of, kind_of, predicts_words, text_config
+from probeline.models.loading import SEES_AHEAD, classes_of, kind_of, predicts_words
 from probeline.store.contents import Manifest
 from probeline.store.records import read_json, write_json
-from probeline.study.overview.footprint import aligner_of, config_of
+from probeline.study.overview.footprint import aligner_of, config_of, shape_of
 from probeline.study.overview.jobs import ForeseenText, Network
 
 
@@ -26,10 +26,8 @@ def outline(model: Network) -> Manifest:
     both_ways = getattr(config, "use_bidirectional_attention", None) in (True, "all")
     sees_ahead = kind_of(config) == "causal" and (both_ways or getattr(config, "is_causal", None) is False)
     classes = None if model.is_tagger or sees_ahead else classes_of(config)
-    return {
+    return shape_of(config) | {
         "kind": "encoder" if sees_ahead else kind_of(config),
-        "depth": depth_of(config),
-        "width": text_config(config).hidden_size,
         "head": bool(classes or (predicts_words(config) and not model.is_tagger and not sees_ahead)),
         "head_obstacle": SEES_AHEAD if sees_ahead else "",
         "classes": classes,
@@ -57,7 +55,8 @@ def coverages(readings: list[ForeseenText]) -> Iterator[tuple[str, Coverage]]:
         else:
             items = read_json(reading.file, "items")["items"]
             sentences = [Sentence.from_text(text) for item in items for text in texts_of(item)]
-        coverage = Coverage.of_text(aligner_of(reading.network), sentences)
+        aligner = aligner_of(reading.network)
         with concerning(reading.subject):
+            coverage = Coverage.of_text(aligner, sentences)
             coverage.require_readable()
         yield reading.subject, coverage

@@ -44,6 +44,7 @@ def plots(excerpt: Excerpt) -> Iterator[Plot]:
         yield plot("positions", maps.positions, rows, ["property", "method"])
     if exhibit or (sites.position.nunique() < 2 and sites.method.duplicated().any()):
         yield plot("layers", curves.layers, rows)
+    yield plot("head_map", maps.head_map, rows)
     yield plot("recovery", maps.recovery, rows)
     yield plot("rounds", partial(curves.rounds, curves=exhibit.curves) if exhibit else curves.rounds, rows)
     yield plot("by_label", groups.labels, few)

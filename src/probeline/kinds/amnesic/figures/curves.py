@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from probeline.erasers.settings import DECIDING
 from probeline.exhibits.names import shown
-from probeline.exhibits.panels import CELL, draw_line, finish_y, layer_axis, panels
+from probeline.exhibits.panels import CELL, by_series, draw_line, finish_y, layer_axis, panels
 from probeline.exhibits.prose import capital, span
 from probeline.exhibits.style import Drawing, Size, add_legend, mark_chance, marking
 from probeline.kinds.amnesic.erased import Erased
@@ -49,9 +49,9 @@ def rounds(erased: Erased, size: Size, curves: Sequence[str] = ("random", "contr
 def layers(erased: Erased, size: Size) -> Drawing | None:
     rows, title = erased.rows, erased.behaviour.description
     rows = rows[(rows.metric == "excess_drop") & (rows.group == "all") & rows.condition.isin([*DECIDING, "placebo"])]
-    if (rows := rows[~rows.layer.str.contains("+", regex=False)]).empty:
+    if (rows := by_series(rows[~rows.layer.str.contains("+", regex=False)])).empty:
         return None
-    (figure, placed), edited = panels(rows, [*CELL, "position"], size), shown("condition", "amnesic")
+    (figure, placed), edited = panels(rows, [*CELL, "site", "position"], size), shown("condition", "amnesic")
     for axes, part in placed:
         places = layer_axis(axes, part.layer)
         mark_chance(axes, 0, "y", "")
@@ -68,4 +68,4 @@ def layers(erased: Erased, size: Size) -> Drawing | None:
         (erased.rows.metric == "rank") & (erased.rows.condition == "amnesic") & (erased.rows.step == "")
     ]
     caption += f" The edits have rank {span(ranks.value)}."
-    return Drawing(figure, caption, rows)
+    return Drawing(figure, caption, rows.drop(columns="site"))

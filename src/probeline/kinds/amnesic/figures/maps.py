@@ -7,6 +7,7 @@ from matplotlib.colors import Normalize
 
 from probeline.erasers.settings import DECIDING
 from probeline.exhibits.grids import cell_font, draw_grid
+from probeline.exhibits.head_map import COUNTING, draw_heads, of_heads
 from probeline.exhibits.names import shown
 from probeline.exhibits.panels import CELL, layer_order, panels
 from probeline.exhibits.style import Drawing, Size, wrapped
@@ -68,3 +69,16 @@ def positions(erased: Erased, size: Size) -> Drawing | None:
         "verdicts are drawn for all items together. A blank cell cannot reach the output."
     )
     return Drawing(figure, caption, rows)
+
+
+def head_map(erased: Erased, size: Size) -> Drawing | None:
+    rows = erased.rows[(erased.rows.metric == "excess_damage") & (erased.rows.group == "all")]
+    if (heads := of_heads(rows[rows.condition.isin([*DECIDING, "placebo"])])).empty:
+        return None
+    limit = max(float(heads.value.abs().max()), 1e-3)
+    figure = draw_heads(heads, [*CELL, "position"], size, "excess damage (nats)", "RdBu_r", Normalize(-limit, limit))
+    caption = (
+        "The damage that the edit of each attention head does beyond the most harmful of its controls, each averaged "
+        f"over its draws. {COUNTING} The verdicts say which of these count as use."
+    )
+    return Drawing(figure, caption, rows.loc[heads.index])

@@ -151,7 +151,7 @@ def methods(excerpt: Excerpt) -> Text:
 
 
 def _behaviour(experiment: AmnesicExperiment) -> str:
-    return f"{experiment.behaviour.description}{'s' * (experiment.behaviour.method == 'minimal_pairs')}"
+    return f"{experiment.behaviour.description}{'s' * (experiment.behaviour.method in ('minimal_pairs', 'answer'))}"
 
 
 def _rule_of_use(excerpt: Excerpt) -> Text:

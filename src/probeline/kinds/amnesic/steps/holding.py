@@ -10,8 +10,9 @@ from probeline.erasers.by_layer import LEAST_SENTENCES, massive_rows
 from probeline.erasers.fresh_probes import cross_fit, erased
 from probeline.erasers.strata import Strata
 from probeline.kinds.amnesic.steps.conditions import EditedSite
+from probeline.models.alignment import SPECIAL
 from probeline.models.intervention import Placement
-from probeline.models.passes import SPECIAL, Condition, Pass, collect
+from probeline.models.passes import Condition, Pass, collect
 from probeline.probes.labelled import is_continuous
 from probeline.probes.linear import LinearProbe
 from probeline.probes.ridge import RidgeProbe

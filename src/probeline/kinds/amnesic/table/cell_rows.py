@@ -13,7 +13,7 @@ from probeline.kinds.amnesic.table.examples import examples_of
 from probeline.kinds.amnesic.verdict.evidence import Evidence
 from probeline.kinds.shared.cell import Cell
 from probeline.kinds.shared.tabulation import Records
-from probeline.sites import HEAD
+from probeline.sites import Site
 from probeline.stats.intervals import Estimate
 from probeline.store.contents import Manifest
 from probeline.store.records import Record
@@ -83,11 +83,12 @@ def add_erasers(
 def _with_circumstances(evidence: Evidence, cell: Cell, experiment: AmnesicExperiment, manifest: Manifest) -> Evidence:
     layer = evidence.key["layer"]
     words, classifies = experiment.behaviour.predicts_text and not manifest["classes"], bool(manifest["classes"])
-    last = {HEAD, str(manifest["depth"])} & set(layer.split("+"))
+    last = any(Site.parse(name).block >= manifest["depth"] for name in layer.split("+"))
     return evidence._replace(
         decoded=not experiment.fit_at and _decoded(cell, layer),
         pooled=experiment.rows == "sentence" and not (classifies and last),
-        sees_the_word=words and manifest["kind"] == "masked" and cell.key["view"] == "unmasked",
+        partly_read="pieces_not_read" in cell.counts["scored"],
+        sees_the_word=words and manifest["kind"] != "causal" and cell.key["view"] == "unmasked",
     )
 
 

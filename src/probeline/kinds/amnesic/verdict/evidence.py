@@ -57,6 +57,8 @@ class Evidence(NamedTuple):
     """Whether the erasure was tested on a text's pooled vector, while single tokens are still read."""
     stand_in: bool = False
     """Whether the placebos and the strata are those of LEACE at the same site."""
+    partly_read: bool = False
+    """Whether the edit leaves out tokens of a conversation, as it does the template's."""
     sees_the_word: bool = False
     """Whether a masked model predicts words that it can see."""
     eraser: str = ""

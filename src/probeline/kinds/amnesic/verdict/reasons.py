@@ -171,7 +171,12 @@ def open_questions(evidence: Evidence, effect: Effect, tests: dict[str, Tests], 
 
 def _doubts_of_holding(evidence: Evidence) -> Iterator[Reason]:
     transfer = evidence.erasure.transfer
-    if evidence.pooled:
+    if evidence.partly_read:
+        yield Reason(
+            "only the tokens that are read are edited, and the others, such as the chat template's, may still pass "
+            "the property on: to edit all, give the conversations as `rendered` texts, with `rows: piece`"
+        )
+    elif evidence.pooled:
         yield Reason(
             "only the pooled vector is known to be erased, and single tokens may still pass the property on: "
             "fit the eraser with `rows: piece`, or erase a classifier's vector after its last block"

@@ -71,7 +71,7 @@ def _verdict(evidence: Evidence, tests: dict[str, Tests], least: Least) -> tuple
     passed = [scale for scale, test in tests.items() if test.p <= LEVEL]
     if passed and not reasons:
         return USED, of_use(evidence, passed, min(tests[scale].p for scale in passed))
-    if effect and not passed:
+    if effect and not passed and not np.isnan(effect.kept):  # no more rows would decide for a model at chance
         reasons += open_questions(evidence, effect, tests, least)
         if is_small(effect, least) and not reasons:
             return UNUSED, of_no_use(effect, least)

@@ -14,7 +14,7 @@ from probeline.kinds.diagnostic.report.behaviour import behaves
 from probeline.kinds.diagnostic.report.tables import CLAIMED, TOTALS, score_tables
 from probeline.kinds.shared.decided import Decided
 from probeline.kinds.shared.prose import checkpoints_in_words, names_of
-from probeline.store.contents import TableProvenance
+from probeline.store.contents import MASKABLE, TableProvenance
 from probeline.store.table import family_of
 
 _BIAS = (
@@ -98,7 +98,7 @@ def caps(excerpt: Excerpt) -> Iterator[str]:
 
 def methods(excerpt: Excerpt) -> Text:
     table, provenance, text = excerpt.rows, excerpt.provenance, Text()
-    has_masked = any(model["kind"] == "masked" for model in provenance["models"].values())
+    has_masked = any(model["kind"] in MASKABLE for model in provenance["models"].values())
     models = names_of("model", family_of(table)) + checkpoints_in_words(provenance)
     text.append(f"We scored {models}{',' * (', at ' in models)} on {names_of('dataset', table.dataset)}. ")
     for name, rows in table.groupby("dataset", sort=False):

@@ -7,7 +7,7 @@ from itertools import chain
 from probeline.exhibits.across_models import across_models
 from probeline.exhibits.excerpt import Excerpt
 from probeline.exhibits.plots import Plot
-from probeline.exhibits.probe_metrics import METRICS
+from probeline.exhibits.probe_metrics import METRICS, MONITORING
 from probeline.kinds.probe.config import ProbeExperiment
 from probeline.kinds.probe.figures import labels, layers, matrices, models, probes, steps, trees
 from probeline.kinds.shared.probed import at_best, choice_of_layer, decided_scores, main_scores, own_metrics
@@ -15,6 +15,7 @@ from probeline.store.table import first_fits
 
 _TOGETHER = {
     "r2": ["r2", "pearson", "spearman"],
+    "monitor": MONITORING,
     "trees": ["uuas", "uas", "distance_spearman", "depth_spearman", "root_accuracy"],
 }
 _ALONE = [
@@ -27,6 +28,7 @@ _CELL = ["model", *_DATA]
 def plots(excerpt: Excerpt) -> Iterator[Plot]:
     provenance, experiment = excerpt.provenance, ProbeExperiment.of(excerpt.provenance)
     yield Plot("transfer", matrices.transfer, excerpt.first_runs, ["model", "view"])
+    yield Plot("transfer_auroc", partial(matrices.transfer, metrics=["auroc"]), excerpt.first_runs, ["model", "view"])
     everyone, rows = (part[part.measure != "transfer"] for part in (first_fits(excerpt.rows), excerpt.first_runs))
     decided = first_fits(decided_scores(excerpt).by_run) if experiment.folds else everyone
     best = at_best(main_scores(decided[decided.condition.isin(["probe", "random_model"])]), decided)
@@ -36,7 +38,7 @@ def plots(excerpt: Excerpt) -> Iterator[Plot]:
     own = {name: [name] for name in own_metrics(rows, experiment)}
     for name, metrics in ({name: [name] for name in _ALONE} | _TOGETHER | own).items():
         yield Plot(name, partial(layers.by_layer, metrics=metrics), rows, _CELL)
-    for draw in (probes.compared, layers.mix, steps.learning_curve, steps.units, steps.pareto):
+    for draw in (layers.head_map, probes.compared, layers.mix, steps.learning_curve, steps.units, steps.pareto):
         yield Plot(draw.__name__, draw, rows, _CELL)
     yield Plot("heads", trees.heads, rows, _CELL, joins=False)
     yield Plot("labels", labels.confusion, rows, [*_CELL, "property"], joins=False)

@@ -1,5 +1,7 @@
 """Grids: training set by scored set, layer by layer, and measure by layer."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
@@ -14,28 +16,35 @@ from probeline.kinds.probe.figures.layers import KEYS
 from probeline.kinds.shared.probed import MAIN, at_best, transfer_help, whole
 
 
-def transfer(rows: pd.DataFrame, size: Size) -> Drawing | None:
+def transfer(rows: pd.DataFrame, size: Size, metrics: Sequence[str] = MAIN) -> Drawing | None:
     """Draw the scores by training set and scored set."""
-    crossed, keys = rows[(rows.measure == "transfer") & rows.metric.isin(MAIN)], ["property", "model", "view", "method"]
+    crossed, keys = (
+        rows[(rows.measure == "transfer") & rows.metric.isin(metrics)],
+        ["property", "model", "view", "method"],
+    )
     if (best := at_best(crossed[crossed.condition == "probe"], rows)).empty:
         return None
     figure, placed = panels(best, keys, size, 0.6 + 0.055 * size.font * best.dataset.nunique(), 2)
+    colours, baseline = ("RdBu", "bag_of_words") if "auroc" in metrics else ("Blues", "majority")
     for axes, part in placed:
         names, layers = list(part.train_dataset.unique()), dict(zip(part.train_dataset, part.layer, strict=True))
         grid, floor = (
             scores.pivot(index="train_dataset", columns="dataset", values="value").reindex(index=names, columns=names)
-            for scores in (part, alike(crossed[crossed.condition == "majority"], part.iloc[0], keys))
+            for scores in (part, alike(crossed[crossed.condition == baseline], part.iloc[0], keys))
         )
 
         def text(value: float, row: str, column: str, floor: pd.DataFrame = floor) -> str:
             below = f"\n({floor.loc[row, column]:z.1f})" * bool(pd.notna(floor.loc[row, column]))
             return f"{value:.1f}{below}".replace("-", "−")
 
-        draw_grid(axes, grid, "Blues", Normalize(0, 100), text, cell_font(axes, len(names), 7, size))
+        draw_grid(axes, grid, colours, Normalize(0, 100), text, cell_font(axes, len(names), 7, size))
         axes.set_xticks(range(len(names)), [shown("dataset", name) for name in names])
         axes.set_yticks(range(len(names)), [f"{shown('dataset', name)}\nlayer {layers[name]}" for name in names])
         axes.set(xlabel="scored on", ylabel="fitted on")
-    caption = f"{transfer_help(best)} In brackets is the score of the training majority."
+    floor_name = "the training majority" if baseline == "majority" else "a bag of words"
+    caption = transfer_help(best) + f" In brackets is the score of {floor_name}." * bool(
+        (crossed.condition == baseline).any()
+    )
     return Drawing(figure, caption, crossed)
 
 

@@ -6,7 +6,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from probeline.exhibits.names import label, shown
-from probeline.exhibits.panels import Placed, draw_line, finish_y, layer_axis, layer_order, panels
+from probeline.exhibits.panels import Placed, by_series, draw_line, finish_y, layer_axis, layer_order, panels
 from probeline.exhibits.probe_metrics import METRICS
 from probeline.exhibits.style import SERIES, Drawing, Marking, Sheet, Size, add_legend, markings
 from probeline.kinds.probe.figures.layers import KEYS, baselines_of, draw_baselines
@@ -32,9 +32,9 @@ def _finish(figure: Sheet, placed: Placed, rows: pd.DataFrame, size: Size) -> No
 
 def by_layer(rows: pd.DataFrame, size: Size) -> Drawing | None:
     looks = markings("model", everyone := rows.model.unique()[: len(SERIES)])
-    if (scores := _scores(rows[rows.model.isin(everyone)])).model.nunique() < 2:
+    if (scores := by_series(_scores(rows[rows.model.isin(everyone)]))).model.nunique() < 2:
         return None
-    figure, placed = panels(scores, _KEYS, size)
+    figure, placed = panels(scores, [*_KEYS, "site"], size)
     for axes, part in placed:
         places = layer_axis(axes, part.layer)
         for model, model_rows in part.groupby("model", sort=False):
@@ -46,7 +46,7 @@ def by_layer(rows: pd.DataFrame, size: Size) -> Drawing | None:
         f"The same probe on {first}. Bands are 95% intervals over scored sentences, for each layer alone; they do not "
         f"cover the models' training seeds. Baselines are those on the rows of {shown('model', scores.model.iloc[0])}."
     )
-    return Drawing(figure, caption, scores)
+    return Drawing(figure, caption, scores.drop(columns="site"))
 
 
 def _along(scores: pd.DataFrame, keys: list[str], rows: pd.DataFrame, size: Size) -> tuple[Sheet, Placed]:

@@ -73,6 +73,8 @@ def take(
             value, rows = result.value, result.rows or trial.rows["scored"]
             if not isinstance(value, np.ndarray):
                 cell.add(result.metric, value if isinstance(value, Estimate) else Estimate(float(value)), **key)
+                if result.items is not None:
+                    _keep_items(cell, rows, key, result.items, "score")
                 continue
             if value.shape != (len(rows),):
                 raise ProbelineError(
@@ -84,10 +86,7 @@ def take(
             if not np.isfinite(value).all():
                 cell.note(f"'{result.metric}' is left out where it is no finite number.")
             if len(items := value if result.items is None else result.items):
-                columns = cell.items.setdefault(key.pop("dataset", ""), {})
-                columns.update({} if columns else {n.lstrip("/"): part for n, part in rows.identity("").items()})
-                parts = (part for column, part in key.items() if column not in ("split", "train_dataset"))
-                columns[":".join(filter(None, parts if result.items is not None else [*parts, result.metric]))] = items
+                _keep_items(cell, rows, key, items, result.metric * (result.items is None))
     if not added:
         cell.note("it gives no result for this probe. A measure has to `yield name, values`.")
     for note in trial.notes if condition == "probe" else []:
@@ -98,6 +97,13 @@ def take(
         )
     if trial.unconverged:
         cell.note(f"{trial.unconverged} fits ({condition}) did not converge. Raise `max_passes` or `max_epochs`.")
+
+
+def _keep_items(cell: Cell, rows: Rows, key: dict[str, str], items: np.ndarray, what: str) -> None:
+    columns = cell.items.setdefault(key.get("dataset", ""), {})
+    columns.update({} if columns else {name.lstrip("/"): part for name, part in rows.identity("").items()})
+    parts = [part for column, part in key.items() if column not in ("dataset", "split", "train_dataset")]
+    columns[":".join(filter(None, [*parts, what]))] = items
 
 
 def _checked(given: object) -> Result:

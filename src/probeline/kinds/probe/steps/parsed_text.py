@@ -11,7 +11,7 @@ from probeline.kinds.probe.treebank import Parse, parses_of, require_trees, tree
 from probeline.models.alignment import Pieces
 from probeline.models.extraction import Extraction
 from probeline.models.word_links import is_readable
-from probeline.sites import HEAD, resolve_layers
+from probeline.sites import resolve_layers
 from probeline.store.records import read_json
 
 
@@ -27,9 +27,8 @@ class ParsedText:
         self._job, self._division = job, division_of(job)
         self.model = model_of(job, job.study_seed if job.random_model else None)
         self.condition = "random_model" if job.random_model else "probe"
-        self.layers = [
-            layer for layer in resolve_layers(job.layers, len(self.model.blocks)) if layer not in ("0", HEAD)
-        ]
+        layers = resolve_layers(job.layers, read_json(job.manifest, "manifest"))
+        self.layers = [layer for layer in layers if layer.isdecimal() and layer != "0"]
         """The layers that are blocks. The embeddings are left out, since no word sees another there."""
 
     def read(self, role: str) -> ParsedSplit:
