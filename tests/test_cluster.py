@@ -225,6 +225,16 @@ def test_requests_follow_the_work():
     assert min(part.threads for part in parts) > max(whole)
 
 
+def test_a_limit_on_weights_lowers_a_dumps_request_unless_random_weights_must_be_drawn():
+    free, limited = (
+        [request for request in requests(compute=compute) if request.job.rule == "activations"]
+        for compute in ({}, {"weights_mb": 10})
+    )
+    pairs = zip(free, limited, strict=True)
+    found = {(one.job.random_seed is None, other.memory < one.memory) for one, other in pairs}
+    assert found == {(True, True), (False, False)}
+
+
 def test_slow_jobs_raise_the_estimates_of_later_ones_and_quick_ones_never_lower_them():
     def estimate_after(seconds):
         plan = Plan(load_study({}, [Path("study.yaml")]), CLUSTER)

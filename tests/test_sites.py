@@ -196,6 +196,13 @@ def test_an_offloaded_model_gives_the_same_dump_and_the_same_edited_logits(name,
         np.testing.assert_allclose(results[1][1][site], values, atol=1e-5)
 
 
+def test_a_model_that_fits_whole_on_another_device_has_hooks_that_bring_it_its_inputs(folder_of, model_of, monkeypatch):
+    monkeypatch.setattr("probeline.models.loading.spreading", lambda *_: {"cpu": 1 << 30})
+    models = LanguageModel(folder_of("gpt2")), model_of("gpt2")
+    assert all(hasattr(block, "_hf_hook") for block in models[0].blocks)
+    close(*(next(Extraction(model, [sentence(TEXTS[0])], RowSettings()).shards(["2"]))["2"] for model in models))
+
+
 def test_max_pooling_takes_each_units_largest_value(model_of):
     texts = list(map(sentence, TEXTS))
     pieces, whole = (

@@ -133,9 +133,9 @@ class Sizes:
         """
         model = self.trained(job) if isinstance(job, TrainJob) else self.model(job.manifest)
         rows = sum(map(self.rows, texts))
-        held = (
-            1e3 * rows + BATCH_BYTES + copies * _bytes_of(model["parameters"], model["dtype"], job.compute.weights_mb)
-        )
+        is_drawn = isinstance(job, ExtractionJob) and job.random_seed is not None  # whole, in main memory
+        weights = _bytes_of(model["parameters"], model["dtype"], None if is_drawn else job.compute.weights_mb)
+        held = 1e3 * rows + BATCH_BYTES + copies * weights
         operations = 24 * model["depth"] * model["width"] ** 2 * tokens + TOKENISING_OPERATIONS * rows
         return Workload(operations + more.operations, held + more.bytes)
 

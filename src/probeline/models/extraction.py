@@ -37,7 +37,8 @@ class Extraction(Selection):
     def row_bytes(self, layers: Sequence[str]) -> int:
         """The size of a row at all whole layers, or roughly at these sites if that is more.
 
-        Shards are cut by it, so a layer has the same batches, and so the same digits, whichever are dumped with it.
+        Shards are cut by it, so a layer has the same batches, and so the same digits, whichever layers are dumped with
+        it. Sites that are wider together than all layers make shards shorter, which can change the last digits.
         """
         groups = {site.group: 4 if site.part == NEURONS else 1 for site in map(Site.parse, layers)}
         return 4 * self._model.width * max(len(self.layers), sum(groups.values()))

@@ -196,6 +196,8 @@ def _pretrained(
     elif device.type != "cpu":
         options = options | {"device_map": device}
     whole, report = loader.from_pretrained(folder, config=config, output_loading_info=True, **options)
+    if rooms and not hasattr(whole, "hf_device_map"):  # all went to one other device, and the inputs must follow
+        accelerate.dispatch_model(whole, {"": whole.device}, force_hooks=True)
     return whole, sorted(report["missing_keys"]), bool(rooms)
 
 
