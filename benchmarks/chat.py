@@ -7,6 +7,7 @@ import os
 import tempfile
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import lmprobe.backends
 import lmprobe.cache
@@ -40,8 +41,8 @@ Conversations = list[list[dict[str, str]]]
 
 
 def statements() -> tuple[Conversations, np.ndarray]:
-    entry = catalogue()["truth_larger_than"]
-    if not (path := KEPT / "larger_than.csv").exists():
+    entry = catalogue()["truth_cities"]
+    if not (path := KEPT / "cities.csv").exists():
         download(f"{entry.base}{entry.files['path'][0].url}", entry.files["path"][0].sha256, path)
     rows = pd.read_csv(path).sample(TRAIN + SCORED, random_state=0)
     return [
@@ -60,19 +61,26 @@ def ours(conversations: Conversations, y: np.ndarray) -> list[float]:
     return scores
 
 
+def unshared(conversations: Conversations, y: np.ndarray) -> list[float]:
+    """Shows how much of the gain comes from computing the template's opening once."""
+    with mock.patch.object(MODEL.shortcuts, "shares", return_value=False):
+        return ours(conversations, y)
+
+
 def with_probelab(conversations: Conversations, y: np.ndarray, size: int) -> list[float]:
     """It leaves the forward pass to another library, so it gets hooks on the model's body, with no logits."""
     dialogues = [[probelab.types.Message(**message) for message in messages] for messages in conversations]
     tokens = probelab.tokenize_dialogues(TOKENIZER, dialogues, probelab.masks.all(), add_generation_prompt=True)
     order, x = tokens.lengths.argsort(), torch.empty(len(LAYERS), len(y), MODEL.width)
     states: list[torch.Tensor] = []
-    hooks = [block.register_forward_hook(lambda _, __, output: states.append(output)) for block in BODY.layers]
+    last: tuple[torch.Tensor, torch.Tensor]
+    hooks = [block.register_forward_hook(lambda _, __, output: states.append(output[last])) for block in BODY.layers]
     for numbers in order.split(size):
         batch = tokens.pad_batch(numbers.tolist(), "right")
+        last = torch.arange(len(numbers)), tokens.lengths[numbers] - 1
         with torch.no_grad():
             BODY(batch["input_ids"].to(DEVICE), batch["attention_mask"].to(DEVICE), use_cache=False)
-        last = torch.arange(len(numbers)), tokens.lengths[numbers] - 1
-        x[:, numbers] = torch.stack([layer[last] for layer in states]).cpu()
+        x[:, numbers] = torch.stack(states).cpu()
         states.clear()
     for hook in hooks:
         hook.remove()
@@ -99,14 +107,14 @@ def main() -> None:
     conversations, y = statements()
     BODY.to(DEVICE)
     lmprobe.backends._get_local_model(str(FOLDER), DEVICE, torch.float32)  # no side is timed loading its model
-    sides = {OURS: partial(ours, conversations, y)}
+    sides = {OURS: partial(ours, conversations, y), "with no shared opening": partial(unshared, conversations, y)}
     for name, rival in (("probelab", with_probelab), ("lmprobe", with_lmprobe)):
         sides |= {f"{name}, {size} a batch": partial(rival, conversations, y, size) for size in BATCHES}
     results = race(f"Conversations to AUROC: {len(y)} conversations, {len(LAYERS)} layers", dict(sides))
     expected = np.array(results.pop(OURS))
     print(f"  our AUROC is {expected.min():.1f} to {expected.max():.1f}")
     for name, scores in results.items():
-        require(f"{name}: the mean difference in points of AUROC", float(np.abs(scores - expected).mean()), 1)
+        require(f"{name}: the largest difference in points of AUROC", float(np.abs(scores - expected).max()), 2)
 
 
 if __name__ == "__main__":
