@@ -53,6 +53,7 @@ rule rows_measure:
         dumps=plan.input("rows_measure", "dumps"),
         labels=plan.input("rows_measure", "labels"),
         seen=plan.input("rows_measure", "seen"),
+        tuned_on=plan.input("rows_measure", "tuned_on"),
     output:
         "results/cache/measures/{name}.rows.h5",
     log:
@@ -75,6 +76,7 @@ rule model_measure:
         dumps=plan.input("model_measure", "dumps"),
         labels=plan.input("model_measure", "labels"),
         seen=plan.input("model_measure", "seen"),
+        tuned_on=plan.input("model_measure", "tuned_on"),
     output:
         "results/cache/measures/{name}.model.h5",
     log:

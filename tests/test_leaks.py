@@ -32,11 +32,15 @@ from probeline.erasers.by_layer import fit_erasers
 from probeline.erasers.leace import LeaceEraser
 from probeline.erasers.settings import FitSettings
 from probeline.errors import ProbelineError
+from probeline.jobs.compute import Compute
 from probeline.jobs.job import Job
 from probeline.jobs.machine import Machine
+from probeline.kinds.probe.jobs import RowsMeasureJob
+from probeline.kinds.probe.steps.direct import take_direct
 from probeline.kinds.shared.cell import Cell
 from probeline.kinds.shared.probe_rows import add_probes
 from probeline.measures.amounts import online_code
+from probeline.measures.direct_probe_settings import DirectProbe
 from probeline.measures.trial import Trial
 from probeline.models.extraction import Extraction
 from probeline.models.row_settings import RowSettings
@@ -45,6 +49,7 @@ from probeline.probes.by_layer import fit_probes
 from probeline.probes.sklearn_estimator_settings import Sklearn
 from probeline.stats.intervals import Bootstrap
 from probeline.store.dump import write_dump
+from probeline.store.records import write_json
 from probeline.store.rows import open_rows
 from probeline.store.table import read_table
 from probeline.study.load import load_study
@@ -120,6 +125,7 @@ def rows_of(folder, annotations, vectors, **options):
         x = np.stack([vectors[" ".join(words).lower()] for words in annotation["words"]])
         index = {"sentence": np.arange(len(x))} | dict.fromkeys(("word", "token", "target"), np.zeros(len(x), int))
         info = {"text": "t", "rows": "sentence", "lowercases": True, "counts": {"words_without_pieces": 0}}
+        info["depth"] = len(LAYERS) - 1
         write_dump(folder / split, index, [dict(zip(LAYERS, x.transpose(1, 0, 2), strict=True))], "float32", info)
     return open_rows({split: folder / split for split in annotations}, division, Concept("y"))
 
@@ -378,12 +384,35 @@ def test_what_a_models_training_saw_is_left_out_for_all_models_alike(tmp_path, m
     assert seen(plan.planned["table", "again"].job.results.values()) == {("pretraining",)}
 
     config["datasets"]["tuning"]["max_tokens"] = 100
-    config["experiments"] = {"code": {"kind": "probe", "models": ["tuned", "trained"], "measures": "mdl", **on}}
-    config["experiments"]["code"]["random_model"] = False
-    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
-    capped = Plan(load_study({}, [tmp_path / "study.yaml"]), Machine())
-    assert {key for key in capped.planned if key[0] == "train"} == {key for key in plan.planned if key[0] == "train"}
-    assert sorted(len(job.tuned_on) for job in capped.jobs(Job) if "tuned_on" in job.fields_of("input")) == [0, 1, 1]
+    for measure in ("mdl", "direct_probe"):
+        experiment = {"kind": "probe", "models": ["tuned", "trained"], "measures": measure, "random_model": False}
+        (tmp_path / "study.yaml").write_text(yaml.safe_dump(config | {"experiments": {"e": experiment | on}}))
+        capped = Plan(load_study({}, [tmp_path / "study.yaml"]), Machine())
+        assert {key for key in capped.planned if "train" in key} == {key for key in plan.planned if "train" in key}
+        guarded = [job for job in capped.jobs(Job) if "tuned_on" in job.fields_of("input")]
+        assert sorted(len(job.tuned_on) for job in guarded) == [0, 1, 1]  # two measures, and the check
+
+
+def test_direct_probe_describes_no_text_that_its_model_was_fine_tuned_on(vectors, tmp_path):
+    rows = coins(100)
+    parts = {"train": rows[:60], "dev": rows[60:80], "test": rows[80:]}
+    splits = read_splits({split: write_table(tmp_path / f"{split}.csv", own) for split, own in parts.items()})
+    tuning = read_splits({"train": write_table(tmp_path / "tuning.csv", rows[:25]), "dev": None}, ["train"])
+    rows_of(tmp_path, splits, vectors)
+    for name, annotation in (splits | {"tuning": tuning["train"]}).items():
+        write_json(tmp_path / f"{name}.json", "labels", annotation)
+    job = RowsMeasureJob.model_construct(
+        dumps={split: tmp_path / split for split in splits},
+        labels={split: tmp_path / f"{split}.json" for split in splits},
+        tuned_on=[tmp_path / "tuning.json"],
+        concept=Concept("y"),
+        measure=DirectProbe(shuffled_labels=False),
+        compute=Compute(device="cpu"),
+        **{"seen": [], "score_seen": False, "layers": [1], "further_properties": [], "random_model": False},
+        **{"train_share": 1, "seed": 0, "study_seed": 0},
+    )
+    rows = map(json.loads, take_direct(job).arrays["rows"])
+    assert [row["n"] for row in rows if row["metric"] == "separable_pairs"] == [60 - 25]
 
 
 @pytest.mark.slow

@@ -139,7 +139,7 @@ def test_the_tuned_lens_is_the_same_streamed_and_on_a_gpu(rotating, tmp_path):
 )
 def test_a_model_or_site_without_a_lens_is_refused(manifest, layers, cause):
     with pytest.raises(ProbelineError, match=cause):
-        LogitLens().require_model({"kind": "causal", "classes": None, "head": True} | manifest, layers, ["unmasked"])
+        LogitLens().require_model({"kind": "causal", "classes": None, "head": True} | manifest, layers)
 
 
 @pytest.mark.parametrize(

@@ -218,12 +218,12 @@ def test_what_cannot_be_masked_is_refused(tmp_path):
     with pytest.raises(ValidationError, match="Did you mean 'heads'"):
         Subnetwork(masks="head")
     manifest = {"depth": 2, "sites": {"1.attn.*": [3, 8]}}
-    Subnetwork().require_model(manifest, ["1"], ["unmasked"])
+    Subnetwork().require_model(manifest, ["1"])
     for layer, message in (("0", "from 1 to 2"), ("1.mlp", "whole block"), ("head", "whole"), ("2", "Remove `heads`")):
         with pytest.raises(ProbelineError, match=message):
-            Subnetwork().require_model(manifest, [layer], ["unmasked"])
+            Subnetwork().require_model(manifest, [layer])
     with pytest.raises(ProbelineError, match="float16"):
-        Subnetwork().require_model(manifest | {"dtype": "float16"}, ["1"], ["unmasked"])
+        Subnetwork().require_model(manifest | {"dtype": "float16"}, ["1"])
     folder = saved(network_of("MixtralForCausalLM", **WIDE, num_key_value_heads=3, num_local_experts=2), tmp_path)
     experts = LanguageModel(folder)
     assert [tiling.grid for tiling in tilings_of(experts, 2, "heads")] == [(1, 3)] * 2

@@ -61,8 +61,9 @@ def without_tuned(train: Annotation, tuned_on: np.ndarray) -> Annotation:
     kept = ~np.isin(texts_of(train), tuned_on)
     if too_few(_units(train), kept):
         raise ProbelineError(
-            "`mdl` and the test of an erasure score training sentences, and the model was fine-tuned on "
-            f"{(~kept).sum():,} of these {len(kept):,}. Fine-tune it on other text, or leave it out of this experiment."
+            "`mdl`, `direct_probe` and the test of an erasure score training sentences, and the model was "
+            f"fine-tuned on {(~kept).sum():,} of these {len(kept):,}. Fine-tune it on other text, or leave it out of "
+            "this experiment."
         )
     kept[train.get("left_out", [])] = False
     return _only(train, kept)

@@ -24,8 +24,6 @@ class OfRows(ProbeMeasure):
     """What a reader of the figure or the table must know, beside what each metric is."""
     step_title: ClassVar[str] = ""
     """If its results have a `step`, the figure has that on a log axis with this name, in place of the layers."""
-    row_kinds: ClassVar[tuple[str, ...]] = ("word", "piece", "sentence", "span", "pair")
-    """The experiment's `rows` that it can read."""
     has_examples: ClassVar[bool] = False
     """Whether its function calls `trial.show`."""
     has_property: ClassVar[bool] = True
@@ -61,8 +59,8 @@ class OfRows(ProbeMeasure):
     def layers_among(self, experiments: list[Layer]) -> list[Layer]:
         return experiments if self.layers == ["all"] else self.layers
 
-    def require_model(self, manifest: Manifest, layers: list[str], views: list[str]) -> None:
-        """Raise ProbelineError if it cannot be taken of this model, at these layers and in these views."""
+    def require_model(self, manifest: Manifest, layers: list[str]) -> None:
+        """Raise ProbelineError if it cannot be taken of this model at these layers."""
 
 
 class OfModel(OfRows):

@@ -14,6 +14,7 @@ class DirectProbe(OfRows):
     title = "DirectProbe's clusters"
     citation = "zhou2021"
     implementation, has_examples = "probeline.measures.direct_probe:direct_probe", True
+    scores_training_rows = True
     metrics = {
         "clusters": Metric("clusters", "", "The number of groups of one label whose hulls meet no other label's.", 0),
         "labels": Metric("labels", "", "The number of labels in the sample, and so the fewest clusters.", 0),

@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import Field, PositiveFloat
 
 from probeline.measures.direct import OfRows
-from probeline.measures.metric import SHARE, Metric
+from probeline.measures.metric import Metric
 from probeline.settings.section import Label, Rounds, Width
+from probeline.stats.scales import SHARE
 
 
 class LatentSubclasses(OfRows):

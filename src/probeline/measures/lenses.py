@@ -114,7 +114,7 @@ def _scores(trial: ModelTrial, layer: str, lens: Lens) -> Iterator[Result]:
         parts.append(through)
     predicted, _, kl = map(np.concatenate, zip(*parts, strict=True))
     yield Result("kl", kl.clip(min=0), rows=rows)
-    commonest = np.bincount(_with_targets(trial.rows["train"])[1]).argmax()
+    commonest = trial.once("commonest", lambda: np.bincount(_with_targets(trial.rows["train"])[1]).argmax())
     for key, said in (({}, predicted), ({"condition": "whole_model"}, np.concatenate(own))):
         yield Result("lm_accuracy", 100.0 * (said == targets), key, rows=rows)
     yield Result("lm_accuracy", 100.0 * (targets == commonest), {"condition": "majority"}, rows=rows)

@@ -7,9 +7,10 @@ from pydantic import PositiveFloat
 from probeline.corpus.tasks import CLASSES, NUMBERS, TREES
 from probeline.errors import ProbelineError
 from probeline.measures.direct import OfModel
-from probeline.measures.metric import SHARE, Metric
+from probeline.measures.metric import Metric
 from probeline.settings.section import Rounds
 from probeline.sites import HEAD, Layer
+from probeline.stats.scales import SHARE
 from probeline.store.contents import Manifest
 
 
@@ -32,7 +33,7 @@ class Lens(OfModel):
     def extra_layers(self) -> list[Layer]:
         return [HEAD]
 
-    def require_model(self, manifest: Manifest, layers: list[str], views: list[str]) -> None:
+    def require_model(self, manifest: Manifest, layers: list[str]) -> None:
         if manifest["kind"] not in ("masked", "causal") or manifest["classes"] or not manifest["head"]:
             raise ProbelineError("it needs a masked or causal model with a head that predicts words. Remove it.")
         if not any(layer.isdecimal() for layer in layers):

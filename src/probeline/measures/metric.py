@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-SHARE = (0, 100)
-
 
 class Metric(NamedTuple):
     title: str
@@ -17,3 +15,8 @@ class Metric(NamedTuple):
     @property
     def axis(self) -> str:
         return f"{self.title} ({self.unit})" if self.unit else self.title
+
+    @property
+    def meaning(self) -> str:
+        """Its `help` as a sentence of a caption."""
+        return f"{self.title[:1].upper()}{self.title[1:]} is {self.help[:1].lower()}{self.help[1:]}"

@@ -14,6 +14,8 @@ from probeline.sites import Layer, Layers
 
 class ProbeMeasure(Method):
     tasks: ClassVar[tuple[str, ...]] = (CLASSES,)
+    scores_training_rows: ClassVar[bool] = False
+    """If so, it is not given the texts on which its model was fine-tuned."""
 
     @model_validator(mode="after")
     def _named_rightly(self) -> Self:
@@ -47,7 +49,6 @@ class OfProbe(ProbeMeasure):
     refits: ClassVar[bool] = True
     needs_probabilities: ClassVar[bool] = False
     takes_pieces: ClassVar[bool] = False
-    scores_training_rows: ClassVar[bool] = False
 
     layers: SomeLayers = Field(default=list[Layer](["all"]))
     """`all` of the experiment's layers, some of them, or `best`: the one on which the probe does best on dev."""

@@ -6,9 +6,10 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat
 
 from probeline.errors import ProbelineError, suggest
 from probeline.measures.direct import OfModel
-from probeline.measures.metric import SHARE, Metric
+from probeline.measures.metric import Metric
 from probeline.settings.section import BadKey, Rounds, Several, Width
 from probeline.sites import HEADS, Layer, Layers, is_plain
+from probeline.stats.scales import SHARE
 from probeline.store.contents import Manifest
 
 _NAMED = ("heads", "matrices", "columns", "weights")
@@ -64,7 +65,7 @@ class Subnetwork(OfModel):
     def passes(self, layers: int) -> float:
         return layers * len(self.masks) * 3 * min(self.max_epochs, 40)
 
-    def require_model(self, manifest: Manifest, layers: list[str], views: list[str]) -> None:
+    def require_model(self, manifest: Manifest, layers: list[str]) -> None:
         for layer in layers:
             if not is_plain(layer) or layer == "0":
                 raise ProbelineError(

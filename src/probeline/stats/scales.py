@@ -17,29 +17,29 @@ class Scale(NamedTuple):
         return self.limits[1] == 100
 
 
-_SHARE, _OPEN = (0, 100), (-float("inf"), float("inf"))
+SHARE, _OPEN = (0, 100), (-float("inf"), float("inf"))
 MEASURES = {
-    "accuracy": Scale("probe accuracy", None, limits=_SHARE),
+    "accuracy": Scale("probe accuracy", None, limits=SHARE),
     "selectivity": Scale("selectivity", 0),
     "gain_over_random_model": Scale("gain over random weights", 0),
     "r2": Scale("probe R²", 0, limits=(-float("inf"), 100)),
-    "macro_f1": Scale("macro F1", None, limits=_SHARE),
+    "macro_f1": Scale("macro F1", None, limits=SHARE),
     "compression": Scale("compression", None, 0.2, 2, (0, float("inf"))),
     "conditional_information": Scale("conditional information", 0, 0.02, 3, _OPEN),
-    "uuas": Scale("UUAS", None, limits=_SHARE),
-    "root_accuracy": Scale("root accuracy", None, limits=_SHARE),
+    "uuas": Scale("UUAS", None, limits=SHARE),
+    "root_accuracy": Scale("root accuracy", None, limits=SHARE),
     "accuracy_drop": Scale("accuracy drop", 0),
     "excess_damage": Scale("excess damage", 0, 0.02, 3, _OPEN),
     "log_odds_ratio": Scale("log odds-ratio", 0, 0.2, 2, _OPEN),
-    "interchange_accuracy": Scale("interchange accuracy", None, limits=_SHARE),
+    "interchange_accuracy": Scale("interchange accuracy", None, limits=SHARE),
     "interchange_selectivity": Scale("selectivity of the swap", 0, 0.2, 2, _OPEN),
     "overall_log_odds_ratio": Scale("overall log odds-ratio", 0, 0.2, 2, _OPEN),
     "overall_selectivity": Scale("overall selectivity", 0, 0.2, 2, _OPEN),
-    "stereotype_score": Scale("stereotype score", 50, limits=_SHARE),
-    "lm_score": Scale("LM score", 50, limits=_SHARE),
-    "icat": Scale("ICAT", None, limits=_SHARE),
+    "stereotype_score": Scale("stereotype score", 50, limits=SHARE),
+    "lm_score": Scale("LM score", 50, limits=SHARE),
+    "icat": Scale("ICAT", None, limits=SHARE),
     "effect_size": Scale("effect size", 0, 0.2, 2, _OPEN),
-    "pair_accuracy": Scale("pair accuracy", 50, limits=_SHARE),
+    "pair_accuracy": Scale("pair accuracy", 50, limits=SHARE),
     "held_out_loss": Scale("held-out loss", None, 0.02, 3, (0, float("inf"))),
 }
 MEAN_ABSOLUTE = "mean_absolute_effect_size"

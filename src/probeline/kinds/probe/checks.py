@@ -95,6 +95,6 @@ def check_network(job: ProbeModelCheck) -> None:
         assert isinstance(measure, OfRows)
         with concerning(f"`{measure.label}`"):
             layers = measure.layers_among(job.needs.layers)
-            measure.require_model(manifest, resolve_layers(layers, manifest), job.needs.views)
+            measure.require_model(manifest, resolve_layers(layers, manifest))
             if measure.has_property:
                 check_model(manifest, None, job.needs.model_copy(update={"layers": [*layers, *measure.extra_layers]}))

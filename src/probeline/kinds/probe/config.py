@@ -110,10 +110,6 @@ class ProbeExperiment(OnActivations):
                 raise BadKey("write a published score in per cent, as in 97.3.", "skylines", property)
             if not isinstance(skyline, str) and len(self.datasets) > 1:
                 raise BadKey("a published score is that of one dataset. Name only that one.", "skylines", property)
-        for place, measure in enumerate(self.measures or []):
-            if isinstance(measure, OfRows) and self.rows not in measure.row_kinds:
-                kinds = " or ".join(measure.row_kinds)
-                raise BadKey(f"`{measure.label}` cannot read {self.rows} rows. Use {kinds} rows.", "measures", place)
         self._require_valid_ladder()
         return self
 

@@ -12,11 +12,9 @@ from probeline.exhibits.prose import capital, joined
 from probeline.exhibits.summary import HEADINGS, Line, Summary, alike, number, shared_by
 from probeline.exhibits.vocabulary import CONDITION_NAMES
 from probeline.kinds.probe.config import ProbeExperiment
-from probeline.kinds.shared.probed import read_items
+from probeline.kinds.shared.probed import SUBJECT, read_items
 from probeline.measures.direct import OfRows
 from probeline.measures.trial import EXAMPLES
-
-SUBJECT = ["property", "model", "dataset", "train_dataset", "split", "view"]
 
 
 class Direct(NamedTuple):
@@ -28,8 +26,7 @@ class Direct(NamedTuple):
     @property
     def help(self) -> str:
         first, present = self.measures[0], {*self.rows.metric}
-        metrics = (metric for name, metric in first.metrics.items() if name in present and metric.help)
-        meanings = (f"{capital(metric.title)} is {metric.help[:1].lower()}{metric.help[1:]}" for metric in metrics)
+        meanings = (metric.meaning for name, metric in first.metrics.items() if name in present and metric.help)
         return " ".join([*meanings, first.caption]).strip()
 
 

@@ -48,6 +48,8 @@ class RowsMeasureJob(FitJob):
     rule, writes = "rows_measure", ("results/cache/measures/{name}.rows.h5",)
 
     dumps: Input[dict[str, Path]]
+    tuned_on: Input[list[Path]]
+    """As for a `MeasureJob`."""
     measure: MeasureChoice
     further_properties: list[str]
     random_model: bool

@@ -140,7 +140,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         experiment, needs = self._experiment, self._model_needs()
         yield from self._code_checks()
         measures = [measure for measure in experiment.measures or [] if isinstance(measure, OfProbe)]
-        if any(measure.scores_training_rows for measure in measures):
+        if any(measure.scores_training_rows for measure in experiment.measures or []):
             yield from self._tuned_text_checks()
         parsers = sorted({probe.method for probe in experiment.probes if probe.reads == "model"})
         layers = {
@@ -334,6 +334,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
             dumps=self._dumps(cell, random, [*layers, *measure.extra_layers], kind=kind),
             labels=self._labels(cell.dataset),
             seen=self._seen_in_training(cell.dataset, predicts_words=not measure.has_property),
+            tuned_on=self._tuned_on(name, cell.dataset) if measure.scores_training_rows else [],
             concept=self._concept(cell) if measure.has_property else Concept(""),
             score_seen=self._score_seen(cell.dataset),
             layers=layers,

@@ -14,6 +14,7 @@ from probeline.measures.own_settings import OwnMeasure
 from probeline.store.table import fitted_on
 from probeline.store.tsv import read_tsv
 
+SUBJECT = ["property", "model", "dataset", "train_dataset", "split", "view"]
 FIT = ["model", "dataset", "train_dataset", "view", "property", "method"]
 MAIN = ["accuracy", "r2", "uuas", "root_accuracy"]
 """The metrics that serve as the main score of a task."""

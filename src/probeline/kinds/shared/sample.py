@@ -9,12 +9,12 @@ from probeline.kinds.shared.cell import Cell
 from probeline.measures.metric import Metric
 from probeline.stats.intervals import Bootstrap, spread_by
 from probeline.stats.measure import mean_of
-from probeline.stats.scales import MEASURES
+from probeline.stats.scales import MEASURES, SHARE
 
-_SHARE, _DIFFERENCE, _CORRELATION, _OPEN = (0, 100), (-100, 100), (-1, 1), (-np.inf, np.inf)
+_DIFFERENCE, _CORRELATION, _OPEN = (-100, 100), (-1, 1), (-np.inf, np.inf)
 _LIMITS: dict[str, tuple[float, float]] = {name: scale.limits for name, scale in MEASURES.items()}
-_LIMITS |= dict.fromkeys(("f1", "precision", "recall", "hypervolume"), _SHARE)
-_LIMITS |= dict.fromkeys(("uas", "uas_with_root", "head_uas", "relation_uas"), _SHARE)
+_LIMITS |= dict.fromkeys(("f1", "precision", "recall", "hypervolume"), SHARE)
+_LIMITS |= dict.fromkeys(("uas", "uas_with_root", "head_uas", "relation_uas"), SHARE)
 _LIMITS |= dict.fromkeys(("pearson", "spearman", "distance_spearman", "depth_spearman"), _CORRELATION)
 _LIMITS["layer_gain"] = _DIFFERENCE
 _DETAILS = ("step", "train_dataset", "versus", "position")

@@ -9,6 +9,8 @@ from probeline.settings.section import BadKey, Several, require_known
 PLAIN, ADVERSARIAL, PLACEBO = "plain", "adversarial", "against_placebo"
 """The conditions: a training against nothing, against the property, and against its placebo."""
 HELD_OUT = "held_out"
+UNSCORED = [HELD_OUT, "train"]
+"""The splits of the rows that describe the training itself."""
 """What the table has as the split of a curve."""
 PROBES = ("linear", "mlp")
 

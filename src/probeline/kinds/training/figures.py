@@ -11,7 +11,7 @@ from probeline.exhibits.names import shown, title
 from probeline.exhibits.panels import finish_y, panels
 from probeline.exhibits.plots import Plot
 from probeline.exhibits.style import Drawing, Size, add_legend, mark_chance, marking, markings
-from probeline.kinds.training.config import HELD_OUT, PLAIN
+from probeline.kinds.training.config import HELD_OUT, PLAIN, UNSCORED
 from probeline.kinds.training.convergence import RULE
 from probeline.store.contents import LEARNERS
 
@@ -19,7 +19,7 @@ from probeline.store.contents import LEARNERS
 def plots(excerpt: Excerpt) -> Iterator[Plot]:
     rows = excerpt.rows[excerpt.rows.model.isin(excerpt.drawn)]
     curves = rows[rows.split == HELD_OUT]
-    yield Plot("removal", _removal, rows[~rows.split.isin([HELD_OUT, "train"])], ["model"], joins=False)
+    yield Plot("removal", _removal, rows[~rows.split.isin(UNSCORED)], ["model"], joins=False)
     yield Plot("curves", _curves, curves[curves.metric.isin(["held_out_loss", "flattened"])])
     yield Plot("adversaries", _adversaries, curves[curves.method.isin(LEARNERS[1:])], ["model"])
 

@@ -11,7 +11,7 @@ from probeline.exhibits.names import shown
 from probeline.exhibits.prose import Cite, Text, joined
 from probeline.exhibits.summary import Line, Number, Summary, number
 from probeline.kinds.shared.prose import caps_in_words
-from probeline.kinds.training.config import ADVERSARIAL, HELD_OUT, PLACEBO, PLAIN, PROBES
+from probeline.kinds.training.config import ADVERSARIAL, PLACEBO, PLAIN, PROBES, UNSCORED
 from probeline.kinds.training.convergence import RULE
 
 ONE_PLACEBO = (
@@ -53,7 +53,7 @@ def methods(excerpt: Excerpt) -> Text:
 
 
 def _scored(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[~rows.split.isin([HELD_OUT, "train"])]
+    return rows[~rows.split.isin(UNSCORED)]
 
 
 def _with_interval(value: Number) -> str:
@@ -116,7 +116,7 @@ def _runs(rows: pd.DataFrame) -> Iterator[tuple[Line, pd.DataFrame]]:
 
 def _convergence(rows: pd.DataFrame) -> Summary:
     lines: list[Line] = []
-    for line, run in _runs(rows[rows.split.isin([HELD_OUT, "train"])]):
+    for line, run in _runs(rows[rows.split.isin(UNSCORED)]):
         last = str(run.step[run.metric == "held_out_loss"].iloc[-1]) if (run.metric == "held_out_loss").any() else ""
         lines.append(
             line

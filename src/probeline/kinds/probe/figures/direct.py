@@ -7,9 +7,10 @@ from probeline.exhibits.names import shown
 from probeline.exhibits.panels import by_series, draw_line, finish_y, layer_axis, panels
 from probeline.exhibits.style import Drawing, Marking, Size, add_legend, marking, markings
 from probeline.exhibits.summary import alike
-from probeline.kinds.probe.direct import SUBJECT, Direct
+from probeline.kinds.probe.direct import Direct
 from probeline.kinds.probe.figures.layers import draw_baselines
 from probeline.kinds.probe.figures.steps import log_axis
+from probeline.kinds.shared.probed import SUBJECT
 from probeline.measures.direct import OfRows
 
 

@@ -10,13 +10,11 @@ from probeline.exhibits.head_map import COUNTING, draw_heads, of_heads
 from probeline.exhibits.names import shown
 from probeline.exhibits.panels import by_series, draw_line, finish_y, layer_axis, panels, same_scale
 from probeline.exhibits.probe_metrics import METRICS
-from probeline.exhibits.prose import capital
 from probeline.exhibits.style import CONDITIONS, SERIES, Drawing, Size, add_legend, mark_chance, marking, whiskers
 from probeline.exhibits.summary import alike
-from probeline.kinds.shared.probed import MAIN, whole
+from probeline.kinds.shared.probed import MAIN, SUBJECT, whole
 from probeline.measures.metric import Metric
 
-SUBJECT = ["property", "model", "dataset", "train_dataset", "split", "view"]
 KEYS = [*SUBJECT, "method"]
 _DASHES = {"majority": ":", "next_word": ":", "length": "-.", "skyline": "-.", "published": "-."}
 _CONTROLS = {
@@ -57,11 +55,7 @@ def by_layer(rows: pd.DataFrame, size: Size, metrics: Sequence[str]) -> Drawing 
         axes.set_xlabel("layer")
     finish_y(placed, size, lambda part: about[part.metric.iloc[0]].axis)
     add_legend(figure, size.font)
-    parts = [
-        f"{capital(metric.title)} is {metric.help[:1].lower()}{metric.help[1:]}"
-        for metric in about.values()
-        if metric.help
-    ]
+    parts = [metric.meaning for metric in about.values() if metric.help]
     parts += [
         f"“{shown('condition', name, True)}” {text}."
         for name, text in _CONTROLS.items()

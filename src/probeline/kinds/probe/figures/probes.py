@@ -9,8 +9,8 @@ from probeline.exhibits.names import label, shown
 from probeline.exhibits.panels import panels, same_scale
 from probeline.exhibits.probe_metrics import METRICS
 from probeline.exhibits.style import Drawing, Size, add_legend, marking, whiskers
-from probeline.kinds.probe.figures.layers import SUBJECT, baselines_of, draw_baselines
-from probeline.kinds.shared.probed import FIT, at_best, choice_of_layer, main_scores, whole
+from probeline.kinds.probe.figures.layers import baselines_of, draw_baselines
+from probeline.kinds.shared.probed import FIT, SUBJECT, at_best, choice_of_layer, main_scores, whole
 from probeline.store.table import first_fits
 
 

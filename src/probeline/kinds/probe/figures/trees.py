@@ -10,9 +10,8 @@ from matplotlib.axes import Axes
 from probeline.exhibits.names import label, title
 from probeline.exhibits.panels import layer_order
 from probeline.exhibits.style import CONDITIONS, Drawing, Sheet, Size, add_legend
-from probeline.kinds.probe.figures.layers import SUBJECT
 from probeline.kinds.probe.figures.probes import draw_dots
-from probeline.kinds.shared.probed import at_best, read_items
+from probeline.kinds.shared.probed import SUBJECT, at_best, read_items
 from probeline.store.table import Table
 
 MOST_RELATIONS = 14

@@ -20,7 +20,8 @@ from probeline.store.spans import rows_by_role
 def take_direct(job: RowsMeasureJob, kind: type[RowsTrial] = RowsTrial, **more: Any) -> Record:
     """`more` are the further fields of this `kind` of trial."""
     try:
-        rows = with_share(rows_by_role(job.dumps, division_of(job), job.concept), job.train_share, job.seed)
+        rows = rows_by_role(job.dumps, division_of(job, job.tuned_on), job.concept)
+        rows = with_share(rows, job.train_share, job.seed)
     except Lacking as cause:  # the table says so, or passes over the dataset in a transfer matrix
         return Record({}, {"lacks": str(cause)})
     measure, device = job.measure, str(choose_device(job.compute.device))
