@@ -17,8 +17,15 @@ _HELP = {
     "check": "show how a study's data are read and what its dumps will take, with no model run",
     "fetch": "download a study's models and data, for nodes that are offline",
 }
+_FOLDER = "the one that holds tables/, as in results/example"
 _CHOICES = ("model", "dataset", "property", "view")
 _CHOOSES_CORES = r"-[cj].*|--(cores|jobs|profile)(=.*)?"
+
+
+def _study_folder(path: str) -> Path:
+    """The folder that holds tables/, also if the user names tables/ itself."""
+    folder = Path(path)
+    return folder.parent if folder.name == "tables" and not (folder / "tables").is_dir() else folder
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -43,10 +50,14 @@ def _parser() -> argparse.ArgumentParser:
             "--configfile", nargs="+", default=[], help="the same as STUDY.yaml; later files override earlier"
         )
     redraw = commands.add_parser("redraw", help="draw the figures and the report again, from a study's tables/ alone")
-    redraw.add_argument("folder", type=Path, help="the one that holds tables/, as in results/example")
+    redraw.add_argument("folders", nargs="+", type=_study_folder, metavar="folder", help=_FOLDER)
     redraw.add_argument("--configfile", type=Path, help="take `figures` and `exhibits` from this file")
+    redraw.add_argument("--exhibits", action="store_true", help="draw only the exhibits")
+    share = commands.add_parser("share", help="copy a study's summary tables, without the corpus's text")
+    share.add_argument("folder", type=_study_folder, help=_FOLDER)
+    share.add_argument("destination", type=Path, help="the folder that gets tables/, as in paper/results")
     score = commands.add_parser("score", help="apply a study's fitted probe to new texts or conversations")
-    score.add_argument("folder", type=Path, help="the one that holds tables/, as in results/example")
+    score.add_argument("folder", type=_study_folder, help=_FOLDER)
     score.add_argument("experiment", help="the name of a probe experiment")
     score.add_argument("file", type=Path, help="a table like the study's dataset, or a .txt file with one text a line")
     score.add_argument("--output", "-o", type=Path, help="a TSV file to write; by default the scores are printed")
@@ -156,9 +167,15 @@ def main() -> None:
 
             with chdir(arguments.directory):
                 return print(*map(printable, account_of_cache(arguments.prune)), sep="\n")
+        if arguments.command == "share":
+            from probeline.store.sharing import share  # which imports pandas
+
+            return print(f"The summary tables are in {share(arguments.folder, arguments.destination).absolute()}")
         from probeline.report.redraw import redraw  # which imports matplotlib
 
-        print(f"The report is at {redraw(arguments.folder, arguments.configfile).absolute()}")
+        for folder in arguments.folders:
+            place = redraw(folder, arguments.configfile, arguments.exhibits).absolute()
+            print("The exhibits are in" if arguments.exhibits else "The report is at", place)
     except ProbelineError as error:
         sys.exit(f"error: {error}")
     except OSError as error:

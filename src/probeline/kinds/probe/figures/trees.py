@@ -36,6 +36,8 @@ def example(rows: pd.DataFrame, size: Size, tables: Mapping[Path, Table]) -> Dra
         for path, cell in cells
         if (kind := f"{fit.method} trees") in cell["items"]
     }
+    if not files:  # shared tables have no words
+        return None
     layer, words = next(iter(files.values()))
     sentence = _typical(words, f"probe:{layer}", set.intersection(*({*items.sentence} for _, items in files.values())))
     figure = Sheet(size, (0.8 + 0.14 * size.width) * len(files), title(best.iloc[0], SUBJECT))
