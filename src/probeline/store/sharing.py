@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
 
 from probeline.errors import ProbelineError
 from probeline.files import atomic
@@ -34,5 +35,5 @@ def _copy_table(table: Path, copy: Path) -> None:
         if name.endswith(".tsv"):
             require_whole(table, source / name)
         shutil.copyfile(source / name, beside / name)
-    cells = [cell | {"items": {}, "probes": {}} for cell in provenance.get("cells", [])]
+    cells: list[dict[str, Any]] = [cell | {"items": {}, "probes": {}} for cell in provenance.get("cells", [])]
     write_json(beside / "provenance.json", "table", provenance | {"cells": cells})
