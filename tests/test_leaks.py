@@ -390,7 +390,7 @@ def test_what_a_models_training_saw_is_left_out_for_all_models_alike(tmp_path, m
         capped = Plan(load_study({}, [tmp_path / "study.yaml"]), Machine())
         assert {key for key in capped.planned if "train" in key} == {key for key in plan.planned if "train" in key}
         guarded = [job for job in capped.jobs(Job) if "tuned_on" in job.fields_of("input")]
-        assert sorted(len(job.tuned_on) for job in guarded) == [0, 1, 1]  # two measures, and the check
+        assert [[file.name.split("-")[0] for file in job.tuned_on] for job in guarded] == [["tuning"]] * 3  # one checks
 
 
 def test_direct_probe_describes_no_text_that_its_model_was_fine_tuned_on(vectors, tmp_path):

@@ -15,7 +15,7 @@ from probeline.sites import Layer, Layers
 class ProbeMeasure(Method):
     tasks: ClassVar[tuple[str, ...]] = (CLASSES,)
     scores_training_rows: ClassVar[bool] = False
-    """If so, it is not given the texts on which its model was fine-tuned."""
+    """If so, it is not given the texts on which any of the experiment's models was fine-tuned."""
 
     @model_validator(mode="after")
     def _named_rightly(self) -> Self:

@@ -265,7 +265,7 @@ class AmnesicPlan(CellsPlan[AmnesicExperiment]):
             "dumps": self._dumps(cell),
             "labels": self._labels(cell.dataset),
             "seen": self._seen_in_training(cell.dataset),
-            "tuned_on": self._tuned_on(cell.member.name, cell.dataset),
+            "tuned_on": self._tuned_on(cell.dataset),
             "concept": self._erased_concept(cell, fit),
             "score_seen": self._score_seen(cell.dataset),
             "layers": self._experiment.layers,

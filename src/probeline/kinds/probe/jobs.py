@@ -27,7 +27,7 @@ class MeasureJob(ProbeJob):
     rule, writes = "probe_measure", ("results/cache/measures/{name}.h5",)
 
     tuned_on: Input[list[Path]]
-    """If the measure scores training rows, this is the labels file on which the model was fine-tuned."""
+    """If the measure scores training rows, these are the labels files on which its models were fine-tuned."""
     fit: Input[Path]
     trained_fit: Input[Path]
     """The same probe's fit on the trained model. The model with random weights is measured at its best layer too."""

@@ -307,7 +307,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
         kind = self._rows_for(probe)
         job = MeasureJob(
             **dict(fit.model_copy(update={"dumps": self._dumps(cell, random, layers, kind), "about": about})),
-            tuned_on=self._tuned_on(cell.member.name, cell.dataset) if measure.scores_training_rows else [],
+            tuned_on=self._tuned_on(cell.dataset) if measure.scores_training_rows else [],
             fit=self._probe(cell, probe, random),
             trained_fit=self._probe(cell, probe),
             readable=layers,
@@ -334,7 +334,7 @@ class ProbePlan(CellsPlan[ProbeExperiment]):
             dumps=self._dumps(cell, random, [*layers, *measure.extra_layers], kind=kind),
             labels=self._labels(cell.dataset),
             seen=self._seen_in_training(cell.dataset, predicts_words=not measure.has_property),
-            tuned_on=self._tuned_on(name, cell.dataset) if measure.scores_training_rows else [],
+            tuned_on=self._tuned_on(cell.dataset) if measure.scores_training_rows else [],
             concept=self._concept(cell) if measure.has_property else Concept(""),
             score_seen=self._score_seen(cell.dataset),
             layers=layers,

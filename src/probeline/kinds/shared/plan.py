@@ -118,16 +118,18 @@ class CellsPlan(Generic[E]):
         own = self._labels(dataset)
         return sorted(files - {own["train"]} if "dev" in own else files)
 
-    def _tuned_on(self, model: str, dataset: str) -> list[Path]:
-        """Return the labels file on which the model was fine-tuned, for a job that scores `dataset`'s training rows."""
-        training = self._models.config(model).train
-        if not (training and training.dataset and training.property) or self._score_seen(dataset):
-            return []
-        return [self._data.split(training.dataset, "train").labels]
+    def _tuned_on(self, dataset: str, members: Sequence[Member] = ()) -> list[Path]:
+        """Return the labels files on which models were fine-tuned, for a job that scores `dataset`'s training rows.
+
+        By default these are all of the experiment's models, so that all are measured on the same rows.
+        """
+        trainings = filter(None, (self._models.config(member.name).train for member in members or self._members))
+        corpora = {training.dataset for training in trainings if training.dataset and training.property}
+        return [] if self._score_seen(dataset) else sorted({self._data.split(name, "train").labels for name in corpora})
 
     def _tuned_text_checks(self) -> Iterator[Path]:
         for member, dataset in product(self._members, self._experiment.datasets):
-            if tuned_on := self._tuned_on(member.name, dataset):
+            if tuned_on := self._tuned_on(dataset, [member]):
                 training = self._data.split(dataset, "train")
                 subject = f"experiments.{self._name}, dataset '{dataset}', model '{member.name}'"
                 yield self._graph.add(
