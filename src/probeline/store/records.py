@@ -99,7 +99,7 @@ def read_json(path: Path, kind: str) -> Any:
         record = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
         raise unreadable(path, error) from error
-    _require_format(path, kind, record)
+    _require_format(path, kind, record if isinstance(record, dict) else {})
     return record
 
 

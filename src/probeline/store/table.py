@@ -106,7 +106,7 @@ def _checksum(file: Path) -> str:
     return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
 
-def require_whole(table: Path, file: Path) -> TableProvenance:
+def _require_whole(table: Path, file: Path) -> TableProvenance:
     """Check that a table's file is whole, and return the table's provenance.
 
     The provenance from an older release has no checksums, so only a cut line can be detected there.
@@ -132,14 +132,16 @@ def experiments_in(folder: Path) -> list[str]:
 def read_outline(folder: Path) -> dict[str, Any]:
     """Read what the study's last report was made of. A folder can also hold the tables of removed experiments."""
     found, stored = experiments_in(folder), folder / "tables" / "study.json"
-    return {"name": folder.resolve().name, "experiments": found} | (
-        read_json(stored, "outline") if stored.exists() else {}
-    )
+    outline = read_json(stored, "outline") if stored.exists() else {}
+    return outline | {
+        "name": outline.get("name", folder.resolve().name),
+        "experiments": outline.get("experiments", found),
+    }
 
 
 def read_table(path: str | Path) -> Table:
     path = Path(path)
-    provenance = require_whole(path, path)
+    provenance = _require_whole(path, path)
     if (rows := _read_tsv(path, KEY + NUMBERS, NUMBERS)).empty:
         raise unreadable(path, "it has no rows")
     return Table(rows, provenance if "checksums" in provenance else _shareable(provenance, rows))
@@ -147,19 +149,19 @@ def read_table(path: str | Path) -> Table:
 
 def read_verdicts(path: str | Path) -> pd.DataFrame:
     """Read the verdicts of the amnesic or interchange experiment whose table is at `path`."""
-    require_whole(Path(path), file := Path(path).with_suffix("") / VERDICTS)
+    _require_whole(Path(path), file := Path(path).with_suffix("") / VERDICTS)
     return _read_tsv(file, VERDICT_COLUMNS, ["p_value"])
 
 
 def read_witnesses(path: str | Path) -> pd.DataFrame:
     """Read what probe, erasure and swap say of each place, from the interchange experiment whose table is at `path`."""
-    require_whole(Path(path), file := Path(path).with_suffix("") / WITNESSES)
+    _require_whole(Path(path), file := Path(path).with_suffix("") / WITNESSES)
     return _read_tsv(file, WITNESS_COLUMNS, WITNESS_NUMBERS)
 
 
 def read_examples(path: str | Path) -> pd.DataFrame:
     """Read the predictions before and after erasure, from the amnesic experiment whose table is at `path`."""
-    require_whole(Path(path), file := Path(path).with_suffix("") / EXAMPLES)
+    _require_whole(Path(path), file := Path(path).with_suffix("") / EXAMPLES)
     return _read_tsv(file, EXAMPLE_COLUMNS, []) if file.exists() else pd.DataFrame(columns=EXAMPLE_COLUMNS)
 
 
