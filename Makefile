@@ -1,5 +1,5 @@
 # make run|check|fetch [STUDY=studies/ewt.yaml] [CORES=4] [ARGS=-n]    make test|test-slow|test-all
-# make lint    make bench [ARGS=scoring]
+# make papers    make lint    make bench [ARGS=scoring]
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/pip install -q --no-compile
@@ -7,7 +7,7 @@ CPU_TORCH := torch==2.13.0+cpu
 # pip would compile on one core, and also the packages' tests and hundreds of architectures, which takes minutes.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!auto/|bert/)' .venv/lib || true
 
-.PHONY: install run check fetch test test-slow test-all fuzz fault-trial lint bench docs
+.PHONY: install run check fetch papers test test-slow test-all fuzz fault-trial lint bench docs
 .PHONY: slurm-trial generic-trial lsf-trial conda-trial
 
 # Through the environment, so that no character of the name means anything to make or the shell.
@@ -18,6 +18,9 @@ install: .venv/run.done
 
 run check fetch: .venv/run.done
 	@$(BIN)/probeline $@ $(ARGS) $(if $(CORES),--cores $(CORES)) --configfile "$$PROBELINE_STUDY"
+
+papers: .venv/run.done
+	@$(BIN)/probeline redraw --exhibits results/papers/*/
 
 test: .venv/test.done
 	$(BIN)/pytest -m "not slow" $(ARGS)

@@ -1,15 +1,17 @@
-# The amnesic probing paper (Elazar et al. 2021) at a size for two cores: amnesic-paper.yaml with caps, and with the
-# quicker classifier in INLP. docs/validation.md#the-amnesic-probing-paper has its results. One table or figure alone:
+# The amnesic probing paper (Elazar et al. 2021) at a size for two cores: amnesic-paper.yaml with fewer masked and scored
+# rows, five layers, and the quicker classifier in INLP. docs/papers.md has its results. One table or figure alone:
 #   make run STUDY=studies/amnesic-small.yaml ARGS=table1
 models:
   bert: {path: google-bert/bert-base-uncased}
 
 datasets:
-  ewt:
+  ewt: &ewt
     source: ud_en_ewt
-    <<: &caps {max_tokens: {train: 20000, dev: 2000}, max_masked_rows: {train: 6000}}
-  wikigold: {source: wikigold, <<: *caps}
+    <<: &caps {max_tokens: {train: 100000, dev: 8000}, max_masked_rows: {train: 20000, dev: 5300}}
+  wikigold: {source: wikigold, shares: {dev: 0.15}, <<: *caps}
   gum: {source: gum_const, <<: *caps}
+  # Below the head, every edit runs the upper layers again, so fewer rows are scored.
+  ewt_short: {<<: *ewt, max_tokens: {train: 100000, dev: 2100}}
 
 experiments:
   syntax: &syntax
@@ -20,7 +22,7 @@ experiments:
     split: dev
     erasers: [inlp, leace]
     controls: [dropout, restored]
-    restored: {rows: 4000, epochs: 5, erasers: [inlp]}
+    restored: {rows: 10000, epochs: 2, erasers: [inlp]}
   entities: &entities {<<: *syntax, datasets: [wikigold], properties: [ner]}
   phrases: &phrases {<<: *syntax, datasets: [gum], properties: [phrase_start, phrase_end]}
 
@@ -41,7 +43,7 @@ experiments:
   by_layer: &by_layer
     kind: amnesic
     models: [bert]
-    datasets: [ewt]
+    datasets: [ewt_short]
     properties: [cpos]
     split: dev
     layers: &five [3, 6, 9, 11, 12]
@@ -63,3 +65,5 @@ exhibits:
   figure4: {show: layers, experiments: [by_layer, by_layer_masked]}
   figure5: {show: rounds, experiments: *six, curves: [probe]}
   figure6: {show: rounds, experiments: *six, curves: [random, control_task]}
+
+compute: {threads: 1}
