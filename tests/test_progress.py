@@ -12,6 +12,7 @@ import pytest
 from workspace import MODEL, ROOT
 
 from probeline.jobs.machine import Machine
+from probeline.study.invocation import _lift_rate_limit, _parsed
 from probeline.study.load import load_study
 from probeline.study.plan import Plan
 from probeline.study.progress.tally import Tally
@@ -109,3 +110,12 @@ def test_ctrl_c_is_not_taken_for_a_lack_of_memory(space):
     assert done.returncode and done.stdout.endswith(
         "error: the run was interrupted. The same command goes on with it.\n"
     )
+
+
+@pytest.mark.parametrize(
+    "given,most", [([], None), (["--max-jobs-per-timespan", "5/1s"], 5), (["--executor", "dryrun"], 100)]
+)
+def test_a_local_run_has_no_rate_limit_to_keep_its_scheduler_busy_unless_one_is_asked_for(given, most):
+    _, options = _parsed(given)
+    _lift_rate_limit(options)
+    assert getattr(options.max_jobs_per_timespan, "max_jobs", None) == most

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import snakemake.cli  # type: ignore[import-untyped]
 from snakemake.exceptions import print_exception  # type: ignore[import-untyped]
+from snakemake.settings.types import MaxJobsPerTimespan  # type: ignore[import-untyped]
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
 from probeline import WORKFLOW
@@ -43,6 +44,17 @@ def _parsed(arguments: list[str]) -> tuple[ArgumentParser, Namespace]:
         raise ProbelineError(f"Snakemake refused its options: {cause}") from None
 
 
+def _lift_rate_limit(options: Namespace) -> None:
+    """Drop the default limit on jobs a second from a local run.
+
+    Under any limit, each finished job leaves a timer that makes Snakemake plan again every second, which ends up taking
+    a whole core from the jobs.
+    """
+    default = MaxJobsPerTimespan.parse_choice("100/1s")
+    if options.executor in (None, "local") and vars(options.max_jobs_per_timespan) == vars(default):
+        options.max_jobs_per_timespan = None
+
+
 def invoke(command: str, arguments: list[str]) -> None:
     watch_snakemake()
     sys.argv = ["snakemake", *arguments]
@@ -61,6 +73,7 @@ def invoke(command: str, arguments: list[str]) -> None:
     ):
         options.logger = ["probeline"]
         os.environ |= {FOLLOWED: "1", "TQDM_DISABLE": "1"}
+    _lift_rate_limit(options)
     options.verbose = False  # Snakemake would add its debugging messages
     try:
         has_succeeded = snakemake.cli.args_to_api(options, parser)
