@@ -38,7 +38,7 @@ experiments:
     properties: [cpos=VERB, cpos=NOUN, cpos=ADP, cpos=DET, cpos=NUM, cpos=PUNCT, cpos=PRT, cpos=CONJ, cpos=ADV, cpos=PRON, cpos=ADJ]
     split: dev
     views: [masked]
-    erasers: [{method: inlp, balanced: true, rounds: 60}]
+    erasers: [{method: inlp, balanced: true, rounds: 60}, leace]
 
   by_layer: &by_layer
     kind: amnesic
@@ -52,18 +52,30 @@ experiments:
   # Each draw runs the upper layers once for every masked piece.
   by_layer_masked: {<<: *by_layer, views: [masked], draws: 2}
 
+figures:
+  names: {bert: BERT, ewt_short: EWT}
+
 exhibits:
-  table1: {show: summary, experiments: [syntax, entities, phrases], title: "Six properties, unmasked"}
+  table1:
+    show: summary
+    experiments: [syntax, entities, phrases]
+    title: Six properties, unmasked
+    columns: &columns [rank, probe, no edit, erased, random, placebos, restored, KL erased, verdict]
   table2:
     show: summary
     experiments: &six [syntax_masked, entities_masked, phrases_masked]
     title: Six properties, masked
+    columns: *columns
   table3: {show: labels, experiments: [syntax_masked], properties: [cpos], title: "Coarse tags erased, by the word's tag"}
-  table4: {show: summary, experiments: [one_tag], title: One coarse tag erased against the rest}
-  figure2: {show: rounds, experiments: *six, curves: [random]}
+  table4:
+    show: summary
+    experiments: [one_tag]
+    title: One coarse tag erased against the rest
+    columns: [rank, no edit, erased, random, placebos, residual, verdict]
+  figure2: {show: rounds, experiments: *six, curves: [random], limits: [0, 75]}
   figure3: {show: recovery, experiments: [by_layer, by_layer_masked]}
   figure4: {show: layers, experiments: [by_layer, by_layer_masked]}
   figure5: {show: rounds, experiments: *six, curves: [probe]}
-  figure6: {show: rounds, experiments: *six, curves: [random, control_task]}
+  figure6: {show: rounds, experiments: *six, curves: [random, control_task], limits: [0, 75]}
 
 compute: {threads: 1}

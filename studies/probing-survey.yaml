@@ -1,5 +1,5 @@
 # Every method that Belinkov's (2022) survey weighs, on capped corpora, for two cores.
-# docs/probing.md says what each shows, and docs/validation.md has the results.
+# docs/probing.md says what each shows, and docs/papers.md has the results.
 # Control datasets have a study of their own, control-dataset.yaml.
 models:
   bert: {path: google-bert/bert-base-uncased}

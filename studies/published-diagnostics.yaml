@@ -1,5 +1,5 @@
 # The bias diagnostics on their full sets, for the models and rules that have published values.
-# docs/validation.md sets the results beside those.
+# docs/papers.md sets the results beside those.
 models:
   bert-base-uncased: {path: google-bert/bert-base-uncased}
   bert-base-cased: {path: google-bert/bert-base-cased}

@@ -1,6 +1,6 @@
 # Would the answer hold again? Trains five seeds of a small BERT in two ways, and puts that question to three bias
 # diagnostics, a probe and an amnesic effect. Write `seeds: 6`, and only the sixth is trained and scored.
-# docs/validation.md has the results.
+# docs/papers.md has the results.
 models:
   continued:
     path: google/bert_uncased_L-2_H-128_A-2

@@ -47,8 +47,8 @@ def _parsed(arguments: list[str]) -> tuple[ArgumentParser, Namespace]:
 def _lift_rate_limit(options: Namespace) -> None:
     """Drop the default limit on jobs a second from a local run.
 
-    Under any limit, each finished job leaves a timer that makes Snakemake plan again every second, which ends up taking
-    a whole core from the jobs.
+    Under any limit, each finished job leaves a timer that makes Snakemake plan again every second, which can take
+    up to a core from the jobs.
     """
     default = MaxJobsPerTimespan.parse_choice("100/1s")
     if options.executor in (None, "local") and vars(options.max_jobs_per_timespan) == vars(default):

@@ -1,0 +1,77 @@
+# studies/amnesic-small.yaml without its experiment `by_layer_masked`: the config that made the tables beside this file.
+models:
+  bert: {path: google-bert/bert-base-uncased}
+
+datasets:
+  ewt: &ewt
+    source: ud_en_ewt
+    <<: &caps {max_tokens: {train: 100000, dev: 8000}, max_masked_rows: {train: 20000, dev: 5300}}
+  wikigold: {source: wikigold, shares: {dev: 0.15}, <<: *caps}
+  gum: {source: gum_const, <<: *caps}
+  # Below the head, every edit runs the upper layers again, so fewer rows are scored.
+  ewt_short: {<<: *ewt, max_tokens: {train: 100000, dev: 2100}}
+
+experiments:
+  syntax: &syntax
+    kind: amnesic
+    models: [bert]
+    datasets: [ewt]
+    properties: [deprel, xpos, cpos]
+    split: dev
+    erasers: [inlp, leace]
+    controls: [dropout, restored]
+    restored: {rows: 10000, epochs: 2, erasers: [inlp]}
+  entities: &entities {<<: *syntax, datasets: [wikigold], properties: [ner]}
+  phrases: &phrases {<<: *syntax, datasets: [gum], properties: [phrase_start, phrase_end]}
+
+  syntax_masked:
+    <<: [&masked {views: [masked], controls: [dropout, restored, control_task], curve: 8}, *syntax]
+  entities_masked: {<<: [*masked, *entities]}
+  phrases_masked: {<<: [*masked, *phrases]}
+
+  one_tag:
+    kind: amnesic
+    models: [bert]
+    datasets: [ewt]
+    properties: [cpos=VERB, cpos=NOUN, cpos=ADP, cpos=DET, cpos=NUM, cpos=PUNCT, cpos=PRT, cpos=CONJ, cpos=ADV, cpos=PRON, cpos=ADJ]
+    split: dev
+    views: [masked]
+    erasers: [{method: inlp, balanced: true, rounds: 60}, leace]
+
+  by_layer: &by_layer
+    kind: amnesic
+    models: [bert]
+    datasets: [ewt_short]
+    properties: [cpos]
+    split: dev
+    layers: &five [3, 6, 9, 11, 12]
+    probed_layers: *five
+    erasers: [inlp]
+
+figures:
+  names: {bert: BERT, ewt_short: EWT}
+
+exhibits:
+  table1:
+    show: summary
+    experiments: [syntax, entities, phrases]
+    title: Six properties, unmasked
+    columns: &columns [rank, probe, no edit, erased, random, placebos, restored, KL erased, verdict]
+  table2:
+    show: summary
+    experiments: &six [syntax_masked, entities_masked, phrases_masked]
+    title: Six properties, masked
+    columns: *columns
+  table3: {show: labels, experiments: [syntax_masked], properties: [cpos], title: "Coarse tags erased, by the word's tag"}
+  table4:
+    show: summary
+    experiments: [one_tag]
+    title: One coarse tag erased against the rest
+    columns: [rank, no edit, erased, random, placebos, residual, verdict]
+  figure2: {show: rounds, experiments: *six, curves: [random], limits: [0, 75]}
+  figure3: {show: recovery, experiments: [by_layer]}
+  figure4: {show: layers, experiments: [by_layer]}
+  figure5: {show: rounds, experiments: *six, curves: [probe]}
+  figure6: {show: rounds, experiments: *six, curves: [random, control_task], limits: [0, 75]}
+
+compute: {threads: 1}

@@ -1,0 +1,34 @@
+"""The papers' results in `results/papers/` are whole, say what made them, and are redrawn with no model."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from workspace import ROOT
+
+from probeline.store.table import read_outline, read_table
+from probeline.study.load import load_study
+
+PAPERS = ROOT / "results/papers"
+
+
+@pytest.mark.parametrize("folder", sorted(PAPERS.glob("*/")), ids=lambda folder: folder.name)
+def test_the_config_beside_the_tables_is_the_one_that_made_them(folder):
+    study = load_study({}, [folder / "study.yaml"])
+    assert set(read_outline(folder)["experiments"]) == set(study.experiments)
+    for name, experiment in study.experiments.items():
+        provenance = read_table(folder / f"tables/{name}.tsv").provenance
+        assert experiment.of(provenance) == experiment and provenance["versions"]["probeline"]
+        for dataset, stored in provenance["datasets"].items():
+            assert study.datasets[dataset].model_validate(stored["config"]) == study.datasets[dataset]
+
+
+@pytest.mark.slow
+def test_the_amnesic_papers_exhibits_are_redrawn_with_no_library_that_could_run_a_model(tmp_path):
+    shutil.copytree(PAPERS / "amnesic-small/tables", tmp_path / "tables")
+    code = "import sys; sys.modules.update(torch=None, transformers=None); from probeline.cli import main; main()"
+    subprocess.run([sys.executable, "-c", code, "redraw", "--exhibits", tmp_path], check=True)
+    exhibits = tmp_path / "exhibits"
+    assert {file.stem for file in exhibits.glob("*.pdf")} == {f"figure{number}" for number in range(2, 7)}
+    assert {file.stem for file in exhibits.glob("table*.tex")} == {f"table{number}" for number in range(1, 5)}
